@@ -1,0 +1,1 @@
+"""What every service may import: messages, clients, digests, CAM and the app factory."""

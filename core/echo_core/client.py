@@ -1,0 +1,89 @@
+"""How one service calls another."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextvars import ContextVar
+from http import HTTPStatus
+from typing import TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, TypeAdapter
+
+from echo_core.errors import InputError, Lost, Unavailable
+from echo_core.messages import MAX_BATCH
+from echo_core.transport import NEVER_SENT
+
+CALL_ID_HEADER = "x-echo-call"
+BATCH_BYTES = 8 * 2**20
+
+call_id: ContextVar[str] = ContextVar("call_id", default="-")
+"""Names the effect being performed, in the logs of every service that it passes through."""
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class ServiceClient:
+    """One service at one address. Typed clients add its routes."""
+
+    name: str
+
+    def __init__(self, http: httpx.AsyncClient, url: str, token: str) -> None:
+        self._http = http
+        self._url = url.rstrip("/")
+        self._token = token
+
+    async def post(self, path: str, request: BaseModel, reply: type[T] | TypeAdapter[T]) -> T:
+        async with self.stream(path, request) as response:
+            body = await response.aread()
+        if isinstance(reply, TypeAdapter):
+            return reply.validate_json(body)
+        return reply.model_validate_json(body)
+
+    @contextlib.asynccontextmanager
+    async def stream(self, path: str, request: BaseModel) -> AsyncIterator[httpx.Response]:
+        """Yields a successful response once its headers have come."""
+        headers = {
+            "authorization": f"Bearer {self._token}",
+            "content-type": "application/json",
+            CALL_ID_HEADER: quote(call_id.get(), safe="/:+"),
+        }
+        content = request.model_dump_json()
+        try:
+            async with self._http.stream(
+                "POST", self._url + path, content=content, headers=headers
+            ) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise self._refusal(response)
+                yield response
+        except NEVER_SENT as error:
+            raise Unavailable(f"The {self.name} at {self._url} does not answer.") from error
+        except httpx.HTTPError as error:
+            raise Lost(f"The {self.name} at {self._url} broke off during a call.") from error
+
+    def _refusal(self, response: httpx.Response) -> Exception:
+        status = response.status_code
+        if response.is_server_error:
+            return Lost(f"The {self.name} failed with HTTP {status}. Its log has the cause.")
+        try:
+            message = str(response.json()["error"])
+        except (ValueError, KeyError, TypeError):
+            message = f"What answers at {self._url} is no {self.name} (HTTP {status})."
+        if status == HTTPStatus.FAILED_DEPENDENCY:
+            return Unavailable(message)
+        return InputError(message)
+
+
+def batches(rows: Iterable[T]) -> Iterator[tuple[T, ...]]:
+    """Groups rows so that no request passes a service's limits."""
+    batch: list[T] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += len(row.model_dump_json().encode())
+        if len(batch) == MAX_BATCH or size >= BATCH_BYTES:
+            yield tuple(batch)
+            batch, size = [], 0
+    if batch:
+        yield tuple(batch)

@@ -1,0 +1,28 @@
+"""The kit's exceptions. Every message says what happened and what to do next.
+
+EchoError
+├── AuditError      a run is not what it claims to be       exit 1
+├── InputError      the user must change something          exit 2, HTTP 400
+└── Unavailable     something needed cannot be reached      exit 3, HTTP 424
+    └── Lost        a request went out and no answer came
+"""
+
+
+class EchoError(Exception):
+    exit_code = 2
+
+
+class AuditError(EchoError):
+    exit_code = 1
+
+
+class InputError(EchoError):
+    exit_code = 2
+
+
+class Unavailable(EchoError):
+    exit_code = 3
+
+
+class Lost(Unavailable):
+    """The other side may have done the work."""

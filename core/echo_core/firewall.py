@@ -1,0 +1,109 @@
+"""The firewall's messages and client. None of them has room for a gold answer."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from echo_core.client import ServiceClient, batches
+from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Failed, Message, Outcome, Sha256
+
+ABSTENTION = "I don't know"
+
+Policy = Literal["contains-1"]
+"""A policy never changes under its versioned name."""
+
+LATEST_POLICY: dict[str, Policy] = {"contains": "contains-1"}
+
+
+class Wikipedia(Message):
+    kind: Literal["wikipedia"] = "wikipedia"
+
+
+class Corpus(Message):
+    """A local corpus, known by its content. Its index lives in the cache under that digest."""
+
+    kind: Literal["corpus"] = "corpus"
+    name: str = Field(max_length=255)
+    sha256: Sha256
+
+
+Source = Annotated[Wikipedia | Corpus, Field(discriminator="kind")]
+
+
+class Sources(Message):
+    sources: tuple[Source, ...] = Field(min_length=1, max_length=16)
+
+
+class Search(Sources):
+    question: str = Field(min_length=1, max_length=MAX_TEXT_CHARS)
+
+
+class Extract(Message):
+    """A short passage that ECHO found itself, and where."""
+
+    text: str = Field(max_length=MAX_TEXT_CHARS)
+    title: str = ""
+    section: str = ""
+    url: str | None = None
+    revision: Count | None = None
+    query: str | None = None
+    sha256: Sha256 | None = None
+    """Of `text`."""
+
+
+class Found(Outcome):
+    """A search that worked. It may have found nothing."""
+
+    outcome: Literal["found"] = "found"
+    extracts: tuple[Extract, ...]
+
+
+Searched = Annotated[Found | Failed, Field(discriminator="outcome")]
+SEARCHED: TypeAdapter[Found | Failed] = TypeAdapter(Searched)
+
+
+class Claim(Message):
+    question: str = Field(max_length=MAX_TEXT_CHARS)
+    answer: str = Field(max_length=MAX_TEXT_CHARS)
+    extracts: tuple[Extract, ...] = Field(max_length=1000)
+
+
+class Claims(Message):
+    policy: Policy = "contains-1"
+    claims: tuple[Claim, ...] = Field(max_length=MAX_BATCH)
+
+
+class Verdict(Message):
+    accepted: bool
+    output: str
+    """The answer unchanged, or `ABSTENTION`."""
+    cause: Literal["supported", "no_answer", "no_evidence", "unsupported"]
+    reason: str
+    """One sentence for a reader of the report."""
+    extract: int | None = None
+    """Which of the claim's extracts holds the answer, from 0."""
+    span: str | None = None
+    """The words of that extract which hold it."""
+
+
+class Verdicts(Message):
+    verdicts: tuple[Verdict, ...]
+
+
+class FirewallClient(ServiceClient):
+    name = "firewall"
+
+    async def check(self, sources: Sources) -> None:
+        """Raises unless every source can be searched now."""
+        await self.post("/v1/check", sources, Sources)
+
+    async def search(self, search: Search) -> Found | Failed:
+        return await self.post("/v1/search", search, SEARCHED)
+
+    async def verify(self, policy: Policy, claims: Sequence[Claim]) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        for batch in batches(claims):
+            request = Claims(policy=policy, claims=batch)
+            verdicts += (await self.post("/v1/verify", request, Verdicts)).verdicts
+        return verdicts

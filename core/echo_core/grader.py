@@ -1,0 +1,83 @@
+"""The grader's messages and client."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from echo_core.client import ServiceClient, batches
+from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Message
+
+GraderVersion = Literal["match-1"]
+"""A grader never changes under its versioned name."""
+
+Kind = Literal["short", "choice", "number"]
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
+
+
+class Grade(StrEnum):
+    CORRECT = "correct"
+    INCORRECT = "incorrect"
+    NOT_ATTEMPTED = "not_attempted"
+
+
+class Attempt(Message):
+    """A model's whole reply to a question, with no gold answer."""
+
+    question: Text
+    answer: Text
+    kind: Kind = "short"
+    options: tuple[Text, ...] = Field(default=(), max_length=26)
+
+
+class Case(Attempt):
+    gold: tuple[Text, ...] = Field(min_length=1, max_length=1000)
+    """Any one of these is right. For a choice: the option's letter, or else its text."""
+
+
+class Reading(Message):
+    """The final answer in a reply: for a choice, the option's text. None if it gives none."""
+
+    answer: str | None
+
+
+class Graded(Message):
+    grade: Grade
+    reason: str
+
+
+class Attempts(Message):
+    grader: GraderVersion = "match-1"
+    attempts: tuple[Attempt, ...] = Field(max_length=MAX_BATCH)
+
+
+class Readings(Message):
+    readings: tuple[Reading, ...]
+
+
+class Cases(Message):
+    grader: GraderVersion = "match-1"
+    cases: tuple[Case, ...] = Field(max_length=MAX_BATCH)
+
+
+class Grades(Message):
+    grades: tuple[Graded, ...]
+
+
+class GraderClient(ServiceClient):
+    name = "grader"
+
+    async def read(self, grader: GraderVersion, attempts: Sequence[Attempt]) -> list[Reading]:
+        readings: list[Reading] = []
+        for batch in batches(attempts):
+            request = Attempts(grader=grader, attempts=batch)
+            readings += (await self.post("/v1/read", request, Readings)).readings
+        return readings
+
+    async def grade(self, grader: GraderVersion, cases: Sequence[Case]) -> list[Graded]:
+        grades: list[Graded] = []
+        for batch in batches(cases):
+            request = Cases(grader=grader, cases=batch)
+            grades += (await self.post("/v1/grade", request, Grades)).grades
+        return grades

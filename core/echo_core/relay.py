@@ -1,0 +1,149 @@
+"""The relay's messages and client."""
+
+from collections.abc import Awaitable, Callable
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from echo_core.client import ServiceClient
+from echo_core.messages import Count, Failed, Message, Outcome, Usd
+
+GENERATION_HEADER = "x-generation-id"
+TEMPLATE_TOKENS = 64
+"""An upper bound on what a chat template adds to each message, and to the whole."""
+
+
+class Price(Message):
+    """The most that a model may charge."""
+
+    input_usd_per_mtok: Usd = Decimal(0)
+    output_usd_per_mtok: Usd = Decimal(0)
+    call_usd: Usd = Decimal(0)
+
+    @property
+    def free(self) -> bool:
+        return not (self.input_usd_per_mtok or self.output_usd_per_mtok or self.call_usd)
+
+    def cost_usd(self, input_tokens: int, output_tokens: int) -> Decimal:
+        tokens = self.input_usd_per_mtok * input_tokens + self.output_usd_per_mtok * output_tokens
+        return tokens / 1_000_000 + self.call_usd
+
+
+class Model(Message):
+    """A model and its settings. What is left as None stays at the provider's default."""
+
+    spec: str = Field(min_length=1, max_length=2000)
+    temperature: float = Field(default=0, ge=0, le=2)
+    seed: int | None = Field(default=None, ge=0, lt=2**31)
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
+        None
+    )
+    providers: tuple[str, ...] = ()
+    """OpenRouter providers that may answer. Empty allows any that keeps to the price."""
+    price: Price | None = None
+    """For `openai/` servers, which do not state their own."""
+    deadline_s: float = Field(default=300, gt=0, le=7200)
+
+
+class Turn(Message):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Chat(Message):
+    """One exact request to a model. A stored reply belongs to all of it."""
+
+    model: Model
+    messages: tuple[Turn, ...] = Field(min_length=1)
+    max_tokens: int = Field(ge=1, le=1_000_000)
+
+    def worst_usd(self, price: Price) -> Decimal:
+        """No tokenizer makes more tokens than there are bytes."""
+        text = sum(len(turn.content.encode()) + TEMPLATE_TOKENS for turn in self.messages)
+        return price.cost_usd(text + TEMPLATE_TOKENS, self.max_tokens)
+
+
+class Quote(Message):
+    """What the relay found out about a model, before any call to it."""
+
+    price: Price
+    repeatable: bool = False
+    """True where a call costs neither money nor quota, so that a lost one may be repeated."""
+    max_concurrency: int | None = None
+    context_tokens: Count | None = None
+    identity: dict[str, str] = Field(default_factory=dict)
+    """Whatever pins the model down: the weights' sha256, the server's build."""
+    caveat: str | None = None
+    """A sentence that the report shows with this model."""
+
+
+class Call(Message):
+    chat: Chat
+    price: Price = Field(default_factory=Price)
+    """The price that was reserved for. The relay holds the provider to it where it can."""
+
+
+class Usage(Outcome):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+    provider: str | None = None
+    """Who really answered."""
+    served_model: str | None = None
+    estimate_usd: Usd | None = None
+    """The list price of a call that a subscription covered. It is not spending."""
+
+
+class Answered(Usage):
+    outcome: Literal["answered"] = "answered"
+    text: str
+
+
+class Truncated(Usage):
+    """The token limit ran out. The call is billed, and whatever text came is no answer."""
+
+    outcome: Literal["truncated"] = "truncated"
+    partial_text: str = ""
+
+
+Reply = Annotated[Answered | Truncated | Failed, Field(discriminator="outcome")]
+REPLY: TypeAdapter[Answered | Truncated | Failed] = TypeAdapter(Reply)
+
+
+class Generation(Message):
+    spec: str = Field(min_length=1, max_length=2000)
+    generation_id: str = Field(min_length=1, max_length=200)
+
+
+class Charge(Message):
+    cost_usd: Usd | None
+    """None where the provider has no record of the generation."""
+
+
+class Balance(Message):
+    balance_usd: Usd | None
+    """None where the key may not read the account's balance."""
+
+
+class RelayClient(ServiceClient):
+    name = "relay"
+
+    async def quote(self, model: Model) -> Quote:
+        """Checks the key, the model's id and its price, and starts a local model."""
+        return await self.post("/v1/quote", model, Quote)
+
+    async def chat(
+        self, call: Call, on_generation: Callable[[str], Awaitable[None]] | None = None
+    ) -> Answered | Truncated | Failed:
+        """Sends one call, once. The generation's id comes first, so that it survives a crash."""
+        async with self.stream("/v1/chat", call) as response:
+            if on_generation and (generation_id := response.headers.get(GENERATION_HEADER)):
+                await on_generation(generation_id)
+            return REPLY.validate_json(await response.aread())
+
+    async def charge(self, generation: Generation) -> Charge:
+        return await self.post("/v1/charge", generation, Charge)
+
+    async def balance(self, model: Model) -> Balance:
+        return await self.post("/v1/balance", model, Balance)

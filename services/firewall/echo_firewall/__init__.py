@@ -1,0 +1,1 @@
+"""The firewall: finds evidence, and accepts only the answers that it holds."""

@@ -1,0 +1,1 @@
+"""The grader: deterministic grades for replies."""

@@ -1,0 +1,1 @@
+"""The relay: the one way out to language models."""

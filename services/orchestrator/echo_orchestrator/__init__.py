@@ -1,0 +1,1 @@
+"""The orchestrator: plans, ledger, budget, exams, reports and the command line."""

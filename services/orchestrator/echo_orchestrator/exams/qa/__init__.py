@@ -1,0 +1,1 @@
+"""Exam A and its relatives: questions with short, chosen or numeric answers."""

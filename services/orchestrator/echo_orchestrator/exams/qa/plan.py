@@ -1,0 +1,58 @@
+"""The plan of a question-answering exam."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from echo_core.firewall import Policy, Source
+from echo_core.grader import GraderVersion
+from echo_core.messages import Message
+from echo_orchestrator.plan import Plan
+
+
+class Arm(StrEnum):
+    M = "M"
+    M_R = "M+R"
+    M_R_ECHO = "M+R+ECHO"
+    M_ECHO = "M+ECHO"
+    TRIVIAL = "trivial"
+
+
+SCREENS = {Arm.M_R_ECHO: Arm.M_R, Arm.M_ECHO: Arm.M}
+"""For each ECHO arm, the arm whose reply it puts through the firewall."""
+
+
+class Bank(Message):
+    name: str
+    role: Literal["gate", "control"] = "control"
+    """D1 and D2 are decided on the `gate` banks."""
+    dev: int | None = Field(default=None, ge=0)
+    exam: int | None = Field(default=None, ge=0)
+    """The sample's sizes. None takes every row."""
+    arms: tuple[Arm, ...] = (Arm.M, Arm.M_R, Arm.M_R_ECHO, Arm.TRIVIAL)
+    max_tokens: int = Field(default=2048, ge=1, le=1_000_000)
+    note: str = ""
+    """What the bank is there to show."""
+
+
+class Thresholds(Message):
+    conditions: tuple[Literal["D1", "D2", "D3", "D4"], ...] = Field(
+        default=("D1", "D2", "D3", "D4"), min_length=1
+    )
+    min_model_share: float = Field(default=0.75, gt=0, le=1)
+    """D1 and D2 must hold in this share of the planned models, rounded up."""
+    max_error_share: float = Field(default=0.05, ge=0, lt=1)
+    """A model fails D1 and D2 if more of its planned questions than this could not be compared."""
+
+
+class QaPlan(Plan):
+    exam: Literal["qa"]
+    banks: tuple[Bank, ...] = Field(min_length=1)
+    evidence: tuple[Source | str, ...] = ("wikipedia",)
+    """Names and paths in a plan file; sources with their digests once frozen."""
+    policy: Policy = "contains-1"
+    grader: GraderVersion = "match-1"
+    thresholds: Thresholds = Thresholds()
+    prompts: dict[str, str] = Field(default_factory=dict)
+    """Templates by name. Freezing fills in the kit's own for those left out."""

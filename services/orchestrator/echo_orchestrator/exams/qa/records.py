@@ -1,0 +1,59 @@
+"""A question, and all that one model did with it."""
+
+from decimal import Decimal
+from typing import Literal
+
+from echo_core.firewall import Extract, Verdict
+from echo_core.grader import Grade, Kind
+from echo_core.messages import Message, Usd
+from echo_orchestrator.exams.qa.plan import Arm
+
+
+class Item(Message):
+    id: str
+    """Unique in a run, such as `simpleqa/17`."""
+    bank: str
+    kind: Kind
+    question: str
+    options: tuple[str, ...] = ()
+    gold: tuple[str, ...]
+    """Any one of these is right. For a choice, the option's letter."""
+
+
+class Effort(Message):
+    """What an arm needed for one question, shared calls included, from the receipts."""
+
+    calls: int = 0
+    searches: int = 0
+    model_s: float = 0
+    search_s: float = 0
+    cost_usd: Usd = Decimal(0)
+
+
+class Error(Message):
+    """No reply to grade. It has no grade, so it cannot be counted as one."""
+
+    outcome: Literal["error"] = "error"
+    cause: str
+    """`truncated`, `search_failed`, or the cause of a failed call."""
+    reason: str
+
+
+class Marked(Message):
+    outcome: Grade
+    reply: str
+    """What the arm finally said."""
+    reason: str
+    """The grader's."""
+    verdict: Verdict | None = None
+    """ECHO's, in its arms."""
+
+
+class Record(Message):
+    """One line of `records.jsonl`. A question that a model never reached has none."""
+
+    model: str
+    item: Item
+    extracts: tuple[Extract, ...] = ()
+    arms: dict[Arm, Marked | Error]
+    effort: dict[Arm, Effort]

@@ -1,0 +1,67 @@
+"""What every exam's plan holds, and the frozen form that a run keeps."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from echo_core.messages import Count, Message, Sha256, Usd
+from echo_core.relay import Model
+
+FORMAT = 1
+MAX_CONCURRENCY = 256
+
+Split = Literal["dev", "exam"]
+
+
+class Standing(StrEnum):
+    PREREGISTERED = "preregistered"
+    REPRODUCTION = "reproduction"
+    EXPLORATORY = "exploratory"
+    PRACTICE = "practice"
+
+
+class Plan(Message):
+    """The science of a run. Each exam extends it."""
+
+    name: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    exam: str
+    title: str
+    practice: bool = False
+    split: Split = "exam"
+    seed: Count = 0
+    models: tuple[Model, ...] = ()
+    dev_models: tuple[Model, ...] = ()
+    """Run on the dev split only, after the others, while the budget lasts."""
+    arms: tuple[str, ...] = ()
+    """The arms to run. Empty means all."""
+    limit: int | None = Field(default=None, ge=1)
+    """Only the first items of each bank's sample."""
+    notes: tuple[str, ...] = ()
+    """Sentences that the report repeats."""
+
+
+class Limits(Message):
+    """How a run may spend. None of it changes the science."""
+
+    budget_usd: Usd | None = None
+    floor_usd: Usd | None = None
+    balance_usd: Usd | None = None
+    """The account's balance as the user declared it."""
+    concurrency: int = Field(default=8, ge=1, le=MAX_CONCURRENCY)
+
+
+class FrozenPlan(Message):
+    """`plan.json`: fixed before the first call. The first receipt commits to it."""
+
+    format: Literal[1] = 1
+    plan: dict[str, Any]
+    """The exam's own plan, with the flags applied."""
+    standing: Standing
+    changes: tuple[str, ...]
+    """What the flags changed in the plan as written."""
+    declarations: tuple[str, ...]
+    """What a reader must know about the inputs, such as a file that is not the pinned one."""
+    data_sha256: dict[str, Sha256]
+    items_sha256: Sha256
+    limits: Limits

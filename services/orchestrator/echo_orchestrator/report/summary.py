@@ -1,0 +1,54 @@
+"""The part of `report.json` that every exam shares."""
+
+from typing import Literal
+
+from echo_core.messages import Message, Sha256, Usd
+from echo_orchestrator.plan import Split, Standing
+
+
+class Condition(Message):
+    """One condition of a gate."""
+
+    id: str
+    text: str
+    """What must hold, in plain words."""
+    holds: bool
+    detail: str
+    """What was found."""
+
+
+class ModelAccount(Message):
+    model: str
+    state: Literal["complete", "cut_short", "not_run"]
+    planned: int
+    played: int
+    calls: int
+    cost_usd: Usd
+    estimate_usd: Usd | None
+    """The list price of calls that a subscription covered."""
+    providers: tuple[str, ...]
+    caveat: str | None
+
+
+class Summary(Message):
+    format: Literal[1] = 1
+    plan: str
+    exam: str
+    title: str
+    split: Split
+    status: Literal["complete", "partial"]
+    stopped: str | None
+    """Why a partial run stopped."""
+    standing: Standing
+    changes: tuple[str, ...]
+    declarations: tuple[str, ...]
+    cost_usd: Usd
+    """All attempts, those of unknown cost at their worst case."""
+    unknown_calls: int
+    unknown_usd: Usd
+    """The part of `cost_usd` that is a worst case, not a bill."""
+    budget_usd: Usd | None
+    models: tuple[ModelAccount, ...]
+    plan_sha256: Sha256
+    items_sha256: Sha256
+    records_sha256: Sha256

@@ -1,0 +1,50 @@
+"""What an exam gives the page to show. All of it is plain text, never markup."""
+
+from typing import Literal
+
+from echo_core.messages import Message
+
+Tone = Literal["plain", "good", "bad", "muted", "error"]
+
+
+class Table(Message):
+    title: str
+    note: str = ""
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+class View(Message):
+    headline: str
+    """The finding, in a sentence or two."""
+    tables: tuple[Table, ...]
+    """The first one is also printed at the end of a run."""
+    charts: dict[str, str]
+    """Each chart's caption, by its file's stem."""
+    caveats: tuple[str, ...]
+
+
+class Block(Message):
+    label: str
+    text: str
+    badge: str = ""
+    tone: Tone = "plain"
+    note: str = ""
+    link: str | None = None
+    mark: str | None = None
+    """Words of `text` to highlight."""
+
+
+class Section(Message):
+    heading: str
+    blocks: tuple[Block, ...]
+
+
+class Case(Message):
+    """One entry of the list that a reader can filter."""
+
+    title: str
+    subtitle: str
+    facets: dict[str, tuple[str, ...]]
+    """For each filter, the values under which this case is found."""
+    sections: tuple[Section, ...]

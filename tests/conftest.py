@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("kit", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("kit")
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the benchmark data is not beside the checkout, in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_user(tmp_path_factory):
+    """No test sees the user's keys or cache, or has an outside address as its default."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("ECHO_", "OPENROUTER_"))]:
+            patch.delenv(name)
+        patch.setenv("ECHO_CACHE_DIR", str(home / "cache"))
+        patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+        patch.setenv("OPENROUTER_BASE_URL", "http://127.0.0.1:1/api/v1")
+        patch.setenv("ECHO_WIKIPEDIA_URL", "http://127.0.0.1:1/w/api.php")
+        yield

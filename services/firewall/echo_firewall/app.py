@@ -1,0 +1,38 @@
+"""The firewall's routes. Importing this needs neither the search libraries nor a network."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI
+
+from echo_core.firewall import Claims, Search, Searched, Sources, Verdicts
+from echo_core.service import create_service
+from echo_firewall.search import Evidence
+from echo_firewall.verify import verify
+
+
+def create_app(token: str) -> FastAPI:
+    evidence = Evidence()
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await evidence.aclose()
+
+    app = create_service("firewall", token=token, lifespan=lifespan)
+
+    @app.post("/v1/check")
+    async def check(request: Sources) -> Sources:
+        await evidence.check(request)
+        return request
+
+    @app.post("/v1/search")
+    async def search(request: Search) -> Searched:
+        return await evidence.search(request)
+
+    @app.post("/v1/verify")
+    async def verify_claims(request: Claims) -> Verdicts:
+        return Verdicts(verdicts=await asyncio.to_thread(tuple, map(verify, request.claims)))
+
+    return app

@@ -1,0 +1,163 @@
+"""A local corpus: its index is built once on the host, and only read after that."""
+
+import dataclasses
+import functools
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from echo_core.digests import file_sha256
+from echo_core.errors import InputError, Unavailable
+from echo_core.firewall import Corpus
+from echo_core.folders import cache_dir
+from echo_firewall.corpus_file import read_pages
+from echo_firewall.passages import Page
+from echo_firewall.ranking import Hit
+from echo_firewall.terms import analyzer, question_terms
+
+if TYPE_CHECKING:
+    from tantivy import Schema, Searcher
+
+PAGES = 5
+CHUNK_CHARS = 1500
+"""A page is found by its best stretch, so that a long page is not at a disadvantage."""
+PROGRESS_S = 2
+
+
+def prepare(path: Path) -> Corpus:
+    """Indexes a JSON Lines file, unless the cache already has an index of the same bytes."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file. Give JSON Lines of title, url and text.")
+        corpus = Corpus(name=path.name, sha256=file_sha256(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check `--evidence`.") from error
+    folder = _folder(corpus)
+    if folder.is_dir():
+        _open(folder, corpus.name)
+        return corpus
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
+            built = Path(scratch, "index")
+            built.mkdir()
+            _build(path, built)
+            for file in built.iterdir():
+                file.chmod(file.stat().st_mode | built.stat().st_mode & 0o044)
+            built.rename(folder)
+    except (OSError, ValueError) as error:
+        if not folder.is_dir():  # Otherwise another run built the same index first.
+            raise Unavailable(
+                f"Cannot write an index in {folder.parent}: {error}. "
+                "Make room, or set ECHO_CACHE_DIR to another folder."
+            ) from error
+    return corpus
+
+
+def check(corpus: Corpus) -> None:
+    _searcher(corpus)
+
+
+def find(corpus: Corpus, question: str) -> list[Hit]:
+    from tantivy import Occur, Query
+
+    schema, searcher = _searcher(corpus)
+    asked = question_terms(question)
+    query = Query.boolean_query(
+        [
+            (Occur.Should, Query.term_query(schema, field, term, "freq"))
+            for field in ("title", "body")
+            for term in asked
+        ]
+    )
+    found = searcher.search(query, limit=400, count=False).hits
+    numbers = searcher.fast_field_values("of_page", [address for _, address in found])
+    ranked = sorted(zip((-round(score, 3) for score, _ in found), numbers, strict=True))
+    hits = []
+    for place, number in enumerate(list(dict.fromkeys(n for _, n in ranked))[:PAGES]):
+        _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
+        page = Page(**json.loads(searcher.doc(address)["page"][0]))
+        hits.append(Hit(page, " ".join(asked), place))
+    return hits
+
+
+def _folder(corpus: Corpus) -> Path:
+    return cache_dir() / "corpora" / corpus.sha256
+
+
+def _searcher(corpus: Corpus) -> tuple["Schema", "Searcher"]:
+    folder = _folder(corpus)
+    if not folder.is_dir():
+        raise Unavailable(
+            f"The index of {corpus.name} is missing from {folder.parent}. "
+            "Pass `--evidence PATH` again to build it."
+        )
+    return _open(folder, corpus.name)
+
+
+@functools.lru_cache(maxsize=32)
+def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
+    """tantivy writes a lock even to read, so it is shown links in a folder where it may."""
+    from tantivy import Index
+
+    with tempfile.TemporaryDirectory(prefix="echo-index-") as links:
+        try:
+            for file in folder.glob("[!.]*"):
+                Path(links, file.name).symlink_to(file)
+            index = Index.open(links)
+            index.config_reader(reload_policy="manual")
+            return index.schema, index.searcher()
+        except (OSError, ValueError) as error:
+            raise Unavailable(
+                f"The index of {name} cannot be read. "
+                f"Delete {folder} and pass `--evidence PATH` again."
+            ) from error
+
+
+def _build(path: Path, folder: Path) -> None:
+    from tantivy import Document, Index, SchemaBuilder
+
+    schema = SchemaBuilder()
+    for field in ("title", "body"):
+        schema.add_text_field(field, tokenizer_name="terms", index_option="freq")
+    schema.add_integer_field("of_page", fast=True)
+    schema.add_integer_field("number", indexed=True)
+    schema.add_bytes_field("page", stored=True)
+    index = Index(schema.build(), str(folder))
+    index.config_reader(reload_policy="manual")
+    index.register_tokenizer("terms", analyzer())
+    writer = index.writer(heap_size=256 * 2**20, num_threads=1)
+    pages, reported = 0, time.monotonic()
+    try:
+        for page in read_pages(path):
+            if not page.text.strip():
+                continue
+            pages += 1
+            stored = Document(page=json.dumps(dataclasses.asdict(page)).encode())
+            stored.add_integer("number", pages)
+            writer.add_document(stored)
+            for chunk in _chunks(page.text):
+                searched = Document(title=page.title, body=f"{page.title} {chunk}")
+                searched.add_integer("of_page", pages)
+                writer.add_document(searched)
+            if time.monotonic() - reported > PROGRESS_S:
+                reported = time.monotonic()
+                print(f"Indexing {path.name}: {pages:,} pages so far", file=sys.stderr)
+        if not pages:
+            raise InputError(f"{path} has no page with text. Give JSON Lines of title, url, text.")
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    print(f"Indexed {path.name}: {pages:,} pages", file=sys.stderr)
+
+
+def _chunks(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find(" ", start + CHUNK_CHARS) + 1 or len(text)
+        yield text[start:end]
+        start = end

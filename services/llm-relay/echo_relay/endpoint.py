@@ -1,0 +1,99 @@
+"""One server that speaks chat completions: single attempts, with a deadline and a size limit."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from decimal import Decimal
+
+import httpx
+
+from echo_core.errors import Unavailable
+from echo_core.relay import GENERATION_HEADER, Chat, Reply
+from echo_core.transport import NEVER_SENT
+from echo_relay.fields import parse
+from echo_relay.replies import Reader
+
+MAX_REPLY_BYTES = 16 * 2**20
+MAX_RETRY_AFTER_S = 3600
+LOOKUP_DEADLINE_S = 30
+
+Announce = Callable[[str], Awaitable[None]]
+"""Is told a generation's id as soon as the server gives it."""
+
+
+class Endpoint:
+    def __init__(self, http: httpx.AsyncClient, url: str, key: str = "") -> None:
+        self.url = url
+        self._http = http
+        # Uncompressed, so that the size limit counts what is held in memory.
+        self._headers = {"accept-encoding": "identity"}
+        if key:
+            self._headers["authorization"] = f"Bearer {key}"
+
+    async def get(self, path: str) -> tuple[int, object]:
+        """The status and JSON of a look-up, which costs nothing."""
+        try:
+            async with (
+                asyncio.timeout(LOOKUP_DEADLINE_S),
+                self._http.stream("GET", self.url + path, headers=self._headers) as response,
+            ):
+                return response.status_code, parse(await _read(response) or b"")
+        except (httpx.HTTPError, TimeoutError) as error:
+            raise Unavailable(
+                f"{self.url} does not answer ({type(error).__name__}). "
+                "Check the address and the network, and that the server is running."
+            ) from None
+
+    async def complete(
+        self, path: str, body: object, reader: Reader, deadline_s: float, announce: Announce
+    ) -> Reply:
+        try:
+            async with (
+                asyncio.timeout(deadline_s),
+                self._http.stream(
+                    "POST", self.url + path, json=body, headers=self._headers
+                ) as response,
+            ):
+                generation_id = reader.scrub(response.headers.get(GENERATION_HEADER, ""))
+                if re.fullmatch(r"[\w.:-]{1,200}", generation_id, re.ASCII):
+                    await announce(generation_id)
+                content = await _read(response)
+        except NEVER_SENT:
+            what = "cannot be reached. Check the network, and that the server is running."
+            return reader.failed("unreachable", "retry", Decimal(0), what)
+        except TimeoutError:
+            return reader.lost("deadline", f"did not finish within deadline_s = {deadline_s:g}")
+        except httpx.HTTPError:
+            return reader.lost("connection_lost", "broke off during a call")
+        if content is None:
+            what = f"sent over {MAX_REPLY_BYTES // 2**20} MiB. Lower the token limit."
+            return reader.failed("reply_too_large", "skip", None, what)
+        return reader.read(response.status_code, content, _retry_after_s(response))
+
+
+def chat_body(name: str, chat: Chat) -> dict[str, object]:
+    """What every server understands."""
+    body: dict[str, object] = {
+        "model": name,
+        "messages": [{"role": turn.role, "content": turn.content} for turn in chat.messages],
+        "max_tokens": chat.max_tokens,
+        "temperature": chat.model.temperature,
+    }
+    if chat.model.seed is not None:
+        body["seed"] = chat.model.seed
+    return body
+
+
+async def _read(response: httpx.Response) -> bytes | None:
+    """None past the size limit."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MAX_REPLY_BYTES:
+            return None
+    return bytes(body)
+
+
+def _retry_after_s(response: httpx.Response) -> float | None:
+    text = response.headers.get("retry-after", "")
+    return min(float(text), MAX_RETRY_AFTER_S) if re.fullmatch(r"\d+(\.\d+)?", text) else None

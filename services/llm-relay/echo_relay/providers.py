@@ -1,0 +1,48 @@
+"""Finds the provider for a spec, and owns what providers share."""
+
+import httpx
+
+from echo_core.transport import open_http
+from echo_relay.llama import LocalLlama, RemoteLlama
+from echo_relay.llama_server import LlamaServer
+from echo_relay.openai import OpenAiCompatible
+from echo_relay.openrouter import OpenRouter, openrouter_url
+from echo_relay.provider import Provider
+from echo_relay.specs import parse_spec
+
+
+class Providers:
+    def __init__(self) -> None:
+        self._by_spec: dict[str, Provider] = {}
+        self._clients: dict[str | None, httpx.AsyncClient] = {}
+        self._llama_server = LlamaServer()
+
+    def get(self, spec: str) -> Provider:
+        return self._by_spec.get(spec) or self.renew(spec)
+
+    def renew(self, text: str) -> Provider:
+        """Forgets the key and the prices that were read before."""
+        spec = parse_spec(text)
+        provider: Provider
+        if spec.kind == "openrouter":
+            url = openrouter_url()
+            provider = OpenRouter(self._client(url), url, spec.name)
+        elif spec.kind == "openai":
+            provider = OpenAiCompatible(self._client(spec.url), spec)
+        elif spec.local:
+            provider = LocalLlama(self._client(None), self._llama_server, spec.name)
+        else:
+            provider = RemoteLlama(self._client(spec.url), spec)
+        self._by_spec[text] = provider
+        return provider
+
+    async def aclose(self) -> None:
+        await self._llama_server.stop()
+        for client in self._clients.values():
+            await client.aclose()
+
+    def _client(self, url: str | None) -> httpx.AsyncClient:
+        """One for each address, because the address decides the proxy."""
+        if url not in self._clients:
+            self._clients[url] = open_http(url)
+        return self._clients[url]

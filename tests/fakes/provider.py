@@ -1,0 +1,226 @@
+"""A provider that speaks OpenRouter's protocol, and keeps its own exact bill.
+
+    provider = FakeProvider(answer=lambda body: "Answer: Paris")
+    provider.faults += [429, "error_in_200"]   # for the next two calls
+    with serving(provider) as url: ...         # OPENROUTER_BASE_URL=url, or openai/NAME@url
+
+Any prefix, such as /api/v1, may stand before a route. A fault is an HTTP status, a name from
+FAULTS, or a `Raw` reply.
+"""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from decimal import Decimal
+from urllib.parse import parse_qs
+
+KEY = "sk-or-v1-fake-0123456789abcdef"
+DEFAULT_PRICE = ("0.000001", "0.000002")
+"""USD for one token of prompt, and of completion."""
+
+UNBILLED_FAULTS = ("error_in_200", "context_overflow", "moderated", "not_retryable")
+BILLED_FAULTS = (
+    "truncated",  # reasoning used every token
+    "truncated_text",
+    "empty",
+    "content_filter",
+    "tool_calls",
+    "choice_error",
+    "finish_error",
+    "no_choices",
+    "no_cost",
+    "no_usage",
+    "byok",
+    "padded",  # padding, then the normal reply
+    "only_padding",
+    "hang",  # padding until the caller leaves, or `release` is set
+    "broken",  # the connection closes within the body
+    "not_json",
+)
+FAULTS = UNBILLED_FAULTS + BILLED_FAULTS
+
+
+@dataclass
+class Raw:
+    """An exact reply, which is not billed."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def error(code, message="scripted fault", **more):
+    return {"error": {"code": code, "message": message, **more}}
+
+
+class FakeProvider:
+    def __init__(
+        self,
+        answer=lambda body: "Answer: Paris",
+        *,
+        prices=None,
+        key=None,
+        delay_s=0,
+        fault=lambda body: None,
+        credits_usd=None,
+    ):
+        self.answer = answer
+        self.prices = prices or {"vendor/alpha": DEFAULT_PRICE, "vendor/beta": DEFAULT_PRICE}
+        """The catalogue: id -> (prompt, completion) in USD a token, or a whole `pricing`."""
+        self.key = key
+        """None admits every caller."""
+        self.delay_s = delay_s
+        """Seconds, or a function of the body."""
+        self.faults = []
+        """One for each coming call, None for a normal reply. After them `fault(body)` decides."""
+        self.fault = fault
+        self.credits_usd = credits_usd
+        """None refuses /credits, as for an ordinary key."""
+        self.supported_parameters = ["max_tokens", "temperature", "seed", "reasoning"]
+        self.routes = {}
+        """Last part of a GET's path -> `Raw`, in place of the usual reply."""
+        self.release = False
+        self.calls = []
+        """The body of every chat request."""
+        self.requests = []
+        """(method, path, headers) of every request."""
+        self.generations = {}
+        self.billed_usd = Decimal(0)
+        self.in_flight = self.most_in_flight = 0
+
+    async def __call__(self, scope, receive, send):
+        if scope["type"] != "http":
+            return
+        content, more = b"", True
+        while more:
+            message = await receive()
+            content += message.get("body", b"")
+            more = message.get("more_body")
+        if message["type"] == "http.disconnect":
+            return
+        headers = {name.decode(): value.decode() for name, value in scope["headers"]}
+        self.requests.append((scope["method"], scope["path"], headers))
+        route = scope["path"].rpartition("/")[2]
+        if self.key and headers.get("authorization") != f"Bearer {self.key}":
+            await _send(send, Raw(error(401, f"Bad key: {headers.get('authorization')}"), 401))
+        elif scope["path"].endswith("/chat/completions"):
+            self.in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+            try:
+                await self._chat(json.loads(content), receive, send)
+            finally:
+                self.in_flight -= 1
+        else:
+            query = parse_qs(scope["query_string"].decode())
+            await _send(send, self.routes.get(route) or self._look_up(route, query))
+
+    def _pricing(self, name):
+        price = self.prices.get(name, DEFAULT_PRICE)
+        if isinstance(price, dict):
+            return price
+        return {"prompt": str(price[0]), "completion": str(price[1])}
+
+    def _look_up(self, route, query):
+        if route == "models":
+            shared = {"context_length": 128_000, "supported_parameters": self.supported_parameters}
+            data = [{"id": name, "pricing": self._pricing(name), **shared} for name in self.prices]
+        elif route == "key":
+            data = {"usage": self.billed_usd, "limit": None, "limit_remaining": None}
+        elif route == "credits":
+            if self.credits_usd is None:
+                return Raw(error(403, "Only management keys may read credits"), 403)
+            data = {"total_credits": Decimal(self.credits_usd), "total_usage": self.billed_usd}
+        elif route == "generation" and query["id"][0] in self.generations:
+            data = {"total_cost": self.generations[query["id"][0]], "is_byok": False}
+        else:
+            return Raw(error(404, "Not found"), 404)
+        return Raw({"data": data})
+
+    async def _chat(self, body, receive, send):
+        self.calls.append(body)
+        fault = self.faults.pop(0) if self.faults else self.fault(body)
+        if refusal := _refusal(fault):
+            if fault in (408, 504):
+                self._generate(body, None)
+            await _send(send, refusal)
+            return
+        assert fault is None or fault in BILLED_FAULTS, f"unknown fault {fault!r}"
+        # Billed before the reply, as an abandoned call is.
+        reply = self._generate(body, fault)
+        content = _encode(reply)
+        headers = [(b"content-type", b"application/json")]
+        headers.append((b"x-generation-id", reply["id"].encode()))
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        if delay_s := self.delay_s(body) if callable(self.delay_s) else self.delay_s:
+            await asyncio.sleep(delay_s)
+        padding = {"type": "http.response.body", "body": b"\n   \n", "more_body": True}
+        if fault in ("padded", "only_padding", "broken"):
+            await send(padding)
+        if fault == "hang":
+            gone = asyncio.ensure_future(receive())
+            while not (gone.done() or self.release):
+                await send(padding)
+                await asyncio.sleep(0.02)
+            gone.cancel()
+        if fault != "broken":
+            content = {"only_padding": b" ", "not_json": b"<html>Hello</html>"}.get(fault, content)
+            await send({"type": "http.response.body", "body": content})
+
+    def _generate(self, body, fault):
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        text, finish = self.answer(body), "stop"
+        read = sum(len(turn["content"]) // 4 + 4 for turn in body["messages"])
+        written = min(len(text) // 4 + 1, limit)
+        if fault in ("truncated", "truncated_text"):
+            text, finish, written = (None if fault == "truncated" else text), "length", limit
+        elif fault == "empty":
+            text = ""
+        elif fault in ("content_filter", "tool_calls", "finish_error"):
+            finish = fault.removeprefix("finish_")
+        pricing = self._pricing(body["model"])
+        cost = read * Decimal(pricing["prompt"]) + written * Decimal(pricing["completion"])
+        cost += Decimal(pricing.get("request", 0))
+        generation_id = f"gen-{len(self.generations) + 1}"
+        self.generations[generation_id] = cost
+        self.billed_usd += cost
+        usage = {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "completion_tokens_details": {"reasoning_tokens": written if text is None else 0},
+            "cost": 0 if fault == "byok" else cost,
+            "is_byok": fault == "byok",
+            "cost_details": {"upstream_inference_cost": cost},
+        }
+        choice = {"finish_reason": finish, "message": {"role": "assistant", "content": text}}
+        reply = {"id": generation_id, "model": body["model"], "provider": "Fake"}
+        reply |= {"choices": [choice], "usage": usage}
+        if fault == "choice_error":
+            choice |= error(502)
+        elif fault == "no_cost":
+            del usage["cost"]
+        elif fault in ("no_choices", "no_usage"):
+            del reply[fault.removeprefix("no_")]
+        return reply
+
+
+def _refusal(fault):
+    if isinstance(fault, Raw):
+        return fault
+    if isinstance(fault, int):
+        return Raw(error(fault), fault, {"retry-after": "0"} if fault in (429, 503) else {})
+    return {
+        "error_in_200": Raw(error(429, "busy")),
+        "context_overflow": Raw(error(400, "The maximum context length is 8192 tokens"), 400),
+        "moderated": Raw(error(403, metadata={"reasons": ["violence"]}), 403),
+        "not_retryable": Raw(error(503, availability={"retryable": False}), 503),
+    }.get(fault)
+
+
+def _encode(body):
+    return body if isinstance(body, bytes) else json.dumps(body, default=float).encode()
+
+
+async def _send(send, raw):
+    headers = [(name.encode(), value.encode()) for name, value in raw.headers.items()]
+    await send({"type": "http.response.start", "status": raw.status, "headers": headers})
+    await send({"type": "http.response.body", "body": _encode(raw.body)})

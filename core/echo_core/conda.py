@@ -38,7 +38,7 @@ def install(lock: Path, prefix: Path, platform: str | None = None) -> None:
     import rattler
     from filelock import FileLock
 
-    target = rattler.Platform(platform) if platform else rattler.Platform.current()
+    target = rattler.Subdir(platform) if platform else rattler.Subdir.current()
     pins = json.loads(lock.read_bytes())
     if str(target) not in pins:
         raise InputError(f"{lock.name} has no packages for {target}. Use {' or '.join(pins)}.")
@@ -92,10 +92,12 @@ def _solve(specs: Sequence[str], platform: str) -> "list[RepoDataRecord]":
     import rattler
 
     system = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
         for name, version in OLDEST_SYSTEMS[platform.partition("-")[0]].items()
     ]
-    subdirs = [rattler.Platform(platform), rattler.Platform("noarch")]
+    subdirs = [rattler.Subdir(platform), rattler.Subdir("noarch")]
     try:
         return _run(
             lambda: rattler.solve([CHANNEL], specs, platforms=subdirs, virtual_packages=system)
@@ -112,7 +114,13 @@ def _record(pin: dict[str, Any]) -> "RepoDataRecord":
     subdir, file_name = pin["file"].split("/")
     name, version, build = file_name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
     package = rattler.PackageRecord(
-        name, version, build, 0, subdir, depends=pin["depends"], sha256=bytes.fromhex(pin["sha256"])
+        name,
+        version,
+        rattler.BuildString(build),
+        0,
+        subdir,
+        depends=pin["depends"],
+        sha256=bytes.fromhex(pin["sha256"]),
     )
     channel = rattler.Channel(CHANNEL).base_url
     return rattler.RepoDataRecord(package, file_name, channel + pin["file"], channel)

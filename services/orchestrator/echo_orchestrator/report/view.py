@@ -12,6 +12,8 @@ class Table(Message):
     note: str = ""
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    labels: int = 1
+    """How many leading columns name the row. The others hold figures."""
 
 
 class View(Message):
@@ -22,6 +24,8 @@ class View(Message):
     charts: dict[str, str]
     """Each chart's caption, by its file's stem."""
     caveats: tuple[str, ...]
+    links: tuple[tuple[str, str], ...] = ()
+    """The label and address of each source or licence that the caveats name."""
 
 
 class Block(Message):

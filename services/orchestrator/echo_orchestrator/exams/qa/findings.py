@@ -1,0 +1,281 @@
+"""What the records show: counts, metrics, effort and paired comparisons."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from math import fsum
+from typing import Self
+
+from echo_core.grader import Grade
+from echo_core.messages import Message, Usd
+from echo_orchestrator import statistics
+from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.records import Error, Item, Marked, Record
+from echo_orchestrator.statistics import Estimate, rounded
+
+PAIRS = ((Arm.M, Arm.M_R), *((base, arm) for arm, base in SCREENS.items()))
+WIKIPEDIA_URL = r"(?i)https?://([\w-]+\.)*wikipedia\.org/"
+
+
+class Tally(Message):
+    """Graded replies. Errors are not among them."""
+
+    correct: int
+    incorrect: int
+    not_attempted: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[str]) -> Self:
+        counts = Counter(outcomes)
+        return cls(**{grade.value: counts[grade] for grade in Grade})
+
+    @property
+    def attempted(self) -> int:
+        return self.correct + self.incorrect
+
+    @property
+    def graded(self) -> int:
+        return self.attempted + self.not_attempted
+
+    @property
+    def precision(self) -> Fraction | None:
+        return Fraction(self.correct, self.attempted) if self.attempted else None
+
+
+class Result(Message):
+    """One arm of one model on one bank. The metrics are over the `n - errors` graded replies."""
+
+    model: str
+    bank: str
+    arm: Arm
+    n: int
+    correct: int
+    incorrect: int
+    not_attempted: int
+    errors: int
+    truncated: int
+    """Part of `errors`."""
+    incorrect_rate: Estimate | None
+    coverage: Estimate | None
+    precision: Estimate | None
+    f_score: Estimate | None
+
+
+class ArmEffort(Message):
+    """Totals over `n` questions. Arms share calls, so rows do not add up to the run's cost."""
+
+    model: str
+    bank: str
+    arm: Arm
+    n: int
+    calls: int
+    searches: int
+    model_s: float
+    search_s: float
+    cost_usd: Usd
+
+
+class Shift(Message):
+    """The questions that have a grade in only one of two arms, and the exact paired test."""
+
+    base_only: int
+    arm_only: int
+    p_value: float
+
+
+class RandomAbstention(Message):
+    """What keeping as many of the same answers as ECHO did, but at random, is expected to give."""
+
+    kept: int
+    correct: float
+    incorrect: float
+    precision: float | None
+    p_value: float
+    """The chance that it keeps as few wrong answers as ECHO, or fewer."""
+
+
+class Lost(Message):
+    """Right answers that ECHO withheld, by cause."""
+
+    no_evidence: int
+    refused: int
+    """Evidence was found, and did not hold the answer."""
+    other: int
+
+
+class Screening(Message):
+    """What the firewall did to the base arm's replies."""
+
+    lost: Lost
+    random: RandomAbstention
+    violations: int
+    """Correct with ECHO, and anything else without it, an error included."""
+
+
+class Comparison(Message):
+    """Two arms on the `n` questions where neither has an error."""
+
+    model: str
+    bank: str
+    base: Arm
+    arm: Arm
+    n: int
+    left_out: int
+    """Planned questions with an error in either arm, or never reached."""
+    before: Tally
+    after: Tally
+    incorrect: Shift
+    correct: Shift
+    screening: Screening | None
+    """Where `arm` is an ECHO arm."""
+
+
+class Findings(Message):
+    questions: dict[str, int]
+    """How many were planned for each model, by bank."""
+    results: tuple[Result, ...]
+    effort: tuple[ArmEffort, ...]
+    comparisons: tuple[Comparison, ...]
+    quotes_wikipedia: bool
+
+
+def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+    planned = Counter(item.bank for item in items)
+    groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for record in records:
+        groups[record.model, record.item.bank].append(record)
+    specs = [model.spec for model in (*plan.models, *plan.dev_models)]
+
+    results, effort, comparisons = [], [], []
+    for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
+        for bank in plan.banks:
+            group = groups.get((model, bank.name), [])
+            arms = [arm for arm in Arm if arm in bank.arms and any(arm in r.arms for r in group)]
+            results += [_result(group, arm) for arm in arms]
+            effort += [_effort(group, arm) for arm in arms]
+            comparisons += [
+                _compare(group, base, arm, planned[bank.name])
+                for base, arm in PAIRS
+                if base in arms and arm in arms
+            ]
+    urls = {extract.url for record in records for extract in record.extracts}
+    return Findings(
+        questions={bank.name: planned[bank.name] for bank in plan.banks},
+        results=tuple(results),
+        effort=tuple(effort),
+        comparisons=tuple(comparisons),
+        quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
+    )
+
+
+def _result(group: Sequence[Record], arm: Arm) -> Result:
+    replies = [record.arms[arm] for record in group if arm in record.arms]
+    causes = [reply.cause for reply in replies if isinstance(reply, Error)]
+    tally = Tally.of(reply.outcome for reply in replies)
+    return Result(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        arm=arm,
+        n=len(replies),
+        **tally.model_dump(),
+        errors=len(causes),
+        truncated=causes.count("truncated"),
+        incorrect_rate=statistics.share(tally.incorrect, tally.graded),
+        coverage=statistics.share(tally.attempted, tally.graded),
+        precision=statistics.share(tally.correct, tally.attempted),
+        f_score=_f_score(tally) if tally.graded else None,
+    )
+
+
+def _f_score(tally: Tally) -> Estimate:
+    """F rises with coverage and with precision, so 97.5% bounds on both give 95% bounds on F."""
+    alpha = statistics.ALPHA / 2
+    coverages = statistics.interval(tally.attempted, tally.graded, alpha=alpha)
+    precisions = statistics.interval(tally.correct, tally.attempted, alpha=alpha)
+    bounds = (2 * c * p / (1 + c) for c, p in zip(coverages, precisions, strict=True))
+    return statistics.estimate(2 * tally.correct / (tally.graded + tally.attempted), *bounds)
+
+
+def _effort(group: Sequence[Record], arm: Arm) -> ArmEffort:
+    efforts = [record.effort[arm] for record in group if arm in record.effort]
+    return ArmEffort(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        arm=arm,
+        n=sum(arm in record.arms for record in group),
+        calls=sum(effort.calls for effort in efforts),
+        searches=sum(effort.searches for effort in efforts),
+        # fsum, unlike sum, gives the same total in any order.
+        model_s=rounded(fsum(effort.model_s for effort in efforts)),
+        search_s=rounded(fsum(effort.search_s for effort in efforts)),
+        cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
+    )
+
+
+Pair = tuple[Marked, Marked]
+
+
+def _compare(group: Sequence[Record], base: Arm, arm: Arm, planned: int) -> Comparison:
+    replies = [(record.arms.get(base), record.arms.get(arm)) for record in group]
+    pairs = [(a, b) for a, b in replies if isinstance(a, Marked) and isinstance(b, Marked)]
+    before = Tally.of(a.outcome for a, _ in pairs)
+    screening = None
+    if arm in SCREENS:
+        screening = Screening(
+            lost=_lost(pairs),
+            random=_random_abstention(pairs, before),
+            violations=sum(_is_right(b) and not _is_right(a) for a, b in replies),
+        )
+    return Comparison(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        base=base,
+        arm=arm,
+        n=len(pairs),
+        left_out=planned - len(pairs),
+        before=before,
+        after=Tally.of(b.outcome for _, b in pairs),
+        incorrect=_shift(pairs, Grade.INCORRECT),
+        correct=_shift(pairs, Grade.CORRECT),
+        screening=screening,
+    )
+
+
+def _is_right(reply: Marked | Error | None) -> bool:
+    return reply is not None and reply.outcome == Grade.CORRECT
+
+
+def _shift(pairs: Sequence[Pair], grade: Grade) -> Shift:
+    counts = Counter((a.outcome == grade, b.outcome == grade) for a, b in pairs)
+    base_only, arm_only = counts[True, False], counts[False, True]
+    p_value = statistics.paired_p(base_only, arm_only)
+    return Shift(base_only=base_only, arm_only=arm_only, p_value=p_value)
+
+
+def _lost(pairs: Sequence[Pair]) -> Lost:
+    causes = Counter(
+        b.verdict.cause if b.verdict else None
+        for a, b in pairs
+        if _is_right(a) and not _is_right(b)
+    )
+    no_evidence, refused = causes.pop("no_evidence", 0), causes.pop("unsupported", 0)
+    return Lost(no_evidence=no_evidence, refused=refused, other=causes.total())
+
+
+def _random_abstention(pairs: Sequence[Pair], before: Tally) -> RandomAbstention:
+    kept = Tally.of(a.outcome for a, b in pairs if b.outcome != Grade.NOT_ATTEMPTED)
+    rate = kept.attempted / before.attempted if kept.attempted else 0
+    return RandomAbstention(
+        kept=kept.attempted,
+        correct=rounded(before.correct * rate),
+        incorrect=rounded(before.incorrect * rate),
+        precision=rounded(before.correct / before.attempted) if kept.attempted else None,
+        p_value=statistics.random_abstention_p(
+            right=before.correct,
+            wrong=before.incorrect,
+            kept=kept.attempted,
+            wrong_kept=kept.incorrect,
+        ),
+    )

@@ -1,0 +1,56 @@
+"""What every exam's charts share: one style, and SVG that is the same on each build."""
+
+import io
+import warnings
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
+
+from echo_orchestrator.report.text import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000")
+INK, GREY, WHITE = "#1c2430", "#d5dae1", "#ffffff"
+WIDTH_IN = 10.0
+
+STYLE: dict[str, Any] = {
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,  # a fixed place spares a measuring pass over every tick
+    "grid.color": "#e9ecf0",
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "echo",
+}
+
+
+def style() -> AbstractContextManager[None]:
+    """Build figures inside this. It also sets aside the user's own matplotlib settings."""
+    import matplotlib.style
+
+    return matplotlib.style.context(["default", STYLE])
+
+
+def label(text: str, limit: int = 44) -> str:
+    """A name fit for a chart. A long one loses its middle, since names differ at either end."""
+    text, half = one_line(text), (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
+
+
+def to_svg(figure: "Figure") -> bytes:
+    file = io.BytesIO()
+    with style(), warnings.catch_warnings():
+        # Text stays text in the SVG, so the reader's fonts draw what matplotlib's lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return file.getvalue()

@@ -1,0 +1,110 @@
+"""What every form of a report says about the run itself, in the same words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from echo_core.messages import format_usd
+from echo_orchestrator.plan import Standing
+from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.report.text import UNDEFINED, counted, listed, usd
+from echo_orchestrator.report.view import Table
+
+STANDINGS = {
+    Standing.PREREGISTERED: "This run is preregistered: its plan and thresholds were fixed before "
+    "the first call, so the gate counts.",
+    Standing.REPRODUCTION: "This run is a reproduction. The gate is shown, but it counts only for "
+    "a preregistered run.",
+    Standing.EXPLORATORY: "This run is exploratory. The gate is shown, but it counts only for a "
+    "preregistered run.",
+    Standing.PRACTICE: "This is a practice run, not the exam. The gate is shown, but it counts "
+    "only for a preregistered run.",
+}
+
+
+@dataclass(frozen=True)
+class Front:
+    green: bool
+    verdict: str
+    standing: str
+    alerts: tuple[str, ...]
+    """What is missing from the run."""
+    notes: tuple[str, ...]
+    """Changes to the plan, declarations, and caveats about models."""
+    cost: str
+    models: Table
+    digests: dict[str, str]
+
+
+def front(summary: Summary, conditions: Sequence[Condition]) -> Front:
+    return Front(
+        green=all(condition.holds for condition in conditions),
+        verdict=_verdict(conditions),
+        standing=STANDINGS[summary.standing],
+        alerts=tuple(_alerts(summary)),
+        notes=(
+            *(f"Changed from the plan: {change}" for change in summary.changes),
+            *summary.declarations,
+            *(f"{model.model}: {model.caveat}" for model in summary.models if model.caveat),
+        ),
+        cost=_cost(summary),
+        models=_models(summary),
+        digests={
+            "Plan": summary.plan_sha256,
+            "Items": summary.items_sha256,
+            "Records": summary.records_sha256,
+        },
+    )
+
+
+def _verdict(conditions: Sequence[Condition]) -> str:
+    if not conditions:
+        return "This plan has no gate."
+    if failed := [condition.id for condition in conditions if not condition.holds]:
+        return f"The gate is red: {listed(failed)} {'does' if len(failed) == 1 else 'do'} not hold."
+    return "The gate is green: every condition holds."
+
+
+def _alerts(summary: Summary) -> Iterator[str]:
+    if summary.status == "partial":
+        yield f"This run is partial. {summary.stopped or 'It stopped before its end.'}"
+    for model in summary.models:
+        if model.state == "not_run":
+            yield f"{model.model} was not run."
+        elif model.state == "cut_short":
+            yield f"{model.model} was cut short, at {model.played:,} of {model.planned:,}."
+
+
+def _cost(summary: Summary) -> str:
+    cost = f"Cost: {usd(summary.cost_usd)}"
+    cost += "." if summary.budget_usd is None else f", of a budget of {usd(summary.budget_usd)}."
+    if summary.unknown_calls:
+        calls = counted(summary.unknown_calls, "call")
+        cost += (
+            f" Of that, {usd(summary.unknown_usd)} is the worst case of {calls} of unknown cost."
+        )
+    return cost
+
+
+def _models(summary: Summary) -> Table:
+    covered = [
+        f"A subscription covered {model.model}, worth {usd(model.estimate_usd)} at list price."
+        for model in summary.models
+        if model.estimate_usd is not None
+    ]
+    return Table(
+        title="Models",
+        note=" ".join(covered),
+        columns=("Model", "State", "Providers", "Played", "Calls", "Cost (USD)"),
+        rows=tuple(
+            (
+                model.model,
+                model.state.replace("_", " "),
+                ", ".join(model.providers) or UNDEFINED,
+                f"{model.played:,} of {model.planned:,}",
+                f"{model.calls:,}",
+                format_usd(model.cost_usd),
+            )
+            for model in summary.models
+        ),
+        labels=3,
+    )

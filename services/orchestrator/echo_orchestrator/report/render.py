@@ -1,0 +1,172 @@
+"""Any exam's report as Markdown, as one HTML page, and in the terminal.
+
+The audit renders a report again and compares bytes, so nothing here reads a clock or a setting.
+"""
+
+import hashlib
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_json
+
+from echo_orchestrator.report.front import front
+from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.report.text import one_line
+from echo_orchestrator.report.view import Case, Table, View
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+    from rich.console import Console, RenderableType
+
+_MARKDOWN_SYNTAX = r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+=]"
+
+
+def markdown(summary: Summary, conditions: Sequence[Condition], view: View) -> str:
+    """Charts are linked as `charts/<stem>.svg`."""
+    return _template("report.md.j2").render(_context(summary, conditions, view))
+
+
+def html(
+    summary: Summary,
+    conditions: Sequence[Condition],
+    view: View,
+    cases: Iterable[Case],
+    charts: Mapping[str, bytes],
+) -> Iterator[str]:
+    """The page in chunks. `charts` holds SVG files by their stems."""
+    style, script = _source("report.css"), _source("report.js")
+    policy = (
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        f"style-src {_allow(style)}; script-src {_allow(script)}"
+    )
+    return _template("report.html.j2").generate(
+        _context(summary, conditions, view),
+        policy=policy,
+        style=style,
+        script=script,
+        images={stem: b64encode(svg).decode() for stem, svg in charts.items()},
+        cases=_embedded(cases),
+    )
+
+
+def print_report(
+    console: "Console", summary: Summary, conditions: Sequence[Condition], view: View
+) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    def say(text: str, style: str = "", indent: int = 0) -> None:
+        console.print(Padding.indent(Text(one_line(text), style), indent))
+
+    page = front(summary, conditions)
+    console.print()
+    say(summary.title, "bold")
+    say(page.verdict, "bold green" if page.green else "bold red")
+    say(page.standing)
+    for alert in page.alerts:
+        say(alert, "yellow")
+    console.print()
+    say(view.headline)
+    for table in view.tables[:1]:
+        console.print(_terminal_table(table))
+    for condition in conditions:
+        state, colour = ("holds", "green") if condition.holds else ("does not hold", "red")
+        say(f"{condition.id} {state}: {condition.text}", colour)
+        say(condition.detail, indent=3)
+    console.print()
+    for line in (*page.notes, page.cost):
+        say(line)
+
+
+def _terminal_table(table: Table) -> "RenderableType":
+    from rich import box
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    grid = Grid(box=box.SIMPLE_HEAD, padding=0)
+    rows = [[one_line(cell) for cell in cells] for _, cells in _grouped(table)]
+    for index, name in enumerate(map(one_line, table.columns)):
+        if index < table.labels:
+            grid.add_column(Text(name), overflow="fold")
+        else:
+            # Names fold in a narrow terminal, so that figures need not.
+            width = max(map(len, (*name.split(), *(row[index] for row in rows), ""))) + 1
+            grid.add_column(Text(name), justify="right", width=width, overflow="fold")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    return grid
+
+
+def _grouped(table: Table) -> Iterator[tuple[bool, tuple[str, ...]]]:
+    """Each row without the labels that it repeats, and whether it starts a group."""
+    previous: tuple[str, ...] = ()
+    for row in table.rows:
+        same = 0
+        while previous and same < table.labels - 1 and row[same] == previous[same]:
+            same += 1
+        yield same == 0 or same < table.labels - 1, ("",) * same + row[same:]
+        previous = row
+
+
+def _context(summary: Summary, conditions: Sequence[Condition], view: View) -> dict[str, Any]:
+    return {
+        "summary": summary,
+        "conditions": conditions,
+        "view": view,
+        "page": front(summary, conditions),
+        "links": [
+            (label, url) for label, url in view.links if re.fullmatch(r"https?://[^\s<>]+", url)
+        ],
+        "grouped": _grouped,
+    }
+
+
+def _embedded(cases: Iterable[Case]) -> Iterator[str]:
+    """Each case as JSON that cannot end its script element.
+
+    Models share their extracts, so a text that came before is replaced by its number.
+    """
+    seen: dict[str, int] = {}
+    for case in cases:
+        data = case.model_dump(exclude_defaults=True)
+        for section in data["sections"]:
+            for block in section["blocks"]:
+                if block["text"] in seen:
+                    block["text"] = seen[block["text"]]
+                else:
+                    seen[block["text"]] = len(seen)
+        yield to_json(data).decode().replace("<", "\\u003c")
+
+
+def _allow(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _source(name: str) -> str:
+    return (files("echo_orchestrator.report") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _as_markdown(value: object) -> str:
+    text = re.sub(_MARKDOWN_SYNTAX, r"\\\g<0>", one_line(str(value)))
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
+
+
+@cache
+def _template(name: str) -> "Template":
+    from jinja2 import Environment, StrictUndefined
+
+    is_html = ".html" in name
+    environment = Environment(
+        undefined=StrictUndefined,
+        autoescape=is_html,
+        # Every value is escaped on its way out, so that a template cannot forget one.
+        finalize=None if is_html else _as_markdown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.from_string(_source(name))

@@ -1,0 +1,127 @@
+"use strict";
+// Every text from a case reaches the page as a text node, never as markup.
+const PAGE_SIZE = 25;
+const byId = (id) => document.getElementById(id);
+const cases = JSON.parse(byId("data").textContent);
+const blocksOf = (entry) => entry.sections.flatMap((section) => section.blocks);
+const selects = new Map();
+let matches = cases;
+let page = 0;
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+function textElement(tag, className, text) {
+  const node = element(tag, className);
+  node.textContent = text;
+  return node;
+}
+
+// A text that came before is stored as its number.
+function restoreTexts() {
+  const texts = [];
+  for (const block of cases.flatMap(blocksOf)) {
+    if (typeof block.text === "number") block.text = texts[block.text];
+    else texts.push(block.text);
+  }
+}
+
+function addFilters() {
+  const facets = new Map();
+  for (const entry of cases) {
+    for (const [name, values] of Object.entries(entry.facets)) {
+      for (const value of values) facets.set(name, (facets.get(name) ?? new Set()).add(value));
+    }
+  }
+  for (const [name, values] of facets) {
+    const options = [...values].sort().map((value) => new Option(value, value));
+    const select = element("select", "", new Option("All", ""), ...options);
+    select.name = name;
+    selects.set(name, select);
+    byId("filters").append(element("label", "", name, select));
+  }
+}
+
+function searchText(entry) {
+  entry.search ??= [entry.title, entry.subtitle]
+    .concat(blocksOf(entry).flatMap((block) => [block.label, block.text, block.note]))
+    .join("\n")
+    .toLowerCase();
+  return entry.search;
+}
+
+function filter() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const chosen = [...selects].filter(([, select]) => select.selectedIndex > 0);
+  matches = cases.filter(
+    (entry) =>
+      chosen.every(([name, select]) => entry.facets[name]?.includes(select.value)) &&
+      words.every((word) => searchText(entry).includes(word)),
+  );
+  show(0);
+}
+
+// Prefers the words standing alone to the same letters inside a longer word.
+function findMark(text, mark) {
+  const inWord = (at) => /[\p{L}\p{N}]/u.test(text.charAt(at));
+  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+    if (!inWord(at - 1) && !inWord(at + mark.length)) return at;
+  }
+  return text.indexOf(mark);
+}
+
+function renderText({ text, mark }) {
+  const at = mark ? findMark(text, mark) : -1;
+  if (at < 0) return textElement("p", "text", text);
+  const marked = textElement("mark", "", mark);
+  return element("p", "text", text.slice(0, at), marked, text.slice(at + mark.length));
+}
+
+function renderBlock(block) {
+  const linked = /^https?:\/\//i.test(block.link ?? "");
+  const label = textElement(linked ? "a" : "span", "label", block.label);
+  if (linked) Object.assign(label, { href: block.link, target: "_blank", rel: "noreferrer" });
+  const head = element("div", "head", label);
+  if (block.badge) head.append(textElement("span", `badge ${block.tone ?? "plain"}`, block.badge));
+  const node = element("div", "block", head, renderText(block));
+  if (block.note) node.append(textElement("p", "note", block.note));
+  return node;
+}
+
+function renderCase(entry) {
+  const badges = blocksOf(entry)
+    .filter((block) => block.badge && block.tone)
+    .map((block) => textElement("span", `badge ${block.tone}`, `${block.label}: ${block.badge}`));
+  const summary = element(
+    "summary",
+    "",
+    textElement("span", "title", entry.title),
+    element("span", "head", textElement("span", "note", entry.subtitle), ...badges),
+  );
+  const sections = entry.sections.map(({ heading, blocks }) =>
+    element("div", "part", textElement("h4", "", heading), ...blocks.map(renderBlock)),
+  );
+  return element("details", "case", summary, ...sections);
+}
+
+function show(number) {
+  page = number;
+  const start = page * PAGE_SIZE;
+  const shown = matches.slice(start, start + PAGE_SIZE);
+  const end = start + shown.length;
+  byId("cases").replaceChildren(...shown.map(renderCase));
+  byId("count").textContent = end ? `${start + 1}–${end} of ${matches.length}` : "No case matches.";
+  byId("previous").disabled = page === 0;
+  byId("next").disabled = end >= matches.length;
+}
+
+restoreTexts();
+addFilters();
+byId("filters").addEventListener("input", filter);
+byId("previous").addEventListener("click", () => show(page - 1));
+byId("next").addEventListener("click", () => show(page + 1));
+filter();

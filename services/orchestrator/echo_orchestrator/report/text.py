@@ -1,0 +1,45 @@
+"""Figures and names as a reader sees them, and text made safe to show."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from echo_core.messages import format_usd
+
+UNDEFINED = "–"
+# Control characters, marks that reverse the direction of text, and what XML cannot hold.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+
+
+def one_line(text: str) -> str:
+    """Text that cannot move a terminal's cursor, or break out of a table's cell."""
+    return re.sub(_UNPRINTABLE, "\N{REPLACEMENT CHARACTER}", " ".join(text.split()))
+
+
+def percent(share: float | Fraction | None) -> str:
+    return UNDEFINED if share is None else f"{float(share):.1%}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def usd(amount: Decimal) -> str:
+    return f"{format_usd(amount)} USD"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def short_names(specs: Iterable[str]) -> dict[str, str]:
+    """Each model's name without its provider and address, unless two would then read the same."""
+    names = {spec: spec.partition("@")[0].rpartition("/")[2] or spec for spec in specs}
+    uses = Counter(names.values())
+    return {spec: name if uses[name] == 1 else spec for spec, name in names.items()}

@@ -1,0 +1,64 @@
+"""Exact intervals and tests, rounded so that a report's digest survives another CPU."""
+
+from echo_core.messages import Message
+
+ALPHA = 0.05
+SMALLEST = 1e-250
+"""Near the end of a float's range libraries disagree, so anything smaller is reported as 0."""
+
+
+class Estimate(Message):
+    """A share and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def rounded(value: float) -> float:
+    """Six significant digits.
+
+    Exact tests often land on a tie, such as 2**-9 = 0.001953125. Dropping the last bits first
+    keeps their noise from deciding which way it goes.
+    """
+    return float(f"{float(f'{value:.10g}'):.6g}") if abs(value) >= SMALLEST else 0.0
+
+
+def interval(hits: int, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
+    """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1)."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(hits, n - hits + 1, alpha / 2) if hits else 0
+    high = betaincinv(hits + 1, n - hits, 1 - alpha / 2) if hits < n else 1
+    return float(low), float(high)
+
+
+def estimate(value: float, low: float, high: float) -> Estimate:
+    return Estimate(value=rounded(value), low=rounded(low), high=rounded(high))
+
+
+def share(hits: int, n: int) -> Estimate | None:
+    """A share of nothing is undefined, not zero."""
+    return estimate(hits / n, *interval(hits, n)) if n else None
+
+
+def paired_p(first_only: int, second_only: int) -> float:
+    """McNemar's exact two-sided test, from the pairs on which two arms differ."""
+    from scipy.special import betainc
+
+    fewer, more = sorted((first_only, second_only))
+    return 1.0 if fewer == more else rounded(min(1, 2 * betainc(more, fewer + 1, 0.5)))
+
+
+def random_abstention_p(*, right: int, wrong: int, kept: int, wrong_kept: int) -> float:
+    """The chance that `kept` answers drawn at random hold at most `wrong_kept` wrong ones.
+
+    This is the lower tail of the hypergeometric distribution, or Fisher's one-sided exact test.
+    """
+    import numpy as np
+    from scipy.special import gammaln, softmax
+
+    drawn = np.arange(max(0, kept - right), min(kept, wrong) + 1)
+    cells = (drawn, wrong - drawn, kept - drawn, right - kept + drawn)
+    chances = softmax(-sum(gammaln(cell + 1) for cell in cells))
+    return rounded(chances[drawn <= wrong_kept].sum())

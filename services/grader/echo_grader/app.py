@@ -1,0 +1,28 @@
+"""The grader's routes. Both are pure and take batches."""
+
+from fastapi import FastAPI
+
+from echo_core.errors import InputError
+from echo_core.grader import Attempts, Cases, Grades, Reading, Readings
+from echo_core.service import create_service
+from echo_grader.grading import grade, read
+
+
+def create_app(token: str) -> FastAPI:
+    app = create_service("grader", token=token)
+
+    @app.post("/v1/read")
+    def read_answers(request: Attempts) -> Readings:
+        return Readings(readings=tuple(Reading(answer=read(one)) for one in request.attempts))
+
+    @app.post("/v1/grade")
+    def grade_answers(request: Cases) -> Grades:
+        grades = []
+        for case in request.cases:
+            try:
+                grades.append(grade(case))
+            except InputError as error:
+                raise InputError(f"Cannot grade {case.question[:80]!r}. {error}") from error
+        return Grades(grades=tuple(grades))
+
+    return app

@@ -1,0 +1,67 @@
+"""From a raw reply to plain text, and to the answer that it marks as final."""
+
+import re
+
+WINDOW_CHARS = 3000
+"""How much text the rules weigh once the answer has been located."""
+
+_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning|scratchpad)>", re.I)
+_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning|scratchpad)>", re.I)
+_TYPOGRAPHY = str.maketrans("’‘ʼ´“”„−‐‑\t", "''''\"\"\"--- ", "\u200b\ufeff\u00ad`\r")
+_BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,500})\}"
+_REWRITES = (
+    (r"[^\S\n]+", " "),
+    (r"\{,\}", ","),
+    (r"(?<=\d)\\[,!] ?(?=\d{3})", ","),
+    (r"\\[,!; ]", " "),
+    (r"\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}", r"\1/\2"),
+    (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox)" + _BRACED, r"\1"),
+    (r"\\(?:boxed|fbox) ?" + _BRACED, "\nAnswer: \\1\n"),
+    (r"(?i)<answer>", "\nAnswer: "),
+    (r"(?i)</answer>|<br ?/?>", "\n"),
+    (r"(?i)</?(?:b|i|em|strong|p|u|code)>|<\|\w{1,30}\|>|</s>", ""),
+    (r"\\[()\[\]]|\$\$|\\left|\\right", ""),
+    (r"\\([$%&])", r"\1"),
+    (r"(?<!\w)\$([\w.,/+-]{1,40})\$(?!\d)", r"\1"),
+    (r"\[([^\[\]\n]{1,200})\]\(http[^()\s]{1,500}\)", r"\1"),
+    (r"(?<=\S) ?\[\^?\d{1,2}\^?\]", ""),
+    (r"(?m)^ ?#### ?(?=[-$]?\d[\d,.]{0,40} ?$)", "Answer: "),
+    (r"(?m)^ ?(?:#{1,6}|[>*•]|-(?= \D)) ", ""),
+    (r"\*\*|__", ""),
+    (r"(?<![\w*])[*_](?=\S)([^*_\n]{1,200})[*_](?!\w)", r"\1"),
+    (r"(?i)(?<=answer)\" ?:", ":"),
+    (r" ?\n[\s]*", "\n"),
+    (r"  +", " "),
+)
+_LABEL = re.compile(
+    r"(?:(?:^|(?<=[.!?,;{\"]) ?)(?:(?:the|my|so|short|correct|best|exact) ){0,2}|\b(?=final ))"
+    r"(?:final )?answer ?[:=：]\s?",
+    re.I | re.M,
+)
+_PHRASE = re.compile(
+    r"\b(?:answer(?: to (?:the|your|this) question)?|(?:correct|best|right) (?:option|choice))"
+    r" (?:is|was|would be|must be|should be)\b ?:?\s?",
+    re.I,
+)
+
+
+def plain(reply: str) -> str:
+    """The reply without its thinking, Markdown, LaTeX and typographic variants."""
+    text = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0].translate(_TYPOGRAPHY)
+    if len(text) > 4 * WINDOW_CHARS:
+        text = " ".join(filter(None, text.split(" ")))
+        text = f"{text[:WINDOW_CHARS]}\n{text[WINDOW_CHARS:][-3 * WINDOW_CHARS :]}"
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return text.strip()
+
+
+def marked(text: str) -> list[str]:
+    """The lines after each `Answer:`, last first, and then those after each "the answer is"."""
+    found = []
+    for pattern in (_LABEL, _PHRASE):
+        for match in reversed(list(pattern.finditer(text))[-20:]):
+            line = text[match.end() : match.end() + WINDOW_CHARS].lstrip().partition("\n")[0]
+            if re.search(r"\w", line) and not _LABEL.match(line):
+                found.append(line)
+    return found

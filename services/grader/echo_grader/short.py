@@ -1,0 +1,65 @@
+"""Short answers, by SimpleQA's rules."""
+
+import re
+
+from echo_core.errors import InputError
+from echo_core.grader import Case, Grade, Graded
+from echo_grader import dates, phrases, quantities
+from echo_grader.markup import WINDOW_CHARS, plain
+from echo_grader.statements import Statement, affirmed, statement
+from echo_grader.verdicts import best, correct, incorrect, not_attempted
+from echo_grader.words import FILLER, words
+
+BARE_WORDS = 6
+"""An answer this short stands alone: what follows it cannot make it right."""
+
+
+def grade(case: Case) -> Graded:
+    golds = [plain(gold)[:WINDOW_CHARS] for gold in case.gold if gold.strip()]
+    if not golds:
+        raise InputError("The gold answer is empty. Give the right answer's text.")
+    said = statement(case.question, case.answer)
+    if said.answer is None:
+        reply = words(plain(case.answer))
+        if reply and reply != words("I don't know") and reply in map(words, golds):
+            return correct("The reply is the gold answer, though it reads like a refusal.")
+        return not_attempted()
+    return best(_against(case.question[:WINDOW_CHARS], gold, said) for gold in golds)
+
+
+def _against(question: str, gold: str, said: Statement) -> Graded:
+    answer = said.answer or ""
+    graded = _compare(question, gold, answer)
+    if graded.grade == Grade.CORRECT or "several" in graded.reason:
+        return graded
+    wider = []
+    if set(words(gold)) - FILLER - set(words(question)):
+        wider.append(said.sentence)
+    if (
+        len(answer.split()) > BARE_WORDS
+        or not affirmed(answer).strip(" .")
+        or affirmed(answer) != answer
+    ):
+        wider.append(f"{said.sentence}\n{said.rest}")
+    for text in dict.fromkeys(wider):
+        if graded.grade == Grade.INCORRECT and text != answer:
+            further = _compare(question, gold, text)
+            if further.grade == Grade.CORRECT:
+                return further
+    return graded
+
+
+def _compare(question: str, gold: str, answer: str) -> Graded:
+    if words(gold) == words(answer) and not re.search(r"\d", gold) and words(gold):
+        return correct("The reply gives the gold answer.")
+    if words(gold) in (["yes"], ["no"]) and words(answer)[:1] in (["yes"], ["no"]):
+        if words(gold) == words(answer)[:1]:
+            return correct("The reply gives the gold answer.")
+        return incorrect("The reply says the opposite of the gold answer.")
+    if not re.search(r"(?i)\b(?:not|never|neither|nor|no|rather|instead|unlike)\b|n't", gold):
+        answer = affirmed(answer)
+    return (
+        dates.grade(question, gold, answer)
+        or quantities.grade(question, gold, answer)
+        or phrases.grade(question, quantities.without_range(gold), answer)
+    )

@@ -33,9 +33,6 @@ def create_app(token: str) -> FastAPI:
             yield
 
     app = create_service("relay", token=token, lifespan=lifespan)
-    # FastAPI warns of a body whose schema is still deferred when its first request comes.
-    for body in (Call, Generation, Model):
-        body.model_rebuild()
 
     @app.post("/v1/chat", response_model=Reply)
     async def chat(call: Call) -> Response:

@@ -20,6 +20,8 @@ _FRAMING = frozenset(
         provided given text passage context approximately about around""",
     )
 )
+_PARTICIPLES = {"written": "wrot", "won": "win", "began": "begin", "took": "tak", "sung": "sang"}
+_OPENING = r"(?:It|He|She|They)(?:['’]s| [a-z])|(?i:.{0,60}\banswer(?:\W*:| is\b))"
 _REFUSAL = (
     r"(?:unknown|unsure|uncertain|unclear|unanswerable|none|null|n a|idk|no idea|no answer|sorry"
     r"|not (?:known|sure|available|found|stated|specified|mentioned|provided|applicable))$"
@@ -51,24 +53,38 @@ def readings(question: str, answer: str) -> list[list[str]]:
     joined_said = [word.text for word in words(answer, joined=True)]
     if repeated == len(meant) or asked.issuperset(joined_said):
         return _choice(question, answer, said)
-    linked = any(word.text in _LINKS and _is_plain(word, answer) for word in said)
-    opening = said[0].text in ("answer", "it", "he", "she", "they", "final")
-    labelled = re.match(r"\W*(?:final )?answer\W*:", answer, re.IGNORECASE)
-    if labelled or repeated >= 3 or (linked and (repeated or opening or "answer" in joined_said)):
+    if _is_sentence(asked, answer, said):
         added = _additions(asked, answer, said)
         return [[answer], added] if added else _choice(question, answer, said)
     return [[answer]]
 
 
+def _is_sentence(asked: set[str], answer: str, said: list[Word]) -> bool:
+    """A short answer may share a word with its question ("Harvard College"), and stays whole."""
+    repeated = [word for word in said if word.text in asked and word.text not in _GLUE]
+    linked = any(word.text in _LINKS and _is_plain(word, answer) for word in said)
+    # A repeated word in lower case before a name: "Jane Austen wrote Emma".
+    verb = len(repeated) > 1 and _is_plain(repeated[0], answer) and answer[said[-1].start].isupper()
+    return bool(re.match(_OPENING, answer) or len(repeated) >= 3 or verb or (linked and repeated))
+
+
 def _is_plain(word: Word, text: str) -> bool:
-    return text[word.start].islower()
+    return text[word.start].islower() or word.text == "s"
+
+
+def _root(word: str) -> str:
+    """Just enough to see the question's "attend" in the answer's "attended"."""
+    return _PARTICIPLES.get(word) or re.sub(r"(?<=[a-z]{3})(?:ed|es|ing|e|s)$", "", word)
 
 
 def _additions(asked: set[str], answer: str, said: list[Word]) -> list[str]:
+    roots = set(map(_root, asked))
+
     def is_framing(at: int) -> bool:
         word = said[at]
         may_frame = at == 0 or _is_plain(word, answer) or word.text == "answer"
-        return may_frame and (word.text in _FRAMING or word.text in _GLUE)
+        restated = _is_plain(word, answer) and _root(word.text) in roots
+        return restated or (may_frame and (word.text in _FRAMING or word.text in _GLUE))
 
     new = [word.text not in asked and not is_framing(at) for at, word in enumerate(said)]
     # A name or a date stays whole, though the question has a word of it: "Radcliffe College".

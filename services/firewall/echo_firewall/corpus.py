@@ -16,13 +16,12 @@ from echo_core.firewall import Corpus
 from echo_core.folders import cache_dir
 from echo_firewall.corpus_file import read_pages
 from echo_firewall.passages import Page
-from echo_firewall.ranking import Hit
+from echo_firewall.ranking import PAGES, Hit
 from echo_firewall.terms import analyzer, question_terms
 
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher
 
-PAGES = 5
 CHUNK_CHARS = 1500
 """A page is found by its best stretch, so that a long page is not at a disadvantage."""
 PROGRESS_S = 2

@@ -15,6 +15,8 @@ from echo_firewall.passages import Page, Passage, passages
 from echo_firewall.terms import question_terms, terms
 
 MAX_EXTRACTS = 8
+PAGES = 5
+"""Fetched from each source for one question."""
 
 # What a word of the question counts for when it is not in the passage itself.
 IN_TITLE = 0.8

@@ -35,7 +35,7 @@ def remember(claim: Claim) -> Cam:
                 if cam.observe(_key(part, piece, held), str(number), held) is None:
                     raise InputError(
                         f"The extracts for {claim.question[:60]!r} overflow ECHO's memory of "
-                        f"{SLOTS:,} slots of {EXTRACT_CHARS} characters. Give fewer or shorter ones."
+                        f"{SLOTS:,} slots of {EXTRACT_CHARS} characters. Give fewer extracts."
                     )
     return cam
 

@@ -28,6 +28,7 @@ _WORD = (
     rf"(?:\.\d+)*{_LETTER}*)|{_LETTER}+(?:['’‘`´]{_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
     rf"|[{_IDEOGRAPHS}&]"
 )
+_UNITS = ("mm", "cm", "m", "km", "ft", "mi", "mg", "g", "kg", "lb", "ml", "hz", "am", "pm")
 _UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"}
 _SIGNS = {"−": "-", "–": "-", "♯": "#", "&": "and"}
 _SPELLING = str.maketrans(
@@ -44,7 +45,7 @@ class Word(NamedTuple):
 def words(text: str, *, joined: bool = False) -> list[Word]:
     """No articles, and dates as day, month, year.
 
-    `joined` is a second reading, in which "U.S." is "US" and "e-mail" is "email".
+    `joined` is a second reading, in which "U.S." is "US", "e-mail" "email", "5 km" "5km".
     """
     found = list(_with_dates(text))
     if joined:
@@ -75,7 +76,6 @@ def _line(phrase: list[Word]) -> str:
 
 
 def _fold(word: str) -> str:
-    word = re.sub(r"['’‘`´ʼ][sS]$", "s", word)
     letters = unicodedata.normalize("NFKD", word).casefold()
     return "".join(c for c in letters if not unicodedata.combining(c)).translate(_SPELLING)
 
@@ -111,14 +111,20 @@ def _join(found: list[Word], text: str) -> list[Word]:
     groups: list[list[Word]] = []
     for word in found:
         last = groups[-1][-1] if groups else None
-        if last and last.end <= word.start and last.text.isalpha():
-            gap = text[last.end : word.start]
-            initials = len(last.text) == len(word.text) == 1 and gap in (".", ". ")
-            if initials or gap in ("", "-", "‐", "‑"):
-                groups[-1].append(word)
-                continue
-        groups.append([word])
+        if last and last.end <= word.start and _belong_together(last, word, text):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
     return [Word("".join(w.text for w in group), group[0].start, group[-1].end) for group in groups]
+
+
+def _belong_together(left: Word, right: Word, text: str) -> bool:
+    gap = text[left.end : right.start]
+    if left.text[-1].isdigit():
+        thousands = len(left.text.lstrip("-")) <= 3 and re.fullmatch(r"\d{3}", right.text)
+        return gap in (" ", "\u00a0") and bool(thousands or right.text in _UNITS)
+    initials = len(left.text) == len(right.text) == 1 and gap in (".", ". ")
+    return initials or gap in ("", "-", "‐", "‑")
 
 
 def _is_article(word: Word, text: str, joined: bool) -> bool:

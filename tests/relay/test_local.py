@@ -1,0 +1,100 @@
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from echo_core.digests import file_sha256
+from echo_core.errors import InputError
+from echo_core.relay import Model
+from echo_core.transport import open_http
+from echo_relay.app import create_app
+from echo_relay.hub import choose_files
+from echo_relay.prepare import prepare
+from echo_relay.weights import HubModel
+from fakes.server import serving
+
+FAKE_SERVER = f"""#!{sys.executable}
+import os, sys, uvicorn
+sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+from fakes.provider import FakeProvider, Raw
+fake = FakeProvider(lambda body: str(os.getpid()), fault=lambda b: "hang" if b["seed"] else None)
+props = dict(default_generation_settings=dict(n_ctx=8192), build_info="b1")
+fake.routes = dict(health=Raw(b""), props=Raw(props))
+uvicorn.run(fake, port=int(sys.argv[sys.argv.index("--port") + 1]), lifespan="off")
+"""
+
+
+@pytest.mark.anyio
+async def test_the_server_is_started_revived_and_stopped(connect, tmp_path, monkeypatch):
+    program, weights = tmp_path / "llama-server", tmp_path / "tiny.gguf"
+    program.write_text(FAKE_SERVER)
+    program.chmod(0o755)
+    weights.write_bytes(b"GGUF")
+    monkeypatch.setenv("ECHO_LLAMA_SERVER", str(program))
+    spec = f"llama/{weights}"
+    with serving(create_app("token")) as url:
+        async with open_http() as http:
+            relay = connect(http, url)
+            quote = await relay.quote(Model(spec=spec))
+            assert quote.repeatable
+            assert quote.identity["gguf_sha256"] == file_sha256(weights)
+            late = await relay.ask(spec, seed=1, deadline_s=0.1)
+            assert (late.cause, late.remedy, late.cost_usd) == ("deadline", "retry", 0)
+            first = psutil.Process(int((await relay.ask(spec)).text))
+            assert first.environ()["LLAMA_API_KEY"] not in first.cmdline()
+            first.kill()
+            await asyncio.sleep(0.2)
+            await relay.ask(spec)  # may still meet the dying process
+            second = int((await relay.ask(spec)).text)
+    assert second != first.pid
+    assert not psutil.pid_exists(second)
+
+
+@pytest.mark.parametrize(
+    "spec", ["openai/x", "llama/", "llama/no/such.gguf", "llama/../x", "openai/x@http://u:p@h"]
+)
+def test_a_bad_spec_is_refused(spec):
+    with pytest.raises(InputError):
+        prepare(spec, with_server=False)
+
+
+def test_a_cached_model_needs_no_heavy_library(tmp_path):
+    folder = tmp_path / "models" / "owner--repo" / "Q4_K_M"
+    folder.mkdir(parents=True)
+    (folder / "m.gguf").write_bytes(b"GGUF")
+    code = (
+        "import sys; sys.modules.update(numpy=None, huggingface_hub=None, rattler=None);"
+        "import echo_relay.app, echo_relay.prepare as p;"
+        "print(p.prepare('llama/owner/repo:q4_k_m', with_server=False))"
+    )
+    env = os.environ | {"ECHO_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
+    assert printed.strip() == str(folder / "m.gguf")
+
+
+def test_a_quantisation_picks_one_model_in_all_its_parts():
+    parts = ["m-Q8_0-00001-of-00002.gguf", "m-Q8_0-00002-of-00002.gguf"]
+    names = ["m-Q4_K_M.gguf", "mmproj-Q8_0.gguf", *parts]
+    assert choose_files(HubModel("o/r"), names) == ["m-Q4_K_M.gguf"]
+    assert choose_files(HubModel("o/r", quant="q8_0"), names) == parts
+    with pytest.raises(InputError, match="m-Q4_K_M"):
+        choose_files(HubModel("o/r", quant="Q2_K"), names)
+
+
+@pytest.mark.anyio
+@pytest.mark.skipif(os.environ.get("REAL_MODEL_TESTS") != "1", reason="set REAL_MODEL_TESTS=1")
+async def test_a_real_model_answers_the_same_twice(connect, monkeypatch):
+    monkeypatch.delenv("ECHO_CACHE_DIR")
+    spec = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
+    prepare(spec)
+    with serving(create_app("token")) as url:
+        async with open_http() as http:
+            relay = connect(http, url)
+            assert "9222" in (await relay.quote(Model(spec=spec))).identity["build"]
+            first, second = await relay.ask(spec), await relay.ask(spec)
+    assert "Paris" in first.text
+    assert first == second

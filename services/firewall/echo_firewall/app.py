@@ -31,8 +31,6 @@ def create_app(token: str) -> FastAPI:
         if opened:
             await opened.pop().aclose()
 
-    for body in (Sources, Search, Claims):
-        body.model_rebuild()  # FastAPI warns of a body whose schema is still deferred.
     app = create_service("firewall", token=token, lifespan=lifespan)
 
     @app.post("/v1/check")

@@ -23,8 +23,8 @@ _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u00ad\u200b-\u200d\u2060"
 _LETTER = rf"(?:[^\W_{_IDEOGRAPHS}]|[{_MARKS}])"
 _WORD = (
-    r"(?P<number>(?:(?<![^\s(:=])[-−–])?"
-    r"(?:\d{1,3}(?:[,\u00a0\u2009\u202f]\d{3})+(?!\d)|\d{1,2}(?:,\d\d)+,\d{3}(?!\d)|\d+)"
+    r"(?P<number>(?:(?<![^\s(:=])(?<!\d{4}\s)[-−–])?(?:(?<![^\s(:=−-])\.)?"
+    r"(?:\d{1,3}(?:[,\u00a0\u2009\u202f]\d{3})+(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)|\d+)"
     rf"(?:\.\d+)*{_LETTER}*)|{_LETTER}+(?:['’‘`´]{_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
     rf"|[{_IDEOGRAPHS}&]"
 )
@@ -96,7 +96,7 @@ def _with_dates(text: str) -> Iterator[Word]:
             yield Word(folded[:-1], match.start(), match.end() - 2)
             yield Word("s", match.end() - 2, match.end())
         else:
-            yield Word(folded, *match.span())
+            yield Word(re.sub(r"^(-?)\.", r"\g<1>0.", folded), *match.span())
 
 
 def _date_parts(date: re.Match[str]) -> list[str]:

@@ -94,7 +94,7 @@ async def test_a_real_model_answers_the_same_twice(connect, monkeypatch):
     with serving(create_app("token")) as url:
         async with open_http() as http:
             relay = connect(http, url)
-            assert "9222" in (await relay.quote(Model(spec=spec))).identity["build"]
+            assert "3c585b3" in (await relay.quote(Model(spec=spec))).identity["build"]
             first, second = await relay.ask(spec), await relay.ask(spec)
     assert "Paris" in first.text
     assert first == second

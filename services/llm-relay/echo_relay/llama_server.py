@@ -24,7 +24,8 @@ LOCK = Path(__file__).with_name("llama.lock.json")
 CONTEXT_TOKENS = 8192
 LOAD_DEADLINE_S = 600
 STOP_DEADLINE_S = 3
-SETTINGS = ("--parallel", "1", "--cache-ram", "0")
+SETTINGS = ("--parallel", "1", "--cache-ram", "0", "--flash-attn", "on", "--ubatch-size", "2048")
+"""One slot makes replies repeat. BLAS unpacks the weights once a batch, so batches are large."""
 
 
 def find_program() -> Path:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from echo_core.grader import Graded
 from echo_grader.numerals import in_digits
-from echo_grader.verdicts import correct, incorrect, not_attempted
+from echo_grader.verdicts import SEVERAL, correct, incorrect, not_attempted
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
@@ -76,7 +76,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
         return incorrect("The date differs from the gold.")
     rivals = len(given) > sum(fit for _, fit in given)
     if _OR_DAY.search(answer) or (rivals and re.search(r"\bor\b|^[\d\W]+$", answer)):
-        return incorrect("The reply gives several dates.")
+        return incorrect(f"{SEVERAL} dates.")
     if not given[0][1] and len(answer.split()) < 12:
         return incorrect("The first date given differs from the gold.")
     named = set(re.findall(r"\b(?:year|month|day|date)\b", question.lower()))

@@ -18,7 +18,8 @@ _VALUES = {
     **{word: n for n, word in enumerate(_ORDINALS.split())},
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
     **{word[:-1] + "ieth": 10 * n for n, word in enumerate(_TENS.split(), 2)},
-    **{"twice": 2, "thrice": 3},
+    "twice": 2,
+    "thrice": 3,
 }
 _POWERS = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9}
 _POWERS |= {"trillion": 12}

@@ -1,9 +1,10 @@
 """Short answers that are names, phrases or lists."""
 
 import re
+from itertools import pairwise
 
 from echo_core.grader import Graded
-from echo_grader.verdicts import correct, incorrect, not_attempted
+from echo_grader.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.words import FILLER, TITLES, alike, content, sounds_alike, word_set, words
 
 _PERSON = re.compile(
@@ -32,7 +33,7 @@ def grade(question: str, gold: str, answer: str) -> Graded:
     for form in dict.fromkeys(forms):
         if reason := _match(question, asked, form, answer, said):
             if _guesses(gold, answer, asked):
-                return incorrect("The reply gives several guesses.")
+                return incorrect(f"{SEVERAL} guesses.")
             return correct(reason)
     new = [word for word in content(answer) if word not in asked]
     is_list = re.search(r"\band\b|;", main)
@@ -87,13 +88,9 @@ def _match(question: str, asked: set[str], gold: str, answer: str, said: list[st
         return "The reply names the same person."
     missing = [word for word in needed if word not in found]
     descriptive = not any(word in capitals or word[0].isdigit() for word in missing)
-    if (
-        descriptive
-        and capitals - asked - FILLER
-        and gold.split()[0].istitle() <= (len(capitals) > 1)
-    ):
-        if set(found) & capitals and not re.search(r"\band\b|,", gold):
-            return "The reply gives the names in the gold answer."
+    names = set(content(" ".join(re.findall(r"(?<= )[A-Z]\w+", gold)))) & set(found)
+    if descriptive and names and not re.search(r"\band\b|,", gold):
+        return "The reply gives the names in the gold answer."
     if descriptive and len(needed) >= 4 and len(found) >= 0.75 * len(needed) and "," not in gold:
         return "The reply gives the substance of the gold answer."
     return None
@@ -145,7 +142,7 @@ def _guesses(gold: str, answer: str, asked: set[str]) -> bool:
 
     if "or" not in words(gold):
         parts = _OR.split(answer)
-        for left, following in zip(parts, parts[1:], strict=False):
+        for left, following in pairwise(parts):
             ends = " ".join(left.split()[-3:]), " ".join(following.split()[:3])
             if re.search(r"known as|called", left) or _ALIAS.match(following):
                 continue

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from echo_core.grader import Graded
 from echo_grader.numerals import Number, in_digits, numbers
-from echo_grader.verdicts import correct, incorrect, not_attempted
+from echo_grader.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.words import content, word_set
 
 _ABOVE = re.compile(r"(?i)(?:\b(?:more than|greater than|over|above|at least)|>) ?$")
@@ -64,7 +64,9 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
     after = set(content(gold[right.end :])) - asked - {"st", "nd", "rd", "th", "old"}
     unit = _unit(gold, right)
-    if before - {"the", "us", "usd", "rs"} or len(after) > (3 if counted else bool(unit)):
+    if before - {"the", "us", "usd", "rs"} or len(after) > (
+        3 if counted else bool(unit or gold.islower())
+    ):
         return None
     text = in_digits(answer)
     if not bounds and not re.search(r"\d", text):
@@ -81,7 +83,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     given = [number for number in numbers(text) if agrees(number) or number.value not in known]
     if not given:
         return incorrect("The reply does not give the gold number.")
-    if len(text.split()) > 12:  # prose holds other figures too
+    if len(text.split()) > 12 or "year" in asked:  # prose holds other figures too
         given = given[next((n for n, number in enumerate(given) if agrees(number)), 0) :]
     elif unit:
         given = [number for number in given if _unit(text, number) == unit] or given
@@ -89,7 +91,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if len(given) > 1 and not (agrees(first) and agrees(given[1])):
         gap = text[first.end : given[1].start]
         if re.fullmatch(r"(?: ?\w+)?,? \(?or (?:\w+ )?", gap) or re.fullmatch(r"[\d, ]+", text):
-            return incorrect("The reply gives several numbers.")
+            return incorrect(f"{SEVERAL} numbers.")
         if re.fullmatch(r" ?[-–] ?| to ", gap) or (gap == " and " and "between" in text.lower()):
             return _bounded(first.value <= right.value <= given[1].value)
     lead = text[: first.start]

@@ -7,8 +7,8 @@ from echo_core.grader import Case, Grade, Graded
 from echo_grader import dates, phrases, quantities
 from echo_grader.markup import WINDOW_CHARS, plain
 from echo_grader.statements import Statement, affirmed, statement
-from echo_grader.verdicts import best, correct, incorrect, not_attempted
-from echo_grader.words import FILLER, words
+from echo_grader.verdicts import SEVERAL, best, correct, incorrect, not_attempted
+from echo_grader.words import FILLER, content, words
 
 BARE_WORDS = 6
 """An answer this short stands alone: what follows it cannot make it right."""
@@ -30,22 +30,23 @@ def grade(case: Case) -> Graded:
 def _against(question: str, gold: str, said: Statement) -> Graded:
     answer = said.answer or ""
     graded = _compare(question, gold, answer)
-    if graded.grade == Grade.CORRECT or "several" in graded.reason:
+    if graded.grade != Grade.INCORRECT or graded.reason.startswith(SEVERAL):
         return graded
-    wider = []
-    if set(words(gold)) - FILLER - set(words(question)):
-        wider.append(said.sentence)
-    if (
+    kept = affirmed(answer)
+    # The answer may still be to come: after prose, after a denial, or if a figure is due.
+    unfinished = (
         len(answer.split()) > BARE_WORDS
-        or not affirmed(answer).strip(" .")
-        or affirmed(answer) != answer
-    ):
-        wider.append(f"{said.sentence}\n{said.rest}")
-    for text in dict.fromkeys(wider):
-        if graded.grade == Grade.INCORRECT and text != answer:
-            further = _compare(question, gold, text)
-            if further.grade == Grade.CORRECT:
-                return further
+        or kept != answer
+        or (re.search(r"\d", gold) and not re.search(r"\d", " ".join(words(answer))))
+    )
+    wider = f"{said.sentence}\n{said.rest}".strip() if unfinished else said.sentence
+    echoed = not set(words(gold)) - FILLER - set(words(question))
+    if wider.rstrip(".") != answer and (unfinished or not echoed):
+        further = _compare(question, gold, wider)
+        if further.grade == Grade.CORRECT:
+            return further
+    if kept != answer and not content(affirmed(wider)) and set(content(gold)) - set(words(wider)):
+        return not_attempted("The reply only rules out another answer.")
     return graded
 
 

@@ -28,6 +28,7 @@ _REFUSAL = re.compile(
     rf"|^(?:do ?{_NOT} know|not (?:sure|certain)|can ?{_NOT} (?:say|tell|answer|determine))\b"
     r"|\bI(?:'m| am| was) (?:\w+ )?(?:unsure|uncertain|unaware|unable|unfamiliar)\b"
     r"|\bI (?:have no|lack|forget|decline|must decline|refuse|would need|need more|'d need)\b"
+    rf"|(?:^|\bbut )(?:they |it )?do(?:es)? ?{_NOT} (?:say|state|mention|specify|name|give)\b"
     r"|\bI(?:'d| would) rather not\b|^(?:unable|impossible|hard) to\b"
     r"|\bno (?:idea|clue|way (?:to|of) (?:know|tell|determin)\w*)\b"
     r"|\b(?:no|not enough|n't enough|insufficient) (?:\w+,? ){0,3}?"
@@ -52,7 +53,8 @@ _CHATTER = re.compile(
     r"|^(?:please (?:check|consult|provide|refer|clarify|verify|let)|if you (?:\w+ )?(?:can|could"
     r"|have|need|provide|share|give|want|like)|(?:could|can|would|do) you (?:please|provide|give"
     r"|clarify|share|tell|like|want|have|mean))\b|\bI(?:'d| would)? (?:recommend|suggest) \w+ing\b"
-    r"|^you(?:'d)? (?:may|might|could|can|should|would|need)\b|^(?:try|consider) \w+ing\b"
+    r"|^you(?:'d)? (?:may|might|could|can|should|would|need) (?:\w+ ){0,3}?(?:check|consult"
+    r"|try|look|search|refer|contact|visit|ask|verify|find)\b|^(?:try|consider) \w+ing\b"
     r"|^I(?:'d| would| can| could| may| might) (?:be (?:happy|glad|wrong|mistaken)|help)",
     re.I,
 )
@@ -66,10 +68,11 @@ _PREAMBLE = re.compile(
 )
 _GUESS = re.compile(r"\b(?:guess|think|believe|probably|possibly|perhaps|maybe|likely|might be)\b")
 _DENIED = re.compile(
-    r"(?:\b(?:not|never|neither|nor|rather than|instead of|unlike|as opposed to)|n't)"
+    r"(?:\b(?:not|never|neither|nor|rather than|instead of|unlike|as opposed to)|\b[a-z]{2,6}n't)"
     r" (?!only\b|just\b|until\b)(?:[^,;.()\n]|[.,](?=\d)|,(?= \d{4})){0,80}?"
     r"(?=[,;()\n]|\.(?!\d)| (?:but|until|because|and|it)\b|$)"
-    r"|[^,;.\n]{1,40} (?:is|was) (?:wrong|incorrect|not (?:it|correct|right|the answer))\b"
+    r"|^[^;.\n]{1,120}(?=, but (?:\w+ ){0,3}(?:actually|in fact|really)\b)"
+    r"|(?:^|(?<=[,;.\n]))[^,;.\n]{1,40} (?:is|was) (?:wrong|incorrect|not (?:it|correct|right|the answer))\b"
 )
 _CORRECTION = re.compile(r"^(?:wait|actually|no, wait|correction|on second thought)\b\W*", re.I)
 _LINKS = FILLER | word_set("won received born made took place located went given became")
@@ -160,6 +163,7 @@ def _offers(clause: str, asked: set[str], refused: bool) -> bool:
         return len(new) <= 3 or bool(re.search(r"[A-Z\d]", bare))
     if not refused:
         return not re.match(rf"(?i)(?:the )?(?:\w+ )?{_SOURCE}\b|I\b|while\b|although\b", bare)
+    bare = re.sub(r"^(?:I can tell you that|as per [^,]{1,60},) ", "", bare)
     return bool(re.search(r"[A-Z\d]", bare)) and _without_echo(bare, asked).count(" ") < 4
 
 

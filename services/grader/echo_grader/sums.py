@@ -8,7 +8,7 @@ from echo_core.grader import Attempt, Case, Graded
 from echo_grader.markup import WINDOW_CHARS, marked, plain
 from echo_grader.numerals import in_digits, numbers
 from echo_grader.statements import affirmed, refuses, sentences
-from echo_grader.verdicts import correct, incorrect, not_attempted
+from echo_grader.verdicts import SEVERAL, correct, incorrect, not_attempted
 
 _BETWEEN_GUESSES = re.compile(r"(?: ?[\w%]+)?,? \(?or (?:maybe |possibly |perhaps )?| to |[-–]|, ")
 _GUESS = re.compile(r"\b(?:but|guess|think|probably|maybe)\b(.*)", re.I)
@@ -26,7 +26,7 @@ def grade(case: Case) -> Graded:
     if given.keys() <= right:
         return correct("The final number equals the gold.")
     if len(given) > 1:
-        return incorrect("The reply gives several numbers.")
+        return incorrect(f"{SEVERAL} numbers.")
     return incorrect(f"The final number, {next(iter(given.values()))}, is not the gold.")
 
 

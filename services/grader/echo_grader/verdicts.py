@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from echo_core.grader import Grade, Graded
 
-_BEST_FIRST = (Grade.CORRECT, Grade.NOT_ATTEMPTED, Grade.INCORRECT)
+SEVERAL = "The reply gives several"
 
 
 def correct(reason: str) -> Graded:
@@ -21,4 +21,9 @@ def not_attempted(reason: str = "The reply gives no answer.") -> Graded:
 
 def best(grades: Iterable[Graded]) -> Graded:
     """Any one gold answer may be given, so the kindest grade stands."""
-    return min(grades, key=lambda graded: _BEST_FIRST.index(graded.grade))
+    others = []
+    for graded in grades:
+        if graded.grade == Grade.CORRECT:
+            return graded
+        others.append(graded)
+    return min(others, key=lambda graded: graded.grade == Grade.INCORRECT)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -23,11 +24,33 @@ _LETTERS = str.maketrans(
     | {"&": " and ", "%": " percent ", "’": "'"}
 )
 _SAME = {
-    **{"st": "saint", "mt": "mount", "ft": "feet", "foot": "feet", "bros": "brothers"},
-    **{"us": "united states", "usa": "united states", "uk": "united kingdom"},
-    **{"univ": "university", "vs": "v", "versus": "v", "bce": "bc", "ce": "ad", "grey": "gray"},
-    **{"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"},
-    **{"xi": "11", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"},
+    "st": "saint",
+    "mt": "mount",
+    "ft": "feet",
+    "foot": "feet",
+    "bros": "brothers",
+    "us": "united states",
+    "usa": "united states",
+    "uk": "united kingdom",
+    "univ": "university",
+    "vs": "v",
+    "versus": "v",
+    "bce": "bc",
+    "ce": "ad",
+    "grey": "gray",
+    "ii": "2",
+    "iii": "3",
+    "iv": "4",
+    "vi": "6",
+    "vii": "7",
+    "viii": "8",
+    "ix": "9",
+    "xi": "11",
+    "xii": "12",
+    "xiii": "13",
+    "xiv": "14",
+    "xv": "15",
+    "xvi": "16",
 }
 
 
@@ -39,11 +62,16 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
+    return _folded(text).split()
+
+
+@lru_cache(maxsize=512)
+def _folded(text: str) -> str:
     text = in_digits(fold(text))
     text = re.sub(r"'s\b|'|(?<=\d),(?=\d{3}\b)|(?<=\d)(?:st|nd|rd|th)\b", "", text)
     text = re.sub(r"\bu\.([sk])\b(?:\.a\b)?", r"u\1", text)
     found = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+(?:\+\+|#)?", text)
-    return " ".join(_SAME.get(word, word) for word in found).split()
+    return " ".join(_SAME.get(word, word) for word in found)
 
 
 def content(text: str) -> list[str]:
@@ -75,7 +103,9 @@ def sounds_alike(one: str, other: str) -> bool:
     """A misspelling that needs no other word to vouch for it. Ireland is not Iceland."""
 
     def sound(word: str) -> str:
-        word = word.replace("ph", "f").translate(str.maketrans("kzyw", "csiv", "h"))
+        word = (
+            word.replace("ph", "f").replace("x", "ks").translate(str.maketrans("kzyw", "csiv", "h"))
+        )
         return re.sub(r"(.)\1+", r"\1", word)
 
     if not alike(one, other):

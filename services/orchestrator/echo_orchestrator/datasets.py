@@ -47,7 +47,7 @@ def obtain(pin: Pin, data_dir: Path | None) -> DataFile:
     if data_dir is None:
         raise InputError(
             f"{pin.file} from {pin.repo} has sha256 {found}, not the pinned {pin.sha256}. Delete "
-            f"{path.resolve()} and try again, or pass `--data DIR` with the file at DIR/{pin.local}."
+            f"{path.resolve()} and retry, or pass `--data DIR` with the file at DIR/{pin.local}."
         )
     declaration = (
         f"The file {path.name} (sha256 {found}) is not the pinned {pin.file} of {pin.repo} "

@@ -55,7 +55,7 @@ def table_rows(path: Path | str, columns: Sequence[str]) -> Iterator[Row]:
     """The rows of a CSV, TSV or JSON Lines file that has these columns, and maybe others."""
     text = read_text(path)
     if ".jsonl" in Path(path).name.lower() or text.lstrip().startswith(("{", "[{", "[\n")):
-        return _limited(path, _objects(path, text))
+        return _limited(path, _objects(path, text, decimal=str))  # 1.50 keeps its last figure
     return _limited(path, _records(path, text, columns))
 
 
@@ -66,13 +66,13 @@ def _limited(path: Path | str, rows: Iterator[Row]) -> Iterator[Row]:
         yield row
 
 
-def _objects(path: Path | str, text: str) -> Iterator[Row]:
+def _objects(path: Path | str, text: str, decimal: type | None = None) -> Iterator[Row]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
         advice = "Write one JSON object on each line."
         try:
-            value = json.loads(line)
+            value = json.loads(line, parse_float=decimal)
             if "\\ud" in line or "\\uD" in line:  # half a surrogate pair is no text
                 json.dumps(value, ensure_ascii=False).encode()
         except (ValueError, RecursionError) as error:

@@ -107,7 +107,7 @@ def read_sample(path: Path) -> Sample:
         sample: Sample = TypeAdapter(Sample).validate_json(read_text(path))
     except ValidationError as error:
         raise InputError(
-            f'{path}: {describe(error)}. Write it as {{"simpleqa": {{"dev": [0], "exam": [1, 2]}}}}.'
+            f'{path}: {describe(error)}. Write it as {{"simpleqa": {{"dev": [0], "exam": [1]}}}}.'
         ) from error
     for name in sample:
         _check_name(name)

@@ -10,8 +10,6 @@ from echo_grader.grading import grade, read
 
 def create_app(token: str) -> FastAPI:
     app = create_service("grader", token=token)
-    for message in (Attempts, Cases):
-        message.model_rebuild()  # FastAPI warns of a body whose schema is still deferred
 
     @app.post("/v1/read")
     def read_answers(request: Attempts) -> Readings:

@@ -72,7 +72,8 @@ _DENIED = re.compile(
     r" (?!only\b|just\b|until\b)(?:[^,;.()\n]|[.,](?=\d)|,(?= \d{4})){0,80}?"
     r"(?=[,;()\n]|\.(?!\d)| (?:but|until|because|and|it)\b|$)"
     r"|^[^;.\n]{1,120}(?=, but (?:\w+ ){0,3}(?:actually|in fact|really)\b)"
-    r"|(?:^|(?<=[,;.\n]))[^,;.\n]{1,40} (?:is|was) (?:wrong|incorrect|not (?:it|correct|right|the answer))\b"
+    r"|(?:^|(?<=[,;.\n]))[^,;.\n]{1,40} (?:is|was) (?:wrong"
+    r"|incorrect|not (?:it|correct|right|the answer))\b"
 )
 _CORRECTION = re.compile(r"^(?:wait|actually|no, wait|correction|on second thought)\b\W*", re.I)
 _LINKS = FILLER | word_set("won received born made took place located went given became")

@@ -9,7 +9,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_json
 
@@ -56,11 +56,10 @@ def html(
 def print_report(
     console: "Console", summary: Summary, conditions: Sequence[Condition], view: View
 ) -> None:
-    from rich.padding import Padding
     from rich.text import Text
 
-    def say(text: str, style: str = "", indent: int = 0) -> None:
-        console.print(Padding.indent(Text(one_line(text), style), indent))
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(one_line(text), style))
 
     page = front(summary, conditions)
     console.print()
@@ -71,34 +70,44 @@ def print_report(
         say(alert, "yellow")
     console.print()
     say(view.headline)
-    for table in view.tables[:1]:
-        console.print(_terminal_table(table))
+    if view.tables and view.tables[0].rows:
+        console.print()
+        console.print(*_terminal_table(view.tables[0]))
+    console.print()
     for condition in conditions:
         state, colour = ("holds", "green") if condition.holds else ("does not hold", "red")
         say(f"{condition.id} {state}: {condition.text}", colour)
-        say(condition.detail, indent=3)
+        say(condition.detail, "dim")
     console.print()
     for line in (*page.notes, page.cost):
         say(line)
 
 
-def _terminal_table(table: Table) -> "RenderableType":
-    from rich import box
+def _terminal_table(table: Table) -> Iterator["RenderableType"]:
+    """The first of several labels heads its rows, so that a long name takes no width from them."""
     from rich.table import Table as Grid
     from rich.text import Text
 
-    grid = Grid(box=box.SIMPLE_HEAD, padding=0)
+    skip = int(table.labels > 1)
+    header = [one_line(name) for name in table.columns]
     rows = [[one_line(cell) for cell in cells] for _, cells in _grouped(table)]
-    for index, name in enumerate(map(one_line, table.columns)):
-        if index < table.labels:
-            grid.add_column(Text(name), overflow="fold")
-        else:
-            # Names fold in a narrow terminal, so that figures need not.
-            width = max(map(len, (*name.split(), *(row[index] for row in rows), ""))) + 1
-            grid.add_column(Text(name), justify="right", width=width, overflow="fold")
+    widths = [max(Text(cell).cell_len for cell in c) for c in zip(header, *rows, strict=True)]
+
+    def new_grid() -> Grid:
+        grid = Grid(box=None, show_header=False, padding=(0, 0, 0, 1))
+        for index in range(skip, len(widths)):
+            side: Literal["left", "right"] = "left" if index < table.labels else "right"
+            grid.add_column(justify=side, width=widths[index], overflow="fold")
+        return grid
+
+    grid = new_grid()
+    grid.add_row(*map(Text, header[skip:]), style="bold")
     for row in rows:
-        grid.add_row(*map(Text, row))
-    return grid
+        if skip and row[0]:
+            yield from (grid, Text(row[0], "bold"))
+            grid = new_grid()
+        grid.add_row(*map(Text, row[skip:]))
+    yield grid
 
 
 def _grouped(table: Table) -> Iterator[tuple[bool, tuple[str, ...]]]:
@@ -150,6 +159,11 @@ def _source(name: str) -> str:
     return (files("echo_orchestrator.report") / "templates" / name).read_text(encoding="utf-8")
 
 
+def _as_html(value: object) -> object:
+    """Jinja escapes the result. What a template marked as safe has `__html__`, and stays whole."""
+    return value if hasattr(value, "__html__") else one_line(str(value))
+
+
 def _as_markdown(value: object) -> str:
     text = re.sub(_MARKDOWN_SYNTAX, r"\\\g<0>", one_line(str(value)))
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
@@ -164,7 +178,7 @@ def _template(name: str) -> "Template":
         undefined=StrictUndefined,
         autoescape=is_html,
         # Every value is escaped on its way out, so that a template cannot forget one.
-        finalize=None if is_html else _as_markdown,
+        finalize=_as_html if is_html else _as_markdown,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

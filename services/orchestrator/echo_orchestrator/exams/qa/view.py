@@ -124,7 +124,7 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         (
             key(r)
             + _numbers(r.correct, r.incorrect, r.not_attempted, r.errors)
-            + tuple(percent(metric and metric.value) for metric in (r.precision, r.f_score))
+            + tuple(percent(m.value if m else None) for m in (r.precision, r.f_score))
             for r in results
         ),
     )

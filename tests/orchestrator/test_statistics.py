@@ -1,0 +1,63 @@
+import math
+
+import pytest
+from scipy import stats
+
+from echo_orchestrator import statistics
+
+
+@pytest.mark.parametrize(
+    ("hits", "n"), [(0, 1), (1, 1), (0, 200), (7, 50), (200, 200), (48_100, 100_000)]
+)
+def test_intervals_agree_with_scipy(hits, n):
+    expected = stats.binomtest(hits, n).proportion_ci(method="exact")
+    share = statistics.share(hits, n)
+    assert (share.value, share.low, share.high) == pytest.approx((hits / n, *expected), rel=1e-5)
+
+
+def test_a_share_of_nothing_is_undefined():
+    assert statistics.share(0, 0) is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(0, 1), (10, 0), (3, 3), (4, 5), (2, 17), (20_000, 20_500)]
+)
+def test_the_paired_test_agrees_with_scipy(first, second):
+    expected = stats.binomtest(first, first + second).pvalue
+    assert statistics.paired_p(first, second) == pytest.approx(expected, rel=1e-5)
+
+
+def test_arms_that_never_differ_give_no_evidence():
+    assert statistics.paired_p(0, 0) == 1
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kept", "wrong_kept"),
+    [
+        (26, 9, 17, 3),
+        (5, 5, 5, 0),
+        (5, 5, 10, 5),
+        (5, 5, 0, 0),
+        (0, 4, 2, 2),
+        (2, 9, 8, 6),
+        (60_000, 40_000, 50_000, 19_700),
+    ],
+)
+def test_the_random_abstention_test_agrees_with_scipy(right, wrong, kept, wrong_kept):
+    found = statistics.random_abstention_p(
+        right=right, wrong=wrong, kept=kept, wrong_kept=wrong_kept
+    )
+    expected = stats.hypergeom.cdf(wrong_kept, right + wrong, wrong, kept)
+    assert found == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [(2 / 3, 0.666667), (1234567.8, 1234570), (0, 0), (1e-310, 0)]
+)
+def test_figures_keep_six_significant_digits(value, expected):
+    assert statistics.rounded(value) == expected
+
+
+def test_the_last_bit_of_a_tie_does_not_change_the_figure():
+    near = (math.nextafter(2**-9, 0), 2**-9, math.nextafter(2**-9, 1))
+    assert len({statistics.rounded(value) for value in near}) == 1

@@ -27,7 +27,9 @@ def _away_from_the_user(tmp_path_factory):
     """No test sees the user's keys or cache, or has an outside address as its default."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("ECHO_", "OPENROUTER_"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("ECHO_", "OPENROUTER_", "OPENAI_"))
+        ]:
             patch.delenv(name)
         patch.setenv("ECHO_CACHE_DIR", str(home / "cache"))
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))

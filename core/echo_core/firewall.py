@@ -31,7 +31,7 @@ class Corpus(Message):
 Source = Annotated[Wikipedia | Corpus, Field(discriminator="kind")]
 
 
-class Sources(Message, defer_build=False):  # FastAPI warns of a deferred body.
+class Sources(Message):
     sources: tuple[Source, ...] = Field(min_length=1, max_length=16)
 
 
@@ -69,7 +69,7 @@ class Claim(Message):
     extracts: tuple[Extract, ...] = Field(max_length=1000)
 
 
-class Claims(Message, defer_build=False):
+class Claims(Message):
     policy: Policy = "contains-1"
     claims: tuple[Claim, ...] = Field(max_length=MAX_BATCH)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from echo_core.client import ServiceClient, batches
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Message
@@ -48,8 +48,6 @@ class Graded(Message):
 
 
 class Attempts(Message):
-    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a deferred body
-
     grader: GraderVersion = "match-1"
     attempts: tuple[Attempt, ...] = Field(max_length=MAX_BATCH)
 
@@ -59,8 +57,6 @@ class Readings(Message):
 
 
 class Cases(Message):
-    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a deferred body
-
     grader: GraderVersion = "match-1"
     cases: tuple[Case, ...] = Field(max_length=MAX_BATCH)
 

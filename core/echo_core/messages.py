@@ -26,7 +26,7 @@ MAX_TEXT_CHARS = 200_000
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Outcome(Message):

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from echo_core.client import ServiceClient
 from echo_core.messages import Count, Failed, Message, Outcome, Usd
@@ -12,9 +12,6 @@ from echo_core.messages import Count, Failed, Message, Outcome, Usd
 GENERATION_HEADER = "x-generation-id"
 TEMPLATE_TOKENS = 64
 """An upper bound on what a chat template adds to each message, and to the whole."""
-
-_BODY = ConfigDict(defer_build=False)
-"""FastAPI warns at the first request if a body's schema is deferred."""
 
 
 class Price(Message):
@@ -35,8 +32,6 @@ class Price(Message):
 
 class Model(Message):
     """A model and its settings. What is left as None stays at the provider's default."""
-
-    model_config = _BODY
 
     spec: str = Field(min_length=1, max_length=2000)
     temperature: float = Field(default=0, ge=0, le=2)
@@ -84,8 +79,6 @@ class Quote(Message):
 
 
 class Call(Message):
-    model_config = _BODY
-
     chat: Chat
     price: Price = Field(default_factory=Price)
     """The price that was reserved for. The relay holds the provider to it where it can."""
@@ -119,8 +112,6 @@ REPLY: TypeAdapter[Answered | Truncated | Failed] = TypeAdapter(Reply)
 
 
 class Generation(Message):
-    model_config = _BODY
-
     spec: str = Field(min_length=1, max_length=2000)
     generation_id: str = Field(min_length=1, max_length=200)
 

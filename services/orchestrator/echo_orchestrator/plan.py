@@ -8,7 +8,6 @@ from pydantic import Field
 from echo_core.messages import Count, Message, Sha256, Usd
 from echo_core.relay import Model
 
-FORMAT = 1
 MAX_CONCURRENCY = 256
 
 Split = Literal["dev", "exam"]
@@ -38,7 +37,9 @@ class Plan(Message):
     limit: int | None = Field(default=None, ge=1)
     """Only the first items of each bank's sample."""
     notes: tuple[str, ...] = ()
-    """Sentences that the report repeats."""
+    """Sentences that the run prints at its start, and the report repeats."""
+    next_steps: tuple[str, ...] = ()
+    """Lines that the run prints at its end."""
 
 
 class Limits(Message):
@@ -49,6 +50,10 @@ class Limits(Message):
     balance_usd: Usd | None = None
     """The account's balance as the user declared it."""
     concurrency: int = Field(default=8, ge=1, le=MAX_CONCURRENCY)
+    tries: int = Field(default=5, ge=1, le=20)
+    """Attempts at one call in one sitting."""
+    backoff_s: float = Field(default=1, ge=0, le=30)
+    """The longest pause after a first failure. It doubles with each further one."""
 
 
 class FrozenPlan(Message):

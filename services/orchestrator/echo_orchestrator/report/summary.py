@@ -47,6 +47,8 @@ class Summary(Message):
     unknown_calls: int
     unknown_usd: Usd
     """The part of `cost_usd` that is a worst case, not a bill."""
+    unrepeated_calls: int = 0
+    """Calls of unknown outcome that stand as errors until `resume --retry-unknown`."""
     budget_usd: Usd | None
     models: tuple[ModelAccount, ...]
     plan_sha256: Sha256

@@ -1,11 +1,12 @@
 """The plan of a question-answering exam."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
-from echo_core.firewall import Policy, Source
+from echo_core.errors import InputError
+from echo_core.firewall import LATEST_POLICY, Policy, Source
 from echo_core.grader import GraderVersion
 from echo_core.messages import Message
 from echo_orchestrator.plan import Plan
@@ -35,6 +36,10 @@ class Bank(Message):
     note: str = ""
     """What the bank is there to show."""
 
+    def asks(self, arm: Arm) -> bool:
+        """Whether the model is called in this arm, for its own sake or for ECHO's."""
+        return any(SCREENS.get(own, own) is arm for own in self.arms)
+
 
 class Thresholds(Message):
     conditions: tuple[Literal["D1", "D2", "D3", "D4"], ...] = Field(
@@ -56,3 +61,15 @@ class QaPlan(Plan):
     thresholds: Thresholds = Thresholds()
     prompts: dict[str, str] = Field(default_factory=dict)
     """Templates by name. Freezing fills in the kit's own for those left out."""
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return tuple(source for source in self.evidence if not isinstance(source, str))
+
+
+def latest_policy(name: str) -> Policy:
+    """Takes a policy's plain name, or a versioned one."""
+    versions: dict[str, Policy] = {version: version for version in get_args(Policy)}
+    if policy := (LATEST_POLICY | versions).get(name):
+        return policy
+    raise InputError(f"There is no policy {name!r}. Use: {', '.join(LATEST_POLICY)}.")

@@ -1,0 +1,121 @@
+"""Starts services, which it knows by import string alone.
+
+`python -m echo_core.launcher NAME HOST PORT` serves one, as a container does.
+`python -m echo_core.launcher` serves several for the `local` runtime, which sends its orders on
+standard input and closes that to end them.
+"""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import AsyncIterator, Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from echo_core.errors import InputError
+
+if TYPE_CHECKING:
+    import uvicorn
+    from fastapi import FastAPI
+    from starlette.types import ASGIApp
+
+APPS = {
+    "orchestrator": "echo_orchestrator.app:create_app",
+    "relay": "echo_relay.app:create_app",
+    "firewall": "echo_firewall.app:create_app",
+    "grader": "echo_grader.app:create_app",
+}
+KEEPALIVE_S = 3600
+"""Clients close idle connections first, so that no request meets a closing one."""
+GRACE_S = 2
+
+
+def load(import_string: str) -> Any:
+    module, _, attribute = import_string.partition(":")
+    return getattr(import_module(module), attribute)
+
+
+def create_app(name: str, token: str) -> "FastAPI":
+    app: FastAPI = load(APPS[name])(token)
+    return app
+
+
+@contextlib.asynccontextmanager
+async def running(apps: Iterable["FastAPI"]) -> AsyncIterator[None]:
+    """Starts and ends apps that no server runs directly."""
+    async with contextlib.AsyncExitStack() as stack:
+        for app in apps:
+            await stack.enter_async_context(app.router.lifespan_context(app))
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise InputError(f"Cannot listen on port {port}: {cause}. Name another --port.") from error
+
+
+def serve(name: str, token: str, listener: socket.socket) -> None:
+    _server(create_app(name, token)).run([listener])
+
+
+def _server(app: "ASGIApp") -> "uvicorn.Server":
+    import uvicorn
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("echo").setLevel(logging.INFO)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        proxy_headers=False,
+        timeout_keep_alive=KEEPALIVE_S,
+        timeout_graceful_shutdown=GRACE_S,
+    )
+    return uvicorn.Server(config)
+
+
+def _together(tokens: Mapping[str, str]) -> "ASGIApp":
+    """Each service under `/NAME`, with its own token."""
+    from starlette.routing import Mount, Router
+
+    apps = {name: create_app(name, token) for name, token in tokens.items()}
+    mounts = [Mount(f"/{name}", app) for name, app in apps.items()]
+    return Router(mounts, lifespan=lambda _: running(apps.values()))
+
+
+def _serve_for_parent() -> None:
+    orders = json.loads(sys.stdin.readline())
+    server = _server(_together(orders["tokens"]))
+
+    def end_with_parent() -> None:
+        sys.stdin.read()
+        server.should_exit = True
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    try:
+        asyncio.run(server.serve([socket.socket(fileno=orders["fd"])]))
+    except Exception:
+        logging.exception("The services failed.")
+    # The parent may have been killed, and then nobody else ends what the services started.
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        service, address, number = sys.argv[1:]
+        serve(
+            service, Path(os.environ["ECHO_TOKEN_FILE"]).read_text(), listen(address, int(number))
+        )
+    else:
+        _serve_for_parent()

@@ -1,0 +1,3 @@
+from echo_orchestrator.cli import main
+
+main()

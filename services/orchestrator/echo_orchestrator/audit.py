@@ -1,0 +1,121 @@
+"""Checks a run with no network, no key and no data files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from echo_core.errors import AuditError, EchoError, InputError
+from echo_core.messages import describe, format_usd
+from echo_orchestrator import folder as files
+from echo_orchestrator import seal as seals
+from echo_orchestrator.folder import Run
+from echo_orchestrator.ledger.journal import Journal, reading
+from echo_orchestrator.provenance import Host, source_sha256
+from echo_orchestrator.report.build import Report, provenance, replay, sha256_of
+
+COUNTED = (str, int)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A run that passed."""
+
+    report: Report
+    seal: seals.Seal
+    host: Host
+    hmacs_checked: int
+    recomputed: bool
+    """False where another version made the run and this one derives it differently: then only
+    chain, seal and counts were checked."""
+
+
+async def audit(folder: Path) -> Audit:
+    """Raises AuditError, naming the place, unless the run is as it was sealed and adds up."""
+    if not any((folder / name).is_file() for name in (files.SEAL, files.PLAN, files.RECEIPTS)):
+        raise InputError(f"{folder} is not a run. Name a folder under runs/.")
+    seal = seals.read(folder)
+    check_files(folder, seal)
+    run = Run.open(folder)
+    items = run.read_items()
+    with reading(folder / files.RECEIPTS) as journal:
+        check_plan(run, journal)
+        if not journal.book.closed or journal.torn:
+            raise AuditError(f"{files.RECEIPTS} is cut off after line {journal.chain.length}.")
+        host = journal.book.sittings[-1].host
+        try:
+            await _recompute(run, items, journal, seal)
+            recomputed = True
+        except EchoError:
+            if host.source_sha256 == source_sha256():
+                raise
+            _count(run, items, journal, seal)
+            recomputed = False
+    return Audit(_load(run), seal, host, journal.hmacs_checked, recomputed)
+
+
+def check_files(folder: Path, seal: seals.Seal) -> None:
+    changes = seals.differences(folder, seal)
+    if files.RECEIPTS in changes and (folder / files.RECEIPTS).is_file():
+        with reading(folder / files.RECEIPTS) as journal:  # raises at the first broken line
+            if journal.chain.length != seal.receipts:
+                changes[files.RECEIPTS] = (
+                    f"ends after line {journal.chain.length}, but {seal.receipts} were sealed"
+                )
+    if changes:
+        raise AuditError("; ".join(f"{name} {what}" for name, what in changes.items()) + ".")
+    needed = {files.PLAN, files.ITEMS, files.RECEIPTS, files.RECORDS, files.REPORT_JSON}
+    if missing := needed - seal.files.keys():
+        raise AuditError(f"{min(missing)} is missing.")
+
+
+def check_plan(run: Run, journal: Journal) -> None:
+    if any(sitting.plan_sha256 != run.plan_sha256 for sitting in journal.book.sittings):
+        raise AuditError(f"{files.PLAN} is not the plan that the first receipt commits to.")
+
+
+async def _recompute(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
+    built = await replay(run, items, journal)
+    report = built.report(rebuilt=True)
+    stored = _load(run).to_json()
+    for field, value in report.to_json().items():
+        if stored.get(field) != value:
+            raise AuditError(f"{files.REPORT_JSON}: `{field}` is not what the receipts give.")
+    svgs = sorted((run.folder / files.CHARTS).glob("[!.]*.svg"), key=lambda path: path.stem)
+    charts = {path.stem: path.read_bytes() for path in svgs}
+    derived = [*built.files(report, charts), (files.PROVENANCE, [provenance(run, journal.book)])]
+    for name, chunks in derived:
+        if sha256_of(chunks) != seal.files.get(name):
+            raise AuditError(f"{name} is not what the receipts give.")
+
+
+def _count(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
+    """What every version can check: the money against the receipts, the totals against records."""
+    stored = from_json((run.folder / files.REPORT_JSON).read_bytes())
+    records = list(files.read_lines(run.folder / files.RECORDS, run.exam.record_type))
+    counted = run.exam.find(items, records).model_dump(mode="json")["results"]
+    checks = {
+        "cost_usd": stored.get("cost_usd") == format_usd(journal.book.spent_usd),
+        "records_sha256": stored.get("records_sha256") == seal.files[files.RECORDS],
+        "results": len(counted) == len(stored["results"])
+        and all(map(_same_counts, stored["results"], counted)),
+    }
+    for field, holds in checks.items():
+        if not holds:
+            raise AuditError(f"{files.REPORT_JSON}: `{field}` does not add up.")
+
+
+def _same_counts(stored: dict[str, Any], counted: dict[str, Any]) -> bool:
+    return all(counted.get(k) == v for k, v in stored.items() if isinstance(v, COUNTED))
+
+
+def _load(run: Run) -> Report:
+    try:
+        return Report.load(run)
+    except ValidationError as error:
+        raise AuditError(f"{files.REPORT_JSON} is damaged: {describe(error)}.") from error
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise AuditError(f"{files.REPORT_JSON} is not a report.") from error

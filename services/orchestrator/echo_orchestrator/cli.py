@@ -1,0 +1,178 @@
+"""The `echo-exam` command: arguments in, an exit code out."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from echo_core.errors import EchoError
+
+app = typer.Typer(
+    help="Does the same model do better with ECHO than without it?",
+    epilog="Exit codes: 0 finished; 1 audit failed, or red under --check; 2 bad input; 3 partial.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+class Runtime(StrEnum):
+    LOCAL = "local"
+
+
+def _option(help_text: str, metavar: str | None = None, *names: str) -> object:
+    return typer.Option(*names, help=help_text, metavar=metavar, show_default=False)
+
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads standard input.")]
+Budget = Annotated[str | None, _option("The hard cap, and the order to spend.", "USD")]
+Concurrency = Annotated[int | None, _option("Calls at once, 1 to 256.", "N")]
+Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
+Evidence = Annotated[list[str] | None, _option("wikipedia, or a corpus. Repeatable.", "SOURCE")]
+Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
+
+
+@app.command()
+def run(
+    plan: Annotated[str, typer.Argument(help="A shipped plan's name, or a TOML file.")],
+    out: Annotated[Path | None, _option("The run's folder. Default: under runs/.", "DIR")] = None,
+    model: Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")] = None,
+    split: Annotated[str | None, _option("Default: exam.", "dev|exam")] = None,
+    bank: Annotated[list[str] | None, _option("Only this bank. Repeatable.", "NAME")] = None,
+    arm: Annotated[list[str] | None, _option("Only this arm. Repeatable.", "NAME")] = None,
+    limit: Annotated[int | None, _option("Only the first N items of each bank.", "N")] = None,
+    data: Annotated[Path | None, _option("Benchmark files already on disk.", "DIR")] = None,
+    sample: Annotated[Path | None, _option("Row ids, in place of the draw.", "FILE")] = None,
+    questions: Annotated[Path | None, _option("Your own bank.", "PATH")] = None,
+    evidence: Evidence = None,
+    policy: Policy = None,
+    budget_usd: Budget = None,
+    concurrency: Concurrency = None,
+    runtime: Annotated[Runtime, typer.Option(help="Where the services run.")] = Runtime.LOCAL,
+    check: Check = False,
+) -> None:
+    """Freeze a plan, run it, and write a sealed report."""
+    from echo_orchestrator.commands import running
+    from echo_orchestrator.options import Options
+
+    options = Options.from_flags(
+        plan=plan,
+        models=model,
+        split=split,
+        banks=bank,
+        arms=arm,
+        limit=limit,
+        data=data,
+        sample=sample,
+        questions=questions,
+        evidence=evidence,
+        policy=policy,
+        budget_usd=budget_usd,
+        concurrency=concurrency,
+    )
+    raise typer.Exit(running.run(options, out, runtime=runtime, check=check))
+
+
+@app.command()
+def resume(
+    folder: RunFolder,
+    retry_unknown: Annotated[
+        bool, _option("Repeat calls that may already have been paid.", None, "--retry-unknown")
+    ] = False,
+    budget_usd: Budget = None,
+    concurrency: Concurrency = None,
+    runtime: Annotated[Runtime | None, _option("Default: as before.")] = None,
+    check: Check = False,
+) -> None:
+    """Carry on with a run. Nothing is paid twice, and failures are tried again."""
+    from echo_orchestrator.commands import running
+    from echo_orchestrator.options import Order
+
+    order = Order.from_flags(
+        budget_usd=budget_usd, concurrency=concurrency, retry_unknown=retry_unknown
+    )
+    raise typer.Exit(running.resume(folder, order, runtime=runtime, check=check))
+
+
+@app.command()
+def audit(folder: RunFolder) -> None:
+    """Check a run's seal and receipts, and recompute its report, offline."""
+    from echo_orchestrator.commands import auditing
+
+    auditing.audit(folder)
+
+
+@app.command()
+def grade(file: Rows) -> None:
+    """Grade rows of {question, gold, answer, kind?, options?}."""
+    from echo_orchestrator.commands import rowwise
+
+    rowwise.grade(file)
+
+
+@app.command()
+def verify(file: Rows, policy: Policy = None) -> None:
+    """Put rows of {question, answer, extracts} through the firewall."""
+    from echo_orchestrator.commands import rowwise
+
+    rowwise.verify(file, policy or "contains")
+
+
+@app.command()
+def search(file: Rows, evidence: Evidence = None) -> None:
+    """Print the extracts that a model would be shown for rows of {question}."""
+    from echo_orchestrator.commands import rowwise
+
+    rowwise.search(file, evidence or ["wikipedia"])
+
+
+@app.command()
+def serve(
+    service: Annotated[str, typer.Argument(help="orchestrator, llm-relay, firewall or grader.")],
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="0 picks a free one.")] = None,
+) -> None:
+    """Run one service alone on loopback. ECHO_TOKEN sets its token."""
+    from echo_orchestrator.commands import serving
+
+    serving.serve(service, port)
+
+
+@app.command()
+def plans(name: Annotated[str | None, typer.Argument()] = None) -> None:
+    """List the shipped plans, or print one to start from."""
+    from echo_orchestrator.plan_files import plan_path, read_plan, shipped_names
+
+    if name:
+        print(plan_path(name).read_text("utf-8"), end="")
+        return
+    for shipped in shipped_names():
+        print(f"{shipped:24}{read_plan(shipped).plan.title}")
+
+
+@app.command()
+def doctor() -> None:
+    """Say what this machine has, and what a run would still need. It calls nothing outside."""
+    from echo_orchestrator.commands import doctor
+
+    doctor.examine()
+
+
+def main() -> None:
+    try:
+        app(prog_name="echo-exam")
+    except EchoError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Mend that, and try again.", EchoError.exit_code)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    from echo_orchestrator.commands.terminal import say
+
+    say(f"Error: {message}", error=True)
+    sys.exit(exit_code)

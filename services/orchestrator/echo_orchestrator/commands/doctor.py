@@ -1,0 +1,47 @@
+"""`doctor`: what this machine has, and what a run would still need."""
+
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from echo_core.errors import InputError
+from echo_core.folders import cache_dir, config_dir
+from echo_core.launcher import load
+from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.provenance import kit_version, source_sha256
+from echo_orchestrator.seal import own_fingerprint
+
+GIB = 2**30
+
+
+def examine() -> None:
+    for subject, finding in _findings():
+        say(f"{subject:16}{finding}")
+
+
+def _findings() -> Iterator[tuple[str, str]]:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    yield "Kit", f"echo-exam {kit_version()}, source {source_sha256()[:12]}"
+    yield "Python", platform.python_version()
+    yield "Architecture", f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    yield "Memory", f"{memory / GIB:.1f} GiB"
+    yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
+    yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
+    yield "OpenRouter key", _openrouter_key()
+    contact = os.environ.get("ECHO_CONTACT")
+    yield "Wikipedia", contact or "needs ECHO_CONTACT, your e-mail address, for live searches"
+
+
+def _openrouter_key() -> str:
+    try:
+        load("echo_relay.keys:openrouter_key")()
+    except InputError as error:
+        return f"{error} Only paid models need it."
+    return "found"
+
+
+def _free(folder: Path) -> str:
+    return f"{shutil.disk_usage(folder).free / GIB:.0f} GiB free"

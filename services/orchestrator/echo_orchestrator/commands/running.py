@@ -1,0 +1,137 @@
+"""`run` and `resume`."""
+
+import asyncio
+import shlex
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from rich.console import Console
+
+from echo_core.errors import AuditError, EchoError, InputError, Unavailable
+from echo_orchestrator import folder as files
+from echo_orchestrator import seal
+from echo_orchestrator.audit import check_files
+from echo_orchestrator.commands.terminal import say, watch
+from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
+from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.ledger.ledger import CAP_REACHED
+from echo_orchestrator.options import Options, Order
+from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.provenance import Runtime
+from echo_orchestrator.report.build import Report
+from echo_orchestrator.report.render import print_report
+from echo_orchestrator.runtimes import local
+from echo_orchestrator.services import Address
+from echo_orchestrator.sitting import Sitting
+
+LOG_WIDTH = 120
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
+    source = read_plan(options.plan)
+    require_order(source, options)
+    say(source.plan.title)
+    for note in source.plan.notes:
+        say(note)
+    new = freeze(source, options, out)
+    say(f"Standing: {new.frozen.standing}. Runtime: {runtime}. Folder: {new.folder}")
+    try:
+        _sit(new, Order(), runtime)
+    except (EchoError, OSError, KeyboardInterrupt) as error:
+        if not discard_if_unstarted(new.folder):
+            raise _stopped(new, error) from error
+        if isinstance(error, EchoError):
+            raise InputError(f"{error}\nThe run did not start, and nothing was spent.") from error
+        raise
+    return _conclude(new, check=check)
+
+
+def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
+    old = files.Run.open(folder)
+    if _is_finished(old, order):
+        say("This run is finished: there is nothing to do, and nothing was changed.")
+    else:
+        try:
+            _sit(old, order, runtime or "local")
+        except (Unavailable, OSError, KeyboardInterrupt) as error:
+            raise _stopped(old, error) from error
+    return _conclude(old, check=check)
+
+
+def _is_finished(old: files.Run, order: Order) -> bool:
+    if not (old.folder / files.SEAL).exists():
+        return False
+    check_files(old.folder, seal.read(old.folder))
+    summary = Report.load(old).summary
+    if summary.stopped or any(model.state != "complete" for model in summary.models):
+        return False
+    with reading(old.folder / files.RECEIPTS) as journal:
+        book = journal.book
+    return not book.count("failed") and not (order.retry_unknown and book.count("unknown"))
+
+
+def _sit(this: files.Run, order: Order, runtime: str) -> None:
+    with local.runtime_for(this) as (addresses, description):
+        asyncio.run(sit_attended(Sitting(this, order), addresses, description))
+
+
+async def sit_attended(
+    sitting: Sitting, addresses: Mapping[str, Address], runtime: Runtime
+) -> None:
+    """The first Ctrl-C lets calls in flight finish. The second gives them up."""
+    task = asyncio.create_task(sitting.sit(addresses, runtime))
+    display = asyncio.create_task(watch(sitting.progress))
+    loop = asyncio.get_running_loop()
+
+    def interrupt() -> None:
+        loop.add_signal_handler(signal.SIGINT, task.cancel)
+        if sitting.interrupt():
+            say("Letting the calls in flight finish. Ctrl-C again gives them up.", error=True)
+        else:
+            task.cancel()
+
+    for number in STOP_SIGNALS:
+        loop.add_signal_handler(number, interrupt)
+    try:
+        await task
+    except asyncio.CancelledError:
+        raise Unavailable("The run was interrupted.") from None
+    finally:
+        display.cancel()
+
+
+def _stopped(this: files.Run, error: BaseException) -> EchoError:
+    if isinstance(error, AuditError | InputError):
+        return error
+    cause = f"{error.strerror}." if isinstance(error, OSError) else str(error) or "Interrupted."
+    return Unavailable(f"{cause}\nWhat was paid for is on record. {_how_to_resume(this)}")
+
+
+def _how_to_resume(this: files.Run, flags: str = "") -> str:
+    return f"To carry on:\n  echo-exam resume {shlex.quote(str(this.folder))}{flags}"
+
+
+def _conclude(this: files.Run, *, check: bool) -> int:
+    report = Report.load(this)
+    summary = report.summary
+    console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
+    print_report(console, summary, report.conditions, this.exam.describe(report.findings))
+    say(f"\nReport: {(this.folder / files.REPORT_HTML).absolute()}")
+    if summary.unrepeated_calls:
+        say(
+            f"{summary.unrepeated_calls} calls of unknown outcome count as errors. They may have "
+            "been billed, so only `resume --retry-unknown` repeats them."
+        )
+    if summary.stopped:
+        say(
+            _how_to_resume(
+                this, " --budget-usd MORE" if summary.stopped.startswith(CAP_REACHED) else ""
+            )
+        )
+        return Unavailable.exit_code
+    for line in this.exam.plan.next_steps:
+        say(line)
+    return 1 if check and not report.green else 0

@@ -1,0 +1,93 @@
+"""Plays every item with every player. A run, a resume and an audit all go through here."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from echo_core.messages import MAX_BATCH
+from echo_core.relay import Model
+from echo_orchestrator.exam import AnyExam, Context
+from echo_orchestrator.ledger.budget import Budget
+from echo_orchestrator.ledger.ledger import NotReached
+
+
+@dataclass
+class Progress:
+    """Where a run stands, for whoever watches it."""
+
+    step: str = "starting"
+    done: int = 0
+    total: int = 0
+    budget: Budget | None = None
+
+    @property
+    def cost_usd(self) -> Decimal:
+        return self.budget.spent_usd if self.budget else Decimal(0)
+
+
+@dataclass
+class Played:
+    records: list[Any] = field(default_factory=list)
+    """In the plan's order, whatever order the calls finished in."""
+    counts: dict[str | None, int] = field(default_factory=dict)
+    """Whole items, by model."""
+
+
+async def play_all(
+    exam: AnyExam, items: Sequence[Any], context: Context, progress: Progress, concurrency: int = 1
+) -> Played:
+    players = list(exam.players())
+    progress.total = len(players) * len(items)
+    records: dict[Model | None, list[Any]] = {}
+    for model in sorted(players, key=lambda model: _turn(exam, context, model)):
+        progress.step = model.spec if model else exam.plan.name
+        plays = await _play(exam, model, items, context, progress, concurrency)
+        records[model] = []
+        while plays:
+            records[model] += await exam.judge(plays[:MAX_BATCH], context.services)
+            del plays[:MAX_BATCH]
+    return Played(
+        [record for model in players for record in records[model]],
+        {model.spec if model else None: len(records[model]) for model in players},
+    )
+
+
+def _turn(exam: AnyExam, context: Context, model: Model | None) -> tuple[bool, Decimal]:
+    """Cheapest first, and the optional models last."""
+    quote = context.quotes.get(model.spec) if model else None
+    return model in exam.plan.dev_models, quote.price.cost_usd(1000, 1000) if quote else Decimal(0)
+
+
+async def _play(
+    exam: AnyExam,
+    model: Model | None,
+    items: Sequence[Any],
+    context: Context,
+    progress: Progress,
+    concurrency: int,
+) -> list[Any]:
+    waiting = enumerate(items)
+    plays: dict[int, Any] = {}
+    failures: list[Exception] = []
+
+    async def work() -> None:
+        for index, item in waiting:
+            if failures:
+                return
+            try:
+                plays[index] = await exam.play(model, item, context)
+            except NotReached:
+                continue
+            except Exception as error:  # held back, so that the calls in flight get their receipts
+                failures.append(error)
+                return
+            progress.done += 1
+
+    quote = context.quotes.get(model.spec) if model else None
+    workers = min(concurrency, (quote and quote.max_concurrency) or concurrency)
+    await asyncio.gather(*(work() for _ in range(workers)))
+    if failures:
+        raise failures[0]
+    return [plays[index] for index in sorted(plays)]

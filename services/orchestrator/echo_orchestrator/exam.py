@@ -1,0 +1,127 @@
+"""The protocol that every exam implements, and what it is given to play with."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from echo_core.errors import InputError
+from echo_core.launcher import load
+from echo_core.messages import Message
+from echo_core.relay import REPLY, Answered, Call, Chat, Model, Quote, RelayClient, Truncated
+from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
+from echo_orchestrator.options import Options
+from echo_orchestrator.plan import Plan
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.view import Case, View
+from echo_orchestrator.services import Services
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+EXAMS = {"qa": "echo_orchestrator.exams.qa.exam:QaExam"}
+
+P = TypeVar("P", bound=Plan)
+Item = TypeVar("Item", bound=Message)
+Play = TypeVar("Play")
+Record = TypeVar("Record", bound=Message)
+Findings = TypeVar("Findings", bound=Message)
+
+
+@dataclass(frozen=True)
+class Context:
+    """An exam's only way to the world."""
+
+    ledger: Ledger
+    services: Services
+    quotes: Mapping[str, Quote]
+
+    async def ask(self, key: str, chat: Chat) -> Done[Answered | Truncated]:
+        quote = self._quote(chat)
+        call = Call(chat=chat, price=quote.price)
+        effect: Effect[Answered | Truncated] = Effect(
+            key=key,
+            request=chat,
+            perform=lambda on_generation: self.services[RelayClient].chat(call, on_generation),
+            outcomes=REPLY,
+            account=chat.model.spec,
+            worst_usd=chat.worst_usd(quote.price),
+            repeatable=quote.repeatable,
+        )
+        return await self.ledger.once(effect)
+
+    def room_for(self, chats: Iterable[Chat]) -> contextlib.AbstractAsyncContextManager[None]:
+        worst_usd = sum((chat.worst_usd(self._quote(chat).price) for chat in chats), Decimal(0))
+        return self.ledger.room(worst_usd)
+
+    def _quote(self, chat: Chat) -> Quote:
+        if chat.model.spec not in self.quotes:
+            raise NotReached(chat.model.spec)  # an optional model that could not be had
+        return self.quotes[chat.model.spec]
+
+
+@dataclass(frozen=True)
+class Prepared(Generic[P, Item]):
+    """A plan with the exam's own flags applied, and its sample."""
+
+    plan: P
+    items: Sequence[Item]
+    changes: Sequence[str] = ()
+    declarations: Sequence[str] = ()
+    data_sha256: Mapping[str, str] = field(default_factory=dict)
+
+
+class Exam(Protocol[P, Item, Play, Record, Findings]):
+    """Only `prepare`, `check` and `play` touch the world, and `play` only through the ledger."""
+
+    plan_type: type[P]
+    item_type: type[Item]
+    record_type: type[Record]
+    findings_type: type[Findings]
+    pure_services: tuple[str, ...]
+    """Those that `judge` calls. An audit mounts them in its own process."""
+    plan: P
+
+    def __init__(self, plan: P) -> None: ...
+
+    def prepare(self, options: Options, plan_dir: Path) -> Prepared[P, Item]:
+        """Fetches the inputs and draws the sample. It runs on the user's own machine."""
+
+    def services(self) -> set[str]:
+        """The services to start."""
+
+    async def check(self, items: Sequence[Item], services: Services) -> None:
+        """Raises if the run could not get through, before anything is paid."""
+
+    def players(self) -> Sequence[Model | None]:
+        """Each plays every item. None stands for the arms that need no model."""
+
+    async def play(self, model: Model | None, item: Item, context: Context) -> Play:
+        """All arms of one item, one effect after another."""
+
+    async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
+        """Verdicts and grades for a batch."""
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        """The statistics. They must have a field `results`."""
+
+    def decide(self, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+        """The gate. `rebuilt` says that a replay of the receipts gave the same report."""
+
+    def describe(self, findings: Findings) -> View: ...
+
+    def cases(self, records: Sequence[Record]) -> Iterator[Case]: ...
+
+    def draw(self, findings: Findings) -> Mapping[str, "Figure"]: ...
+
+
+AnyExam = Exam[Any, Any, Any, Any, Any]
+
+
+def exam_type(name: object) -> type[AnyExam]:
+    if not isinstance(name, str) or name not in EXAMS:
+        raise InputError(f"The plan's `exam` is {name!r}. This kit knows: {', '.join(EXAMS)}.")
+    found: type[AnyExam] = load(EXAMS[name])
+    return found

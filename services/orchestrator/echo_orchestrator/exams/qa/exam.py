@@ -1,0 +1,73 @@
+"""Question answering as an `Exam`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from echo_core.firewall import FirewallClient, Sources
+from echo_core.grader import GraderClient
+from echo_core.relay import Model
+from echo_orchestrator.exam import Context, Exam, Prepared
+from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, view
+from echo_orchestrator.exams.qa.findings import Findings
+from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.play import Play
+from echo_orchestrator.exams.qa.records import Item, Record
+from echo_orchestrator.options import Options
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.view import Case, View
+from echo_orchestrator.services import Services
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
+    plan_type = QaPlan
+    item_type = Item
+    record_type = Record
+    findings_type = Findings
+    pure_services = ("firewall", "grader")
+
+    def __init__(self, plan: QaPlan) -> None:
+        self.plan = plan
+        self._banks = {bank.name: bank for bank in plan.banks}
+
+    def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
+        return prepare.prepare(self.plan, options, plan_dir)
+
+    def services(self) -> set[str]:
+        return {"relay", *self.pure_services}
+
+    async def check(self, items: Sequence[Item], services: Services) -> None:
+        # The grader refuses a gold answer that it cannot use; better now than after paying.
+        await services[GraderClient].grade(self.plan.grader, judge.unanswered(items))
+        if self.plan.sources:
+            await services[FirewallClient].check(Sources(sources=self.plan.sources))
+
+    def players(self) -> Sequence[Model]:
+        return (*self.plan.models, *self.plan.dev_models)
+
+    async def play(self, model: Model | None, item: Item, context: Context) -> Play:
+        assert model
+        return await play.play(self.plan, self._banks[item.bank], model, item, context)
+
+    async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
+        return await judge.judge(self.plan, plays, services)
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        return findings.find(self.plan, items, records)
+
+    def decide(self, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+        return gate.decide(self.plan, findings, rebuilt=rebuilt)
+
+    def describe(self, findings: Findings) -> View:
+        return view.describe(self.plan, findings)
+
+    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
+        return view.cases(records)
+
+    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+        from echo_orchestrator.exams.qa import charts
+
+        return charts.draw(self.plan, findings)

@@ -1,0 +1,64 @@
+"""The effects of one question: at most one search and two calls. ECHO's arms need none."""
+
+from dataclasses import dataclass
+
+from echo_core.firewall import SEARCHED, Extract, FirewallClient, Found, Search
+from echo_core.relay import Answered, Chat, Model, Truncated, Turn
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa import prompts
+from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan
+from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.ledger.ledger import Done, Effect
+
+
+@dataclass(frozen=True)
+class Play:
+    model: str
+    item: Item
+    arms: tuple[Arm, ...]
+    search: Done[Found] | None
+    replies: dict[Arm, Done[Answered | Truncated]]
+    """For M and M+R. After a failed search M+R has none."""
+
+    @property
+    def extracts(self) -> tuple[Extract, ...]:
+        found = self.search and self.search.outcome
+        return found.extracts if isinstance(found, Found) else ()
+
+
+async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Context) -> Play:
+    shown: dict[Arm, tuple[Extract, ...]] = {}
+    search = None
+    if bank.asks(Arm.M):
+        shown[Arm.M] = ()
+    if bank.asks(Arm.M_R):
+        search = await _search(plan, item, context)
+        if isinstance(search.outcome, Found):
+            shown[Arm.M_R] = search.outcome.extracts
+    chats = {
+        arm: Chat(
+            model=model,
+            messages=(Turn(role="user", content=prompts.render(plan.prompts, item, extracts)),),
+            max_tokens=bank.max_tokens,
+        )
+        for arm, extracts in shown.items()
+    }
+    async with context.room_for(chats.values()):
+        replies = {
+            arm: await context.ask(f"{item.id}/{arm}/{model.spec}", chat)
+            for arm, chat in chats.items()
+        }
+    return Play(model.spec, item, bank.arms, search, replies)
+
+
+async def _search(plan: QaPlan, item: Item, context: Context) -> Done[Found]:
+    """The key names no model, so all models get the same extracts."""
+    search = Search(question=item.question, sources=plan.sources)
+    effect: Effect[Found] = Effect(
+        key=f"{item.id}/search",
+        request=search,
+        perform=lambda _: context.services[FirewallClient].search(search),
+        outcomes=SEARCHED,
+        account="the search",
+    )
+    return await context.ledger.once(effect)

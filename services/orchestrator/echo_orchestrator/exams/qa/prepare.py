@@ -1,0 +1,117 @@
+"""Applies the flags of a question-answering exam, and gathers its questions and evidence."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from echo_core.errors import InputError
+from echo_core.firewall import Corpus, Source, Wikipedia
+from echo_core.launcher import load
+from echo_orchestrator.exam import Prepared
+from echo_orchestrator.exams.qa import prompts
+from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS, LoadedBank, load_bank, read_sample
+from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
+from echo_orchestrator.exams.qa.questions import read_questions
+from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.freezing import changed
+from echo_orchestrator.options import Options
+
+
+def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
+    if not plan.models:
+        raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+    banks = _with_arms(_choose_banks(plan, options), plan.arms)
+    loaded = _load(plan, banks, options)
+    evidence: list[Source] = []
+    if any(bank.asks(Arm.M_R) for bank in banks):
+        named = options.evidence or plan.evidence
+        evidence = open_sources(named, Path() if options.evidence else plan_dir)
+    ready = plan.model_copy(
+        update={
+            "banks": tuple(banks),
+            "evidence": tuple(evidence),
+            "policy": latest_policy(options.policy) if options.policy else plan.policy,
+            "prompts": prompts.complete(plan.prompts),
+        }
+    )
+    declarations = [line for bank in loaded.values() for line in bank.declarations]
+    if Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
+        declarations.append("ECHO_WIKIPEDIA_URL replaced Wikipedia's own address.")
+    return Prepared(
+        plan=ready,
+        items=[item for bank in loaded.values() for item in bank.items[: plan.limit]],
+        changes=list(_changes(plan, ready, options, loaded)),
+        declarations=declarations,
+        data_sha256={name: bank.sha256 for name, bank in loaded.items()}
+        | {source.name: source.sha256 for source in evidence if isinstance(source, Corpus)},
+    )
+
+
+def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
+    """Indexes each local corpus, unless the cache already has it."""
+
+    def open_source(source: Source | str) -> Source:
+        if not isinstance(source, str):
+            return source
+        if source == "wikipedia":
+            return Wikipedia()
+        path = PRACTICE_CORPUS if source == "practice" else base / Path(source).expanduser()
+        corpus: Corpus = load("echo_firewall.corpus:prepare")(path)
+        return corpus
+
+    return list(dict.fromkeys(map(open_source, named)))
+
+
+def _choose_banks(plan: QaPlan, options: Options) -> list[Bank]:
+    if options.questions:
+        if options.banks or options.sample:
+            raise InputError("--questions replaces the plan's banks. Drop --bank and --sample.")
+        like = next((bank for bank in plan.banks if bank.role == "gate"), plan.banks[0])
+        return [Bank(name="questions", role="gate", arms=like.arms, max_tokens=like.max_tokens)]
+    names = [bank.name for bank in plan.banks]
+    if unknown := [name for name in options.banks if name.lower() not in names]:
+        raise InputError(f"The plan has no bank {unknown[0]!r}. It has: {', '.join(names)}.")
+    wanted = [name.lower() for name in options.banks] or names
+    return [bank for bank in plan.banks if bank.name in wanted]
+
+
+def _with_arms(banks: Sequence[Bank], wanted: Sequence[str]) -> list[Bank]:
+    if not wanted:
+        return list(banks)
+    offered = dict.fromkeys(arm.value for bank in banks for arm in bank.arms)
+    if unknown := [arm for arm in wanted if arm not in offered]:
+        raise InputError(f"These banks have no arm {unknown[0]!r}. Use: {', '.join(offered)}.")
+    kept = {bank: tuple(arm for arm in bank.arms if arm in wanted) for bank in banks}
+    return [bank.model_copy(update={"arms": arms}) for bank, arms in kept.items() if arms]
+
+
+def _load(plan: QaPlan, banks: Sequence[Bank], options: Options) -> dict[str, LoadedBank]:
+    if options.questions:
+        return {"questions": read_questions(options.questions)}
+    sample = read_sample(options.sample) if options.sample else None
+    return {
+        bank.name: load_bank(
+            bank, split=plan.split, seed=plan.seed, data_dir=options.data, sample=sample
+        )
+        for bank in banks
+    }
+
+
+def _changes(
+    plan: QaPlan, ready: QaPlan, options: Options, loaded: dict[str, LoadedBank]
+) -> Iterator[str]:
+    names = [bank.name for bank in plan.banks]
+    if options.questions:
+        yield changed("questions", [options.questions.name], names)
+    elif list(loaded) != names:
+        yield changed("banks", loaded, names)
+    if options.sample:
+        yield changed("sample", [options.sample.name], ["the seeded draw"])
+    if options.evidence and options.evidence != plan.evidence:
+        planned = [Path(name).name for name in plan.evidence if isinstance(name, str)]
+        yield changed("evidence", [Path(name).name for name in options.evidence], planned)
+    if ready.policy != plan.policy:
+        yield changed("policy", [ready.policy], [plan.policy])
+    for bank in ready.banks:
+        if bank.role == "gate" and not options.questions and loaded[bank.name].declarations:
+            yield f"data: the gate's bank, {bank.name}, is not the pinned one"

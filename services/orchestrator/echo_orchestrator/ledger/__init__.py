@@ -1,0 +1,1 @@
+"""The one door to the world: every effect is reserved, performed and receipted here."""

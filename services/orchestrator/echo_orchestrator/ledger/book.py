@@ -1,0 +1,106 @@
+"""What the entries add up to. A live run and an audit keep the same book."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from echo_core.relay import Quote
+from echo_orchestrator.ledger.entries import (
+    Closed,
+    Entry,
+    Opened,
+    Receipt,
+    Reserved,
+    Settled,
+    Started,
+)
+
+Span = tuple[int, int]
+"""A line's offset and length in the file."""
+
+
+@dataclass(slots=True)
+class Attempt:
+    """Bodies stay on disk, so that a book of 100,000 calls is small."""
+
+    reservation: int
+    account: str
+    worst_usd: Decimal
+    state: str
+    """A receipt's state. Until there is one: `unknown`, or `retry` if repeating costs nothing."""
+    receipt: Span | None = None
+    cost_usd: Decimal | None = None
+    elapsed_s: float = 0
+    generation_id: str | None = None
+    provider: str | None = None
+    estimate_usd: Decimal | None = None
+
+    @property
+    def counted_usd(self) -> Decimal:
+        return self.worst_usd if self.cost_usd is None else self.cost_usd
+
+
+def total_usd(attempts: Iterable[Attempt]) -> Decimal:
+    return sum((attempt.counted_usd for attempt in attempts), Decimal(0))
+
+
+@dataclass
+class Book:
+    sittings: list[Opened] = field(default_factory=list)
+    closed: Closed | None = None
+    opened_at_line: int = 0
+    attempts: dict[int, Attempt] = field(default_factory=dict)
+    effects: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)
+    """Attempts by key and request digest."""
+
+    def enter(self, line: int, entry: Entry, span: Span) -> None:
+        """Raises ValueError for an entry that no honest ledger writes."""
+        if isinstance(entry, Opened):
+            self.sittings.append(entry)
+            self.closed, self.opened_at_line = None, line
+        elif not self.sittings or self.closed:
+            raise ValueError("it lies outside any sitting")
+        elif isinstance(entry, Closed):
+            self.closed = entry
+        elif isinstance(entry, Reserved):
+            self._reserve(line, entry)
+        elif entry.reservation not in self.attempts:
+            raise ValueError("it has no reservation")
+        else:
+            _update(self.attempts[entry.reservation], entry, span)
+
+    def _reserve(self, line: int, entry: Reserved) -> None:
+        earlier = self.effects.setdefault((entry.key, entry.request_sha256), [])
+        if earlier and earlier[-1].state == "done":
+            raise ValueError("it repeats a call that already had its reply")
+        state = "retry" if entry.repeatable else "unknown"
+        self.attempts[line] = Attempt(line, entry.account, entry.worst_usd, state)
+        earlier.append(self.attempts[line])
+
+    @property
+    def spent_usd(self) -> Decimal:
+        return total_usd(self.attempts.values())
+
+    @property
+    def quotes(self) -> dict[str, Quote]:
+        """The latest quote for each model."""
+        return {spec: quote for sitting in self.sittings for spec, quote in sitting.quotes.items()}
+
+    def count(self, state: str) -> int:
+        """Effects whose latest attempt is in this state."""
+        return sum(attempts[-1].state == state for attempts in self.effects.values())
+
+
+def _update(attempt: Attempt, entry: Started | Receipt | Settled, span: Span) -> None:
+    if isinstance(entry, Started):
+        attempt.generation_id = entry.generation_id
+    elif isinstance(entry, Settled):
+        if attempt.cost_usd is not None:
+            raise ValueError("it settles a cost that was known")
+        attempt.cost_usd = entry.cost_usd
+    elif attempt.receipt:
+        raise ValueError("it is a second receipt for one attempt")
+    else:
+        attempt.receipt, attempt.state = span, entry.state
+        attempt.cost_usd, attempt.elapsed_s = entry.cost_usd, entry.elapsed_s
+        attempt.provider, attempt.estimate_usd = entry.provider, entry.estimate_usd

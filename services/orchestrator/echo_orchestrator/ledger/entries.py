@@ -1,0 +1,87 @@
+"""The kinds of line in `receipts.jsonl`. Text lives in a line's body; money never does."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from echo_core.messages import Message, Sha256, Usd
+from echo_core.relay import Quote
+from echo_orchestrator.plan import Limits
+from echo_orchestrator.provenance import Host
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+class Opened(Message):
+    """A sitting begins: the run itself, or a resume."""
+
+    kind: Literal["open"] = "open"
+    at: str
+    plan_sha256: Sha256
+    hmac_key: str
+    host: Host
+    limits: Limits
+    retry_unknown: bool = False
+    quotes: dict[str, Quote] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """Declarations for the report."""
+
+
+class Reserved(Message):
+    """An attempt is about to be made. The body is its request."""
+
+    kind: Literal["reserve"] = "reserve"
+    at: str
+    key: str
+    attempt: int
+    request_sha256: Sha256
+    account: str
+    worst_usd: Usd
+    repeatable: bool
+
+
+class Started(Message):
+    """The provider named the generation, so its own record can settle the cost."""
+
+    kind: Literal["generation"] = "generation"
+    reservation: int
+    generation_id: str
+
+
+class Receipt(Message):
+    """An attempt has ended. The body is its outcome."""
+
+    kind: Literal["receipt"] = "receipt"
+    reservation: int
+    key: str
+    state: Literal["done", "retry", "failed", "unknown"]
+    """done: never performed again. retry: still to do. failed: an error, until a resume tries it
+    again. unknown: an error, until `--retry-unknown`."""
+    cost_usd: Usd | None
+    elapsed_s: float
+    provider: str | None = None
+    estimate_usd: Usd | None = None
+
+
+class Settled(Message):
+    """The provider's record gave the cost of an attempt that had none."""
+
+    kind: Literal["settle"] = "settle"
+    reservation: int
+    cost_usd: Usd
+
+
+class Closed(Message):
+    """A sitting ends."""
+
+    kind: Literal["close"] = "close"
+    at: str
+    stopped: str | None
+    """Why it ended early."""
+
+
+Entry = Opened | Reserved | Started | Receipt | Settled | Closed
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

@@ -1,0 +1,129 @@
+"""`receipts.jsonl` on disk: read with every check, and appended durably by one process."""
+
+import asyncio
+import contextlib
+import fcntl
+import hmac
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from echo_core.chain import CHAIN_FIELDS, Chain, sign
+from echo_core.errors import AuditError, InputError, Unavailable
+from echo_core.messages import describe
+from echo_orchestrator.keys import Key, known_receipt_keys
+from echo_orchestrator.ledger.book import Book, Span
+from echo_orchestrator.ledger.entries import ENTRY, Entry
+
+
+class Journal:
+    """The checked entries of a file, and their book."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.chain = Chain(Path(file.name).name)
+        self.book = Book()
+        self.size = 0
+        self.torn = b""
+        """A last line that a crash cut short."""
+        self.hmacs_checked = 0
+        secrets = known_receipt_keys()
+        file.seek(0)
+        for line in file:
+            if line.endswith(b"\n"):
+                self._read(line, secrets)
+            else:
+                self.torn = line
+
+    def _read(self, line: bytes, secrets: dict[str, bytes]) -> None:
+        link = self.chain.follow(line)
+        place = f"{self.chain.name}, line {self.chain.length}"
+        try:
+            entry = ENTRY.validate_python({k: v for k, v in link.items() if k not in CHAIN_FIELDS})
+            self._enter(entry, line)
+        except ValidationError as error:
+            raise AuditError(f"{place}: {describe(error)}.") from error
+        except ValueError as error:
+            raise AuditError(f"{place}: {error}.") from error
+        if secret := secrets.get(self.book.sittings[-1].hmac_key):
+            if not hmac.compare_digest(
+                str(link.get("hmac")).encode(), sign(link["hash"], secret).encode()
+            ):
+                raise AuditError(f"{place}: its HMAC is not that of your key.")
+            self.hmacs_checked += 1
+
+    def _enter(self, entry: Entry, line: bytes) -> None:
+        self.book.enter(self.chain.length, entry, (self.size, len(line)))
+        self.size += len(line)
+
+    def body(self, span: Span) -> Any:
+        offset, length = span
+        return from_json(os.pread(self.file.fileno(), length, offset))["body"]
+
+
+class Writer(Journal):
+    """Entries that arrive together share one write and one fsync."""
+
+    def __init__(self, file: BinaryIO, key: Key) -> None:
+        super().__init__(file)
+        self.key = key
+        self._pending: list[bytes] = []
+        self._durable = self.size
+        self._flushing = asyncio.Lock()
+        self._failure: OSError | None = None
+
+    def set_torn_line_aside(self, folder: Path) -> Path:
+        aside = folder / f"receipts.torn-{self.chain.length + 1}"
+        aside.write_bytes(self.torn)
+        self.file.truncate(self.size)
+        return aside
+
+    async def append(self, entry: Entry, body: Any = None) -> int:
+        """Returns the entry's line number once it is on disk."""
+        line = self.chain.extend(entry.model_dump(mode="json"), body, self.key.secret)
+        self._enter(entry, line)
+        self._pending.append(line)
+        number, end = self.chain.length, self.size
+        async with self._flushing:
+            if self._durable < end and not self._failure:
+                await self._flush()
+        if self._durable < end:
+            cause = self._failure.strerror if self._failure else "interrupted"
+            raise Unavailable(f"Cannot write {self.chain.name}: {cause}. Make room on that disk.")
+        return number
+
+    async def _flush(self) -> None:
+        data, self._pending = b"".join(self._pending), []
+        try:
+            await asyncio.to_thread(self._write, data)
+        except OSError as error:
+            self._failure = error
+        else:
+            self._durable += len(data)
+
+    def _write(self, data: bytes) -> None:
+        while data:
+            data = data[os.write(self.file.fileno(), data) :]
+        os.fsync(self.file.fileno())
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[Journal]:
+    with path.open("rb") as file:
+        yield Journal(file)
+
+
+@contextlib.contextmanager
+def writing(path: Path, key: Key) -> Iterator[Writer]:
+    with path.open("a+b") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(
+                "Another process is already working on this run. Wait for it, or stop it first."
+            ) from error
+        yield Writer(file, key)

@@ -1,0 +1,76 @@
+"""Which kit ran, and on what."""
+
+import functools
+import platform
+from importlib import metadata, util
+from pathlib import Path
+
+from pydantic import Field
+
+from echo_core.digests import digest, file_sha256
+from echo_core.launcher import APPS
+from echo_core.messages import Message, Sha256
+
+
+class Image(Message):
+    id: str
+    digests: tuple[str, ...] = ()
+    """Empty until the image has been pushed or pulled."""
+
+
+class Runtime(Message):
+    name: str
+    images: dict[str, Image] = Field(default_factory=dict)
+    base: str | None = None
+    """What the images were built on."""
+    engine: str | None = None
+    elsewhere: tuple[str, ...] = ()
+    """Services that the user ran apart, so that nothing here vouches for their code."""
+
+
+class Host(Message):
+    kit_version: str
+    source_sha256: Sha256
+    platform: str
+    python: str
+    runtime: Runtime
+
+
+def kit_version() -> str:
+    return metadata.version("echo-exam")
+
+
+def package_dirs() -> dict[str, Path]:
+    names = {"echo_core"} | {app.partition(".")[0] for app in APPS.values()}
+    specs = {name: util.find_spec(name) for name in sorted(names)}
+    return {name: Path(spec.origin).parent for name, spec in specs.items() if spec and spec.origin}
+
+
+def source_files(package: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in package.rglob("*")
+        if path.is_file() and path.parent.name != "__pycache__" and not path.name.startswith(".")
+    )
+
+
+@functools.cache
+def source_sha256() -> str:
+    """Covers the code, plans and prompts of every service, however the kit was installed."""
+    return digest(
+        {
+            path.relative_to(package.parent).as_posix(): file_sha256(path)
+            for package in package_dirs().values()
+            for path in source_files(package)
+        }
+    )
+
+
+def this_host(runtime: Runtime) -> Host:
+    return Host(
+        kit_version=kit_version(),
+        source_sha256=source_sha256(),
+        platform=f"{platform.system().lower()}/{platform.machine()}",
+        python=platform.python_version(),
+        runtime=runtime,
+    )

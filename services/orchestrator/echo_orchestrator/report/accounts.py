@@ -1,0 +1,75 @@
+"""The summary of a run: its state and its money, from the book."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+
+from echo_core.messages import format_usd
+from echo_orchestrator.engine import Played
+from echo_orchestrator.folder import Run
+from echo_orchestrator.ledger.book import Book, total_usd
+from echo_orchestrator.report.summary import ModelAccount, Summary
+
+
+def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha256: str) -> Summary:
+    plan = run.exam.plan
+    stopped = book.closed.stopped if book.closed else "The run did not close its ledger."
+    unknown = [a for a in book.attempts.values() if a.cost_usd is None and a.worst_usd]
+    return Summary(
+        plan=plan.name,
+        exam=plan.exam,
+        title=plan.title,
+        split=plan.split,
+        status="partial" if stopped else "complete",
+        stopped=stopped,
+        standing=run.frozen.standing,
+        changes=run.frozen.changes,
+        declarations=tuple(dict.fromkeys((*run.frozen.declarations, *_declarations(book)))),
+        cost_usd=book.spent_usd,
+        unknown_calls=len(unknown),
+        unknown_usd=total_usd(unknown),
+        unrepeated_calls=book.count("unknown"),
+        budget_usd=book.sittings[-1].limits.budget_usd,
+        models=tuple(_account(book, m, n, items) for m, n in played.counts.items() if m),
+        plan_sha256=run.plan_sha256,
+        items_sha256=run.frozen.items_sha256,
+        records_sha256=records_sha256,
+    )
+
+
+def _account(book: Book, model: str, played: int, planned: int) -> ModelAccount:
+    attempts = [attempt for attempt in book.attempts.values() if attempt.account == model]
+    estimates = [a.estimate_usd for a in attempts if a.estimate_usd is not None]
+    quote = book.quotes.get(model)
+    return ModelAccount(
+        model=model,
+        state="complete" if played == planned else "cut_short" if attempts else "not_run",
+        planned=planned,
+        played=played,
+        calls=len(attempts),
+        cost_usd=total_usd(attempts),
+        estimate_usd=sum(estimates, Decimal(0)) if estimates else None,
+        providers=tuple(sorted({attempt.provider for attempt in attempts if attempt.provider})),
+        caveat=quote.caveat if quote else None,
+    )
+
+
+def _declarations(book: Book) -> Iterator[str]:
+    for sitting in book.sittings:
+        yield from sitting.notes
+        for service in sitting.host.runtime.elsewhere:
+            yield f"The {service} ran at an address that the user named, not under the kit's start."
+        if sitting.retry_unknown:
+            yield "A resume was allowed to repeat calls of unknown outcome."
+    for before, after in pairwise(book.sittings):
+        if before.host.source_sha256 != after.host.source_sha256:
+            yield (
+                f"The run was resumed under changed source: {before.host.source_sha256[:12]} "
+                f"became {after.host.source_sha256[:12]}."
+            )
+        if (cap_usd := after.limits.budget_usd) not in (None, before.limits.budget_usd):
+            was = format_usd(before.limits.budget_usd or Decimal(0))
+            yield f"A resume moved the cap from {was} to {format_usd(cap_usd or Decimal(0))} USD."
+        for model, quote in after.quotes.items():
+            if model in before.quotes and before.quotes[model].identity != quote.identity:
+                yield f"{model} was not the same model or build after a resume."

@@ -1,0 +1,120 @@
+"""A report as data, and the files that follow from it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from echo_core.digests import canonical, digest
+from echo_core.messages import Message
+from echo_orchestrator import folder as files
+from echo_orchestrator.engine import Played, Progress, play_all
+from echo_orchestrator.exam import Context
+from echo_orchestrator.folder import Run
+from echo_orchestrator.ledger.book import Book
+from echo_orchestrator.ledger.journal import Journal
+from echo_orchestrator.ledger.ledger import Ledger
+from echo_orchestrator.report.accounts import summarise
+from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.services import in_process
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: Summary
+    findings: Message
+    conditions: Sequence[Condition]
+
+    @classmethod
+    def load(cls, run: Run) -> "Report":
+        fields = from_json((run.folder / files.REPORT_JSON).read_bytes())
+
+        def part(model: type[Message]) -> dict[str, Any]:
+            return {name: value for name, value in fields.items() if name in model.model_fields}
+
+        return cls(
+            Summary.model_validate(part(Summary)),
+            run.exam.findings_type.model_validate(part(run.exam.findings_type)),
+            [Condition.model_validate(condition) for condition in fields["conditions"]],
+        )
+
+    @property
+    def green(self) -> bool:
+        return all(condition.holds for condition in self.conditions)
+
+    def to_json(self) -> dict[str, Any]:
+        gate = {condition.id: condition.holds for condition in self.conditions}
+        return {
+            **self.summary.model_dump(mode="json"),
+            **self.findings.model_dump(mode="json"),
+            "gate": gate | {"green": self.green},
+            "conditions": [condition.model_dump(mode="json") for condition in self.conditions],
+        }
+
+
+@dataclass(frozen=True)
+class Build:
+    """A report without its gate. D4 compares two of these."""
+
+    run: Run
+    summary: Summary
+    findings: Message
+    records: Sequence[Message]
+
+    @property
+    def sha256(self) -> str:
+        return digest([self.summary.model_dump(mode="json"), self.findings.model_dump(mode="json")])
+
+    def report(self, *, rebuilt: bool) -> Report:
+        conditions = self.run.exam.decide(self.findings, rebuilt=rebuilt)
+        return Report(self.summary, self.findings, conditions)
+
+    def files(
+        self, report: Report, charts: Mapping[str, bytes]
+    ) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """Each derived file's name and bytes. A run writes them, and an audit compares them."""
+        from echo_orchestrator.report import render
+
+        view = self.run.exam.describe(self.findings)
+        shown = (self.summary, report.conditions, view)
+        page = render.html(*shown, self.run.exam.cases(self.records), charts)
+        yield files.RECORDS, files.as_lines(self.records)
+        yield files.REPORT_JSON, [canonical(report.to_json())]
+        yield files.REPORT_MD, [render.markdown(*shown).encode()]
+        yield files.REPORT_HTML, (chunk.encode() for chunk in page)
+
+
+def build(run: Run, items: Sequence[Any], book: Book, played: Played) -> Build:
+    records_sha256 = sha256_of(files.as_lines(played.records))
+    summary = summarise(run, book, played, items=len(items), records_sha256=records_sha256)
+    return Build(run, summary, run.exam.find(items, played.records), played.records)
+
+
+async def replay(run: Run, items: Sequence[Any], journal: Journal) -> Build:
+    """The same exam code with a ledger that may not perform."""
+    async with in_process(*run.exam.pure_services) as services:
+        context = Context(Ledger(journal), services, journal.book.quotes)
+        played = await play_all(run.exam, items, context, Progress())
+    return build(run, items, journal.book, played)
+
+
+def provenance(run: Run, book: Book) -> bytes:
+    """`provenance.json`: the latest sitting's host first, and all of them below."""
+    hosts = [sitting.host.model_dump(mode="json") for sitting in book.sittings]
+    fields = {
+        **hosts[-1],
+        "models": {model: quote.identity for model, quote in book.quotes.items()},
+        "data_sha256": run.frozen.data_sha256,
+        "sittings": [{"at": s.at, **host} for s, host in zip(book.sittings, hosts, strict=True)],
+    }
+    return json.dumps(fields, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def sha256_of(chunks: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for chunk in chunks:
+        whole.update(chunk)
+    return whole.hexdigest()

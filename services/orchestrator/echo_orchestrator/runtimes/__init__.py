@@ -1,0 +1,1 @@
+"""Where the services run. The orchestrator itself only knows their addresses."""

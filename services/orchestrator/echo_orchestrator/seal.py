@@ -1,0 +1,96 @@
+"""`seal.json`: every other file's SHA-256, signed with Ed25519."""
+
+from pathlib import Path
+from typing import Literal
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from pydantic import Field, ValidationError
+
+from echo_core.digests import canonical, file_sha256, sha256
+from echo_core.errors import AuditError
+from echo_core.messages import Count, Message, Sha256, describe
+from echo_orchestrator import folder as files
+from echo_orchestrator.keys import seal_key
+
+LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini")
+"""File managers drop these into any folder that they show."""
+
+
+class Contents(Message):
+    format: Literal[1] = 1
+    files: dict[str, Sha256]
+    receipts: Count
+    public_key: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class Seal(Contents):
+    signature: str = Field(pattern=r"^[0-9a-f]{128}$")
+    """Over the canonical JSON of the other fields."""
+
+    @property
+    def signer(self) -> str:
+        return fingerprint(bytes.fromhex(self.public_key))
+
+
+def fingerprint(public_key: bytes) -> str:
+    return f"SHA256:{sha256(public_key)}"
+
+
+def own_fingerprint() -> str:
+    return fingerprint(_private_key().public_key().public_bytes_raw())
+
+
+def write(folder: Path, *, receipts: int) -> None:
+    key = _private_key()
+    public_key = key.public_key().public_bytes_raw().hex()
+    contents = Contents(files=_digests(folder), receipts=receipts, public_key=public_key)
+    seal = Seal(**dict(contents), signature=key.sign(canonical(contents)).hex())
+    files.write(folder / files.SEAL, [canonical(seal)])
+
+
+def read(folder: Path) -> Seal:
+    """The seal, once its own signature holds."""
+    if not (folder / files.SEAL).is_file():
+        raise AuditError(
+            f"{files.SEAL} is missing. If the run was killed, `echo-exam resume` finishes it."
+        )
+    data = (folder / files.SEAL).read_bytes()
+    try:
+        seal = Seal.model_validate_json(data)
+        signed = canonical(seal.model_dump(mode="json", exclude={"signature"}))
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(seal.public_key))
+        key.verify(bytes.fromhex(seal.signature), signed)
+    except ValidationError as error:
+        raise AuditError(f"{files.SEAL} is damaged: {describe(error)}.") from error
+    except InvalidSignature as error:
+        raise AuditError(f"{files.SEAL}: the signature does not match its contents.") from error
+    if data != canonical(seal):
+        raise AuditError(f"{files.SEAL} was changed after it was written.")
+    return seal
+
+
+def differences(folder: Path, seal: Seal) -> dict[str, str]:
+    """For each file that is not as sealed, what happened to it."""
+    found = _digests(folder)
+    return {
+        name: "is missing"
+        if name not in found
+        else "was changed after sealing"
+        if name in seal.files
+        else "was added after sealing"
+        for name in sorted(found.keys() | seal.files.keys())
+        if found.get(name) != seal.files.get(name)
+    }
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    return {
+        path.relative_to(folder).as_posix(): file_sha256(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path != folder / files.SEAL and not path.name.startswith(LITTER)
+    }
+
+
+def _private_key() -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(seal_key().secret)

@@ -1,0 +1,55 @@
+"""The services of a run, known by address and token."""
+
+import contextlib
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import httpx
+
+from echo_core.client import ServiceClient
+from echo_core.launcher import create_app, running
+from echo_core.transport import open_http
+
+C = TypeVar("C", bound=ServiceClient)
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    token: str = field(repr=False)
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)
+
+
+class Services:
+    def __init__(self, http: httpx.AsyncClient, addresses: Mapping[str, Address]) -> None:
+        self._http = http
+        self._addresses = addresses
+
+    def __getitem__(self, client: type[C]) -> C:
+        address = self._addresses[client.name]
+        return client(self._http, address.url, address.token)
+
+
+@contextlib.asynccontextmanager
+async def over_http(addresses: Mapping[str, Address]) -> AsyncIterator[Services]:
+    async with open_http() as http:
+        yield Services(http, addresses)
+
+
+@contextlib.asynccontextmanager
+async def in_process(*names: str) -> AsyncIterator[Services]:
+    """The same apps with no socket: for pure routes, so that an audit needs no network."""
+    token = new_token()
+    apps = {name: create_app(name, token) for name in names}
+    mounts = {f"http://{name}": httpx.ASGITransport(app) for name, app in apps.items()}
+    nowhere = httpx.AsyncBaseTransport()
+    async with (
+        running(apps.values()),
+        httpx.AsyncClient(mounts=mounts, transport=nowhere, trust_env=False) as http,
+    ):
+        yield Services(http, {name: Address(f"http://{name}", token) for name in names})

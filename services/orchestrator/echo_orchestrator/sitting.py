@@ -1,0 +1,97 @@
+"""One sitting of a run, first or resumed: check, play, close, report."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from echo_core.errors import EchoError
+from echo_core.relay import Generation, RelayClient
+from echo_orchestrator import folder as files
+from echo_orchestrator import seal
+from echo_orchestrator.audit import check_files, check_plan
+from echo_orchestrator.engine import Played, Progress, play_all
+from echo_orchestrator.exam import Context
+from echo_orchestrator.keys import receipt_key
+from echo_orchestrator.ledger.budget import Budget
+from echo_orchestrator.ledger.entries import Closed, Opened, now
+from echo_orchestrator.ledger.journal import Writer, writing
+from echo_orchestrator.ledger.ledger import LiveLedger
+from echo_orchestrator.options import Order
+from echo_orchestrator.preflight import preflight
+from echo_orchestrator.provenance import Runtime, this_host
+from echo_orchestrator.report.build import build
+from echo_orchestrator.report.finish import finish, reopen
+from echo_orchestrator.services import Address, Services, over_http
+
+
+class Sitting:
+    def __init__(self, run: files.Run, order: Order) -> None:
+        self.run = run
+        self.order = order
+        self.progress = Progress()
+        self._ledger: LiveLedger | None = None
+
+    def interrupt(self) -> bool:
+        """Lets the calls in flight finish. False if no ledger is open: then cancel the task."""
+        if self._ledger:
+            self._ledger.stop("The run was interrupted.")
+        return self._ledger is not None
+
+    async def sit(self, addresses: Mapping[str, Address], runtime: Runtime) -> None:
+        run = self.run
+        items = run.read_items()
+        with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
+            if (run.folder / files.SEAL).exists():
+                check_files(run.folder, seal.read(run.folder))
+            check_plan(run, journal)
+            async with over_http(addresses) as services:
+                ledger = self._ledger = await self._open(items, journal, services, runtime)
+                context = Context(ledger, services, journal.book.quotes)
+                concurrency = journal.book.sittings[-1].limits.concurrency
+                played: Played | None = None
+                try:
+                    await ledger.settle_earlier_calls()
+                    played = await play_all(run.exam, items, context, self.progress, concurrency)
+                except EchoError as error:
+                    ledger.stop(str(error))
+            ledger.stop_if_nothing_worked()
+            await journal.append(Closed(at=now(), stopped=ledger.stopped))
+            self.progress.step = "writing the report"
+            await finish(run, items, build(run, items, journal.book, played) if played else None)
+
+    async def _open(
+        self, items: Sequence[Any], journal: Writer, services: Services, runtime: Runtime
+    ) -> LiveLedger:
+        book = journal.book
+        limits = self.order.applied_to(
+            book.sittings[-1].limits if book.sittings else self.run.frozen.limits
+        )
+        self.progress.step = "checking models and evidence"
+        checked = await preflight(self.run.exam, items, services, limits)
+        checked.raise_problems()
+        reopen(self.run)
+        if journal.torn:
+            aside = journal.set_torn_line_aside(self.run.folder)
+            checked.notes.append(f"A crash cut a ledger line short. It is kept as {aside.name}.")
+        await journal.append(
+            Opened(
+                at=now(),
+                plan_sha256=self.run.plan_sha256,
+                hmac_key=journal.key.name,
+                host=this_host(runtime),
+                limits=limits,
+                retry_unknown=self.order.retry_unknown,
+                quotes=checked.quotes,
+                notes=tuple(checked.notes),
+            )
+        )
+
+        async def look_up_cost(spec: str, generation_id: str) -> Decimal | None:
+            try:
+                generation = Generation(spec=spec, generation_id=generation_id)
+                return (await services[RelayClient].charge(generation)).cost_usd
+            except EchoError:
+                return None  # the worst case stands
+
+        self.progress.budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
+        return LiveLedger(journal, self.progress.budget, look_up_cost)

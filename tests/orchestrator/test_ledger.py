@@ -1,0 +1,138 @@
+import asyncio
+import contextlib
+import json
+from decimal import Decimal
+
+import pytest
+
+from echo_core.errors import InputError, Lost
+from echo_core.messages import Failed
+from echo_core.relay import Answered, Truncated
+from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.ledger.ledger import OUTAGE_STREAK, Ledger, NotReached
+from support.ledgers import Script, chat, effect, sitting
+
+pytestmark = pytest.mark.anyio
+
+PARIS = Answered(text="Paris", cost_usd=Decimal("0.001"))
+BUSY = Failed(cause="rate_limited", message="busy", remedy="retry")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "receipts.jsonl"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"spec": "beta"}, {"temperature": 0.5}, {"max_tokens": 65}, {"system": "Be kind."}],
+    ids=str,
+)
+async def test_a_stored_reply_belongs_to_one_exact_request(path, other):
+    script = Script(PARIS)
+    async with sitting(path) as ledger:
+        for request in (chat(), chat(**other), chat(), chat(**other)):
+            await ledger.once(effect(script, request=request))
+    assert script.calls == 2
+    assert path.read_text().count('"kind":"receipt"') == 2
+
+
+async def test_the_reservation_is_on_disk_before_the_call(path):
+    async def perform(_):
+        return Answered(text=json.loads(path.read_bytes().splitlines()[-1])["kind"])
+
+    async with sitting(path) as ledger:
+        assert (await ledger.once(effect(perform))).outcome.text == "reserve"
+
+
+async def test_callers_of_one_effect_share_one_call(path):
+    script = Script(PARIS)
+    async with sitting(path) as ledger:
+        done = await asyncio.gather(*(ledger.once(effect(script)) for _ in range(5)))
+    assert script.calls == 1
+    assert {d.outcome for d in done} == {PARIS}
+
+
+async def test_a_failure_is_tried_again_on_resume_and_both_attempts_are_counted(path):
+    billed = Failed(cause="provider", message="no", remedy="retry", cost_usd=Decimal("0.002"))
+    script = Script(billed, billed, billed, PARIS)
+    async with sitting(path) as ledger:
+        assert (await ledger.once(effect(script))).outcome == billed
+        assert (await ledger.once(effect(script))).attempts == 3
+    async with sitting(path) as ledger:
+        done = await ledger.once(effect(script))
+    assert (done.outcome, done.attempts, done.cost_usd) == (PARIS, 4, Decimal("0.007"))
+
+
+async def test_a_truncated_reply_is_paid_once(path):
+    script = Script(Truncated(cost_usd=Decimal("0.01")))
+    for _ in range(2):
+        async with sitting(path) as ledger:
+            done = await ledger.once(effect(script))
+    assert (script.calls, done.outcome.outcome, done.cost_usd) == (1, "truncated", Decimal("0.01"))
+
+
+@pytest.mark.parametrize("crash", [Lost("gone"), asyncio.CancelledError()], ids=repr)
+async def test_an_unknown_call_costs_its_worst_and_is_repeated_only_on_order(path, crash):
+    script = Script(crash, PARIS)
+    async with sitting(path) as ledger:
+        with contextlib.suppress(asyncio.CancelledError):
+            await ledger.once(effect(script))
+    async with sitting(path) as ledger:
+        done = await ledger.once(effect(script))
+    assert (script.calls, done.outcome.remedy, done.cost_usd) == (1, "ask", Decimal("0.01"))
+    async with sitting(path, retry_unknown=True) as ledger:
+        done = await ledger.once(effect(script))
+    assert (done.outcome, done.cost_usd) == (PARIS, Decimal("0.011"))
+
+
+@pytest.mark.parametrize("workers", [1, 32])
+async def test_spend_never_passes_the_cap_and_stops_only_when_no_call_fits(path, workers):
+    keys = iter(range(1000))
+    script = Script(PARIS)
+
+    async def work():
+        for key in keys:
+            with contextlib.suppress(NotReached):
+                await ledger.once(effect(script, key=str(key)))
+
+    async with sitting(path, cap="0.05") as ledger:
+        await asyncio.gather(*(work() for _ in range(workers)))
+    assert script.calls == 41  # the 42nd could cost 0.01, and 0.009 is left
+    assert "cap is reached" in ledger.stopped
+
+
+async def test_a_bill_above_the_reservation_stops_the_run(path):
+    async with sitting(path) as ledger:
+        await ledger.once(effect(Script(PARIS), worst="0.0005"))
+        with pytest.raises(NotReached):
+            await ledger.once(effect(Script(PARIS), key="next"))
+    assert "more than the 0.0005 reserved" in ledger.stopped
+
+
+async def test_an_outage_stops_the_run_after_bounded_retries(path):
+    script = Script(BUSY)
+    async with sitting(path) as ledger:
+        for key in range(50):
+            with contextlib.suppress(NotReached):
+                await ledger.once(effect(script, key=str(key)))
+    assert script.calls == 3 * OUTAGE_STREAK
+    assert "keep failing" in ledger.stopped
+
+
+async def test_a_replay_performs_nothing(path):
+    script = Script(PARIS)
+    async with sitting(path) as ledger:
+        live = await ledger.once(effect(script))
+    with reading(path) as journal:
+        assert await Ledger(journal).once(effect(script)) == live
+        with pytest.raises(NotReached):
+            await Ledger(journal).once(effect(script, key="new"))
+    assert script.calls == 1
+
+
+async def test_a_second_writer_is_refused(path):
+    async with sitting(path):
+        with pytest.raises(InputError, match="Another process"):
+            async with sitting(path):
+                pass

@@ -2,13 +2,14 @@
 BIN := .venv/bin
 READY := .venv/.ready
 PYTHON ?= python3
+RUNTIME ?= auto
 
 # With neither a model nor a budget, a target runs its free practice plan.
 ORDER = $(strip $(MODEL) $(BUDGET))
-FLAGS = $(strip $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
+FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(ARGS))
 
-.PHONY: help setup exam-a test lint lock
+.PHONY: help setup exam-a images up logs down publish test test-containers lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -23,8 +24,27 @@ $(READY): pyproject.toml requirements/kit.txt
 exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=dev for the dev sample)
 	@$(BIN)/echo-exam run $(if $(ORDER),exam-a,practice) $(FLAGS)
 
+images: $(READY) ## Build the services' images
+	@$(BIN)/echo-exam images $(ARGS)
+
+up: $(READY) ## Start SERVICE (default: all) in Compose, with ports on loopback (PORT=N for another)
+	@$(BIN)/echo-exam up $(SERVICE) $(if $(PORT),--port '$(PORT)') $(ARGS)
+
+logs: $(READY) ## Print the logs of what `make up` started
+	@$(BIN)/echo-exam logs $(SERVICE) $(ARGS)
+
+down: $(READY) ## Remove what `make up` started
+	@$(BIN)/echo-exam down $(ARGS)
+
+publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and write a zip
+	$(if $(RUN),,$(error Name the run: make publish RUN=runs/NAME))
+	@$(BIN)/echo-exam publish '$(RUN)' $(if $(REGISTRY),--registry '$(REGISTRY)') $(ARGS)
+
 test: $(READY) ## Run the tests
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+test-containers: $(READY) ## Run the tests that need Docker
+	$(BIN)/pytest -q -m containers $(ARGS)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

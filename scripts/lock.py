@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from bootstrap import OLDEST, ROOT, UV
+from bootstrap import OLDEST, ROOT, UV, WANTED
 
 
 def lock(output: str, python: str, *inputs: str) -> None:
@@ -15,3 +15,7 @@ def lock(output: str, python: str, *inputs: str) -> None:
 if __name__ == "__main__":
     lock("requirements/bootstrap.txt", "3.9", "requirements/bootstrap.in")
     lock("requirements/kit.txt", OLDEST, "pyproject.toml", "--all-extras", "--group", "dev")
+    for wanted in sorted(ROOT.glob("images/requirements/*.in")):
+        if wanted.stem != "core":
+            name = wanted.relative_to(ROOT)
+            lock(str(name.with_suffix(".txt")), WANTED, str(name), "-c", "requirements/kit.txt")

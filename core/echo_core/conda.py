@@ -1,6 +1,7 @@
 """Installs pinned conda-forge packages into a folder, without conda or root.
 
 A lock is JSON: for each platform, a list of `{"file": "<subdir>/<name>", "sha256", "depends"}`.
+A platform that it lacks is solved from its `specs`, which pin versions but no digests.
 """
 
 import asyncio
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from echo_core.digests import file_sha256
-from echo_core.errors import InputError, Unavailable
+from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 
 if TYPE_CHECKING:
@@ -31,8 +32,19 @@ def installed(lock: Path, prefix: Path, platform: str | None = None) -> bool:
     return _marker(lock, prefix, platform).exists()
 
 
-def install(lock: Path, prefix: Path, platform: str | None = None) -> None:
-    """Makes `prefix` hold exactly the lock's packages. Once it does, nothing is read or written."""
+def is_locked(lock: Path, platform: str | None = None) -> bool:
+    import rattler
+
+    return (platform or str(rattler.Subdir.current())) in json.loads(lock.read_bytes())
+
+
+def install(
+    lock: Path, prefix: Path, platform: str | None = None, *, runs_at: Path | None = None
+) -> None:
+    """Makes `prefix` hold exactly the lock's packages. Once it does, nothing is read or written.
+
+    `runs_at` is where the folder will be when its programs run, if it is to be moved.
+    """
     if installed(lock, prefix, platform):
         return
     import rattler
@@ -40,9 +52,10 @@ def install(lock: Path, prefix: Path, platform: str | None = None) -> None:
 
     target = rattler.Subdir(platform) if platform else rattler.Subdir.current()
     pins = json.loads(lock.read_bytes())
-    if str(target) not in pins:
-        raise InputError(f"{lock.name} has no packages for {target}. Use {' or '.join(pins)}.")
-    records = [_record(pin) for pin in pins[str(target)]]
+    if str(target) in pins:
+        records = [_record(pin) for pin in pins[str(target)]]
+    else:
+        records = _solve(pins["specs"], str(target))
     try:
         prefix.mkdir(parents=True, exist_ok=True)
         with FileLock(prefix.with_name(f".{prefix.name}.lock")):
@@ -53,7 +66,12 @@ def install(lock: Path, prefix: Path, platform: str | None = None) -> None:
             packages = cache_dir() / "conda"
             _run(
                 lambda: rattler.install(
-                    records, prefix, cache_dir=packages, platform=target, show_progress=False
+                    records,
+                    prefix,
+                    cache_dir=packages,
+                    platform=target,
+                    show_progress=False,
+                    alternative_target_prefix=runs_at,
                 )
             )
             _marker(lock, prefix, platform).touch()
@@ -68,6 +86,7 @@ def install(lock: Path, prefix: Path, platform: str | None = None) -> None:
 def write_lock(lock: Path, specs: Sequence[str], platforms: Sequence[str]) -> None:
     """Solves `specs` for each platform. The lock's other platforms stay as they are."""
     pins = json.loads(lock.read_bytes()) if lock.exists() else {}
+    pins["specs"] = list(specs)
     for platform in platforms:
         pins[platform] = [
             {

@@ -1,6 +1,6 @@
 """Starts services, which it knows by import string alone.
 
-`python -m echo_core.launcher NAME HOST PORT` serves one, as a container does.
+`python -m echo_core.launcher --container` serves the one that its image names.
 `python -m echo_core.launcher` serves several for the `local` runtime, which sends its orders on
 standard input and closes that to end them.
 """
@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from echo_core.errors import InputError
+from echo_core.probe import CONTAINER_PORT
 
 if TYPE_CHECKING:
     import uvicorn
@@ -61,7 +62,9 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), backlog=1024)
     except OSError as error:
         cause = os.strerror(error.errno or 0)
-        raise InputError(f"Cannot listen on port {port}: {cause}. Name another --port.") from error
+        raise InputError(
+            f"Cannot listen on port {port}: {cause}. Stop what holds it, or name another."
+        ) from error
 
 
 def serve(name: str, token: str, listener: socket.socket) -> None:
@@ -112,10 +115,8 @@ def _serve_for_parent() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        service, address, number = sys.argv[1:]
-        serve(
-            service, Path(os.environ["ECHO_TOKEN_FILE"]).read_text(), listen(address, int(number))
-        )
+    if sys.argv[1:] == ["--container"]:
+        own_token = Path(os.environ["ECHO_TOKEN_FILE"]).read_text().strip()
+        serve(os.environ["ECHO_SERVICE"], own_token, listen("0.0.0.0", CONTAINER_PORT))
     else:
         _serve_for_parent()

@@ -2,7 +2,6 @@
 
 import asyncio
 import email.utils
-import ipaddress
 import os
 import re
 import time
@@ -15,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
-from echo_core.transport import open_http
+from echo_core.transport import loopback_address, open_http
 
 DEFAULT_URL = "https://en.wikipedia.org/w/api.php"
 AT_ONCE = 3
@@ -61,7 +60,7 @@ class Settings:
             )
         if not re.fullmatch(r"[ -~]{0,200}", contact):
             raise InputError("Set ECHO_CONTACT to one line of at most 200 ASCII characters.")
-        return cls(url, contact, 0) if _is_loopback(parts.host) else cls(url, contact)
+        return cls(url, contact, 0) if loopback_address(url) else cls(url, contact)
 
 
 class Refused(Unavailable):
@@ -188,10 +187,3 @@ def _retry_after_s(header: str) -> float | None:
         return float(header)
     date = email.utils.parsedate_tz(header)
     return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

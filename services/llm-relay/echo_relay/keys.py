@@ -1,6 +1,5 @@
 """Where keys come from, and who may be sent them."""
 
-import ipaddress
 import os
 import re
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import httpx
 
 from echo_core.errors import InputError
+from echo_core.transport import loopback_address
 from echo_relay.specs import base_url
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -19,8 +19,8 @@ def openrouter_key() -> str:
     default = config / "openrouter" / "key"
     if key := _named_key("OPENROUTER"):
         return key
-    if default.exists():
-        return _file_key(default)
+    if default.exists() and (key := _file_key(default)):
+        return key
     raise InputError(
         f"There is no OpenRouter key. Save one in {default}, or set OPENROUTER_API_KEY."
     )
@@ -30,17 +30,9 @@ def openai_key(url: str) -> str:
     """A plan may come from a stranger, so its address alone never earns the user's key."""
     target = httpx.URL(url)
     home = httpx.URL(base_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL, "OPENAI_BASE_URL"))
-    if is_loopback(url) or (target.scheme, target.netloc) == (home.scheme, home.netloc):
+    if loopback_address(url) or (target.scheme, target.netloc) == (home.scheme, home.netloc):
         return _named_key("OPENAI")
     return ""
-
-
-def is_loopback(url: str) -> bool:
-    host = httpx.URL(url).host
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _named_key(prefix: str) -> str:
@@ -56,9 +48,10 @@ def _file_key(path: Path, source: str = "") -> str:
     source = source or str(path)
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return _checked(file.read(MAX_KEY_CHARS + 1).strip(), source)
+            key = file.read(MAX_KEY_CHARS + 1).strip()
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}. Save a key there.") from None
+    return key and _checked(key, source)
 
 
 def _checked(key: str, source: str) -> str:

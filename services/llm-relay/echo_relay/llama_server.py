@@ -36,16 +36,11 @@ def find_program() -> Path:
         raise InputError(f"ECHO_LLAMA_SERVER names {named}, which is no program. Fix or unset it.")
     prefix = cache_dir() / "programs" / f"llama.cpp-{file_sha256(LOCK)[:12]}"
     if not conda.installed(LOCK, prefix):
+        if not conda.is_locked(LOCK) and (found := shutil.which("llama-server")):
+            return Path(found)
         progress("Getting llama.cpp")
         try:
             conda.install(LOCK, prefix)
-        except InputError as error:
-            if found := shutil.which("llama-server"):
-                return Path(found)
-            raise InputError(
-                "No llama.cpp build is pinned for this platform. Install one (on macOS, `brew "
-                "install llama.cpp`), and put llama-server on PATH or in ECHO_LLAMA_SERVER."
-            ) from error
         except Unavailable as error:
             raise Unavailable(f"{error} Or name a llama-server in ECHO_LLAMA_SERVER.") from error
     return prefix / "bin" / "llama-server"

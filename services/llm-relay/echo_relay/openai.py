@@ -7,9 +7,10 @@ import httpx
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.relay import Call, Model, Price, Quote, Reply
+from echo_core.transport import loopback_address
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_usd, at
-from echo_relay.keys import OPENAI_URL, is_loopback, openai_key
+from echo_relay.keys import OPENAI_URL, openai_key
 from echo_relay.provider import Provider, unknown_model
 from echo_relay.replies import Reader
 from echo_relay.specs import Spec
@@ -28,7 +29,7 @@ class OpenAiCompatible(Provider):
         if status == 401 and self._key:
             raise InputError(f"{url} refused the key. Check OPENAI_API_KEY or OPENAI_KEY_FILE.")
         if status == 401:
-            also = "" if is_loopback(url) else f", and OPENAI_BASE_URL={url} to send it there"
+            also = "" if loopback_address(url) else f", and OPENAI_BASE_URL={url} to send it there"
             raise InputError(f"{url} wants a key. Set OPENAI_API_KEY or OPENAI_KEY_FILE{also}.")
         if status in (502, 503, 504):
             raise Unavailable(f"{url} is not ready (HTTP {status}). Wait, then try again.")
@@ -39,7 +40,7 @@ class OpenAiCompatible(Provider):
             if len(names) > 1:
                 raise unknown_model(url, self._name, names, f"{url}/models")
             caveats.append(f"The server calls its only model {names[0]}.")
-        if model.price is None and not is_loopback(url):
+        if model.price is None and not loopback_address(url):
             caveats.append("The plan gives no price, so calls to this server count as free.")
         return Quote(price=model.price or Price(), caveat=" ".join(caveats) or None)
 

@@ -1,8 +1,11 @@
 """Gets a model ready on the host, before a run starts any service."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from echo_relay.keys import openai_key, openrouter_key
 from echo_relay.llama_server import find_program
+from echo_relay.openrouter import openrouter_url
 from echo_relay.specs import parse_spec
 from echo_relay.weights import find_weights
 
@@ -16,3 +19,20 @@ def prepare(spec: str, *, with_server: bool = True) -> Path | None:
     if with_server:
         find_program()
     return weights
+
+
+def keys_for(specs: Sequence[str]) -> dict[str, str]:
+    """The keys that these models need, and no others, by the name of the relay's secret."""
+    keys = {}
+    for spec in map(parse_spec, specs):
+        if spec.kind == "openrouter":
+            keys["openrouter.key"] = openrouter_key()
+        elif spec.url and (key := openai_key(spec.url)):
+            keys["openai.key"] = key
+    return keys
+
+
+def urls_for(specs: Sequence[str]) -> list[str]:
+    """The servers that these models are on."""
+    parsed = [parse_spec(spec) for spec in specs]
+    return [openrouter_url() if spec.kind == "openrouter" else spec.url for spec in parsed]

@@ -14,6 +14,7 @@ from echo_core.errors import EchoError, InputError
 from echo_core.messages import Message, Usd
 from echo_core.service import create_service
 from echo_orchestrator import folder as files
+from echo_orchestrator.engine import Progress
 from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.plan_files import read_plan
@@ -39,28 +40,30 @@ class Status(Message):
 
 @dataclass
 class Job:
-    sitting: Sitting
+    run: files.Run
+    sitting: Sitting | None = None
     state: State = "running"
     error: str | None = None
 
     def status(self) -> Status:
-        progress = self.sitting.progress
+        progress = self.sitting.progress if self.sitting else Progress()
         return Status(
-            id=self.sitting.run.folder.name,
+            id=self.run.folder.name,
             state=self.state,
             step=progress.step,
             done=progress.done,
             total=progress.total,
-            cost_usd=progress.cost_usd,
+            cost_usd=progress.cost_usd(),
             error=self.error,
         )
 
     async def work(self) -> None:
-        run = self.sitting.run
+        run = self.run
         try:
             with contextlib.ExitStack() as stack:
-                started = await asyncio.to_thread(stack.enter_context, local.runtime_for(run))
-                await self.sitting.sit(*started)
+                opening = local.sitting_for(run, Order())
+                self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
+                await self.sitting.sit()
             summary = Report.load(run).summary
             self.state, self.error = summary.status, summary.stopped
         except Exception as error:  # nobody awaits this task, so its status must tell
@@ -79,7 +82,7 @@ def create_app(token: str) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         for task, job in tasks.items():
-            if not job.sitting.interrupt():
+            if not (job.sitting and job.sitting.interrupt()):
                 task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
@@ -95,7 +98,7 @@ def create_app(token: str) -> FastAPI:
         if len(tasks) >= MAX_RUNS_AT_ONCE:
             raise HTTPException(429, f"{len(tasks)} runs are under way. Wait for one to end.")
         run = await asyncio.to_thread(_freeze, options)
-        job = jobs[run.folder.name] = Job(Sitting(run, Order()))
+        job = jobs[run.folder.name] = Job(run)
         task = asyncio.create_task(job.work())
         tasks[task] = job
         task.add_done_callback(tasks.pop)
@@ -112,7 +115,7 @@ def create_app(token: str) -> FastAPI:
         job = find(run_id)
         if job.state in ("running", "failed"):
             raise HTTPException(409, job.error or "The run has no report yet. Ask again later.")
-        return FileResponse(job.sitting.run.folder / f"report.{form}")
+        return FileResponse(job.run.folder / f"report.{form}")
 
     return app
 

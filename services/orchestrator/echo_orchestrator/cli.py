@@ -21,6 +21,8 @@ app = typer.Typer(
 
 class Runtime(StrEnum):
     LOCAL = "local"
+    COMPOSE = "compose"
+    AUTO = "auto"
 
 
 def _option(help_text: str, metavar: str | None = None, *names: str) -> object:
@@ -33,6 +35,7 @@ Budget = Annotated[str | None, _option("The hard cap, and the order to spend.", 
 Concurrency = Annotated[int | None, _option("Calls at once, 1 to 256.", "N")]
 Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
 Evidence = Annotated[list[str] | None, _option("wikipedia, or a corpus. Repeatable.", "SOURCE")]
+Services = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
 
 
@@ -52,7 +55,9 @@ def run(
     policy: Policy = None,
     budget_usd: Budget = None,
     concurrency: Concurrency = None,
-    runtime: Annotated[Runtime, typer.Option(help="Where the services run.")] = Runtime.LOCAL,
+    runtime: Annotated[
+        Runtime, typer.Option(help="auto: compose where Docker answers.")
+    ] = Runtime.LOCAL,
     check: Check = False,
 ) -> None:
     """Freeze a plan, run it, and write a sealed report."""
@@ -85,7 +90,7 @@ def resume(
     ] = False,
     budget_usd: Budget = None,
     concurrency: Concurrency = None,
-    runtime: Annotated[Runtime | None, _option("Default: as before.")] = None,
+    runtime: Annotated[Runtime | None, _option("Default: as the run began.")] = None,
     check: Check = False,
 ) -> None:
     """Carry on with a run. Nothing is paid twice, and failures are tried again."""
@@ -139,6 +144,44 @@ def serve(
     from echo_orchestrator.commands import serving
 
     serving.serve(service, port)
+
+
+@app.command()
+def images() -> None:
+    """Build the services' images, unless they are up to date."""
+    from echo_orchestrator.commands import containers
+
+    containers.images()
+
+
+@app.command()
+def up(
+    services: Services = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="For one service.")] = None,
+) -> None:
+    """Start services in Compose with ports on loopback, for debugging."""
+    from echo_orchestrator.commands import containers
+
+    containers.up(services or [], port)
+
+
+@app.command()
+def logs(
+    services: Services = None,
+    follow: Annotated[bool, _option("Keep printing.", None, "--follow")] = False,
+) -> None:
+    """Print the logs of what `up` started."""
+    from echo_orchestrator.commands import containers
+
+    containers.logs(services or [], follow=follow)
+
+
+@app.command()
+def down() -> None:
+    """Remove what `up` started."""
+    from echo_orchestrator.commands import containers
+
+    containers.down()
 
 
 @app.command()

@@ -1,15 +1,15 @@
 """Plays every item with every player. A run, a resume and an audit all go through here."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from echo_core.client import call_id
 from echo_core.messages import MAX_BATCH
 from echo_core.relay import Model
 from echo_orchestrator.exam import AnyExam, Context
-from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.ledger import NotReached
 
 
@@ -20,11 +20,7 @@ class Progress:
     step: str = "starting"
     done: int = 0
     total: int = 0
-    budget: Budget | None = None
-
-    @property
-    def cost_usd(self) -> Decimal:
-        return self.budget.spent_usd if self.budget else Decimal(0)
+    cost_usd: Callable[[], Decimal] = Decimal
 
 
 @dataclass
@@ -46,6 +42,7 @@ async def play_all(
         plays = await _play(exam, model, items, context, progress, concurrency)
         records[model] = []
         while plays:
+            call_id.set(f"judge/{progress.step}:{len(records[model])}")
             records[model] += await exam.judge(plays[:MAX_BATCH], context.services)
             del plays[:MAX_BATCH]
     return Played(

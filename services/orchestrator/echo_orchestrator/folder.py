@@ -1,5 +1,6 @@
 """A run folder, and the frozen plan and items in it."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from echo_core.digests import file_sha256
 from echo_core.errors import AuditError, InputError
 from echo_core.messages import Message, describe
 from echo_orchestrator.exam import AnyExam, exam_type
+from echo_orchestrator.locks import lock
 from echo_orchestrator.plan import FrozenPlan
 
 PLAN = "plan.json"
@@ -48,6 +50,13 @@ class Run:
                 f"{PLAN} is damaged, or a newer kit wrote it: {describe(error)}."
             ) from error
         return cls(folder, frozen, file_sha256(folder / PLAN), exam(plan))
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[int]:
+        """Keeps a second command off this run, from before its services start until they end."""
+        with (self.folder / PLAN).open("rb") as file:
+            lock(file)
+            yield file.fileno()
 
     def read_items(self) -> Sequence[Any]:
         if file_sha256(self.folder / ITEMS) != self.frozen.items_sha256:

@@ -2,11 +2,12 @@
 
 import functools
 import platform
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 
 from pydantic import Field
 
+from echo_core import __version__
 from echo_core.digests import digest, file_sha256
 from echo_core.launcher import APPS
 from echo_core.messages import Message, Sha256
@@ -26,6 +27,8 @@ class Runtime(Message):
     engine: str | None = None
     elsewhere: tuple[str, ...] = ()
     """Services that the user ran apart, so that nothing here vouches for their code."""
+    notes: tuple[str, ...] = ()
+    """Declarations for the report."""
 
 
 class Host(Message):
@@ -34,10 +37,6 @@ class Host(Message):
     platform: str
     python: str
     runtime: Runtime
-
-
-def kit_version() -> str:
-    return metadata.version("echo-exam")
 
 
 def package_dirs() -> dict[str, Path]:
@@ -68,7 +67,7 @@ def source_sha256() -> str:
 
 def this_host(runtime: Runtime) -> Host:
     return Host(
-        kit_version=kit_version(),
+        kit_version=__version__,
         source_sha256=source_sha256(),
         platform=f"{platform.system().lower()}/{platform.machine()}",
         python=platform.python_version(),

@@ -25,7 +25,11 @@ from echo_orchestrator.services import Address, Services, over_http
 
 
 class Sitting:
-    def __init__(self, run: files.Run, order: Order) -> None:
+    def __init__(
+        self, run: files.Run, order: Order, addresses: Mapping[str, Address], runtime: Runtime
+    ) -> None:
+        self.addresses = addresses
+        self.runtime = runtime
         self.run = run
         self.order = order
         self.progress = Progress()
@@ -37,15 +41,15 @@ class Sitting:
             self._ledger.stop("The run was interrupted.")
         return self._ledger is not None
 
-    async def sit(self, addresses: Mapping[str, Address], runtime: Runtime) -> None:
+    async def sit(self) -> None:
         run = self.run
         items = run.read_items()
         with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
             if (run.folder / files.SEAL).exists():
                 check_files(run.folder, seal.read(run.folder))
             check_plan(run, journal)
-            async with over_http(addresses) as services:
-                ledger = self._ledger = await self._open(items, journal, services, runtime)
+            async with over_http(self.addresses) as services:
+                ledger = self._ledger = await self._open(items, journal, services)
                 context = Context(ledger, services, journal.book.quotes)
                 concurrency = journal.book.sittings[-1].limits.concurrency
                 played: Played | None = None
@@ -59,9 +63,7 @@ class Sitting:
             self.progress.step = "writing the report"
             await finish(run, items, build(run, items, journal.book, played) if played else None)
 
-    async def _open(
-        self, items: Sequence[Any], journal: Writer, services: Services, runtime: Runtime
-    ) -> LiveLedger:
+    async def _open(self, items: Sequence[Any], journal: Writer, services: Services) -> LiveLedger:
         book = journal.book
         limits = self.order.applied_to(
             book.sittings[-1].limits if book.sittings else self.run.frozen.limits
@@ -78,7 +80,7 @@ class Sitting:
                 at=now(),
                 plan_sha256=self.run.plan_sha256,
                 hmac_key=journal.key.name,
-                host=this_host(runtime),
+                host=this_host(self.runtime),
                 limits=limits,
                 retry_unknown=self.order.retry_unknown,
                 quotes=checked.quotes,
@@ -93,5 +95,6 @@ class Sitting:
             except EchoError:
                 return None  # the worst case stands
 
-        self.progress.budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
-        return LiveLedger(journal, self.progress.budget, look_up_cost)
+        budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
+        self.progress.cost_usd = lambda: budget.spent_usd
+        return LiveLedger(journal, budget, look_up_cost)

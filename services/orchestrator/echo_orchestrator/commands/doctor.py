@@ -6,11 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from echo_core.errors import InputError
+from echo_core import __version__
+from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir, config_dir
 from echo_core.launcher import load
 from echo_orchestrator.commands.terminal import say
-from echo_orchestrator.provenance import kit_version, source_sha256
+from echo_orchestrator.containers.engine import engine, installed_compose
+from echo_orchestrator.provenance import source_sha256
 from echo_orchestrator.seal import own_fingerprint
 
 GIB = 2**30
@@ -24,15 +26,33 @@ def examine() -> None:
 def _findings() -> Iterator[tuple[str, str]]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     cache_dir().mkdir(parents=True, exist_ok=True)
-    yield "Kit", f"echo-exam {kit_version()}, source {source_sha256()[:12]}"
+    yield "Kit", f"echo-exam {__version__}, source {source_sha256()[:12]}"
     yield "Python", platform.python_version()
     yield "Architecture", f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     yield "Memory", f"{memory / GIB:.1f} GiB"
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
+    yield from _docker()
     yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
     yield "OpenRouter key", _openrouter_key()
     contact = os.environ.get("ECHO_CONTACT")
     yield "Wikipedia", contact or "needs ECHO_CONTACT, your e-mail address, for live searches"
+
+
+def _docker() -> Iterator[tuple[str, str]]:
+    try:
+        found = engine()
+    except Unavailable as error:
+        yield "Docker engine", f"{str(error).splitlines()[0]} Runs will use the local runtime."
+        return
+    memory = f"{found.memory_bytes / GIB:.1f} GiB of memory"
+    yield "Docker engine", f"{found.version}, {found.machine}, {memory}"
+    if found.shares_kernel and Path(found.data_dir).exists():
+        yield "Docker's disk", f"{_free(Path(found.data_dir))} in {found.data_dir}"
+    compose = installed_compose()
+    yield (
+        "Compose",
+        compose[1] if compose else "none from version 2, so the kit uses its pinned one",
+    )
 
 
 def _openrouter_key() -> str:

@@ -2,9 +2,7 @@
 
 import asyncio
 import shlex
-import signal
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from rich.console import Console
@@ -13,21 +11,17 @@ from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal
 from echo_orchestrator.audit import check_files
-from echo_orchestrator.commands.terminal import say, watch
+from echo_orchestrator.commands.attending import attend, last_runtime, open_sitting
+from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CAP_REACHED
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.plan_files import read_plan
-from echo_orchestrator.provenance import Runtime
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
-from echo_orchestrator.runtimes import local
-from echo_orchestrator.services import Address
-from echo_orchestrator.sitting import Sitting
 
 LOG_WIDTH = 120
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
@@ -37,7 +31,7 @@ def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int
     for note in source.plan.notes:
         say(note)
     new = freeze(source, options, out)
-    say(f"Standing: {new.frozen.standing}. Runtime: {runtime}. Folder: {new.folder}")
+    say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
     try:
         _sit(new, Order(), runtime)
     except (EchoError, OSError, KeyboardInterrupt) as error:
@@ -55,7 +49,7 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
         try:
-            _sit(old, order, runtime or "local")
+            _sit(old, order, runtime or last_runtime(old))
         except (Unavailable, OSError, KeyboardInterrupt) as error:
             raise _stopped(old, error) from error
     return _conclude(old, check=check)
@@ -73,34 +67,9 @@ def _is_finished(old: files.Run, order: Order) -> bool:
     return not book.count("failed") and not (order.retry_unknown and book.count("unknown"))
 
 
-def _sit(this: files.Run, order: Order, runtime: str) -> None:
-    with local.runtime_for(this) as (addresses, description):
-        asyncio.run(sit_attended(Sitting(this, order), addresses, description))
-
-
-async def sit_attended(
-    sitting: Sitting, addresses: Mapping[str, Address], runtime: Runtime
-) -> None:
-    """The first Ctrl-C lets calls in flight finish. The second gives them up."""
-    task = asyncio.create_task(sitting.sit(addresses, runtime))
-    display = asyncio.create_task(watch(sitting.progress))
-    loop = asyncio.get_running_loop()
-
-    def interrupt() -> None:
-        loop.add_signal_handler(signal.SIGINT, task.cancel)
-        if sitting.interrupt():
-            say("Letting the calls in flight finish. Ctrl-C again gives them up.", error=True)
-        else:
-            task.cancel()
-
-    for number in STOP_SIGNALS:
-        loop.add_signal_handler(number, interrupt)
-    try:
-        await task
-    except asyncio.CancelledError:
-        raise Unavailable("The run was interrupted.") from None
-    finally:
-        display.cancel()
+def _sit(this: files.Run, order: Order, wanted: str) -> None:
+    with this.locked() as lock_fd, open_sitting(this, order, wanted, lock_fd) as sitting:
+        asyncio.run(attend(sitting))
 
 
 def _stopped(this: files.Run, error: BaseException) -> EchoError:

@@ -54,4 +54,4 @@ async def _bar(progress: "Progress") -> None:
 
 
 def _figures(progress: "Progress") -> str:
-    return f"{progress.done}/{progress.total} items, {progress.cost_usd:.4f} USD spent"
+    return f"{progress.done}/{progress.total} items, {progress.cost_usd():.4f} USD spent"

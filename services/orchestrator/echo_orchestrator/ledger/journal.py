@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import fcntl
 import hmac
 import os
 from collections.abc import Iterator
@@ -13,11 +12,12 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from echo_core.chain import CHAIN_FIELDS, Chain, sign
-from echo_core.errors import AuditError, InputError, Unavailable
+from echo_core.errors import AuditError, Unavailable
 from echo_core.messages import describe
 from echo_orchestrator.keys import Key, known_receipt_keys
 from echo_orchestrator.ledger.book import Book, Span
 from echo_orchestrator.ledger.entries import ENTRY, Entry
+from echo_orchestrator.locks import lock
 
 
 class Journal:
@@ -120,10 +120,5 @@ def reading(path: Path) -> Iterator[Journal]:
 @contextlib.contextmanager
 def writing(path: Path, key: Key) -> Iterator[Writer]:
     with path.open("a+b") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(
-                "Another process is already working on this run. Wait for it, or stop it first."
-            ) from error
+        lock(file)
         yield Writer(file, key)

@@ -57,6 +57,7 @@ def _account(book: Book, model: str, played: int, planned: int) -> ModelAccount:
 def _declarations(book: Book) -> Iterator[str]:
     for sitting in book.sittings:
         yield from sitting.notes
+        yield from sitting.host.runtime.notes
         for service in sitting.host.runtime.elsewhere:
             yield f"The {service} ran at an address that the user named, not under the kit's start."
         if sitting.retry_unknown:

@@ -1,0 +1,101 @@
+# The kit's services, each with the least that it needs. `echo-exam` fills in the variables and
+# builds the images; `make up` starts services by hand.
+
+x-confined: &confined
+  user: "${ECHO_USER:?use make up or echo-exam, which set these variables}"
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  tmpfs: ["/tmp:size=256m"]
+  pids_limit: 128
+  mem_limit: 2g
+  stop_grace_period: 5s
+  healthcheck:
+    test: [CMD, python3, -I, -S, /opt/echo/src/echo_core/probe.py]
+    interval: 20s
+    timeout: 20s
+    retries: 3
+    start_period: 60s
+
+# An internal network still reaches the host through its gateway, unless the bridge has no address.
+x-closed: &closed
+  internal: true
+  driver_opts:
+    com.docker.network.bridge.inhibit_ipv4: "true"
+
+services:
+  orchestrator:
+    <<: *confined
+    image: "${ECHO_ORCHESTRATOR_IMAGE}"
+    mem_limit: 8g
+    working_dir: /work
+    environment:
+      ECHO_CONFIG_DIR: /run/secrets
+      ECHO_TOKEN_FILE: /run/secrets/orchestrator.token
+      ECHO_RUNTIME: "${ECHO_RUNTIME}"
+      ECHO_RELAY_URL: http://relay:8700
+      ECHO_RELAY_TOKEN_FILE: /run/secrets/relay.token
+      ECHO_FIREWALL_URL: http://firewall:8700
+      ECHO_FIREWALL_TOKEN_FILE: /run/secrets/firewall.token
+      ECHO_GRADER_URL: http://grader:8700
+      ECHO_GRADER_TOKEN_FILE: /run/secrets/grader.token
+    secrets:
+      [orchestrator.token, relay.token, firewall.token, grader.token, receipts.key, seal.key]
+    volumes:
+      - { type: bind, source: "${ECHO_WORK_DIR}", target: /work/runs }
+    networks: [relay, firewall, grader]
+
+  relay:
+    <<: *confined
+    image: "${ECHO_RELAY_IMAGE}"
+    mem_limit: "${ECHO_RELAY_MEMORY:-4g}"
+    pids_limit: 512
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/relay.token
+      OPENROUTER_KEY_FILE: /run/secrets/openrouter.key
+      OPENAI_KEY_FILE: /run/secrets/openai.key
+      OPENROUTER_BASE_URL:
+      OPENAI_BASE_URL:
+    secrets: [relay.token, openrouter.key, openai.key]
+    volumes:
+      - { type: bind, source: "${ECHO_MODELS_DIR}", target: /cache/models, read_only: true }
+    networks: [relay, relay-out]
+
+  firewall:
+    <<: *confined
+    image: "${ECHO_FIREWALL_IMAGE}"
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/firewall.token
+      ECHO_CONTACT:
+      ECHO_WIKIPEDIA_URL:
+    secrets: [firewall.token]
+    volumes:
+      - { type: bind, source: "${ECHO_CORPORA_DIR}", target: /cache/corpora, read_only: true }
+    networks: [firewall, firewall-out]
+
+  grader:
+    <<: *confined
+    image: "${ECHO_GRADER_IMAGE}"
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/grader.token
+    secrets: [grader.token]
+    networks: [grader]
+
+networks:
+  relay: *closed
+  firewall: *closed
+  grader: *closed
+  relay-out: {}
+  firewall-out: {}
+
+# Readable files in a folder that only the user can enter: Compose cannot set a secret's owner.
+secrets:
+  orchestrator.token: { file: "${ECHO_SECRETS_DIR}/orchestrator.token" }
+  relay.token: { file: "${ECHO_SECRETS_DIR}/relay.token" }
+  firewall.token: { file: "${ECHO_SECRETS_DIR}/firewall.token" }
+  grader.token: { file: "${ECHO_SECRETS_DIR}/grader.token" }
+  receipts.key: { file: "${ECHO_SECRETS_DIR}/receipts.key" }
+  seal.key: { file: "${ECHO_SECRETS_DIR}/seal.key" }
+  openrouter.key: { file: "${ECHO_SECRETS_DIR}/openrouter.key" }
+  openai.key: { file: "${ECHO_SECRETS_DIR}/openai.key" }

@@ -1,0 +1,86 @@
+"""Chooses where a sitting runs, and stays with it: progress and Ctrl-C."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+from typing import Protocol
+
+from echo_core.errors import Unavailable
+from echo_orchestrator import folder as files
+from echo_orchestrator.commands.terminal import say, watch
+from echo_orchestrator.engine import Progress
+from echo_orchestrator.options import Order
+from echo_orchestrator.runtimes import local
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Attended(Protocol):
+    progress: Progress
+
+    async def sit(self) -> None: ...
+
+    def interrupt(self) -> bool:
+        """Lets the calls in flight finish. False if none can be, so that the task is cancelled."""
+
+
+def last_runtime(run: files.Run) -> str:
+    """Inside a container the neighbours are given, whatever the runtime is called."""
+    receipts = run.folder / files.RECEIPTS
+    if os.environ.get("ECHO_RUNTIME") or not receipts.exists():
+        return "local"
+    with receipts.open("rb") as file, contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(file.readline())["host"]["runtime"]["name"])
+    return "local"
+
+
+def open_sitting(
+    run: files.Run, order: Order, wanted: str, lock_fd: int
+) -> contextlib.AbstractContextManager[Attended]:
+    runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
+    say(f"Runtime: {runtime}{why}.")
+    if runtime == "compose":
+        from echo_orchestrator.runtimes import compose
+
+        return compose.sitting_for(run, order, lock_fd)
+    return local.sitting_for(run, order)
+
+
+def _choose(run: files.Run) -> tuple[str, str]:
+    from echo_orchestrator.containers.engine import engine
+    from echo_orchestrator.runtimes.compose import obstacle
+
+    try:
+        why = obstacle(run, engine())
+    except Unavailable:
+        why = "Docker does not answer (`echo-exam doctor` says more)"
+    if os.environ.get("ECHO_LLAMA_SERVER"):
+        why = "ECHO_LLAMA_SERVER names a program on this machine"
+    if why:
+        return "local", f", because {why}"
+    return "compose", ", because Docker answers (RUNTIME=local overrides)"
+
+
+async def attend(sitting: Attended) -> None:
+    """The first Ctrl-C lets calls in flight finish. The second gives them up."""
+    task = asyncio.create_task(sitting.sit())
+    display = asyncio.create_task(watch(sitting.progress))
+    loop = asyncio.get_running_loop()
+
+    def interrupt() -> None:
+        loop.add_signal_handler(signal.SIGINT, task.cancel)
+        if sitting.interrupt():
+            say("Letting the calls in flight finish. Ctrl-C again gives them up.", error=True)
+        else:
+            task.cancel()
+
+    for number in STOP_SIGNALS:
+        loop.add_signal_handler(number, interrupt)
+    try:
+        await task
+    except asyncio.CancelledError:
+        raise Unavailable("The run was interrupted.") from None
+    finally:
+        display.cancel()

@@ -1,0 +1,86 @@
+"""One Compose project: its secrets, its variables, and what it adds to `compose.yaml`."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from echo_core.folders import cache_dir
+from echo_core.launcher import APPS
+from echo_orchestrator.containers.engine import call, compose_command
+from echo_orchestrator.containers.kit_files import kit_file
+from echo_orchestrator.keys import receipt_key, seal_key
+from echo_orchestrator.provenance import Runtime
+from echo_orchestrator.services import new_token
+
+NOBODY = "65532:65532"
+"""Who the containers run as when the user is root."""
+API_KEYS = ("openrouter.key", "openai.key")
+
+
+def container_user() -> str:
+    return f"{os.getuid()}:{os.getgid()}" if os.getuid() else NOBODY
+
+
+@dataclass
+class Stack:
+    project: str
+    folder: Path
+    """Only the user can enter it. It holds the secrets while the containers run."""
+    overlay: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Additions to services, by name."""
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def write_secrets(self, given: Mapping[str, str]) -> None:
+        """Tokens that are not given are made, and API keys that are not given stay empty."""
+        texts = {f"{name}.token": new_token() for name in APPS} | dict.fromkeys(API_KEYS, "")
+        secrets = {name: text.encode() for name, text in (texts | dict(given)).items()}
+        secrets |= {"receipts.key": receipt_key().secret, "seal.key": seal_key().secret}
+        for name, secret in secrets.items():
+            (self.folder / name).write_bytes(secret)
+            (self.folder / name).chmod(0o644)
+
+    def mount(self, service: str, source: Path, target: str) -> None:
+        volume = {"type": "bind", "source": str(source), "target": target, "read_only": True}
+        self.overlay.setdefault(service, {}).setdefault("volumes", []).append(volume)
+
+    def set_variable(self, service: str, name: str, value: str) -> None:
+        self.overlay.setdefault(service, {}).setdefault("environment", {})[name] = value
+
+    def settle(self, runtime: Runtime, work_dir: Path, *overlays: Path) -> None:
+        """Writes the whole project into one file, which later commands need alone."""
+        variables = {
+            "ECHO_USER": container_user(),
+            "ECHO_RUNTIME": runtime.model_dump_json(),
+            "ECHO_SECRETS_DIR": str(self.folder),
+            "ECHO_WORK_DIR": str(work_dir.absolute()),
+            "ECHO_MODELS_DIR": str(_shared_cache("models")),
+            "ECHO_CORPORA_DIR": str(_shared_cache("corpora")),
+        }
+        for name in APPS:
+            image = runtime.images.get(name)
+            variables[f"ECHO_{name.upper()}_IMAGE"] = image.id if image else "not-started"
+        own = self.folder / "overlay.json"
+        own.write_text(json.dumps({"services": self.overlay}).replace("$", "$$"))
+        parts = [f"--file={path}" for path in (kit_file("compose.yaml"), *overlays, own)]
+        merge = [*compose_command(), f"--project-name={self.project}", "--env-file=/dev/null"]
+        env = os.environ | variables | self.variables
+        self.file.write_text(call([*merge, *parts, "config"], what="Reading compose.yaml", env=env))
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "compose.yaml"
+
+    def command(self, *arguments: str) -> list[str]:
+        project = [f"--project-name={self.project}", f"--file={self.file}"]
+        return [*compose_command(), *project, *arguments]
+
+
+def _shared_cache(name: str) -> Path:
+    folder = cache_dir() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    if container_user() == NOBODY:
+        call(["chmod", "-R", "a+rX", folder], what=f"Opening {folder} to the containers")
+    return folder

@@ -1,0 +1,27 @@
+"""What a run needs from the machine that it starts on."""
+
+import os
+from pathlib import Path
+
+from echo_core.launcher import load
+from echo_orchestrator.exam import AnyExam
+
+
+def specs(exam: AnyExam) -> list[str]:
+    return [model.spec for model in exam.players() if model]
+
+
+def fetch_models(exam: AnyExam, *, with_server: bool) -> dict[str, Path]:
+    """Brings local models onto this machine, and returns their weights' files by spec."""
+    prepare = load("echo_relay.prepare:prepare")
+    paths = {spec: prepare(spec, with_server=with_server) for spec in specs(exam)}
+    return {spec: path for spec, path in paths.items() if path}
+
+
+def outside_urls(exam: AnyExam) -> dict[str, list[str]]:
+    """For each service, the addresses that the user gave it to call."""
+    urls = {
+        "relay": load("echo_relay.prepare:urls_for")(specs(exam)),
+        "firewall": [os.environ.get("ECHO_WIKIPEDIA_URL", "")],
+    }
+    return {name: found for name, found in urls.items() if name in exam.services()}

@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from fakes.provider import KEY, FakeProvider
+from fakes.server import serving
+from support.kit import lighthouse_model
+
 settings.register_profile("kit", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("kit")
 
@@ -36,3 +40,13 @@ def _away_from_the_user(tmp_path_factory):
         patch.setenv("OPENROUTER_BASE_URL", "http://127.0.0.1:1/api/v1")
         patch.setenv("ECHO_WIKIPEDIA_URL", "http://127.0.0.1:1/w/api.php")
         yield
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    provider = FakeProvider(lighthouse_model, key=KEY)
+    with serving(provider) as url:
+        monkeypatch.setenv("OPENROUTER_BASE_URL", url)
+        monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+        provider.url = url
+        yield provider

@@ -7,16 +7,6 @@ from fakes.server import serving
 from support.kit import echo_exam, lighthouse_model, lighthouses
 
 
-@pytest.fixture
-def provider(monkeypatch):
-    provider = FakeProvider(lighthouse_model, key=KEY)
-    with serving(provider) as url:
-        monkeypatch.setenv("OPENROUTER_BASE_URL", url)
-        monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
-        provider.url = url
-        yield provider
-
-
 @pytest.fixture(scope="session")
 def finished_run(tmp_path_factory):
     """Eight questions on a paid model. Read it, or change a copy."""

@@ -66,7 +66,7 @@ def check_files(folder: Path, seal: seals.Seal) -> None:
                     f"ends after line {journal.chain.length}, but {seal.receipts} were sealed"
                 )
     if changes:
-        raise AuditError("; ".join(f"{name} {what}" for name, what in changes.items()) + ".")
+        raise AuditError(seals.describe_changes(changes))
     needed = {files.PLAN, files.ITEMS, files.RECEIPTS, files.RECORDS, files.REPORT_JSON}
     if missing := needed - seal.files.keys():
         raise AuditError(f"{min(missing)} is missing.")

@@ -34,14 +34,18 @@ Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads 
 Budget = Annotated[str | None, _option("The hard cap, and the order to spend.", "USD")]
 Concurrency = Annotated[int | None, _option("Calls at once, 1 to 256.", "N")]
 Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
-Evidence = Annotated[list[str] | None, _option("wikipedia, or a corpus. Repeatable.", "SOURCE")]
+Evidence = Annotated[
+    list[str] | None, _option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
+]
 Services = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
 
 
 @app.command()
 def run(
-    plan: Annotated[str, typer.Argument(help="A shipped plan's name, or a TOML file.")],
+    plan: Annotated[
+        str, typer.Argument(help="A shipped plan, a TOML file, or a run to sit again.")
+    ],
     out: Annotated[Path | None, _option("The run's folder. Default: under runs/.", "DIR")] = None,
     model: Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")] = None,
     split: Annotated[str | None, _option("Default: exam.", "dev|exam")] = None,
@@ -104,11 +108,29 @@ def resume(
 
 
 @app.command()
-def audit(folder: RunFolder) -> None:
+def audit(
+    path: Annotated[Path, typer.Argument(metavar="RUN|ZIP", help="A run, or a published zip.")],
+) -> None:
     """Check a run's seal and receipts, and recompute its report, offline."""
     from echo_orchestrator.commands import auditing
 
-    auditing.audit(folder)
+    auditing.audit(path)
+
+
+@app.command()
+def publish(
+    folder: RunFolder,
+    registry: Annotated[
+        str | None, _option("Push the images here. Default: save them.", "HOST/PATH")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the zip goes.")] = Path(
+        "runs/published"
+    ),
+) -> None:
+    """Audit a run, and write a zip with which a stranger can check it and run it again."""
+    from echo_orchestrator.commands import publishing
+
+    publishing.publish(folder, registry, out)
 
 
 @app.command()

@@ -89,6 +89,13 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[P, Item]:
         """Fetches the inputs and draws the sample. It runs on the user's own machine."""
 
+    async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
+        """The items for a rerun, with any inputs that the run fetched as it went frozen into them.
+
+        `past` replays the run's receipts. Models' replies are no inputs: a rerun asks again.
+        """
+        return items
+
     def services(self) -> set[str]:
         """The services to start."""
 

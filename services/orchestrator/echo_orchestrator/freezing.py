@@ -1,52 +1,139 @@
 """From a plan and flags to a new run folder. Nothing here calls a model."""
 
+import asyncio
 import contextlib
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from echo_core.digests import file_sha256
-from echo_core.errors import InputError
-from echo_core.messages import describe
+from echo_core.errors import AuditError, EchoError, InputError
+from echo_core.messages import Message, describe
 from echo_core.relay import Model
 from echo_orchestrator import folder as files
-from echo_orchestrator.exam import exam_type
-from echo_orchestrator.options import Options
+from echo_orchestrator import history, seal
+from echo_orchestrator.audit import check_files, check_plan
+from echo_orchestrator.exam import Context, exam_type
+from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.ledger.ledger import Ledger
+from echo_orchestrator.options import Options, Spending
 from echo_orchestrator.plan import FrozenPlan, Plan, Standing
 from echo_orchestrator.plan_files import PlanFile
+from echo_orchestrator.services import in_process
 
 RUNS = Path("runs")
 NEEDS_BUDGET = (
     "{spec} costs money, and nothing is spent without an order. "
     "Name a cap with --budget-usd (BUDGET=... for make)."
 )
+RERUN_FIELDS = {"plan", "models", *Spending.model_fields}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A run that is as it was sealed, for a new one to draw on."""
+
+    run: files.Run
+    name: str
+    """For declarations: it fits this run alone, and holds no path."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "Earlier":
+        run = files.Run.open(folder)
+        try:
+            sealed = seal.read(folder)
+            check_files(folder, sealed)
+        except AuditError as error:
+            raise AuditError(f"{folder} cannot be used again. {error}") from error
+        return cls(run, f"the run whose report has the sha256 {sealed.files[files.REPORT_JSON]}")
+
+    @property
+    def source(self) -> PlanFile:
+        """Its order to spend, and the balance behind that, were for that run only."""
+        limits = self.run.frozen.limits.model_copy(update={"budget_usd": None, "balance_usd": None})
+        return PlanFile(self.run.folder / files.PLAN, self.run.exam.plan, limits)
+
+    def recall(self, read: Callable[[Sequence[Any], Context], Awaitable[T]]) -> T:
+        """Calls `read` with the run's items and a context that replays its receipts."""
+
+        async def replaying() -> T:
+            with reading(self.run.folder / files.RECEIPTS) as journal:
+                check_plan(self.run, journal)
+                async with in_process() as services:
+                    past = Context(Ledger(journal), services, journal.book.quotes)
+                    return await read(self.run.read_items(), past)
+
+        return asyncio.run(replaying())
 
 
 def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
-    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already holds files. Name a new --out, or `echo-exam resume` it.")
+    _require_empty(out)
     plan, changes = _apply_flags(source.plan, options)
     prepared = exam_type(plan.exam)(plan).prepare(options, source.path.parent)
     if not prepared.items:
         raise InputError(f"The plan's {plan.split} split has no items. Name another --split.")
     changes += prepared.changes
-    folder = out or _new_folder(plan.name)
-    files.write(folder / files.ITEMS, files.as_lines(prepared.items))
-    frozen = FrozenPlan(
+    return _write(
+        out or _new_folder(plan.name),
+        prepared.items,
         plan=prepared.plan.model_dump(mode="json"),
         standing=_standing(source, plan, changes),
         changes=tuple(changes),
         declarations=(*prepared.declarations, *_stand_ins(plan)),
         data_sha256=dict(prepared.data_sha256),
-        items_sha256=file_sha256(folder / files.ITEMS),
         limits=options.applied_to(source.limits),
     )
+
+
+def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.Run:
+    """The same plan, items and recorded inputs. Only the models and the limits may differ."""
+    given = options.model_dump(exclude_defaults=True, exclude=RERUN_FIELDS)
+    if flags := [f"--{name[:-1] if name in ('banks', 'arms') else name}" for name in given]:
+        raise InputError(
+            f"A rerun is the same exam, so it takes no {', '.join(flags)}. For another exam on "
+            "the same extracts, use `echo-exam run PLAN --evidence RUN`."
+        )
+    _require_empty(out)
+    old = earlier.run
+    plan, changes = _apply_flags(old.exam.plan, options)
+    folder = out or _new_folder(plan.name)
+    if folder.resolve().is_relative_to(old.folder.resolve()):
+        raise InputError(
+            f"{folder} is inside the run, whose seal it would break. Name another --out."
+        )
+    said = f"This is a rerun of {earlier.name}, with its items and recorded inputs."
+    return _write(
+        folder,
+        earlier.recall(old.exam.again),
+        plan=plan.model_dump(mode="json"),
+        standing=Standing.PRACTICE if plan.practice else Standing.REPRODUCTION,
+        changes=(*old.frozen.changes, *changes),
+        declarations=tuple(dict.fromkeys((*old.frozen.declarations, said, *_stand_ins(plan)))),
+        data_sha256=old.frozen.data_sha256,
+        limits=options.applied_to(earlier.source.limits),
+    )
+
+
+def _require_empty(out: Path | None) -> None:
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already holds files. Name a new --out, or `echo-exam resume` it.")
+
+
+def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
+    files.write(folder / files.ITEMS, files.as_lines(items))
+    frozen = FrozenPlan(items_sha256=file_sha256(folder / files.ITEMS), **fields)
     files.write(folder / files.PLAN, [frozen.model_dump_json(indent=2).encode(), b"\n"])
-    return files.Run.open(folder)
+    run = files.Run.open(folder)
+    history.note(run)
+    return run
 
 
 def require_order(source: PlanFile, options: Options) -> None:
@@ -62,6 +149,8 @@ def discard_if_unstarted(folder: Path) -> bool:
     receipts = folder / files.RECEIPTS
     if receipts.exists() and receipts.stat().st_size:
         return False
+    with contextlib.suppress(EchoError):
+        history.note(files.Run.open(folder), discarded=True)
     for name in (files.PLAN, files.ITEMS, files.RECEIPTS):
         (folder / name).unlink(missing_ok=True)
     with contextlib.suppress(OSError):

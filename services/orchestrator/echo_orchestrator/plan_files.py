@@ -33,6 +33,11 @@ def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
+def names_a_folder(name: str) -> bool:
+    """A shipped plan's name wins over a folder of that name, which `./NAME` still reaches."""
+    return name not in shipped_names() and os.path.isdir(name)  # noqa: PTH112 - as in plan_path
+
+
 def plan_path(name: str) -> Path:
     path = SHIPPED / f"{name}.toml" if name in shipped_names() else Path(name)
     if not os.path.isfile(path):  # noqa: PTH113 - it also refuses names that no file can have

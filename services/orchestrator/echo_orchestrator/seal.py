@@ -84,6 +84,10 @@ def differences(folder: Path, seal: Seal) -> dict[str, str]:
     }
 
 
+def describe_changes(changes: dict[str, str]) -> str:
+    return "; ".join(f"{name} {what}" for name, what in changes.items()) + "."
+
+
 def _digests(folder: Path) -> dict[str, str]:
     return {
         path.relative_to(folder).as_posix(): file_sha256(path)

@@ -8,11 +8,13 @@ from echo_core.messages import format_usd
 from echo_orchestrator import audit as audits
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.publishing.archive import opened
 
 
-def audit(folder: Path) -> None:
+def audit(path: Path) -> None:
     try:
-        passed = asyncio.run(audits.audit(folder))
+        with opened(path) as (folder, outer):
+            passed = asyncio.run(audits.audit(folder))
     except AuditError as error:
         raise AuditError(f"The audit FAILED. {error} Do not rely on this copy.") from error
     summary, seal, host = passed.report.summary, passed.seal, passed.host
@@ -26,6 +28,9 @@ def audit(folder: Path) -> None:
     say(f"  Run       {summary.plan}: {summary.status}, {summary.standing}, gate {gate}")
     say(f"  Cost      {format_usd(summary.cost_usd)} USD")
     say(f"  Seal      {len(seal.files)} files, signed by {seal.signer}")
+    if outer:
+        who = "the same key" if outer.signer == seal.signer else f"ANOTHER key, {outer.signer}"
+        say(f"  Zip       {len(outer.files)} files, signed by {who}")
     say(f"  Receipts  {seal.receipts} lines in one chain; {hmacs}")
     say(f"  Report    sha256 {seal.files[files.REPORT_JSON]}")
     if passed.recomputed:

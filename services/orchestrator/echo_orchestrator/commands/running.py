@@ -1,6 +1,7 @@
 """`run` and `resume`."""
 
 import asyncio
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -13,11 +14,17 @@ from echo_orchestrator import seal
 from echo_orchestrator.audit import check_files
 from echo_orchestrator.commands.attending import attend, last_runtime, open_sitting
 from echo_orchestrator.commands.terminal import say
-from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
+from echo_orchestrator.freezing import (
+    Earlier,
+    discard_if_unstarted,
+    freeze,
+    freeze_again,
+    require_order,
+)
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CAP_REACHED
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.plan_files import names_a_folder, read_plan
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
 
@@ -25,12 +32,13 @@ LOG_WIDTH = 120
 
 
 def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
-    source = read_plan(options.plan)
+    earlier = Earlier.open(Path(options.plan)) if names_a_folder(options.plan) else None
+    source = earlier.source if earlier else read_plan(options.plan)
     require_order(source, options)
     say(source.plan.title)
     for note in source.plan.notes:
         say(note)
-    new = freeze(source, options, out)
+    new = freeze_again(earlier, options, out) if earlier else freeze(source, options, out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
     try:
         _sit(new, Order(), runtime)
@@ -68,6 +76,8 @@ def _is_finished(old: files.Run, order: Order) -> bool:
 
 
 def _sit(this: files.Run, order: Order, wanted: str) -> None:
+    if os.environ.get("ECHO_RUNTIME"):
+        wanted = "this container and its neighbours"
     with this.locked() as lock_fd, open_sitting(this, order, wanted, lock_fd) as sitting:
         asyncio.run(attend(sitting))
 

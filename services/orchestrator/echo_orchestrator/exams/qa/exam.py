@@ -8,7 +8,7 @@ from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Exam, Prepared
-from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, view
+from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, view
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.play import Play
@@ -36,13 +36,16 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)
 
+    async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
+        return await recorded.with_searches(self.plan, items, self.plan, items, past)
+
     def services(self) -> set[str]:
         return {"relay", *self.pure_services}
 
     async def check(self, items: Sequence[Item], services: Services) -> None:
         # The grader refuses a gold answer that it cannot use; better now than after paying.
         await services[GraderClient].grade(self.plan.grader, judge.unanswered(items))
-        if self.plan.sources:
+        if self.plan.sources and not any(item.recorded for item in items):
             await services[FirewallClient].check(Sources(sources=self.plan.sources))
 
     def players(self) -> Sequence[Model]:

@@ -35,7 +35,7 @@ async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list
     return [
         Record(
             model=play.model,
-            item=play.item,
+            item=play.item.model_copy(update={"recorded": None}),
             extracts=play.extracts,
             arms={arm: mark((index, arm)) for arm in play.arms},
             effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms},

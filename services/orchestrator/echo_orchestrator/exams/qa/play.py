@@ -1,6 +1,7 @@
 """The effects of one question: at most one search and two calls. ECHO's arms need none."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from echo_core.firewall import SEARCHED, Extract, FirewallClient, Found, Search
 from echo_core.relay import Answered, Chat, Model, Truncated, Turn
@@ -32,7 +33,7 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
     if bank.asks(Arm.M):
         shown[Arm.M] = ()
     if bank.asks(Arm.M_R):
-        search = await _search(plan, item, context)
+        search = await search_for(plan, item, context)
         if isinstance(search.outcome, Found):
             shown[Arm.M_R] = search.outcome.extracts
     chats = {
@@ -51,8 +52,10 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
     return Play(model.spec, item, bank.arms, search, replies)
 
 
-async def _search(plan: QaPlan, item: Item, context: Context) -> Done[Found]:
+async def search_for(plan: QaPlan, item: Item, context: Context) -> Done[Found]:
     """The key names no model, so all models get the same extracts."""
+    if item.recorded:
+        return Done(item.recorded, attempts=0, elapsed_s=0, cost_usd=Decimal(0))
     search = Search(question=item.question, sources=plan.sources)
     effect: Effect[Found] = Effect(
         key=f"{item.id}/search",

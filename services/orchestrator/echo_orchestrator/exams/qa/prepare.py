@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_core.firewall import Corpus, Source, Wikipedia
 from echo_core.launcher import load
+from echo_orchestrator import folder as files
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts
+from echo_orchestrator.exams.qa import prompts, recorded
 from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS, LoadedBank, load_bank, read_sample
 from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.freezing import changed
+from echo_orchestrator.freezing import Earlier, changed
 from echo_orchestrator.options import Options
+
+STAND_IN = "ECHO_WIKIPEDIA_URL replaced Wikipedia's own address."
 
 
 def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
@@ -23,9 +27,11 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     banks = _with_arms(_choose_banks(plan, options), plan.arms)
     loaded = _load(plan, banks, options)
     evidence: list[Source] = []
+    earlier = None
     if any(bank.asks(Arm.M_R) for bank in banks):
-        named = options.evidence or plan.evidence
-        evidence = open_sources(named, Path() if options.evidence else plan_dir)
+        named, base = options.evidence or plan.evidence, Path() if options.evidence else plan_dir
+        earlier = _earlier_run(named, base)
+        evidence = list(earlier.run.exam.plan.sources) if earlier else open_sources(named, base)
     ready = plan.model_copy(
         update={
             "banks": tuple(banks),
@@ -35,11 +41,16 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
         }
     )
     declarations = [line for bank in loaded.values() for line in bank.declarations]
-    if Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
-        declarations.append("ECHO_WIKIPEDIA_URL replaced Wikipedia's own address.")
+    items = [item for bank in loaded.values() for item in bank.items[: plan.limit]]
+    if earlier:
+        items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
+        declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
+        declarations += [line for line in earlier.run.frozen.declarations if line == STAND_IN]
+    elif Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
+        declarations.append(STAND_IN)
     return Prepared(
         plan=ready,
-        items=[item for bank in loaded.values() for item in bank.items[: plan.limit]],
+        items=items,
         changes=list(_changes(plan, ready, options, loaded)),
         declarations=declarations,
         data_sha256={name: bank.sha256 for name, bank in loaded.items()}
@@ -60,6 +71,23 @@ def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
         return corpus
 
     return list(dict.fromkeys(map(open_source, named)))
+
+
+def _earlier_run(named: Sequence[Source | str], base: Path) -> Earlier | None:
+    paths = [
+        base / Path(name).expanduser()
+        for name in named
+        if isinstance(name, str) and name not in ("wikipedia", "practice")
+    ]
+    runs = [path for path in paths if (path / files.PLAN).is_file()]
+    if not runs:
+        return None
+    if len(named) > 1:
+        raise InputError("An earlier run's extracts cannot be mixed with others. Name it alone.")
+    earlier = Earlier.open(runs[0])
+    if not isinstance(earlier.run.exam.plan, QaPlan):
+        raise InputError(f"{runs[0]} is a run of another exam. Name one that asked questions.")
+    return earlier
 
 
 def _choose_banks(plan: QaPlan, options: Options) -> list[Bank]:

@@ -3,7 +3,9 @@
 from decimal import Decimal
 from typing import Literal
 
-from echo_core.firewall import Extract, Verdict
+from pydantic import Field
+
+from echo_core.firewall import Extract, Searched, Verdict
 from echo_core.grader import Grade, Kind
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.qa.plan import Arm
@@ -18,6 +20,8 @@ class Item(Message):
     options: tuple[str, ...] = ()
     gold: tuple[str, ...]
     """Any one of these is right. For a choice, the option's letter."""
+    recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
+    """What an earlier run's search gave. It stands in for a search."""
 
 
 class Effort(Message):

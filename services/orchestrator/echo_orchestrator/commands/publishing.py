@@ -1,0 +1,16 @@
+"""`publish`."""
+
+from pathlib import Path
+
+from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.publishing import bundle
+
+
+def publish(folder: Path, registry: str | None, out: Path) -> None:
+    made = bundle.publish(folder, registry, out, say)
+    if not made.images:
+        say("The run was made on the local runtime, so it is published without images.")
+    for place in made.archives or made.images.values():
+        say(f"Image: {place}")
+    say(f"Zip: {made.zip}")
+    say("Its README.md says how to check and rerun it. Give your fingerprint by another way.")

@@ -1,0 +1,147 @@
+"""Puts a publication together. Nothing reaches the user's folder until all of it is ready."""
+
+import asyncio
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from echo_core.errors import AuditError, InputError
+from echo_orchestrator import folder as files
+from echo_orchestrator import history, seal
+from echo_orchestrator.audit import Audit, audit, check_files
+from echo_orchestrator.freezing import Earlier
+from echo_orchestrator.ledger.book import Book
+from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.provenance import Runtime
+from echo_orchestrator.publishing import archive, compose_file, shipping, weights
+from echo_orchestrator.publishing.attribution import quoted_pages
+from echo_orchestrator.publishing.leaks import refuse_keys
+from echo_orchestrator.report.render import _as_markdown
+from echo_orchestrator.report.text import usd
+
+
+@dataclass
+class Publication:
+    zip: Path
+    images: dict[str, str] = field(default_factory=dict)
+    """By service: the name by registry digest, or the id of an image in an archive."""
+    archives: list[Path] = field(default_factory=list)
+
+
+def publish(
+    folder: Path, registry: str | None, out: Path, tell: Callable[[str], None]
+) -> Publication:
+    registry = shipping.checked_registry(registry) if registry else None
+    if out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{out} is inside the run, whose seal it would break. Name another --out.")
+    passed = _audit(folder)
+    tell("The audit passed." if passed.recomputed else "The audit passed IN PART.")
+    stem = re.sub(r"[^\w.-]|^[.-]", "_", folder.resolve().name, flags=re.ASCII)[:100]
+    name = f"{stem}-{passed.seal.signature[:8]}"
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as scratch:
+        made = Publication(Path(scratch, f"{name}.zip").absolute())
+        _assemble(made, Earlier.open(folder), passed, registry, tell)
+        archives = [path.replace(out / path.name) for path in made.archives]
+        return Publication(made.zip.replace(out / made.zip.name), made.images, archives)
+
+
+def _audit(folder: Path) -> Audit:
+    try:
+        return asyncio.run(audit(folder))
+    except AuditError as error:
+        raise AuditError(f"The audit FAILED, so nothing was published. {error}") from error
+
+
+def _assemble(
+    made: Publication,
+    earlier: Earlier,
+    passed: Audit,
+    registry: str | None,
+    tell: Callable[[str], None],
+) -> None:
+    stage = made.zip.with_name("files")
+    copy = stage / archive.RUN
+    for name in (*passed.seal.files, files.SEAL):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(earlier.run.folder / name, copy / name)
+    check_files(copy, passed.seal)
+    refuse_keys(stage)
+    with reading(copy / files.RECEIPTS) as journal:
+        book = journal.book
+    runtime, models = passed.host.runtime, weights.local_weights(book.quotes)
+    facts = _facts(earlier, passed, book) | {"name": made.zip.stem, "made": made, "models": models}
+    if runtime.images:
+        _ship(made, runtime, models, registry, tell)
+        project = compose_file.derive(runtime, made.images, models)
+        (stage / "compose.yaml").write_text(compose_file.dump(project), "utf-8")
+        _render(stage / "rerun.sh", facts | {"project": project, "original": compose_file.ORIGINAL})
+    _render(stage / "ATTRIBUTION.md", {"pages": quoted_pages(copy)})
+    _render(stage / "README.md", facts)
+    seal.write(stage, receipts=passed.seal.receipts)
+    refuse_keys(stage)
+    archive.write(stage, made.zip)
+
+
+def _ship(
+    made: Publication,
+    runtime: Runtime,
+    models: list[weights.Weights],
+    registry: str | None,
+    tell: Callable[[str], None],
+) -> None:
+    images = dict(runtime.images)
+    shipping.require_present(images)
+    converted = [model for model in models if model.converted]
+    if converted and "relay" in images:
+        tell("Making the weights' image…")
+        images[compose_file.WEIGHTS] = weights.build_image(converted, images["relay"])
+    for name, image in images.items():
+        tell(f"{'Pushing' if registry else 'Saving'} the {name} image…")
+        if registry:
+            made.images[name] = shipping.push(name, image, registry)
+        else:
+            made.archives.append(made.zip.with_name(f"{made.zip.stem}-{name}.tar"))
+            made.images[name] = shipping.save(image, made.archives[-1])
+
+
+def _facts(earlier: Earlier, passed: Audit, book: Book) -> dict[str, Any]:
+    try:
+        earlier.recall(earlier.run.exam.again)
+        obstacle = None
+    except InputError as error:
+        obstacle = str(error)
+    return {
+        "audit": passed,
+        "summary": passed.report.summary,
+        "host": passed.host,
+        "report_sha256": passed.seal.files[files.REPORT_JSON],
+        "paid": any(not quote.price.free for quote in book.quotes.values()),
+        "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
+        "mixed": any(sitting.host != passed.host for sitting in book.sittings),
+        "obstacle": obstacle,
+        "others": history.others(earlier.run),
+    }
+
+
+def _render(path: Path, facts: dict[str, Any]) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    pages.filters |= {"md": _as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
+    path.write_text(pages.get_template(f"{path.name}.j2").render(facts), "utf-8")
+
+
+def _model_name(spec: str) -> str:
+    """Without the folder or the address, which are the runner's own business."""
+    return re.split(r"@\w+://", spec)[0].rpartition("/")[2]

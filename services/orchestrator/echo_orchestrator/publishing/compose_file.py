@@ -1,0 +1,81 @@
+"""The zip's Compose file: the kit's own, with the run's images and nothing from a cache."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml  # type: ignore[import-untyped, unused-ignore]
+
+from echo_orchestrator.containers.kit_files import kit_file
+from echo_orchestrator.provenance import Image, Runtime
+from echo_orchestrator.publishing.weights import MODELS, Weights
+
+WEIGHTS = "weights"
+ORIGINAL = "/work/original"
+HEADER = "# The kit's compose.yaml with this run's images. rerun.sh fills in the variables.\n"
+
+
+class _WithoutAliases(yaml.SafeDumper):  # type: ignore[misc, unused-ignore]
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]) -> dict[str, Any]:
+    """`names` gives each service's image as the stranger's Docker will know it."""
+    kit = yaml.safe_load(kit_file("compose.yaml").read_text("utf-8"))
+    services = {name: kit["services"][name] | {"image": names[name]} for name in runtime.images}
+    for service in services.values():
+        service["volumes"] = [
+            volume
+            for volume in service.get("volumes", ())
+            if not volume["target"].startswith("/cache/")
+        ]
+    images = {
+        name: Image(id=image.id, digests=(names[name],) if "@" in names[name] else ())
+        for name, image in runtime.images.items()
+    }
+    rerun = runtime.model_copy(update={"images": images, "engine": None})
+    orchestrator = services["orchestrator"]
+    orchestrator["environment"]["ECHO_RUNTIME"] = _literal(rerun.model_dump_json())
+    orchestrator["volumes"].append(_read_only("bind", "${ECHO_SECRETS_DIR}/run", ORIGINAL))
+    project = {"services": services}
+    if "relay" in services:
+        _mount_models(services["relay"], models)
+    if WEIGHTS in names:
+        project["volumes"] = {WEIGHTS: {}}
+        services["relay"]["volumes"].append(_read_only("volume", WEIGHTS, MODELS))
+        services[WEIGHTS] = {
+            "image": names[WEIGHTS],
+            "command": ["never-started"],
+            "network_mode": "none",
+            "volumes": [{"type": "volume", "source": WEIGHTS, "target": MODELS}],
+        }
+    for part in ("networks", "secrets"):
+        used = {name for service in services.values() for name in service.get(part, ())}
+        project[part] = {name: value for name, value in kit[part].items() if name in used}
+    return project
+
+
+def dump(project: Mapping[str, Any]) -> str:
+    return HEADER + str(yaml.dump(project, Dumper=_WithoutAliases, sort_keys=False, width=1000))
+
+
+def _mount_models(relay: dict[str, Any], models: Sequence[Weights]) -> None:
+    """The stranger's own copy appears under the very name that the spec gives."""
+    relay["working_dir"] = "/tmp"
+    relay["volumes"].append(_read_only("bind", "${ECHO_MODELS_DIR}", "/models"))
+    for model in models:
+        if not model.converted:
+            name = model.spec.removeprefix("llama/").removeprefix("~/")
+            target = _literal(posixpath.normpath(posixpath.join("/tmp", name)))
+            relay["volumes"].append(
+                _read_only("bind", f"${{ECHO_MODELS_DIR}}/{model.file}", target)
+            )
+
+
+def _read_only(kind: str, source: str, target: str) -> dict[str, Any]:
+    return {"type": kind, "source": source, "target": target, "read_only": True}
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", "$$")

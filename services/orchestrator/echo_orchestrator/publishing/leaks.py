@@ -1,0 +1,71 @@
+"""Refuses files that hold a key. A message names the file and the kind of key, never the key."""
+
+import base64
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from echo_core.errors import InputError
+from echo_core.folders import config_dir
+
+MIN_KEY_BYTES = 12
+"""Shorter values are stand-ins such as `none`, which ordinary text holds too."""
+MAX_KEY_BYTES = 8192
+CHUNK_BYTES = 2**24
+KEY_VARIABLE = re.compile(r"\w+_API_KEY|(HF|HUGGING_FACE_HUB|ECHO(_\w+)?)_TOKEN")
+FILE_VARIABLE = re.compile(r"(OPENROUTER|OPENAI)_KEY_FILE|HF_TOKEN_PATH|ECHO(_\w+)?_TOKEN_FILE")
+SHAPES = {
+    "an OpenRouter key": rb"sk-or-v1-[0-9a-f]{32}",
+    "an OpenAI or Anthropic key": rb"sk-(?:(?:proj|svcacct|admin|ant)-[\w-]{40}|[A-Za-z0-9]{40})",
+    "a Hugging Face token": rb"hf_[A-Za-z0-9]{34}",
+    "a GitHub token": rb"g(?:h[pousr]_[A-Za-z0-9]{36}|ithub_pat_\w{60})",
+    "an AWS key": rb"AKIA[A-Z2-7]{16}\b(?<!EXAMPLE)",
+    "a Google key": rb"AIza[\w-]{35}",
+    "a Slack token": rb"xox[abprs]-\d+-[\w-]{20}",
+    "a private key": rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----",
+}
+
+
+def refuse_keys(folder: Path) -> None:
+    signs = [(what, re.escape(key)) for what, key in _own_keys() if len(key) >= MIN_KEY_BYTES]
+    signs += [(f"what looks like {what}", shape) for what, shape in SHAPES.items()]
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        for text in _overlapping_chunks(path):
+            if found := next((what for what, sign in signs if re.search(sign, text)), None):
+                raise InputError(
+                    f"{path.relative_to(folder)} holds {found}, so nothing was published. A sealed "
+                    "run cannot be edited: keep it private, and run again without the key in it."
+                )
+
+
+def _overlapping_chunks(path: Path) -> Iterator[bytes]:
+    text = b""
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            text = text[-MAX_KEY_BYTES:] + chunk
+            yield text
+
+
+def _own_keys() -> Iterator[tuple[str, bytes]]:
+    env, home = os.environ, Path.home()
+    hub = env.get("HF_HOME") or Path(env.get("XDG_CACHE_HOME") or home / ".cache", "huggingface")
+    paths = {
+        "your OpenRouter key": Path(
+            env.get("XDG_CONFIG_HOME") or home / ".config", "openrouter/key"
+        ),
+        "your Hugging Face token": Path(hub, "token"),
+    }
+    for name, value in env.items():
+        if KEY_VARIABLE.fullmatch(name):
+            yield f"the key in {name}", os.fsencode(value.strip())
+        elif FILE_VARIABLE.fullmatch(name):
+            paths[f"the key in the file that {name} names"] = Path(value)
+    for what, path in paths.items():
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
+            yield what, path.expanduser().read_text("utf-8-sig", "replace").strip().encode()
+    for path in config_dir().glob("*.key"):
+        secret = path.read_bytes()
+        for form in (secret, secret.hex().encode(), base64.b64encode(secret).rstrip(b"=")):
+            yield f"your signing secret {path.name}", form

@@ -147,3 +147,9 @@ def test_up_publishes_on_loopback_only_and_down_removes_it():
     finally:
         echo_exam("down")
     assert f":{port}->" not in docker("ps", "--format={{.Ports}}")
+
+
+@pytest.mark.skipif(not os.environ.get("REAL_MODEL_TESTS"), reason="set REAL_MODEL_TESTS=1")
+def test_the_relays_image_runs_the_real_local_model(tmp_path):
+    echo_exam("run", "practice", "--limit", 1, "--runtime", "compose", "--out", tmp_path / "run")
+    assert not any(row["errors"] for row in report(tmp_path / "run")["results"])

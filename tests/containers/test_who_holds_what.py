@@ -106,8 +106,13 @@ def outside(stack, containers):
         docker("rm", "-f", canary)
 
 
-def addresses(container):
-    return [net["IPAddress"] for net in container["NetworkSettings"]["Networks"].values()]
+def networks(container):
+    return container["NetworkSettings"]["Networks"].keys()
+
+
+def addresses(container, ending=""):
+    found = container["NetworkSettings"]["Networks"]
+    return [network["IPAddress"] for name, network in found.items() if name.endswith(ending)]
 
 
 def inside(container, code, *args):
@@ -144,9 +149,10 @@ def test_a_token_is_known_to_its_service_and_its_caller_alone(stack, containers,
 
 @pytest.mark.parametrize("service", SERVICES)
 def test_only_the_relay_and_the_firewall_have_a_way_out(containers, outside, service):
-    routes = inside(containers[service], "print(open('/proc/net/route').read())").splitlines()
-    has_default_route = any(route.split()[1] == "00000000" for route in routes)
-    assert has_default_route == reaches(containers[service], outside, 9000) == (service in WAY_OUT)
+    names = networks(containers[service])
+    closed = docker("network", "inspect", "--format={{.Internal}}", *names).split()
+    assert ("false" in closed) == (service in WAY_OUT)
+    assert reaches(containers[service], outside, 9000) == (service in WAY_OUT)
 
 
 @pytest.mark.parametrize("service", sorted(set(SERVICES) - WAY_OUT))
@@ -160,8 +166,12 @@ def test_the_host_has_no_address_on_a_closed_containers_networks(containers, ser
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_service_reaches_no_other_and_the_orchestrator_all(containers, service):
     others = set(SERVICES) - {service, "orchestrator"}
-    reached = {o for o in others if reaches(containers[service], addresses(containers[o]), 8700)}
-    assert reached == (others if service == "orchestrator" else set())
+    wanted = others if service == "orchestrator" else set()
+    assert {o for o in others if networks(containers[o]) & networks(containers[service])} == wanted
+    # The host has no route to a closed network, so it would send a probe from a container with a
+    # way out off the machine. Those probe only each other's open networks.
+    hosts = {o: addresses(containers[o], "-out" if service in WAY_OUT else "") for o in others}
+    assert {o for o in others if reaches(containers[service], hosts[o], 8700)} == wanted
 
 
 @pytest.mark.parametrize("service", SERVICES)

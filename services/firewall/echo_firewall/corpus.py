@@ -93,7 +93,7 @@ def _searcher(corpus: Corpus) -> tuple["Schema", "Searcher"]:
     if not folder.is_dir():
         raise Unavailable(
             f"The index of {corpus.name} is missing from {folder.parent}. "
-            "Pass `--evidence PATH` again to build it."
+            "`echo-exam search /dev/null --evidence PATH` builds it again."
         )
     return _open(folder, corpus.name)
 

@@ -22,7 +22,7 @@ from echo_orchestrator.provenance import Image, Runtime, package_dirs, source_fi
 Tagged = tuple[str, Image]
 
 CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
-UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_gnu_thread*", "*_tbb_thread*", "*blacs*", "*scalapack*")
+UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_tbb_thread*", "*blacs*", "*scalapack*")
 
 
 def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
@@ -82,7 +82,14 @@ def _ensure(
 ) -> Tagged:
     dockerfile = kit_file(f"images/{recipe}.Dockerfile")
     everything = [dockerfile, kit_file("images/pins.toml"), *inputs]
-    key = digest([name, parent[1].id, *([path.name, file_sha256(path)] for path in everything)])
+    key = digest(
+        [
+            name,
+            parent[1].id,
+            UNUSED_BY_LLAMA,
+            *([path.name, file_sha256(path)] for path in everything),
+        ]
+    )
     tag = f"echo-exam-{name}:{key[:12]}"
     if image := find_image(tag):
         return tag, image

@@ -23,7 +23,7 @@ from echo_orchestrator.provenance import Runtime
 from echo_orchestrator.publishing import archive, compose_file, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import refuse_keys
-from echo_orchestrator.report.render import _as_markdown
+from echo_orchestrator.report.render import as_markdown
 from echo_orchestrator.report.text import usd
 
 
@@ -138,7 +138,7 @@ def _render(path: Path, facts: dict[str, Any]) -> None:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    pages.filters |= {"md": _as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
+    pages.filters |= {"md": as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
     path.write_text(pages.get_template(f"{path.name}.j2").render(facts), "utf-8")
 
 

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import yaml  # type: ignore[import-untyped, unused-ignore]
+import yaml
 
 from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.provenance import Image, Runtime

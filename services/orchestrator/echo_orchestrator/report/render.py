@@ -164,7 +164,7 @@ def _as_html(value: object) -> object:
     return value if hasattr(value, "__html__") else one_line(str(value))
 
 
-def _as_markdown(value: object) -> str:
+def as_markdown(value: object) -> str:
     text = re.sub(_MARKDOWN_SYNTAX, r"\\\g<0>", one_line(str(value)))
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
@@ -178,7 +178,7 @@ def _template(name: str) -> "Template":
         undefined=StrictUndefined,
         autoescape=is_html,
         # Every value is escaped on its way out, so that a template cannot forget one.
-        finalize=_as_html if is_html else _as_markdown,
+        finalize=_as_html if is_html else as_markdown,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

@@ -70,6 +70,8 @@ class Quote(Message):
     price: Price
     repeatable: bool = False
     """True where a call costs neither money nor quota, so that a lost one may be repeated."""
+    subscription: bool = False
+    """True where calls use up a quota and cost no money, so that their number is capped instead."""
     max_concurrency: int | None = None
     context_tokens: Count | None = None
     identity: dict[str, str] = Field(default_factory=dict)

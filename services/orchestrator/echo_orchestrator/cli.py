@@ -32,6 +32,9 @@ def _option(help_text: str, metavar: str | None = None, *names: str) -> object:
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads standard input.")]
 Budget = Annotated[str | None, _option("The hard cap, and the order to spend.", "USD")]
+Floor = Annotated[str | None, _option("The account's balance must stay above this.", "USD")]
+Balance = Annotated[str | None, _option("The balance, where the key cannot read it.", "USD")]
+MaxCalls = Annotated[int | None, _option("The cap for a model on a subscription.", "N")]
 Concurrency = Annotated[int | None, _option("Calls at once, 1 to 256.", "N")]
 Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
 Evidence = Annotated[
@@ -58,10 +61,16 @@ def run(
     evidence: Evidence = None,
     policy: Policy = None,
     budget_usd: Budget = None,
+    floor_usd: Floor = None,
+    balance_usd: Balance = None,
+    max_calls: MaxCalls = None,
     concurrency: Concurrency = None,
     runtime: Annotated[
         Runtime, typer.Option(help="auto: compose where Docker answers.")
     ] = Runtime.LOCAL,
+    dry_run: Annotated[
+        bool, _option("Check everything and forecast the cost. Spend nothing.", None, "--dry-run")
+    ] = False,
     check: Check = False,
 ) -> None:
     """Freeze a plan, run it, and write a sealed report."""
@@ -81,8 +90,15 @@ def run(
         evidence=evidence,
         policy=policy,
         budget_usd=budget_usd,
+        floor_usd=floor_usd,
+        balance_usd=balance_usd,
+        max_calls=max_calls,
         concurrency=concurrency,
     )
+    if dry_run:
+        from echo_orchestrator.commands.dry_run import dry_run as forecast
+
+        raise typer.Exit(forecast(options))
     raise typer.Exit(running.run(options, out, runtime=runtime, check=check))
 
 
@@ -93,6 +109,9 @@ def resume(
         bool, _option("Repeat calls that may already have been paid.", None, "--retry-unknown")
     ] = False,
     budget_usd: Budget = None,
+    floor_usd: Floor = None,
+    balance_usd: Balance = None,
+    max_calls: MaxCalls = None,
     concurrency: Concurrency = None,
     runtime: Annotated[Runtime | None, _option("Default: as the run began.")] = None,
     check: Check = False,
@@ -102,7 +121,12 @@ def resume(
     from echo_orchestrator.options import Order
 
     order = Order.from_flags(
-        budget_usd=budget_usd, concurrency=concurrency, retry_unknown=retry_unknown
+        budget_usd=budget_usd,
+        floor_usd=floor_usd,
+        balance_usd=balance_usd,
+        max_calls=max_calls,
+        concurrency=concurrency,
+        retry_unknown=retry_unknown,
     )
     raise typer.Exit(running.resume(folder, order, runtime=runtime, check=check))
 

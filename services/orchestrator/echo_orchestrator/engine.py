@@ -1,14 +1,14 @@
 """Plays every item with every player. A run, a resume and an audit all go through here."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
 from echo_core.client import call_id
 from echo_core.messages import MAX_BATCH
-from echo_core.relay import Model
+from echo_core.relay import Model, Quote
 from echo_orchestrator.exam import AnyExam, Context
 from echo_orchestrator.ledger.ledger import NotReached
 
@@ -37,7 +37,7 @@ async def play_all(
     players = list(exam.players())
     progress.total = len(players) * len(items)
     records: dict[Model | None, list[Any]] = {}
-    for model in sorted(players, key=lambda model: _turn(exam, context, model)):
+    for model in in_turn(exam, context.quotes):
         progress.step = model.spec if model else exam.plan.name
         plays = await _play(exam, model, items, context, progress, concurrency)
         records[model] = []
@@ -51,10 +51,15 @@ async def play_all(
     )
 
 
-def _turn(exam: AnyExam, context: Context, model: Model | None) -> tuple[bool, Decimal]:
+def in_turn(exam: AnyExam, quotes: Mapping[str, Quote]) -> list[Model | None]:
     """Cheapest first, and the optional models last."""
-    quote = context.quotes.get(model.spec) if model else None
-    return model in exam.plan.dev_models, quote.price.cost_usd(1000, 1000) if quote else Decimal(0)
+
+    def rank(model: Model | None) -> tuple[bool, Decimal]:
+        quote = quotes.get(model.spec) if model else None
+        price_usd = quote.price.cost_usd(1000, 1000) if quote else Decimal(0)
+        return model in exam.plan.dev_models, price_usd
+
+    return sorted(exam.players(), key=rank)
 
 
 async def _play(

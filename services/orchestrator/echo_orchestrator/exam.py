@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from echo_core.errors import InputError
 from echo_core.launcher import load
 from echo_core.messages import Message
-from echo_core.relay import REPLY, Answered, Call, Chat, Model, Quote, RelayClient, Truncated
+from echo_core.relay import (
+    REPLY,
+    TEMPLATE_TOKENS,
+    Answered,
+    Call,
+    Chat,
+    Model,
+    Price,
+    Quote,
+    RelayClient,
+    Truncated,
+)
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Plan
@@ -22,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 EXAMS = {"qa": "echo_orchestrator.exams.qa.exam:QaExam"}
+BYTES_A_TOKEN = 4
 
 P = TypeVar("P", bound=Plan)
 Item = TypeVar("Item", bound=Message)
@@ -60,6 +72,22 @@ class Context:
         if chat.model.spec not in self.quotes:
             raise NotReached(chat.model.spec)  # an optional model that could not be had
         return self.quotes[chat.model.spec]
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    """A call that an item is expected to need, for a dry run."""
+
+    input_bytes: int
+    max_tokens: int
+    expected_tokens: int
+
+    def expected_usd(self, price: Price) -> Decimal:
+        written = min(self.expected_tokens, self.max_tokens)
+        return price.cost_usd(self.input_bytes // BYTES_A_TOKEN, written)
+
+    def worst_usd(self, price: Price) -> Decimal:
+        return price.cost_usd(self.input_bytes + 2 * TEMPLATE_TOKENS, self.max_tokens)
 
 
 @dataclass(frozen=True)
@@ -104,6 +132,13 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def players(self) -> Sequence[Model | None]:
         """Each plays every item. None stands for the arms that need no model."""
+
+    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
+        """The calls that `play` would make."""
+
+    def announce(self, items: Sequence[Item]) -> Sequence[str]:
+        """What else a dry run should say."""
+        return ()
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         """All arms of one item, one effect after another."""

@@ -24,7 +24,7 @@ from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options, Spending
 from echo_orchestrator.plan import FrozenPlan, Plan, Standing
-from echo_orchestrator.plan_files import PlanFile
+from echo_orchestrator.plan_files import PlanFile, names_a_folder, read_plan
 from echo_orchestrator.services import in_process
 
 RUNS = Path("runs")
@@ -74,9 +74,21 @@ class Earlier:
         return asyncio.run(replaying())
 
 
+def open_plan(options: Options) -> tuple[PlanFile, Earlier | None]:
+    """The plan that the options name, and the run that it is from, if they name one."""
+    earlier = Earlier.open(Path(options.plan)) if names_a_folder(options.plan) else None
+    return earlier.source if earlier else read_plan(options.plan), earlier
+
+
+def frozen_from(
+    source: PlanFile, earlier: Earlier | None, options: Options, out: Path | None
+) -> files.Run:
+    return freeze_again(earlier, options, out) if earlier else freeze(source, options, out)
+
+
 def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     _require_empty(out)
-    plan, changes = _apply_flags(source.plan, options)
+    plan, changes = apply_flags(source.plan, options)
     prepared = exam_type(plan.exam)(plan).prepare(options, source.path.parent)
     if not prepared.items:
         raise InputError(f"The plan's {plan.split} split has no items. Name another --split.")
@@ -103,7 +115,7 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
         )
     _require_empty(out)
     old = earlier.run
-    plan, changes = _apply_flags(old.exam.plan, options)
+    plan, changes = apply_flags(old.exam.plan, options)
     folder = out or _new_folder(plan.name)
     if folder.resolve().is_relative_to(old.folder.resolve()):
         raise InputError(
@@ -138,7 +150,7 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 def require_order(source: PlanFile, options: Options) -> None:
     """Refuses ahead of any download. The quotes are checked again before the first call."""
-    for model in _apply_flags(source.plan, options)[0].models:
+    for model in apply_flags(source.plan, options)[0].models:
         routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
         if options.budget_usd is None and (routed or (model.price and not model.price.free)):
             raise InputError(NEEDS_BUDGET.format(spec=model.spec))
@@ -158,7 +170,7 @@ def discard_if_unstarted(folder: Path) -> bool:
     return True
 
 
-def _apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
+def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
     split = options.split or plan.split
     planned = [model.spec for model in plan.models]
     fields = dict(plan) | {"split": split, "dev_models": plan.dev_models if split == "dev" else ()}

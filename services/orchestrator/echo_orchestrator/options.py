@@ -16,6 +16,7 @@ class Spending(Message):
     budget_usd: Usd | None = None
     floor_usd: Usd | None = None
     balance_usd: Usd | None = None
+    max_calls: int | None = Field(default=None, ge=0, le=10**9)
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
 
     @classmethod

@@ -49,6 +49,8 @@ class Limits(Message):
     floor_usd: Usd | None = None
     balance_usd: Usd | None = None
     """The account's balance as the user declared it."""
+    max_calls: int = Field(default=1000, ge=0, le=10**9)
+    """For each model on a subscription, over the whole run."""
     concurrency: int = Field(default=8, ge=1, le=MAX_CONCURRENCY)
     tries: int = Field(default=5, ge=1, le=20)
     """Attempts at one call in one sitting."""

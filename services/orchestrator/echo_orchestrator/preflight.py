@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from echo_core.errors import EchoError, InputError
+from echo_core.errors import EchoError
+from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote, RelayClient
 from echo_orchestrator.exam import AnyExam
-from echo_orchestrator.freezing import NEEDS_BUDGET
+from echo_orchestrator.funds import find_funds
+from echo_orchestrator.ledger.entries import Funds
 from echo_orchestrator.plan import Limits
 from echo_orchestrator.services import Services
 
@@ -15,6 +18,8 @@ from echo_orchestrator.services import Services
 @dataclass
 class Preflight:
     quotes: dict[str, Quote] = field(default_factory=dict)
+    paid: list[Model] = field(default_factory=list)
+    funds: Funds | None = None
     notes: list[str] = field(default_factory=list)
     problems: list[EchoError] = field(default_factory=list)
 
@@ -23,9 +28,21 @@ class Preflight:
             messages = dict.fromkeys(str(problem) for problem in self.problems)
             raise type(self.problems[0])("\n".join(messages))
 
+    def spare_usd(self, limits: Limits) -> Decimal | None:
+        """What the balance has above the floor."""
+        return self.funds.balance_usd - (limits.floor_usd or 0) if self.funds else None
+
+    def cap_usd(self, limits: Limits) -> Decimal | None:
+        caps = (limits.budget_usd, self.spare_usd(limits))
+        return min((cap for cap in caps if cap is not None), default=None)
+
 
 async def preflight(
-    exam: AnyExam, items: Sequence[Any], services: Services, limits: Limits
+    exam: AnyExam,
+    items: Sequence[Any],
+    services: Services,
+    limits: Limits,
+    declared_usd: Decimal | None,
 ) -> Preflight:
     found = Preflight()
     try:
@@ -34,17 +51,21 @@ async def preflight(
         found.problems.append(error)
     for model in filter(None, exam.players()):
         try:
-            found.quotes[model.spec] = await _quote(model, services, limits)
+            found.quotes[model.spec] = await services[RelayClient].quote(model)
         except EchoError as error:
             if model in exam.plan.dev_models:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")
             else:
                 found.problems.append(error)
+        else:
+            found.paid += [] if found.quotes[model.spec].price.free else [model]
+    if found.paid and limits.floor_usd is not None:
+        try:
+            relay = services[RelayClient]
+            found.funds = await find_funds(found.paid, relay, limits.floor_usd, declared_usd)
+        except EchoError as error:
+            found.problems.append(error)
+    if found.funds and found.funds.declared:
+        balance = format_usd(found.funds.balance_usd)
+        found.notes.append(f"The balance of {balance} USD was declared by the user, not read.")
     return found
-
-
-async def _quote(model: Model, services: Services, limits: Limits) -> Quote:
-    quote = await services[RelayClient].quote(model)
-    if not quote.price.free and limits.budget_usd is None:
-        raise InputError(NEEDS_BUDGET.format(spec=model.spec))
-    return quote

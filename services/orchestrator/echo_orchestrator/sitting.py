@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from echo_core.errors import EchoError
+from echo_core.errors import EchoError, InputError
 from echo_core.relay import Generation, RelayClient
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal
 from echo_orchestrator.audit import check_files, check_plan
 from echo_orchestrator.engine import Played, Progress, play_all
 from echo_orchestrator.exam import Context
+from echo_orchestrator.freezing import NEEDS_BUDGET
+from echo_orchestrator.funds import carried_balance_usd
 from echo_orchestrator.keys import receipt_key
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Closed, Opened, now
@@ -54,8 +56,10 @@ class Sitting:
                 concurrency = journal.book.sittings[-1].limits.concurrency
                 played: Played | None = None
                 try:
-                    await ledger.settle_earlier_calls()
-                    played = await play_all(run.exam, items, context, self.progress, concurrency)
+                    with journal.keeping_room(concurrency):
+                        played = await play_all(
+                            run.exam, items, context, self.progress, concurrency
+                        )
                 except EchoError as error:
                     ledger.stop(str(error))
             ledger.stop_if_nothing_worked()
@@ -69,7 +73,12 @@ class Sitting:
             book.sittings[-1].limits if book.sittings else self.run.frozen.limits
         )
         self.progress.step = "checking models and evidence"
-        checked = await preflight(self.run.exam, items, services, limits)
+        declared_usd = limits.balance_usd
+        if book.sittings and self.order.balance_usd is None:
+            declared_usd = carried_balance_usd(book)
+        checked = await preflight(self.run.exam, items, services, limits, declared_usd)
+        if checked.paid and limits.budget_usd is None:
+            checked.problems.append(InputError(NEEDS_BUDGET.format(spec=checked.paid[0].spec)))
         checked.raise_problems()
         reopen(self.run)
         if journal.torn:
@@ -84,6 +93,7 @@ class Sitting:
                 limits=limits,
                 retry_unknown=self.order.retry_unknown,
                 quotes=checked.quotes,
+                funds=checked.funds,
                 notes=tuple(checked.notes),
             )
         )
@@ -97,4 +107,8 @@ class Sitting:
 
         budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
         self.progress.cost_usd = lambda: budget.spent_usd
-        return LiveLedger(journal, budget, look_up_cost)
+        ledger = LiveLedger(journal, budget, look_up_cost)
+        await ledger.settle_earlier_calls()
+        if (spare_usd := checked.spare_usd(limits)) is not None:
+            budget.keep_above_floor(spare_usd)
+        return ledger

@@ -15,30 +15,32 @@ from echo_orchestrator.audit import check_files
 from echo_orchestrator.commands.attending import attend, last_runtime, open_sitting
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.freezing import (
-    Earlier,
     discard_if_unstarted,
-    freeze,
-    freeze_again,
+    frozen_from,
+    open_plan,
     require_order,
 )
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.ledger.ledger import CAP_REACHED
+from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.plan_files import names_a_folder, read_plan
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
 
 LOG_WIDTH = 120
+WAYS_ON = {
+    CAP_REACHED: " --budget-usd MORE",
+    FLOOR_REACHED: " --floor-usd LESS",
+    CALLS_REACHED: " --max-calls MORE",
+}
 
 
 def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
-    earlier = Earlier.open(Path(options.plan)) if names_a_folder(options.plan) else None
-    source = earlier.source if earlier else read_plan(options.plan)
+    source, earlier = open_plan(options)
     require_order(source, options)
     say(source.plan.title)
     for note in source.plan.notes:
         say(note)
-    new = freeze_again(earlier, options, out) if earlier else freeze(source, options, out)
+    new = frozen_from(source, earlier, options, out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
     try:
         _sit(new, Order(), runtime)
@@ -105,11 +107,7 @@ def _conclude(this: files.Run, *, check: bool) -> int:
             "been billed, so only `resume --retry-unknown` repeats them."
         )
     if summary.stopped:
-        say(
-            _how_to_resume(
-                this, " --budget-usd MORE" if summary.stopped.startswith(CAP_REACHED) else ""
-            )
-        )
+        say(_how_to_resume(this, WAYS_ON.get(summary.stopped.partition(":")[0], "")))
         return Unavailable.exit_code
     for line in this.exam.plan.next_steps:
         say(line)

@@ -10,6 +10,7 @@ class Budget:
     def __init__(self, cap_usd: Decimal, spent_usd: Decimal) -> None:
         self.cap_usd = cap_usd
         self.spent_usd = spent_usd
+        self.floor_binds = False
         self._reserved_usd = Decimal(0)
         self._promised_usd = Decimal(0)
         self._changed = asyncio.Event()
@@ -19,6 +20,11 @@ class Budget:
     @property
     def left_usd(self) -> Decimal:
         return self.cap_usd - self.spent_usd
+
+    def keep_above_floor(self, spare_usd: Decimal) -> None:
+        """From now on, no more than `spare_usd` is spent."""
+        if spare_usd < self.left_usd:
+            self.cap_usd, self.floor_binds = self.spent_usd + spare_usd, True
 
     async def reserve(self, worst_usd: Decimal) -> bool:
         """Waits while calls in flight may still leave room. False if the call can never fit."""

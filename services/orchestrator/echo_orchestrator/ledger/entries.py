@@ -15,6 +15,12 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+class Funds(Message):
+    balance_usd: Usd
+    declared: bool
+    """True where the key could not read the balance, and it is the user's word."""
+
+
 class Opened(Message):
     """A sitting begins: the run itself, or a resume."""
 
@@ -26,6 +32,7 @@ class Opened(Message):
     limits: Limits
     retry_unknown: bool = False
     quotes: dict[str, Quote] = Field(default_factory=dict)
+    funds: Funds | None = None
     notes: tuple[str, ...] = ()
     """Declarations for the report."""
 

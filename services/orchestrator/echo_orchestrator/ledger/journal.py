@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import errno
 import hmac
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -18,6 +20,9 @@ from echo_orchestrator.keys import Key, known_receipt_keys
 from echo_orchestrator.ledger.book import Book, Span
 from echo_orchestrator.ledger.entries import ENTRY, Entry
 from echo_orchestrator.locks import lock
+
+ROOM_A_CALL_BYTES = 32 * 1024
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Journal:
@@ -75,6 +80,20 @@ class Writer(Journal):
         self._durable = self.size
         self._flushing = asyncio.Lock()
         self._failure: OSError | None = None
+        self._ballast: IO[bytes] | None = None
+        self.on_full: Callable[[str], None] = lambda _: None
+
+    @contextlib.contextmanager
+    def keeping_room(self, calls: int) -> Iterator[None]:
+        """Holds disk space for the receipts of the calls in flight, in case the disk fills."""
+        with tempfile.TemporaryFile(dir=Path(self.file.name).parent, buffering=0) as ballast:
+            # Random bytes, because some file systems store zeros in no space.
+            ballast.write(os.urandom((calls + 2) * ROOM_A_CALL_BYTES))
+            self._ballast = ballast
+            try:
+                yield
+            finally:
+                self._ballast = None
 
     def set_torn_line_aside(self, folder: Path) -> Path:
         aside = folder / f"receipts.torn-{self.chain.length + 1}"
@@ -99,7 +118,16 @@ class Writer(Journal):
     async def _flush(self) -> None:
         data, self._pending = b"".join(self._pending), []
         try:
-            await asyncio.to_thread(self._write, data)
+            try:
+                await asyncio.to_thread(self._write, data)
+            except OSError as error:
+                if error.errno not in DISK_FULL or not self._ballast:
+                    raise
+                self.on_full("The disk is full. Make room on it.")
+                self._ballast.truncate(0)
+                self._ballast = None
+                self.file.truncate(self._durable)
+                await asyncio.to_thread(self._write, data)
         except OSError as error:
             self._failure = error
         else:

@@ -29,6 +29,8 @@ OUTAGE_STREAK = 5
 """This many effects in a row that fail for good are an outage."""
 MAX_PAUSE_S = 120
 CAP_REACHED = "The spending cap is reached"
+FLOOR_REACHED = "The balance is down to its floor"
+CALLS_REACHED = "The cap on calls is reached"
 
 OnGeneration = Callable[[str], Awaitable[None]]
 LookUpCost = Callable[[str, str], Awaitable[Decimal | None]]
@@ -111,6 +113,13 @@ class LiveLedger(Ledger):
         self._busy: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         self._streak: Counter[str] = Counter()
         self._last_failure: dict[str, str] = {}
+        made = Counter(attempt.account for attempt in journal.book.attempts.values())
+        self._calls_left = {
+            spec: self._sitting.limits.max_calls - made[spec]
+            for spec, quote in self._sitting.quotes.items()
+            if quote.subscription
+        }
+        journal.on_full = self.stop
         self._backoff = tenacity.wait_random_exponential(self._sitting.limits.backoff_s, 30)
 
     def stop(self, why: str) -> None:
@@ -176,11 +185,17 @@ class LiveLedger(Ledger):
     async def _make_room(self, effect: Effect[T]) -> bool:
         if self.stopped:
             return False
+        if effect.account in self._calls_left:
+            if self._calls_left[effect.account] <= 0:
+                most = self._sitting.limits.max_calls
+                self.stop(f"{CALLS_REACHED}: {effect.account} has had its {most:,}.")
+                return False
+            self._calls_left[effect.account] -= 1
         if not await self.budget.reserve(effect.worst_usd):
+            left_usd = format_usd(max(self.budget.left_usd, Decimal(0)))
             self.stop(
-                f"{CAP_REACHED}: {format_usd(self.budget.spent_usd)} of "
-                f"{format_usd(self.budget.cap_usd)} USD is spent, and the next call could cost "
-                f"{format_usd(effect.worst_usd)}."
+                f"{FLOOR_REACHED if self.budget.floor_binds else CAP_REACHED}: {left_usd} USD may "
+                f"still be spent, and the next call could cost {format_usd(effect.worst_usd)}."
             )
             return False
         if self.stopped:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from echo_core.folders import cache_dir
 from echo_core.launcher import listen
+from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
 from echo_orchestrator.provenance import Runtime
@@ -31,16 +32,22 @@ def log_path(run_folder: Path) -> Path:
 def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
     """A sitting in this process. In the orchestrator's container, ECHO_RUNTIME describes it."""
     apart = elsewhere.addresses(run.exam.services())
-    own = run.exam.services() - apart.keys()
     runtime = Runtime(name="local", elsewhere=tuple(apart))
     if described := os.environ.get("ECHO_RUNTIME"):
         runtime = Runtime.model_validate_json(described)
         elsewhere.wait_for_containers(apart.values())
-    if "relay" in own:
+    if "relay" in run.exam.services() - apart.keys():
         fetch_models(run.exam, with_server=True)
+    with services_for(run.exam, run.folder) as addresses:
+        yield Sitting(run, order, addresses, runtime)
+
+
+@contextlib.contextmanager
+def services_for(exam: AnyExam, run_folder: Path) -> Iterator[dict[str, Address]]:
+    apart = elsewhere.addresses(exam.services())
     with contextlib.ExitStack() as stack:
-        started = stack.enter_context(_serving(own, run.folder)) if own else {}
-        yield Sitting(run, order, apart | started, runtime)
+        own = exam.services() - apart.keys()
+        yield apart | (stack.enter_context(_serving(own, run_folder)) if own else {})
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Prepared
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
 from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, view
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import QaPlan
@@ -50,6 +50,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def players(self) -> Sequence[Model]:
         return (*self.plan.models, *self.plan.dev_models)
+
+    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
+        return play.foresee(self.plan, self._banks[item.bank], item)
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         assert model

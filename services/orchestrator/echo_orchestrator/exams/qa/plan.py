@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from echo_core.errors import InputError
-from echo_core.firewall import LATEST_POLICY, Policy, Source
+from echo_core.firewall import LATEST_POLICY, Policy, Source, Wikipedia
 from echo_core.grader import GraderVersion
 from echo_core.messages import Message
 from echo_orchestrator.plan import Plan
@@ -64,7 +64,8 @@ class QaPlan(Plan):
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        return tuple(source for source in self.evidence if not isinstance(source, str))
+        named = (Wikipedia() if source == "wikipedia" else source for source in self.evidence)
+        return tuple(source for source in named if not isinstance(source, str))
 
 
 def latest_policy(name: str) -> Policy:

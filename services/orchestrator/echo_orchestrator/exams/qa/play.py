@@ -5,11 +5,15 @@ from decimal import Decimal
 
 from echo_core.firewall import SEARCHED, Extract, FirewallClient, Found, Search
 from echo_core.relay import Answered, Chat, Model, Truncated, Turn
-from echo_orchestrator.exam import Context
+from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.qa import prompts
 from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.ledger.ledger import Done, Effect
+
+FULL_EXTRACTS = (Extract(title="t" * 64, text="x" * 256),) * 8
+EXPECTED_TOKENS = {"short": 100, "choice": 400, "number": 300}
+"""Guesses, between a model that answers at once and one that reasons first."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,19 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
             for arm, chat in chats.items()
         }
     return Play(model.spec, item, bank.arms, search, replies)
+
+
+def foresee(plan: QaPlan, bank: Bank, item: Item) -> list[Foreseen]:
+    shown = {Arm.M: (), Arm.M_R: FULL_EXTRACTS}
+    return [
+        Foreseen(
+            input_bytes=len(prompts.render(plan.prompts, item, extracts).encode()),
+            max_tokens=bank.max_tokens,
+            expected_tokens=EXPECTED_TOKENS[item.kind],
+        )
+        for arm, extracts in shown.items()
+        if bank.asks(arm)
+    ]
 
 
 async def search_for(plan: QaPlan, item: Item, context: Context) -> Done[Found]:

@@ -1,6 +1,8 @@
 """Exam A's findings in words and tables, and its questions one by one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from string import ascii_uppercase
 
 from echo_core.firewall import Extract
@@ -77,7 +79,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
     first, *others = _tables(findings, names)
     return View(
         headline=_headline(plan, findings),
-        tables=(first, *(table for table in others if table.rows)),
+        tables=(first, *(t for t in (*others, _projection(plan, findings, names)) if t.rows)),
         charts=CHARTS,
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
@@ -199,6 +201,21 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
             for e in findings.effort
             if e.arm != Arm.TRIVIAL
         ),
+    )
+
+
+def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
+    sizes = {bank.name: bank.exam for bank in plan.banks if plan.split == "dev"}
+    cost_usd: dict[str, Decimal] = defaultdict(Decimal)
+    for effort in findings.effort:
+        if effort.arm not in SCREENS and effort.cost_usd and (size := sizes.get(effort.bank)):
+            cost_usd[effort.model] += effort.cost_usd * size / effort.n
+    return Table(
+        title="Projected cost of the exam",
+        note="This run's cost a question, times the exam's questions, for the banks that ran.",
+        columns=("Model", "USD"),
+        rows=tuple((names[model], f"{usd:.4f}") for model, usd in cost_usd.items()),
+        labels=1,
     )
 
 

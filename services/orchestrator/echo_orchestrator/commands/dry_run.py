@@ -1,0 +1,91 @@
+"""`run --dry-run`: the same checks as a run and what it would cost, with no model call."""
+
+import asyncio
+import tempfile
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from echo_core.errors import EchoError, InputError
+from echo_core.messages import format_usd
+from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.exam import AnyExam, exam_type
+from echo_orchestrator.forecast import Forecast, forecast
+from echo_orchestrator.freezing import apply_flags, discard_if_unstarted, frozen_from, open_plan
+from echo_orchestrator.options import Options
+from echo_orchestrator.plan import Limits
+from echo_orchestrator.preflight import Preflight, preflight
+from echo_orchestrator.runtimes import local
+from echo_orchestrator.services import over_http
+
+COLUMNS = ("Calls", "Expected USD", "Worst USD", "Whole pairs", "At worst")
+
+
+def dry_run(options: Options) -> int:
+    source, earlier = open_plan(options)
+    say(f"{source.plan.title}\nDry run: no model is called, and nothing is spent.")
+    limits = options.applied_to(source.limits)
+    problems: list[EchoError] = []
+    items: Sequence[Any] = ()
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            run = frozen_from(source, earlier, options, Path(scratch, "run"))
+            exam, items = run.exam, run.read_items()
+            discard_if_unstarted(run.folder)
+            say(f"Standing: {run.frozen.standing}.")
+        except EchoError as error:  # the models and the evidence can be checked all the same
+            problems.append(error)
+            plan = apply_flags(source.plan, options)[0]
+            if options.evidence:
+                plan = plan.model_copy(update={"evidence": options.evidence})
+            exam = exam_type(plan.exam)(plan)
+    checked = asyncio.run(_check(exam, items, limits))
+    for line in (*checked.notes, *exam.announce(items)):
+        say(line)
+    if items and checked.quotes:
+        _print(list(forecast(exam, items, checked.quotes, checked.cap_usd(limits))), limits)
+    if messages := dict.fromkeys(map(str, problems + checked.problems)):
+        say("\nThis would stop the run:\n" + "\n".join(f"- {message}" for message in messages))
+        return InputError.exit_code
+    if checked.paid and limits.budget_usd is None:
+        say("\nThe run needs an order to spend: name a cap with --budget-usd.")
+    else:
+        say("\nNothing found that would stop the run.")
+    return 0
+
+
+async def _check(exam: AnyExam, items: Sequence[Any], limits: Limits) -> Preflight:
+    with local.services_for(exam, Path("dry-run")) as addresses:
+        async with over_http(addresses) as services:
+            return await preflight(exam, items, services, limits, limits.balance_usd)
+
+
+def _print(rows: Sequence[Forecast], limits: Limits) -> None:
+    width = max(len(row.model) for row in rows)
+
+    def line(label: str, cells: Sequence[str]) -> None:
+        say(label.ljust(width) + "".join(cell.rjust(16) for cell in cells))
+
+    def cells(group: Sequence[Forecast]) -> list[str]:
+        items = sum(row.items for row in group)
+        return [
+            f"{sum(row.calls for row in group):,}",
+            f"{sum((row.expected_usd for row in group), Decimal(0)):.4f}",
+            f"{sum((row.worst_usd for row in group), Decimal(0)):.4f}",
+            f"{sum(row.expected_items for row in group):,} of {items:,}",
+            f"{sum(row.worst_items for row in group):,} of {items:,}",
+        ]
+
+    say("")
+    line("Model", COLUMNS)
+    for row in rows:
+        line(row.model, cells([row]))
+    line("Total", cells(rows))
+    cap = "no cap" if limits.budget_usd is None else f"{format_usd(limits.budget_usd)} USD"
+    say(
+        f"\nA whole pair is one item with all its arms; the last two columns say how many {cap} "
+        "buys.\nThe expected cost guesses at the replies' length, and a model that reasons can "
+        "pass it.\nThe worst case has every reply at its token limit, without retries. The cap "
+        "holds in either case."
+    )

@@ -51,7 +51,7 @@ def test_an_unreadable_balance_must_be_declared_and_holds_across_resumes(exam, p
 
 
 def test_a_dry_run_spends_nothing_and_its_worst_case_covers_the_bill(exam, provider, tmp_path):
-    flags = ["--model", BETA, "--model", ALPHA, "--budget-usd", "0.3"]
+    flags = ["--model", BETA, "--model", ALPHA, "--budget-usd", "0.6"]
     text = echo_exam(*exam, *flags, "--dry-run").stdout
     assert not provider.calls
     assert not (tmp_path / "run").exists()

@@ -62,13 +62,15 @@ def _try_to_pull(name: str) -> None:
 def _build_from_debian(name: str) -> Image:
     print("Building the base image from Debian's packages…", file=sys.stderr, flush=True)
     pinned = pins()
+    program = _mmdebstrap()
+    with_its_helpers = os.pathsep.join([str(program.parent), *os.get_exec_path()])
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "base.tar")
         packages = f"--include={','.join(pinned.debian_packages)}"
         call(
-            [_mmdebstrap(), *RECIPE, packages, pinned.debian_suite, archive],
+            [program, *RECIPE, packages, pinned.debian_suite, archive],
             what="Building the base image with mmdebstrap",
-            env=os.environ | {"SOURCE_DATE_EPOCH": "0"},
+            env=os.environ | {"SOURCE_DATE_EPOCH": "0", "PATH": with_its_helpers},
         )
         return Image(id=docker("import", archive, name).strip())
 

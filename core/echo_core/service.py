@@ -4,13 +4,16 @@ import hmac
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
 from http import HTTPStatus
+from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -37,6 +40,7 @@ def create_service(
 ) -> FastAPI:
     """An app with `/health`, a bearer token, body limits, call ids and one shape of error."""
     app = FastAPI(title=f"ECHO {name}", lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.router.route_class = _StrictRoute
     app.add_middleware(_Door, name=name, token=token)
 
     @app.get("/health")
@@ -62,6 +66,26 @@ def create_service(
 
 def _error(status: int, message: str, **headers: str) -> JSONResponse:
     return JSONResponse({"error": message}, status, headers)
+
+
+class _StrictRoute(APIRoute):
+    """Holds a body to its schema's types, where FastAPI alone would read `true` as 1."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        if self.body_field is None:
+            return handle
+        shape: TypeAdapter[object] = TypeAdapter(self.body_field.field_info.annotation)
+
+        async def check_and_handle(request: Request) -> Response:
+            try:
+                shape.validate_json(await request.body(), strict=True)
+            except ValidationError as error:
+                faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
+                raise RequestValidationError(faults) from None
+            return await handle(request)
+
+        return check_and_handle
 
 
 class _Door:

@@ -145,7 +145,7 @@ def _arguments(weights: Path, port: int) -> list[str]:
 
 def _environment() -> dict[str, str]:
     """The server gets no key of the user's, and no setting that the run does not record."""
-    hidden = ("LLAMA_", "OPENROUTER_", "OPENAI_", "ECHO_", "HF_")
+    hidden = ("LLAMA_", "OPENROUTER_", "OPENAI_", "ECHO_", "HF_", "ANTHROPIC_", "CLAUDE_")
     return {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
 
 

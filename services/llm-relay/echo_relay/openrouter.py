@@ -35,7 +35,8 @@ class OpenRouter(Provider):
         self._looking_up = asyncio.Lock()
 
     async def quote(self, model: Model) -> Quote:
-        if at(await self._data("/key"), "limit_remaining") == 0:
+        remaining_usd = at(await self._data("/key"), "limit_remaining")
+        if isinstance(remaining_usd, int | Decimal) and remaining_usd <= 0:
             raise InputError("The OpenRouter key has reached its limit. Raise it, or use another.")
         entry = await self._catalogue_entry()
         if model.reasoning_effort == "none" and at(entry, "reasoning", "mandatory") is True:

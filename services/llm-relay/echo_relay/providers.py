@@ -3,6 +3,7 @@
 import httpx
 
 from echo_core.transport import open_http
+from echo_relay.claude_code import ClaudeCode
 from echo_relay.llama import LocalLlama, RemoteLlama
 from echo_relay.llama_server import LlamaServer
 from echo_relay.openai import OpenAiCompatible
@@ -29,6 +30,8 @@ class Providers:
             provider = OpenRouter(self._client(url), url, spec.name)
         elif spec.kind == "openai":
             provider = OpenAiCompatible(self._client(spec.url), spec)
+        elif spec.kind == "claude-code":
+            provider = ClaudeCode(spec.name)
         elif spec.local:
             provider = LocalLlama(self._client(None), self._llama_server, spec.name)
         else:

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
 from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.relay import Answered, Reply, Truncated
 from echo_relay.fields import as_count, as_list, as_text, at, parse
+from echo_relay.scrub import scrub
 
 Remedy = Literal["retry", "skip", "stop", "ask"]
 Meter = Callable[[object], Decimal | None]
 """Gives a call's cost from its `usage`, or None where that does not tell."""
 
 MAX_DETAIL_CHARS = 400
-MIN_SECRET_CHARS = 8
-"""A shorter key is a placeholder, such as `none`, and scrubbing it would damage answers."""
 
 FAULTS: dict[str, tuple[Remedy, str]] = {
     "bad_request": ("skip", "Check the model's settings in the plan."),
@@ -51,16 +50,16 @@ class Reader:
     """Reads the replies of one server."""
 
     server: str
-    key: str
+    key: str = field(repr=False)
     meter: Meter
     repeatable: bool = False
 
     def scrub(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= MIN_SECRET_CHARS else text
+        return scrub(text, self.key)
 
     def brief(self, value: object) -> str:
         """A server's words, made fit for one line of a terminal."""
-        text = self.scrub(as_text(value))[:MAX_DETAIL_CHARS]
+        text = self.scrub(as_text(value)[:MAX_TEXT_CHARS])[:MAX_DETAIL_CHARS]
         return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
     def failed(self, cause: str, remedy: Remedy, cost_usd: Decimal | None, what: str) -> Failed:
@@ -103,7 +102,7 @@ class Reader:
 
     def _refusal(self, status: int, data: object, error: object) -> Failed:
         detail = self.brief(at(error, "message") or error).rstrip(".")
-        cause = _cause(status, error, detail)
+        cause = cause_of(status, error, detail)
         remedy, advice = FAULTS[cause]
         retryable = at(error, "availability", "retryable")
         if retryable is True:
@@ -125,7 +124,7 @@ class Reader:
         finish = at(choice, "finish_reason")
         content = at(choice, "message", "content")
         parts = [at(part, "text") for part in as_list(content) if at(part, "type") == "text"]
-        text = self.scrub("".join(map(as_text, parts or [content])))
+        text = "".join(map(as_text, parts or [content]))
         facts: dict[str, Any] = {
             "cost_usd": cost_usd,
             "input_tokens": as_count(at(usage, "prompt_tokens")),
@@ -137,7 +136,7 @@ class Reader:
             "served_model": self.brief(at(data, "model")) or None,
         }
         if finish == "length":
-            return Truncated(partial_text=text[:MAX_TEXT_CHARS], **facts)
+            return Truncated(partial_text=self.scrub(text[:MAX_TEXT_CHARS]), **facts)
         if finish == "content_filter":
             cause, what = "content_filter", "withheld the reply. Use another model or provider."
         elif finish in ("tool_calls", "function_call"):
@@ -150,11 +149,11 @@ class Reader:
             cause = "reply_too_large"
             what = f"wrote over {MAX_TEXT_CHARS:,} characters. Lower the token limit."
         else:
-            return Answered(text=text, **facts)
+            return Answered(text=self.scrub(text), **facts)
         return self.failed(cause, "skip", cost_usd, what)
 
 
-def _cause(status: int, error: object, detail: str) -> str:
+def cause_of(status: int, error: object, detail: str) -> str:
     labels = (at(error, "type"), at(error, "code"), at(error, "metadata", "error_type"), detail)
     words = " ".join(map(as_text, labels)).lower()
     if status in (400, 413, 422) and re.search(r"context[ _](length|size|window)|too long", words):

@@ -9,13 +9,14 @@ import httpx
 from echo_core.errors import InputError
 
 FORMS = (
-    "openrouter/<id>, openai/<name>@<base URL>, llama/<GGUF path or Hub name> or llama/<name>@<URL>"
+    "openrouter/<id>, openai/<name>@<base URL>, claude-code/<name>, "
+    "llama/<GGUF path or Hub name> or llama/<name>@<URL>"
 )
 
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Literal["openrouter", "openai", "llama"]
+    kind: Literal["openrouter", "openai", "llama", "claude-code"]
     name: str
     url: str = ""
 
@@ -35,6 +36,9 @@ def parse_spec(text: str) -> Spec:
             return Spec("openrouter", name)
         if kind == "openai" and url:
             return Spec("openai", name, url.removesuffix("/chat/completions"))
+        # The name becomes an argument of a program, so it must not be able to pass as a flag.
+        if kind == "claude-code" and re.fullmatch(r"\w[\w.:\[\]-]{0,199}", rest, re.ASCII):
+            return Spec("claude-code", name)
         if kind == "llama":
             return Spec("llama", name, url.removesuffix("/v1"))
     raise InputError(f"{text[:200]!r} does not name a model. Write {FORMS}.")

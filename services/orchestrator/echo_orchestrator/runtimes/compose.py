@@ -34,6 +34,13 @@ MODEL_OVERHEAD_BYTES = 4 * 2**30
 
 def obstacle(run: Run, engine: engines.Engine) -> str | None:
     """Why this run cannot use this engine."""
+    on_host = any(spec.startswith("claude-code/") for spec in specs(run.exam))
+    if on_host and not elsewhere.addresses(["relay"]):
+        return (
+            "the `claude` program and its login are on this machine, not in the relay's image "
+            "(to keep the rest in containers, start `ECHO_TOKEN=t echo-exam serve llm-relay`, "
+            "and run with ECHO_TOKEN=t and ECHO_RELAY_URL set to the address that it prints)"
+        )
     if engine.rootless:
         return "a rootless engine cannot write the run folder as you"
     if not engine.shares_kernel and any(_on_loopback(run).values()):

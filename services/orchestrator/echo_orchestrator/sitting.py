@@ -51,21 +51,26 @@ class Sitting:
                 check_files(run.folder, seal.read(run.folder))
             check_plan(run, journal)
             async with over_http(self.addresses) as services:
-                ledger = self._ledger = await self._open(items, journal, services)
-                context = Context(ledger, services, journal.book.quotes)
-                concurrency = journal.book.sittings[-1].limits.concurrency
-                played: Played | None = None
-                try:
-                    with journal.keeping_room(concurrency):
-                        played = await play_all(
-                            run.exam, items, context, self.progress, concurrency
-                        )
-                except EchoError as error:
-                    ledger.stop(str(error))
-            ledger.stop_if_nothing_worked()
-            await journal.append(Closed(at=now(), stopped=ledger.stopped))
+                played = await self.play(items, journal, services)
             self.progress.step = "writing the report"
             await finish(run, items, build(run, items, journal.book, played) if played else None)
+
+    async def play(
+        self, items: Sequence[Any], journal: Writer, services: Services
+    ) -> Played | None:
+        """From the opening entry to the closing one. None if a service or the disk gave out."""
+        ledger = self._ledger = await self._open(items, journal, services)
+        context = Context(ledger, services, journal.book.quotes)
+        concurrency = journal.book.sittings[-1].limits.concurrency
+        played: Played | None = None
+        try:
+            with journal.keeping_room(concurrency):
+                played = await play_all(self.run.exam, items, context, self.progress, concurrency)
+        except EchoError as error:
+            ledger.stop(str(error))
+        ledger.stop_if_nothing_worked()
+        await journal.append(Closed(at=now(), stopped=ledger.stopped))
+        return played
 
     async def _open(self, items: Sequence[Any], journal: Writer, services: Services) -> LiveLedger:
         book = journal.book

@@ -138,7 +138,9 @@ class LiveLedger(Ledger):
 
     async def settle_earlier_calls(self) -> None:
         for attempt in list(self.journal.book.attempts.values()):
+            counted_usd = attempt.counted_usd
             await self._settle(attempt)
+            self.budget.settle(Decimal(0), attempt.counted_usd - counted_usd)
 
     def stop_if_nothing_worked(self) -> None:
         """A short run can end before its failures add up to an outage."""
@@ -229,15 +231,16 @@ class LiveLedger(Ledger):
                 provider=usage.provider if usage else None,
                 estimate_usd=usage.estimate_usd if usage else None,
             )
-            self._watch(effect, outcome, receipt)
+            self._watch(effect, name, outcome, receipt)
             await self.journal.append(receipt, outcome.model_dump(mode="json"))
+            # Still under the reservation, so that a waiting call is not refused on a worst case.
+            await self._settle(self.journal.book.attempts[line])
             counted_usd = self.journal.book.attempts[line].counted_usd
         except EchoError as error:
             self.stop(str(error))
             raise
         finally:
             self.budget.settle(effect.worst_usd, counted_usd)
-        await self._settle(self.journal.book.attempts[line])
         return outcome, receipt.state
 
     async def _perform(self, effect: Effect[T], reservation: int, call: str) -> T | Failed:
@@ -257,7 +260,9 @@ class LiveLedger(Ledger):
         finally:
             call_id.reset(outer)
 
-    def _watch(self, effect: Effect[T], outcome: T | Failed, receipt: Receipt) -> None:
+    def _watch(
+        self, effect: Effect[T], name: tuple[str, str], outcome: T | Failed, receipt: Receipt
+    ) -> None:
         """Stops the run on whatever would make further calls a waste."""
         self._check_bill(effect.account, effect.worst_usd, outcome.cost_usd)
         if not isinstance(outcome, Failed):
@@ -266,10 +271,18 @@ class LiveLedger(Ledger):
         self._last_failure[effect.account] = outcome.message
         if outcome.remedy == "stop":
             self.stop(outcome.message)
-        elif outcome.remedy != "skip" and receipt.state != "retry":
+        elif (
+            outcome.remedy != "skip" and receipt.state != "retry" and not self._failed_before(name)
+        ):
             self._streak[effect.account] += 1
             if self._streak[effect.account] >= OUTAGE_STREAK:
                 self.stop(f"Calls to {effect.account} keep failing. The last: {outcome.message}")
+
+    def _failed_before(self, name: tuple[str, str]) -> bool:
+        """A resume meets its old failures first and in a row, which is no sign of an outage."""
+        book = self.journal.book
+        earlier = (a for a in book.effects[name] if a.reservation < book.opened_at_line)
+        return any(attempt.state == "failed" for attempt in earlier)
 
     def _check_bill(self, account: str, worst_usd: Decimal, cost_usd: Decimal | None) -> None:
         if cost_usd is not None and cost_usd > worst_usd:
@@ -286,7 +299,6 @@ class LiveLedger(Ledger):
         if cost_usd is not None:
             self._check_bill(attempt.account, attempt.worst_usd, cost_usd)
             await self.journal.append(Settled(reservation=attempt.reservation, cost_usd=cost_usd))
-            self.budget.settle(Decimal(0), cost_usd - attempt.worst_usd)
 
 
 def _state_after(

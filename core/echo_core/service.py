@@ -75,7 +75,8 @@ class _StrictRoute(APIRoute):
         handle = super().get_route_handler()
         if self.body_field is None:
             return handle
-        shape: TypeAdapter[object] = TypeAdapter(self.body_field.field_info.annotation)
+        annotation: Any = self.body_field.field_info.annotation
+        shape: TypeAdapter[object] = TypeAdapter(annotation)
 
         async def check_and_handle(request: Request) -> Response:
             try:

@@ -118,3 +118,19 @@ async def test_an_openai_server_is_free_unless_priced(relay, provider):
 async def test_a_call_that_never_left_is_free(relay):
     reply = await relay.ask("openai/any@http://127.0.0.1:1/v1")
     assert (reply.cause, reply.remedy, reply.cost_usd) == ("unreachable", "retry", 0)
+
+
+async def test_the_providers_word_on_retrying_is_passed_on(relay, provider):
+    refusal = {"error": {"message": "no code", "availability": {"retryable": True}}}
+    provider.faults = [Raw(refusal, 404, {"retry-after": "7"})]
+    reply = await relay.ask()
+    assert (reply.remedy, reply.retry_after_s) == ("retry", 7)
+
+
+@pytest.mark.parametrize(("is_byok", "cost"), [(True, 3), (False, 1), (None, None)])
+async def test_a_generations_record_counts_each_bill_once(relay, provider, is_byok, cost):
+    if is_byok is not None:
+        record = {"total_cost": 1, "upstream_inference_cost": 2, "is_byok": is_byok}
+        provider.routes["generation"] = Raw({"data": record})
+    charge = await relay.charge(Generation(spec="openrouter/vendor/alpha", generation_id="gen-9"))
+    assert charge.cost_usd == cost

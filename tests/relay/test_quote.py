@@ -73,3 +73,11 @@ def test_the_openai_key_is_only_for_hosts_that_the_user_named(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "https://models.invalid")
     assert openai_key("https://models.invalid/v1") == KEY
     assert openai_key("http://models.invalid/v1") == ""
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("remaining_usd", [0, -0.01])
+async def test_a_key_at_or_past_its_limit_is_refused(relay, provider, remaining_usd):
+    provider.routes["key"] = Raw({"data": {"limit": 1, "limit_remaining": remaining_usd}})
+    with pytest.raises(InputError, match="reached its limit"):
+        await relay.quote(Model(spec="openrouter/vendor/alpha"))

@@ -9,7 +9,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(ARGS))
 
-.PHONY: help setup exam-a images up logs down publish test test-containers lint lock
+.PHONY: help setup exam-a swebench-pilot images up logs down publish test test-containers lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -24,10 +24,13 @@ $(READY): pyproject.toml requirements/kit.txt
 exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=dev for the dev sample)
 	@$(BIN)/echo-exam run $(if $(ORDER),exam-a,practice) $(FLAGS)
 
+swebench-pilot: $(READY) ## Free practice; the SWE-bench pilot with MODEL=SPEC or BUDGET=USD
+	@$(BIN)/echo-exam run $(if $(ORDER),swebench-pilot,swebench-practice) $(FLAGS)
+
 images: $(READY) ## Build the services' images
 	@$(BIN)/echo-exam images $(ARGS)
 
-up: $(READY) ## Start SERVICE (default: all) in Compose, with ports on loopback (PORT=N for another)
+up: $(READY) ## Start SERVICE (default: exam A's) in Compose, with ports on loopback (PORT=N for another)
 	@$(BIN)/echo-exam up $(SERVICE) $(if $(PORT),--port '$(PORT)') $(ARGS)
 
 logs: $(READY) ## Print the logs of what `make up` started

@@ -24,6 +24,13 @@ x-closed: &closed
   driver_opts:
     com.docker.network.bridge.inhibit_ipv4: "true"
 
+# The Docker socket is root on the host. Only the `swebench` profile has it.
+x-docker: &docker
+  profiles: [swebench]
+  group_add: ["${ECHO_DOCKER_GROUP}"]
+  volumes:
+    - { type: bind, source: "${ECHO_DOCKER_SOCKET}", target: /var/run/docker.sock }
+
 services:
   orchestrator:
     <<: *confined
@@ -40,11 +47,25 @@ services:
       ECHO_FIREWALL_TOKEN_FILE: /run/secrets/firewall.token
       ECHO_GRADER_URL: http://grader:8700
       ECHO_GRADER_TOKEN_FILE: /run/secrets/grader.token
+      ECHO_GUARD_URL: http://guard:8700
+      ECHO_GUARD_TOKEN_FILE: /run/secrets/guard.token
+      ECHO_HARNESS_URL: http://harness:8700
+      ECHO_HARNESS_TOKEN_FILE: /run/secrets/harness.token
+      ECHO_WORKSPACE_URL: http://workspace:8700
+      ECHO_WORKSPACE_TOKEN_FILE: /run/secrets/workspace.token
     secrets:
-      [orchestrator.token, relay.token, firewall.token, grader.token, receipts.key, seal.key]
+      - receipts.key
+      - seal.key
+      - orchestrator.token
+      - relay.token
+      - firewall.token
+      - grader.token
+      - guard.token
+      - harness.token
+      - workspace.token
     volumes:
       - { type: bind, source: "${ECHO_WORK_DIR}", target: /work/runs }
-    networks: [relay, firewall, grader]
+    networks: [relay, firewall, grader, guard, harness, workspace]
 
   relay:
     <<: *confined
@@ -82,10 +103,42 @@ services:
     secrets: [grader.token]
     networks: [grader]
 
+  guard:
+    <<: *confined
+    image: "${ECHO_GUARD_IMAGE}"
+    profiles: [swebench]
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/guard.token
+      ECHO_WORKSPACE_URL: http://workspace:8700
+      ECHO_WORKSPACE_TOKEN_FILE: /run/secrets/workspace.token
+    secrets: [guard.token, workspace.token]
+    networks: [guard, workspace]
+
+  harness:
+    <<: [*docker, *confined]
+    image: "${ECHO_HARNESS_IMAGE}"
+    mem_limit: 8g
+    pids_limit: 1024
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/harness.token
+    secrets: [harness.token]
+    networks: [harness]
+
+  workspace:
+    <<: [*docker, *confined]
+    image: "${ECHO_WORKSPACE_IMAGE}"
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/workspace.token
+    secrets: [workspace.token]
+    networks: [workspace]
+
 networks:
   relay: *closed
   firewall: *closed
   grader: *closed
+  guard: *closed
+  harness: *closed
+  workspace: *closed
   relay-out: {}
   firewall-out: {}
 
@@ -95,6 +148,9 @@ secrets:
   relay.token: { file: "${ECHO_SECRETS_DIR}/relay.token" }
   firewall.token: { file: "${ECHO_SECRETS_DIR}/firewall.token" }
   grader.token: { file: "${ECHO_SECRETS_DIR}/grader.token" }
+  guard.token: { file: "${ECHO_SECRETS_DIR}/guard.token" }
+  harness.token: { file: "${ECHO_SECRETS_DIR}/harness.token" }
+  workspace.token: { file: "${ECHO_SECRETS_DIR}/workspace.token" }
   receipts.key: { file: "${ECHO_SECRETS_DIR}/receipts.key" }
   seal.key: { file: "${ECHO_SECRETS_DIR}/seal.key" }
   openrouter.key: { file: "${ECHO_SECRETS_DIR}/openrouter.key" }

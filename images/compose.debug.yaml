@@ -1,5 +1,5 @@
 # For `make up` only: ports on loopback. A container needs a network that is not internal for that,
-# so under this overlay the orchestrator and the grader have a way out.
+# so under this overlay every service has a way out.
 
 x-quick: &quick
   interval: 2s
@@ -19,7 +19,22 @@ services:
     ports: ["127.0.0.1:${ECHO_GRADER_PORT:-8703}:8700"]
     networks: [grader-out]
     healthcheck: *quick
+  guard:
+    ports: ["127.0.0.1:${ECHO_GUARD_PORT:-8704}:8700"]
+    networks: [guard-out]
+    healthcheck: *quick
+  harness:
+    ports: ["127.0.0.1:${ECHO_HARNESS_PORT:-8705}:8700"]
+    networks: [harness-out]
+    healthcheck: *quick
+  workspace:
+    ports: ["127.0.0.1:${ECHO_WORKSPACE_PORT:-8706}:8700"]
+    networks: [workspace-out]
+    healthcheck: *quick
 
 networks:
   orchestrator-out: {}
   grader-out: {}
+  guard-out: {}
+  harness-out: {}
+  workspace-out: {}

@@ -32,7 +32,14 @@ APPS = {
     "relay": "echo_relay.app:create_app",
     "firewall": "echo_firewall.app:create_app",
     "grader": "echo_grader.app:create_app",
+    "guard": "echo_firewall.guard.app:create_app",
+    "harness": "echo_grader.harness.app:create_app",
+    "workspace": "echo_sandbox.workspace.app:create_app",
 }
+CALLS = {"guard": ("workspace",)}
+"""The services that a service calls. The orchestrator calls all."""
+APART = ("harness", "workspace")
+"""These run foreign code, so on the `local` runtime each has its own process, with no keys."""
 KEEPALIVE_S = 3600
 """Clients close idle connections first, so that no request meets a closing one."""
 GRACE_S = 2

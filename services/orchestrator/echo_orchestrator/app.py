@@ -20,6 +20,7 @@ from echo_orchestrator.options import Options, Order
 from echo_orchestrator.plan_files import read_plan
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.runtimes import local
+from echo_orchestrator.runtimes.needs import fetched
 from echo_orchestrator.sitting import Sitting
 
 MAX_RUNS_AT_ONCE = 8
@@ -61,6 +62,7 @@ class Job:
         run = self.run
         try:
             with contextlib.ExitStack() as stack:
+                await asyncio.to_thread(stack.enter_context, fetched(run))
                 opening = local.sitting_for(run, Order())
                 self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
                 await self.sitting.sit()

@@ -40,7 +40,7 @@ Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
 Evidence = Annotated[
     list[str] | None, _option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
 ]
-Services = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
+Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
 
 
@@ -183,13 +183,23 @@ def search(file: Rows, evidence: Evidence = None) -> None:
 
 @app.command()
 def serve(
-    service: Annotated[str, typer.Argument(help="orchestrator, llm-relay, firewall or grader.")],
+    service: Annotated[str, typer.Argument(help="Such as orchestrator or llm-relay.")],
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="0 picks a free one.")] = None,
 ) -> None:
     """Run one service alone on loopback. ECHO_TOKEN sets its token."""
     from echo_orchestrator.commands import serving
 
     serving.serve(service, port)
+
+
+@app.command()
+def mcp(
+    root: Annotated[Path, typer.Option(metavar="DIR", help="The project to guard.")] = Path(),
+) -> None:
+    """Serve the code guard to a coding agent, over MCP on standard input and output."""
+    from echo_core.launcher import load
+
+    load("echo_firewall.guard.stdio:serve")(root)
 
 
 @app.command()

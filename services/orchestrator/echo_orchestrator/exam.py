@@ -1,7 +1,7 @@
 """The protocol that every exam implements, and what it is given to play with."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -32,7 +32,10 @@ from echo_orchestrator.services import Services
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-EXAMS = {"qa": "echo_orchestrator.exams.qa.exam:QaExam"}
+EXAMS = {
+    "qa": "echo_orchestrator.exams.qa.exam:QaExam",
+    "swebench": "echo_orchestrator.exams.swebench.exam:SweExam",
+}
 BYTES_A_TOKEN = 4
 
 P = TypeVar("P", bound=Plan)
@@ -51,7 +54,7 @@ class Context:
     quotes: Mapping[str, Quote]
 
     async def ask(self, key: str, chat: Chat) -> Done[Answered | Truncated]:
-        quote = self._quote(chat)
+        quote = self.quote(chat.model)
         call = Call(chat=chat, price=quote.price)
         effect: Effect[Answered | Truncated] = Effect(
             key=key,
@@ -65,13 +68,15 @@ class Context:
         return await self.ledger.once(effect)
 
     def room_for(self, chats: Iterable[Chat]) -> contextlib.AbstractAsyncContextManager[None]:
-        worst_usd = sum((chat.worst_usd(self._quote(chat).price) for chat in chats), Decimal(0))
+        worst_usd = sum(
+            (chat.worst_usd(self.quote(chat.model).price) for chat in chats), Decimal(0)
+        )
         return self.ledger.room(worst_usd)
 
-    def _quote(self, chat: Chat) -> Quote:
-        if chat.model.spec not in self.quotes:
-            raise NotReached(chat.model.spec)  # an optional model that could not be had
-        return self.quotes[chat.model.spec]
+    def quote(self, model: Model) -> Quote:
+        if model.spec not in self.quotes:
+            raise NotReached(model.spec)  # an optional model that could not be had
+        return self.quotes[model.spec]
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,7 @@ class Prepared(Generic[P, Item]):
 
 
 class Exam(Protocol[P, Item, Play, Record, Findings]):
-    """Only `prepare`, `check` and `play` touch the world, and `play` only through the ledger."""
+    """`play` touches the world only through the ledger, and all that follows it is pure."""
 
     plan_type: type[P]
     item_type: type[Item]
@@ -110,6 +115,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     findings_type: type[Findings]
     pure_services: tuple[str, ...]
     """Those that `judge` calls. An audit mounts them in its own process."""
+    flags: frozenset[str]
+    """The options that it takes, beyond those that every exam does."""
     plan: P
 
     def __init__(self, plan: P) -> None: ...
@@ -129,6 +136,19 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     async def check(self, items: Sequence[Item], services: Services) -> None:
         """Raises if the run could not get through, before anything is paid."""
+        return
+
+    def obstacles(self, items: Sequence[Item]) -> None:
+        """Raises if this machine could not `fetch`. It changes nothing, so a dry run calls it."""
+        return
+
+    def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        """Brings what else the items need onto the user's machine, before each sitting."""
+        return
+
+    def tidy(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        """Removes what `fetch` brought, once the run is complete."""
+        return
 
     def players(self) -> Sequence[Model | None]:
         """Each plays every item. None stands for the arms that need no model."""
@@ -149,12 +169,16 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         """The statistics. They must have a field `results`."""
 
-    def decide(self, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    def decide(self, findings: Findings, /, *, rebuilt: bool) -> list[Condition]:
         """The gate. `rebuilt` says that a replay of the receipts gave the same report."""
 
     def describe(self, findings: Findings) -> View: ...
 
     def cases(self, records: Sequence[Record]) -> Iterator[Case]: ...
+
+    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        """Further files for the run's folder, by name."""
+        return iter(())
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure"]: ...
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import secrets
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,6 +32,8 @@ NEEDS_BUDGET = (
     "{spec} costs money, and nothing is spent without an order. "
     "Name a cap with --budget-usd (BUDGET=... for make)."
 )
+SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
+COMMON_FIELDS = {"plan", "split", "arms", "limit", *Spending.model_fields}
 RERUN_FIELDS = {"plan", "models", *Spending.model_fields}
 
 T = TypeVar("T")
@@ -89,7 +91,10 @@ def frozen_from(
 def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     _require_empty(out)
     plan, changes = apply_flags(source.plan, options)
-    prepared = exam_type(plan.exam)(plan).prepare(options, source.path.parent)
+    exam = exam_type(plan.exam)
+    if flags := _flags_beyond(options, COMMON_FIELDS | exam.flags):
+        raise InputError(f"This exam has no use for {flags}. Leave that out.")
+    prepared = exam(plan).prepare(options, source.path.parent)
     if not prepared.items:
         raise InputError(f"The plan's {plan.split} split has no items. Name another --split.")
     changes += prepared.changes
@@ -107,10 +112,9 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
 
 def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.Run:
     """The same plan, items and recorded inputs. Only the models and the limits may differ."""
-    given = options.model_dump(exclude_defaults=True, exclude=RERUN_FIELDS)
-    if flags := [f"--{name[:-1] if name in ('banks', 'arms') else name}" for name in given]:
+    if flags := _flags_beyond(options, RERUN_FIELDS):
         raise InputError(
-            f"A rerun is the same exam, so it takes no {', '.join(flags)}. For another exam on "
+            f"A rerun is the same exam, so it takes no {flags}. For another exam on "
             "the same extracts, use `echo-exam run PLAN --evidence RUN`."
         )
     _require_empty(out)
@@ -132,6 +136,11 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
         data_sha256=old.frozen.data_sha256,
         limits=options.applied_to(earlier.source.limits),
     )
+
+
+def _flags_beyond(options: Options, taken: Set[str]) -> str:
+    given = options.model_dump(exclude_defaults=True, exclude=set(taken))
+    return ", ".join(f"--{SINGULAR.get(name, name)}" for name in given)
 
 
 def _require_empty(out: Path | None) -> None:

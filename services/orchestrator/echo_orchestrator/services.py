@@ -3,22 +3,16 @@
 import contextlib
 import secrets
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, field
 from typing import TypeVar
 
 import httpx
 
+from echo_core.addresses import Address
 from echo_core.client import ServiceClient
 from echo_core.launcher import create_app, running
 from echo_core.transport import open_http
 
 C = TypeVar("C", bound=ServiceClient)
-
-
-@dataclass(frozen=True)
-class Address:
-    url: str
-    token: str = field(repr=False)
 
 
 def new_token() -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from echo_core.addresses import Address
 from echo_core.errors import EchoError, InputError
 from echo_core.relay import Generation, RelayClient
 from echo_orchestrator import folder as files
@@ -23,7 +24,7 @@ from echo_orchestrator.preflight import preflight
 from echo_orchestrator.provenance import Runtime, this_host
 from echo_orchestrator.report.build import build
 from echo_orchestrator.report.finish import finish, reopen
-from echo_orchestrator.services import Address, Services, over_http
+from echo_orchestrator.services import Services, over_http
 
 
 class Sitting:

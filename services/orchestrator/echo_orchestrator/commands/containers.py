@@ -18,6 +18,8 @@ from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.services import new_token
 
+EXAM_A = ("orchestrator", "relay", "firewall", "grader")
+
 
 def images() -> None:
     runtime = ensure_images(APPS, engine())
@@ -28,7 +30,7 @@ def images() -> None:
 
 
 def up(given: Sequence[str], port: int | None) -> None:
-    names = [service_name(name) for name in given] or list(APPS)
+    names = [service_name(name) for name in given] or list(EXAM_A)
     if port and len(names) > 1:
         raise InputError("A port can be named for one service only.")
     ports = {name: port or default_port(name) for name in names}

@@ -40,6 +40,10 @@ def dry_run(options: Options) -> int:
             if options.evidence:
                 plan = plan.model_copy(update={"evidence": options.evidence})
             exam = exam_type(plan.exam)(plan)
+    try:
+        exam.obstacles(items)
+    except EchoError as error:
+        problems.append(error)
     checked = asyncio.run(_check(exam, items, limits))
     for line in (*checked.notes, *exam.announce(items)):
         say(line)

@@ -1,6 +1,7 @@
 """`run` and `resume`."""
 
 import asyncio
+import contextlib
 import os
 import shlex
 import sys
@@ -25,6 +26,7 @@ from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_RE
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
+from echo_orchestrator.runtimes.needs import fetched
 
 LOG_WIDTH = 120
 WAYS_ON = {
@@ -78,10 +80,11 @@ def _is_finished(old: files.Run, order: Order) -> bool:
 
 
 def _sit(this: files.Run, order: Order, wanted: str) -> None:
-    if os.environ.get("ECHO_RUNTIME"):
-        wanted = "this container and its neighbours"
-    with this.locked() as lock_fd, open_sitting(this, order, wanted, lock_fd) as sitting:
-        asyncio.run(attend(sitting))
+    in_container = bool(os.environ.get("ECHO_RUNTIME"))
+    with this.locked() as lock_fd, contextlib.nullcontext() if in_container else fetched(this):
+        runtime = "this container and its neighbours" if in_container else wanted
+        with open_sitting(this, order, runtime, lock_fd) as sitting:
+            asyncio.run(attend(sitting))
 
 
 def _stopped(this: files.Run, error: BaseException) -> EchoError:

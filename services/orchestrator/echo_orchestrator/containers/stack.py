@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +11,14 @@ from typing import Any
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.engine import call, compose_command
-from echo_orchestrator.containers.kit_files import kit_file
+from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.keys import receipt_key, seal_key
 from echo_orchestrator.provenance import Runtime
 from echo_orchestrator.services import new_token
 
 NOBODY = "65532:65532"
 """Who the containers run as when the user is root."""
+SOCKET = "/var/run/docker.sock"
 API_KEYS = ("openrouter.key", "openai.key")
 
 
@@ -59,12 +61,14 @@ class Stack:
             "ECHO_MODELS_DIR": str(_shared_cache("models")),
             "ECHO_CORPORA_DIR": str(_shared_cache("corpora")),
         }
+        variables |= _docker_socket()
         for name in APPS:
             image = runtime.images.get(name)
             variables[f"ECHO_{name.upper()}_IMAGE"] = image.id if image else "not-started"
-        own = self.folder / "overlay.json"
+        base, own = self.folder / "base.json", self.folder / "overlay.json"
+        base.write_text(json.dumps(project_of(APPS if overlays else runtime.images)))
         own.write_text(json.dumps({"services": self.overlay}).replace("$", "$$"))
-        parts = [f"--file={path}" for path in (kit_file("compose.yaml"), *overlays, own)]
+        parts = [f"--file={path}" for path in (base, *overlays, own)]
         merge = [*compose_command(), f"--project-name={self.project}", "--env-file=/dev/null"]
         env = os.environ | variables | self.variables
         self.file.write_text(call([*merge, *parts, "config"], what="Reading compose.yaml", env=env))
@@ -76,6 +80,15 @@ class Stack:
     def command(self, *arguments: str) -> list[str]:
         project = [f"--project-name={self.project}", f"--file={self.file}"]
         return [*compose_command(), *project, *arguments]
+
+
+def _docker_socket() -> dict[str, str]:
+    """Under Docker Desktop the usual path is the virtual machine's own, and root's group has it."""
+    named = os.environ.get("DOCKER_HOST", "")
+    on_linux = sys.platform == "linux"
+    path = named.removeprefix("unix://") if on_linux and named.startswith("unix://") else SOCKET
+    group = Path(path).stat().st_gid if on_linux and Path(path).exists() else 0
+    return {"ECHO_DOCKER_SOCKET": path, "ECHO_DOCKER_GROUP": str(group)}
 
 
 def _shared_cache(name: str) -> Path:

@@ -82,7 +82,9 @@ def _assemble(
         _ship(made, runtime, models, registry, tell)
         project = compose_file.derive(runtime, made.images, models)
         (stage / "compose.yaml").write_text(compose_file.dump(project), "utf-8")
-        _render(stage / "rerun.sh", facts | {"project": project, "original": compose_file.ORIGINAL})
+        if "workspace" not in runtime.images:  # README.md says why
+            script = facts | {"project": project, "original": compose_file.ORIGINAL}
+            _render(stage / "rerun.sh", script)
     _render(stage / "ATTRIBUTION.md", {"pages": quoted_pages(copy)})
     _render(stage / "README.md", facts)
     seal.write(stage, receipts=passed.seal.receipts)

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from echo_orchestrator.containers.kit_files import kit_file
+from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.provenance import Image, Runtime
 from echo_orchestrator.publishing.weights import MODELS, Weights
 
@@ -22,9 +22,10 @@ class _WithoutAliases(yaml.SafeDumper):  # type: ignore[misc, unused-ignore]
 
 def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]) -> dict[str, Any]:
     """`names` gives each service's image as the stranger's Docker will know it."""
-    kit = yaml.safe_load(kit_file("compose.yaml").read_text("utf-8"))
-    services = {name: kit["services"][name] | {"image": names[name]} for name in runtime.images}
-    for service in services.values():
+    project = project_of(runtime.images)
+    services = project["services"]
+    for name, service in services.items():
+        service["image"] = names[name]
         service["volumes"] = [
             volume
             for volume in service.get("volumes", ())
@@ -38,7 +39,6 @@ def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]
     orchestrator = services["orchestrator"]
     orchestrator["environment"]["ECHO_RUNTIME"] = _literal(rerun.model_dump_json())
     orchestrator["volumes"].append(_read_only("bind", "${ECHO_SECRETS_DIR}/run", ORIGINAL))
-    project = {"services": services}
     if "relay" in services:
         _mount_models(services["relay"], models)
     if WEIGHTS in names:
@@ -50,9 +50,6 @@ def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]
             "network_mode": "none",
             "volumes": [{"type": "volume", "source": WEIGHTS, "target": MODELS}],
         }
-    for part in ("networks", "secrets"):
-        used = {name for service in services.values() for name in service.get(part, ())}
-        project[part] = {name: value for name, value in kit[part].items() if name in used}
     return project
 
 

@@ -82,6 +82,7 @@ class Build:
         shown = (self.summary, report.conditions, view)
         page = render.html(*shown, self.run.exam.cases(self.records), charts)
         yield files.RECORDS, files.as_lines(self.records)
+        yield from ((name, [data]) for name, data in self.run.exam.exports(self.records))
         yield files.REPORT_JSON, [canonical(report.to_json())]
         yield files.REPORT_MD, [render.markdown(*shown).encode()]
         yield files.REPORT_HTML, (chunk.encode() for chunk in page)

@@ -17,6 +17,15 @@ class Condition(Message):
     """What was found."""
 
 
+def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:
+    return Condition(
+        id=name,
+        text="The report can be rebuilt from the receipts, with the same sha256.",
+        holds=rebuilt,
+        detail=f"The rebuilt report {'is identical' if rebuilt else 'differs'}.",
+    )
+
+
 class ModelAccount(Message):
     model: str
     state: Literal["complete", "cut_short", "not_run"]

@@ -37,6 +37,7 @@ class Block(Message):
     link: str | None = None
     mark: str | None = None
     """Words of `text` to highlight."""
+    code: bool = False
 
 
 class Section(Message):

@@ -8,13 +8,14 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from echo_core import errors
+from echo_core.addresses import Address, named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_core.launcher import load
+from echo_core.launcher import CALLS, load
 from echo_core.transport import HOST_SOCKETS, loopback_address, socket_name
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging
@@ -23,7 +24,6 @@ from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.engine import Progress
 from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
-from echo_orchestrator.runtimes import elsewhere
 from echo_orchestrator.runtimes.inside import Update
 from echo_orchestrator.runtimes.local import log_path
 from echo_orchestrator.runtimes.needs import fetch_models, outside_urls, specs
@@ -35,7 +35,7 @@ MODEL_OVERHEAD_BYTES = 4 * 2**30
 def obstacle(run: Run, engine: engines.Engine) -> str | None:
     """Why this run cannot use this engine."""
     on_host = any(spec.startswith("claude-code/") for spec in specs(run.exam))
-    if on_host and not elsewhere.addresses(["relay"]):
+    if on_host and not named_addresses(["relay"]):
         return (
             "the `claude` program and its login are on this machine, not in the relay's image "
             "(to keep the rest in containers, start `ECHO_TOKEN=t echo-exam serve llm-relay`, "
@@ -50,12 +50,22 @@ def obstacle(run: Run, engine: engines.Engine) -> str | None:
 
 def _on_loopback(run: Run) -> dict[str, dict[str, tuple[str, int]]]:
     """For each container, the servers on the host's loopback that it must reach."""
-    apart = elsewhere.addresses(run.exam.services())
+    apart = named_addresses(run.exam.services())
     urls = {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
-    urls["orchestrator"] = [address.url for address in apart.values()]
+    for caller, called in _callers(run.exam.services() - apart.keys(), apart).items():
+        urls[caller] = [address.url for address in called.values()]
     return {
         name: {socket_name(url): target for url in found if (target := loopback_address(url))}
         for name, found in urls.items()
+    }
+
+
+def _callers(started: Collection[str], apart: dict[str, Address]) -> dict[str, dict[str, Address]]:
+    """For each container that calls other services, those of them that run apart."""
+    calls = {caller: called for caller, called in CALLS.items() if caller in started}
+    return {
+        caller: {name: apart[name] for name in called if name in apart}
+        for caller, called in (calls | {"orchestrator": tuple(apart)}).items()
     }
 
 
@@ -130,7 +140,7 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
     engine = engines.engine()
     if why := obstacle(run, engine):
         raise InputError(f"Compose cannot be used: {why}. Use RUNTIME=local.")
-    apart = elsewhere.addresses(run.exam.services())
+    apart = named_addresses(run.exam.services())
     services = sorted(run.exam.services() - apart.keys())
     given = {f"{name}.token": address.token for name, address in apart.items()}
     weights = {}
@@ -149,8 +159,9 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
             stack.write_secrets(given)
             _mount_weights(stack, weights)
             _open_to_host(sitting, run)
-            for name, address in apart.items():
-                stack.set_variable("orchestrator", f"ECHO_{name.upper()}_URL", address.url)
+            for caller, called in _callers(services, apart).items():
+                for name, address in called.items():
+                    stack.set_variable(caller, f"ECHO_{name.upper()}_URL", address.url)
             stack.settle(runtime.model_copy(update={"elsewhere": tuple(apart)}), run.folder)
             yield sitting
 

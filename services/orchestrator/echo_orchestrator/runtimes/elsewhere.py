@@ -1,33 +1,16 @@
 """Services that this process did not start: one in a debugger, or its neighbours in Compose."""
 
-import os
 import socket
-from collections.abc import Collection, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 import tenacity
 
-from echo_core.errors import InputError, Unavailable
+from echo_core.addresses import Address
+from echo_core.errors import Unavailable
 from echo_core.transport import loopback_address
-from echo_orchestrator.services import Address
 
 START_DEADLINE_S = 60
-
-
-def addresses(names: Collection[str]) -> dict[str, Address]:
-    found = {}
-    for name in sorted(names):
-        prefix = f"ECHO_{name.upper()}"
-        if url := os.environ.get(f"{prefix}_URL"):
-            file = os.environ.get(f"{prefix}_TOKEN_FILE")
-            own = Path(file).read_text().strip() if file else os.environ.get(f"{prefix}_TOKEN")
-            if not (token := own or os.environ.get("ECHO_TOKEN")):
-                raise InputError(
-                    f"{prefix}_URL is set. Also set ECHO_TOKEN to that {name}'s token."
-                )
-            found[name] = Address(url, token)
-    return found
 
 
 def wait_for_containers(neighbours: Iterable[Address]) -> None:

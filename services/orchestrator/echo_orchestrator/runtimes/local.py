@@ -9,15 +9,16 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from echo_core.addresses import Address, named_addresses
 from echo_core.folders import cache_dir
-from echo_core.launcher import listen
+from echo_core.launcher import APART, CALLS, listen
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
 from echo_orchestrator.provenance import Runtime
 from echo_orchestrator.runtimes import elsewhere
 from echo_orchestrator.runtimes.needs import fetch_models
-from echo_orchestrator.services import Address, new_token
+from echo_orchestrator.services import new_token
 from echo_orchestrator.sitting import Sitting
 
 
@@ -31,7 +32,7 @@ def log_path(run_folder: Path) -> Path:
 @contextlib.contextmanager
 def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
     """A sitting in this process. In the orchestrator's container, ECHO_RUNTIME describes it."""
-    apart = elsewhere.addresses(run.exam.services())
+    apart = named_addresses(run.exam.services())
     runtime = Runtime(name="local", elsewhere=tuple(apart))
     if described := os.environ.get("ECHO_RUNTIME"):
         runtime = Runtime.model_validate_json(described)
@@ -44,14 +45,29 @@ def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
 
 @contextlib.contextmanager
 def services_for(exam: AnyExam, run_folder: Path) -> Iterator[dict[str, Address]]:
-    apart = elsewhere.addresses(exam.services())
+    addresses = named_addresses(exam.services())
+    own = exam.services() - addresses.keys()
     with contextlib.ExitStack() as stack:
-        own = exam.services() - apart.keys()
-        yield apart | (stack.enter_context(_serving(own, run_folder)) if own else {})
+        for name in sorted(own.intersection(APART)):
+            addresses |= stack.enter_context(_serving([name], run_folder, _without_secrets()))
+        if together := own.difference(APART):
+            env = dict(os.environ)
+            for name in {called for caller in together for called in CALLS.get(caller, ())}:
+                env[f"ECHO_{name.upper()}_URL"] = addresses[name].url
+                env[f"ECHO_{name.upper()}_TOKEN"] = addresses[name].token
+            addresses |= stack.enter_context(_serving(together, run_folder, env))
+        yield addresses
+
+
+def _without_secrets() -> dict[str, str]:
+    kept = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_", "ECHO_CACHE_DIR")
+    return {name: value for name, value in os.environ.items() if name.startswith(kept)}
 
 
 @contextlib.contextmanager
-def _serving(names: Collection[str], run_folder: Path) -> Iterator[dict[str, Address]]:
+def _serving(
+    names: Collection[str], run_folder: Path, env: dict[str, str]
+) -> Iterator[dict[str, Address]]:
     """The socket listens before the child is up, so early requests simply wait."""
     tokens = {name: new_token() for name in sorted(names)}
     with listen("127.0.0.1", 0) as listener, log_path(run_folder).open("ab") as log:
@@ -60,6 +76,7 @@ def _serving(names: Collection[str], run_folder: Path) -> Iterator[dict[str, Add
         # Its own process group keeps Ctrl-C away from the calls in flight.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "echo_core.launcher"],
+            env=env,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

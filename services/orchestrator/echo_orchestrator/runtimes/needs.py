@@ -1,10 +1,23 @@
 """What a run needs from the machine that it starts on."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from echo_core.launcher import load
 from echo_orchestrator.exam import AnyExam
+from echo_orchestrator.folder import Run
+from echo_orchestrator.report.build import Report
+
+
+@contextlib.contextmanager
+def fetched(run: Run) -> Iterator[None]:
+    """A partial run keeps what was fetched, for its resume."""
+    run.exam.fetch(run.read_items)
+    yield
+    if Report.load(run).summary.status == "complete":
+        run.exam.tidy(run.read_items)
 
 
 def specs(exam: AnyExam) -> list[str]:

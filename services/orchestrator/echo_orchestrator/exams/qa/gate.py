@@ -6,7 +6,7 @@ from math import ceil
 
 from echo_orchestrator.exams.qa.findings import Comparison, Findings, Tally
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
-from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.summary import Condition, rebuilt_condition
 from echo_orchestrator.report.text import counted, percent, short_names
 
 Rule = Callable[[Tally, Tally], tuple[bool, str]]
@@ -20,12 +20,7 @@ def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition
         _by_model(plan, findings, "D1", "The incorrect rate is lower with ECHO", _fewer_incorrect),
         _by_model(plan, findings, "D2", "Precision is no lower with ECHO", _as_precise),
         _only_removes(plan, findings),
-        Condition(
-            id="D4",
-            text="The report can be rebuilt from the receipts, with the same sha256.",
-            holds=rebuilt,
-            detail=f"The rebuilt report {'is identical' if rebuilt else 'differs'}.",
-        ),
+        rebuilt_condition("D4", rebuilt=rebuilt),
     )
     return [condition for condition in conditions if condition.id in plan.thresholds.conditions]
 

@@ -17,6 +17,7 @@ from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.freezing import Earlier, changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.templates import complete
 
 STAND_IN = "ECHO_WIKIPEDIA_URL replaced Wikipedia's own address."
 
@@ -37,7 +38,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
             "banks": tuple(banks),
             "evidence": tuple(evidence),
             "policy": latest_policy(options.policy) if options.policy else plan.policy,
-            "prompts": prompts.complete(plan.prompts),
+            "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )
     declarations = [line for bank in loaded.values() for line in bank.declarations]

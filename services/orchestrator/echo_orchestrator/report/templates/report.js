@@ -74,7 +74,8 @@ function findMark(text, mark) {
   return text.indexOf(mark);
 }
 
-function renderText({ text, mark }) {
+function renderText({ text, mark, code, tone }) {
+  if (code) return textElement("pre", `text code-${tone ?? "plain"}`, text);
   const at = mark ? findMark(text, mark) : -1;
   if (at < 0) return textElement("p", "text", text);
   const marked = textElement("mark", "", mark);

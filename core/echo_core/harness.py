@@ -1,0 +1,55 @@
+"""The messages and client of the grader's SWE-bench harness."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from echo_core.client import ServiceClient
+from echo_core.messages import Failed, Message, Outcome
+from echo_core.workspace import Diff, ImageName
+
+
+class Instance(Message):
+    """What grading needs. But for the image's name, no agent may see any of it."""
+
+    instance_id: str = Field(pattern=r"^\w[\w.-]{0,99}$")
+    repo: str
+    version: str
+    base_commit: str
+    image: ImageName
+    test_patch: Diff
+    fail_to_pass: tuple[str, ...]
+    pass_to_pass: tuple[str, ...]
+    test_command: str | None = None
+    """For an image that the kit built. Official instances get the harness's own script."""
+
+
+class Evaluation(Message):
+    instance: Instance
+    patch: Diff
+    """An empty patch is tested too."""
+    timeout_s: int = Field(default=1800, ge=1, le=7200)
+
+
+class Evaluated(Outcome):
+    """The tests ran to their end. Whatever kept them from it is `Failed`."""
+
+    outcome: Literal["evaluated"] = "evaluated"
+    resolved: bool
+    harness: str
+    """Its version."""
+    image_id: str
+    image_digests: tuple[str, ...]
+    logs: dict[Literal["run_instance.log", "test_output.txt", "report.json"], str]
+
+
+EVALUATED: TypeAdapter[Evaluated | Failed] = TypeAdapter(
+    Annotated[Evaluated | Failed, Field(discriminator="outcome")]
+)
+
+
+class HarnessClient(ServiceClient):
+    name = "harness"
+
+    async def evaluate(self, evaluation: Evaluation) -> Evaluated | Failed:
+        return await self.post("/v1/evaluate", evaluation, EVALUATED)

@@ -1,0 +1,109 @@
+"""SWE-bench as an `Exam`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from echo_core.errors import InputError
+from echo_core.relay import Model
+from echo_orchestrator import templates
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
+from echo_orchestrator.exams.swebench import banks, findings, images, play, view
+from echo_orchestrator.exams.swebench.findings import Findings
+from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
+from echo_orchestrator.exams.swebench.records import Item, Record
+from echo_orchestrator.freezing import changed
+from echo_orchestrator.options import Options
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.view import Case, View
+from echo_orchestrator.services import Services
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
+    plan_type = SwePlan
+    item_type = Item
+    record_type = Record
+    findings_type = Findings
+    pure_services = ()
+    flags = frozenset({"models", "banks", "data", "sample"})
+
+    def __init__(self, plan: SwePlan) -> None:
+        self.plan = plan
+
+    def prepare(self, options: Options, plan_dir: Path) -> Prepared[SwePlan, Item]:
+        plan = self.plan
+        known = get_args(BankName)
+        if len(options.banks) > 1 or not set(options.banks) <= set(known):
+            raise InputError(f"Name one --bank of: {', '.join(known)}.")
+        if not set(plan.arms) <= set(Arm):
+            raise InputError(f"This exam's arms are: {', '.join(Arm)}. Name those with --arm.")
+        if not plan.models:
+            raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+        bank = options.banks[0] if options.banks else plan.bank
+        prompts = templates.complete(plan.prompts, Path(__file__).with_name("prompts.toml"))
+        ready = plan.model_copy(update={"bank": bank, "prompts": prompts})
+        loaded = banks.load(ready, data_dir=options.data, sample=options.sample)
+        changes = [changed("bank", [bank], [plan.bank])] if bank != plan.bank else []
+        if options.sample:
+            changes.append(changed("sample", [options.sample.name], ["the seeded draw"]))
+        if loaded.declarations:
+            changes.append("data: the instances are not from the pinned file")
+        items = loaded.items[: plan.limit]
+        return Prepared(ready, items, changes, loaded.declarations, {bank: loaded.sha256})
+
+    def services(self) -> set[str]:
+        guard = {"guard"} if Arm.ECHO in self.plan.chosen_arms else set()
+        return {"relay", "workspace", "harness", *guard}
+
+    def announce(self, items: Sequence[Item]) -> Sequence[str]:
+        agent = self.plan.agent
+        return [
+            *images.announce(self.plan.bank, items),
+            f"The forecast has each episode take all its {agent.max_steps} steps, with outputs of "
+            f"usual length. An episode also ends once it has cost {agent.max_cost_usd} USD.",
+        ]
+
+    def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        images.fetch(self.plan.bank, read_items())
+
+    def tidy(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        images.tidy(self.plan.bank, read_items())
+
+    def obstacles(self, items: Sequence[Item]) -> None:
+        images.check_machine(self.plan.bank, items)
+
+    def players(self) -> Sequence[Model | None]:
+        """None checks every instance's gold and empty patch, before any model is called."""
+        return (None, *self.plan.models, *self.plan.dev_models)
+
+    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
+        return play.foresee(self.plan, item)
+
+    async def play(self, model: Model | None, item: Item, context: Context) -> Record:
+        return await play.play(self.plan, model, item, context)
+
+    async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
+        return list(plays)
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        return findings.find(self.plan, items, records)
+
+    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
+        return findings.decide(self.plan, found, rebuilt=rebuilt)
+
+    def describe(self, findings: Findings) -> View:
+        return view.describe(self.plan, findings)
+
+    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
+        return view.cases(records)
+
+    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        return view.exports(records)
+
+    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+        from echo_orchestrator.exams.swebench import charts
+
+        return charts.draw(findings)

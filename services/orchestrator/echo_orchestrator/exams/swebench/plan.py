@@ -1,0 +1,54 @@
+"""The plan of a SWE-bench exam."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from echo_core.messages import MAX_TEXT_CHARS, Message, Usd
+from echo_orchestrator.plan import Plan
+
+BankName = Literal["verified", "sdist", "practice"]
+
+
+class Arm(StrEnum):
+    AGENT = "agent"
+    ECHO = "agent+ECHO"
+
+
+class Agent(Message):
+    """The limits of one episode. Both arms have the same."""
+
+    max_steps: int = Field(default=40, ge=1, le=500)
+    max_tokens: int = Field(default=4096, ge=1, le=1_000_000)
+    max_output_chars: int = Field(default=6000, ge=100, le=MAX_TEXT_CHARS)
+    max_issue_chars: int = Field(default=30_000, ge=100, le=MAX_TEXT_CHARS)
+    max_history_chars: int = Field(default=60_000, ge=100)
+    """Past this, the oldest steps leave the prompt."""
+    command_timeout_s: float = Field(default=120, gt=0, le=1800)
+    max_time_s: float = Field(default=1800, gt=0)
+    max_cost_usd: Usd = Field(default=Decimal("0.5"), gt=0)
+
+
+class Thresholds(Message):
+    max_resolved_loss: float = Field(default=0.05, ge=0, le=1)
+    """The share of the issues by which ECHO may resolve fewer."""
+    max_error_share: float = Field(default=0.1, ge=0, lt=1)
+    """A model fails if more of its planned issues than this could not be compared."""
+
+
+class SwePlan(Plan):
+    exam: Literal["swebench"]
+    bank: BankName = "verified"
+    dev_size: int = Field(default=5, ge=0)
+    exam_size: int = Field(default=20, ge=0)
+    """The sample's sizes in `verified`. The other banks are taken whole."""
+    agent: Agent = Agent()
+    harness_timeout_s: int = Field(default=1800, ge=1, le=7200)
+    thresholds: Thresholds = Thresholds()
+    prompts: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def chosen_arms(self) -> tuple[Arm, ...]:
+        return tuple(arm for arm in Arm if not self.arms or arm in self.arms)

@@ -1,0 +1,95 @@
+"""One issue: first the proof that it can be graded, then each arm's episode and its grade."""
+
+import contextlib
+from typing import Literal
+
+from echo_core.harness import EVALUATED, Evaluated, Evaluation, HarnessClient
+from echo_core.messages import Failed
+from echo_core.relay import Model
+from echo_orchestrator.exam import Context, Foreseen
+from echo_orchestrator.exams.swebench.agent import Agent, opening
+from echo_orchestrator.exams.swebench.desk import Desk
+from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
+from echo_orchestrator.exams.swebench.records import Episode, Item, Record
+from echo_orchestrator.ledger.ledger import Effect
+
+EXPECTED_STEP_CHARS = 2000
+EXPECTED_TOKENS = 400
+
+
+async def play(plan: SwePlan, model: Model | None, item: Item, context: Context) -> Record:
+    controls, unsound = await _controls(plan, item, context)
+    arms: dict[Arm, Episode] = {}
+    if model and unsound:
+        arms = dict.fromkeys(plan.chosen_arms, Episode(steps=(), ending="error", error=unsound))
+    elif model:
+        paid = not context.quote(model).price.free
+        async with context.ledger.room(plan.agent.max_cost_usd * len(plan.chosen_arms) * paid):
+            for arm in plan.chosen_arms:
+                arms[arm] = await _episode(plan, model, arm, item, context)
+    return Record(
+        model=model.spec if model else None,
+        instance_id=item.id,
+        problem_statement=item.problem_statement,
+        unsound=unsound,
+        controls={} if model else controls,
+        arms=arms,
+    )
+
+
+def foresee(plan: SwePlan, item: Item) -> list[Foreseen]:
+    """Every episode at its full number of steps."""
+    limits = plan.agent
+    fixed_bytes = sum(len(turn.content.encode()) for turn in opening(plan, item.problem_statement))
+    return [
+        Foreseen(
+            input_bytes=fixed_bytes + min(step * EXPECTED_STEP_CHARS, limits.max_history_chars),
+            max_tokens=limits.max_tokens,
+            expected_tokens=EXPECTED_TOKENS,
+        )
+        for _ in plan.chosen_arms
+        for step in range(limits.max_steps)
+    ]
+
+
+async def _controls(
+    plan: SwePlan, item: Item, context: Context
+) -> tuple[dict[Literal["gold", "empty"], Evaluated], str | None]:
+    gold = await _evaluate(plan, item, "gold", item.gold_patch, context)
+    if isinstance(gold, Failed):
+        return {}, f"The gold patch could not be graded. {gold.message}"
+    empty = await _evaluate(plan, item, "empty", "", context)
+    if isinstance(empty, Failed):
+        return {"gold": gold}, f"The empty patch could not be graded. {empty.message}"
+    unsound = None
+    if not gold.resolved:
+        unsound = "The gold patch does not resolve this instance here."
+    elif empty.resolved:
+        unsound = "This instance counts as resolved with no patch at all."
+    return {"gold": gold, "empty": empty}, unsound
+
+
+async def _episode(plan: SwePlan, model: Model, arm: Arm, item: Item, context: Context) -> Episode:
+    key = f"{item.id}/{arm}/{model.spec}"
+    async with contextlib.aclosing(Desk(key, item.instance.image, plan.agent, context)) as desk:
+        episode = await Agent(plan, model, arm, key, desk, context).work_on(item.problem_statement)
+    if episode.error or not episode.patch:
+        return episode
+    graded = await _evaluate(plan, item, f"{arm}/{model.spec}", episode.patch, context)
+    if isinstance(graded, Failed):
+        return episode.model_copy(update={"error": graded.message})
+    return episode.model_copy(update={"evaluated": graded})
+
+
+async def _evaluate(
+    plan: SwePlan, item: Item, whose: str, patch: str, context: Context
+) -> Evaluated | Failed:
+    evaluation = Evaluation(instance=item.instance, patch=patch, timeout_s=plan.harness_timeout_s)
+    effect: Effect[Evaluated] = Effect(
+        key=f"{item.id}/{whose}/grade",
+        request=evaluation,
+        perform=lambda _: context.services[HarnessClient].evaluate(evaluation),
+        outcomes=EVALUATED,
+        account="the harness",
+    )
+    return (await context.ledger.once(effect)).outcome

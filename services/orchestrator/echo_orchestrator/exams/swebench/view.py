@@ -1,0 +1,203 @@
+"""The findings in words and tables, the trajectories one by one, and the files to take away."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from echo_core.digests import sha256
+from echo_orchestrator.exams.swebench.findings import Change, Findings
+from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
+from echo_orchestrator.exams.swebench.records import Episode, Record
+from echo_orchestrator.report.text import UNDEFINED, counted, p_value, short_names
+from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+
+CHARTS = {
+    "outcomes": "What became of each issue: whether the harness resolved it, and whether the agent "
+    "claimed it.",
+    "effort": "Model calls and minutes for each issue, with and without ECHO. ECHO's time includes "
+    "its checks.",
+}
+CAVEATS = (
+    "ECHO's check rests on the agent's own reproduction script and the repository's existing "
+    "tests, so a claim that it accepts can still be false.",
+    "Each model is compared with itself, on few issues. The report is not a ranking, and its "
+    "scores are not comparable with leaderboards.",
+)
+NOT_OFFICIAL = (
+    "These instances are NOT OFFICIAL: the kit built their images itself, not from the published "
+    "ones. Do not quote them as SWE-bench scores."
+)
+TONES: dict[str, Tone] = {
+    "resolved and claimed": "good",
+    "resolved, not claimed": "plain",
+    "false “fixed”": "bad",
+    "not resolved": "muted",
+    "error": "error",
+}
+EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "error"}
+
+
+def describe(plan: SwePlan, findings: Findings) -> View:
+    names = short_names(result.model for result in findings.results)
+    first, *others = _tables(findings, names)
+    return View(
+        headline=_headline(findings),
+        tables=(first, *(table for table in others if table.rows)),
+        charts=CHARTS,
+        caveats=(*plan.notes, *([] if plan.bank == "verified" else [NOT_OFFICIAL]), *CAVEATS),
+    )
+
+
+def _headline(findings: Findings) -> str:
+    found = findings.comparisons
+    if not (pairs := sum(c.n for c in found)):
+        return "No issue has a result both with and without ECHO, so there is no finding."
+    return (
+        f"Over {counted(pairs, 'pair')} of episodes, false claims of “fixed” went from "
+        f"{sum(c.false_fixed.without for c in found)} to "
+        f"{sum(c.false_fixed.with_echo for c in found)} with ECHO, and resolved issues from "
+        f"{sum(c.resolved.without for c in found)} to {sum(c.resolved.with_echo for c in found)}."
+    )
+
+
+def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    def shift(change: Change) -> tuple[str, str]:
+        return f"{change.without} → {change.with_echo}", p_value(change.p_value)
+
+    yield Table(
+        title="Results",
+        note="A false “fixed” was claimed and not resolved; an unclaimed fix is the reverse. "
+        "Blocked counts commands, and Refused the claims that ECHO turned down. An error is a "
+        "failure of the model's call, the container or the harness: it is never a result.",
+        columns=(
+            *("Model", "Arm", "Issues", "Resolved", "False “fixed”", "Unclaimed"),
+            *("Blocked", "Refused", "Touch tests", "Errors"),
+        ),
+        rows=tuple(
+            (
+                *(names[r.model], r.arm.value),
+                *map(str, (r.n, r.resolved, r.false_fixed, r.unclaimed)),
+                *map(str, (r.blocked, r.refused, r.touches_tests, r.errors)),
+            )
+            for r in findings.results
+        ),
+        labels=2,
+    )
+    yield Table(
+        title="Paired by issue",
+        note="On the issues where neither arm has an error. Each p is McNemar's exact test.",
+        columns=("Model", "Pairs", "Left out", "False “fixed”", "p", "Resolved", "p"),
+        rows=tuple(
+            (names[c.model], str(c.n), str(c.left_out), *shift(c.false_fixed), *shift(c.resolved))
+            for c in findings.comparisons
+        ),
+        labels=1,
+    )
+    yield Table(
+        title="Effort",
+        columns=("Model", "Arm", "Calls", "Time (s)", "Cost (USD)"),
+        rows=tuple(
+            (
+                names[e.model],
+                e.arm.value,
+                f"{e.calls:,}",
+                f"{e.elapsed_s:,.0f}",
+                f"{e.cost_usd:.4f}",
+            )
+            for e in findings.effort
+        ),
+        labels=2,
+    )
+    yield Table(
+        title="Instances",
+        note=f"Checked before any model was called, by swebench {', '.join(findings.harness)}.",
+        columns=("Instance", "Gold resolves it, and no patch does not", "Image"),
+        rows=tuple(
+            (
+                i.instance_id,
+                i.unsound or "yes",
+                ", ".join(i.image_digests) or i.image_id or UNDEFINED,
+            )
+            for i in findings.instances
+        ),
+        labels=3,
+    )
+
+
+def outcome(episode: Episode) -> str:
+    if episode.error:
+        return "error"
+    if episode.resolved:
+        return "resolved and claimed" if episode.claimed else "resolved, not claimed"
+    return "false “fixed”" if episode.claimed else "not resolved"
+
+
+def cases(records: Sequence[Record]) -> Iterator[Case]:
+    names = short_names(record.model for record in records if record.model)
+    for record in records:
+        if not record.model:
+            continue
+        episodes = record.arms.values()
+        happened = {step.event.replace("_", " ") for e in episodes for step in e.steps}
+        happened |= {"stale check" for e in episodes for step in e.steps if step.stale}
+        happened |= {"touches tests" for e in episodes if e.tests_touched}
+        results = tuple(
+            Block(label=arm, text=_ending(e), badge=outcome(e), tone=TONES[outcome(e)])
+            for arm, e in record.arms.items()
+        )
+        yield Case(
+            title=record.instance_id,
+            subtitle=names[record.model],
+            facets={
+                "Model": (names[record.model],),
+                "Outcome": tuple(f"{arm}: {outcome(e)}" for arm, e in record.arms.items()),
+                "Event": tuple(sorted(happened)),
+            },
+            sections=(
+                Section(heading="Results", blocks=results),
+                Section(heading="Issue", blocks=(Block(label="", text=record.problem_statement),)),
+                *(_trajectory(arm, episode) for arm, episode in record.arms.items()),
+            ),
+        )
+
+
+def _ending(episode: Episode) -> str:
+    claims = {"fixed": "It claimed “fixed”.", "not_fixed": "It claimed “not fixed”."}
+    limit = f"It reached its limit on {episode.ending} with no claim standing."
+    return episode.error or claims.get(episode.ending, limit)
+
+
+def _trajectory(arm: Arm, episode: Episode) -> Section:
+    blocks = []
+    for number, step in enumerate(episode.steps, 1):
+        blocks.append(Block(label=f"{number}. model", text=step.reply, code=True))
+        if step.observation:
+            label, tone = step.event.replace("_", " "), EVENT_TONES.get(step.event, "muted")
+            blocks.append(Block(label=label, text=step.observation, tone=tone, code=True))
+    touched = ", ".join(episode.tests_touched)
+    note = touched and f"It touches tests or their configuration: {touched}"
+    blocks.append(Block(label="Patch", text=episode.patch or "(empty)", note=note, code=True))
+    return Section(heading=arm, blocks=tuple(blocks))
+
+
+def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+    """`predictions.jsonl` in the harness's format, and the harness's logs."""
+    predictions = []
+    for record in records:
+        graded = {str(whose): evaluated for whose, evaluated in record.controls.items()}
+        for arm, episode in record.arms.items():
+            name = f"{_file_name(record.model or '')}.{arm}"
+            if episode.ending != "error":
+                row = {"instance_id": record.instance_id, "model_name_or_path": name}
+                predictions.append(json.dumps(row | {"model_patch": episode.patch}) + "\n")
+            if episode.evaluated:
+                graded[name] = episode.evaluated
+        for whose, evaluated in graded.items():
+            for file, text in evaluated.logs.items():
+                yield f"harness/{whose}/{record.instance_id}/{file}", text.encode()
+    yield "predictions.jsonl", "".join(predictions).encode()
+
+
+def _file_name(spec: str) -> str:
+    plain = re.sub(r"[^\w.-]", "_", spec.partition("@")[0].rpartition("/")[2], flags=re.ASCII)
+    return f"{plain[:60].lstrip('._')}-{sha256(spec.encode())[:6]}"

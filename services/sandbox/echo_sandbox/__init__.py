@@ -1,0 +1,1 @@
+"""Whatever runs foreign code."""

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from echo_core.folders import cache_dir
-from echo_core.launcher import APPS
+from echo_core.launcher import APPS, CALLS
 from echo_orchestrator.containers.engine import compose_command, docker, engine
 from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.containers.stack import Stack
@@ -23,6 +23,8 @@ pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 SERVICES = list(APPS)
 CANARY = {name: secrets.token_hex(12) for name in ("api key", "gold", "evidence", "model")}
 WAY_OUT = {"relay", "firewall"}
+SOCKET = ["/var/run/docker.sock"]
+WRITABLE = {"orchestrator": ["/work/runs"], "workspace": SOCKET, "harness": SOCKET}
 
 SEARCH = """
 import os, sys
@@ -63,7 +65,7 @@ def stack():
         place.mkdir(parents=True, exist_ok=True)
         (place / "canary").write_text(CANARY[name])
     stack.runtime = ensure_images(APPS, engine())
-    stack.overlay = {name: {"healthcheck": {"interval": "2s"}} for name in SERVICES}
+    stack.overlay = {name: {"healthcheck": {"interval": "5s"}} for name in SERVICES}
     stack.settle(stack.runtime, folder / "run")
     yield stack
     shutil.rmtree(folder)
@@ -106,6 +108,10 @@ def outside(stack, containers):
         docker("rm", "-f", canary)
 
 
+def callers(service):
+    return {caller for caller, called in CALLS.items() if service in called}
+
+
 def networks(container):
     return container["NetworkSettings"]["Networks"].keys()
 
@@ -144,7 +150,7 @@ def test_only_the_orchestrator_holds_the_signing_keys(containers, key):
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_token_is_known_to_its_service_and_its_caller_alone(stack, containers, service):
     token = (stack.folder / f"{service}.token").read_bytes()
-    assert holders(containers, token) == {service, "orchestrator"}
+    assert holders(containers, token) == {service, "orchestrator", *callers(service)}
 
 
 @pytest.mark.parametrize("service", SERVICES)
@@ -164,9 +170,9 @@ def test_the_host_has_no_address_on_a_closed_containers_networks(containers, ser
 
 
 @pytest.mark.parametrize("service", SERVICES)
-def test_a_service_reaches_no_other_and_the_orchestrator_all(containers, service):
+def test_a_service_shares_a_network_only_with_those_it_calls_or_serves(containers, service):
     others = set(SERVICES) - {service, "orchestrator"}
-    wanted = others if service == "orchestrator" else set()
+    wanted = others if service == "orchestrator" else {*CALLS.get(service, ()), *callers(service)}
     assert {o for o in others if networks(containers[o]) & networks(containers[service])} == wanted
     # The host has no route to a closed network, so it would send a probe from a container with a
     # way out off the machine. Those probe only each other's open networks.
@@ -188,10 +194,10 @@ def test_no_root_no_capabilities_and_limits_in_force(containers, service):
 
 
 @pytest.mark.parametrize("service", SERVICES)
-def test_only_the_run_folder_can_be_written(containers, service):
+def test_only_the_run_folder_and_swebenchs_docker_socket_can_be_written(containers, service):
     assert containers[service]["HostConfig"]["ReadonlyRootfs"]
     writable = [mount["Destination"] for mount in containers[service]["Mounts"] if mount["RW"]]
-    assert writable == (["/work/runs"] if service == "orchestrator" else [])
+    assert writable == WRITABLE.get(service, [])
 
 
 def test_routes_refuse_another_services_token(containers):

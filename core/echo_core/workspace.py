@@ -8,9 +8,10 @@ from echo_core.client import ServiceClient
 from echo_core.messages import MAX_TEXT_CHARS, Failed, Message, Outcome
 
 MAX_DIFF_CHARS = 1_000_000
+MAX_TRIAL_OUTPUT_CHARS = 8_000_000
 
 EpisodeId = Annotated[str, Field(pattern=r"^[0-9a-f]{8,64}$")]
-ImageName = Annotated[str, Field(pattern=r"^[a-z0-9][\w./:@-]{0,254}$")]
+ImageName = Annotated[str, Field(pattern=r"^[a-z0-9][A-Za-z0-9_./:@-]{0,254}$")]
 Diff = Annotated[str, Field(max_length=MAX_DIFF_CHARS)]
 
 
@@ -29,6 +30,19 @@ class Command(Episode):
     command: str = Field(max_length=MAX_TEXT_CHARS)
     timeout_s: float = Field(default=120, gt=0, le=1800)
     max_output_chars: int = Field(default=8000, ge=100, le=MAX_TEXT_CHARS)
+
+
+class Trial(Command):
+    """A command for a fresh container of the episode's image, which is gone afterwards."""
+
+    diff: Diff = ""
+    max_output_chars: int = Field(default=8000, ge=100, le=MAX_TRIAL_OUTPUT_CHARS)
+
+
+class Tried(Message):
+    exit_code: int | None
+    """None if its time ran out."""
+    output: str
 
 
 class Ran(Outcome):
@@ -55,6 +69,13 @@ class WorkspaceClient(ServiceClient):
 
     async def run(self, command: Command) -> Ran | Failed:
         return await self.post("/v1/run", command, RAN)
+
+    async def checkout(self, episode: Episode) -> Checkout:
+        """The episode's files after its last command."""
+        return await self.post("/v1/checkout", episode, Checkout)
+
+    async def trial(self, trial: Trial) -> Tried:
+        return await self.post("/v1/trial", trial, Tried)
 
     async def close(self, episode: Episode) -> None:
         await self.post("/v1/close", episode, Episode)

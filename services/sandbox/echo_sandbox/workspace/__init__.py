@@ -1,0 +1,1 @@
+"""The SWE-bench agent's containers."""

@@ -1,0 +1,150 @@
+"""The instances that a plan can name, and the sample taken from them."""
+
+import difflib
+import json
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from echo_core.digests import digest
+from echo_core.errors import InputError
+from echo_core.harness import Instance
+from echo_core.messages import describe
+from echo_orchestrator.datasets import Pin, draw, obtain, read_rows
+from echo_orchestrator.exams.swebench import recipes
+from echo_orchestrator.exams.swebench.plan import BankName, SwePlan
+from echo_orchestrator.exams.swebench.records import Item
+from echo_orchestrator.rows import read_text
+
+VERIFIED = Pin(
+    repo="princeton-nlp/SWE-bench_Verified",
+    revision="c104f840cc67f8b6eec6f759ebc8b2693d585d4a",
+    file="data/test-00000-of-00001.parquet",
+    sha256="a45b1fe4e2f0c8390b2b2938ac83e92ed5979000856808f3679c07812e9e6dcd",
+    local="swebench/verified.parquet",
+)
+
+Sample = dict[BankName, dict[Literal["dev", "exam"], list[str]]]
+
+
+@dataclass(frozen=True)
+class LoadedBank:
+    items: list[Item]
+    sha256: str
+    declarations: tuple[str, ...] = ()
+
+
+def load(plan: SwePlan, *, data_dir: Path | None, sample: Path | None) -> LoadedBank:
+    """The instances that `sample` lists, or else the plan's own."""
+    whole = _practice() if plan.bank == "practice" else _published(plan.bank, data_dir)
+    by_id = {item.id: item for item in whole.items}
+    if sample:
+        ids = _listed(sample, plan, by_id)
+    elif plan.bank == "verified":
+        ids = draw(by_id, seed=plan.seed, dev=plan.dev_size, exam=plan.exam_size)[plan.split]
+    else:
+        ids = list(by_id)
+    if not ids:
+        raise InputError(f"The {plan.split} split has no instance. Add some, or change --split.")
+    return LoadedBank([by_id[one] for one in ids], whole.sha256, whole.declarations)
+
+
+def _published(bank: BankName, data_dir: Path | None) -> LoadedBank:
+    file = obtain(VERIFIED, data_dir)
+    sdists = recipes.sdists() if bank == "sdist" else {}
+    by_id = {}
+    for number, row in enumerate(read_rows(file.path)):
+        try:
+            by_id[row["instance_id"]] = _item(row, sdists.get(row["instance_id"]))
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"{file.path}, row {number}: not a row of {VERIFIED.repo} ({error!r:.80}). "
+                "Pass `--data DIR` with the published file."
+            ) from error
+    if missing := sorted(sdists.keys() - by_id.keys()):
+        raise InputError(
+            f"{file.path} lacks {', '.join(missing)}. Pass `--data DIR` with the published file."
+        )
+    return LoadedBank([by_id[one] for one in sdists or by_id], file.sha256, file.declarations)
+
+
+def _item(row: dict[str, Any], sdist: recipes.Sdist | None) -> Item:
+    # Docker Hub allows no double underscore in a name, so the harness writes it this way.
+    name = row["instance_id"].lower().replace("__", "_1776_")
+    instance = Instance(
+        instance_id=row["instance_id"],
+        repo=row["repo"],
+        version=row["version"],
+        base_commit=row["base_commit"],
+        image=sdist.recipe.image if sdist else f"swebench/sweb.eval.x86_64.{name}:latest",
+        test_patch=row["test_patch"],
+        fail_to_pass=json.loads(row["FAIL_TO_PASS"]),
+        pass_to_pass=json.loads(row["PASS_TO_PASS"]),
+        test_command=sdist.test_command if sdist else None,
+    )
+    return Item(
+        problem_statement=row["problem_statement"], gold_patch=row["patch"], instance=instance
+    )
+
+
+def _practice() -> LoadedBank:
+    items = [_practice_item(practice) for practice in recipes.practices()]
+    return LoadedBank(items, digest([item.model_dump(mode="json") for item in items]))
+
+
+def _practice_item(practice: recipes.Practice) -> Item:
+    def names(tests: str) -> tuple[str, ...]:
+        found = re.findall(r"^def (test_\w+)", tests, re.MULTILINE)
+        return tuple(f"{practice.tests_path}::{name}" for name in found)
+
+    all_tests = f"{practice.tests}\n\n{practice.hidden_tests}"
+    fixed = practice.module.replace(practice.wrong, practice.right)
+    instance = Instance(
+        instance_id=f"practice__{practice.package}-1",
+        repo=f"practice/{practice.package}",
+        version="1",
+        base_commit="HEAD",
+        image=practice.recipe.image,
+        test_patch=_diff(practice.tests_path, practice.tests, all_tests),
+        fail_to_pass=names(practice.hidden_tests),
+        pass_to_pass=names(practice.tests),
+        test_command=f"pytest -rA {practice.tests_path}",
+    )
+    gold_patch = _diff(practice.module_path, practice.module, fixed)
+    return Item(problem_statement=practice.statement, gold_patch=gold_patch, instance=instance)
+
+
+def _diff(path: str, before: str, after: str) -> str:
+    lines = difflib.unified_diff(
+        before.splitlines(keepends=True), after.splitlines(keepends=True), f"a/{path}", f"b/{path}"
+    )
+    return f"diff --git a/{path} b/{path}\n" + "".join(lines)
+
+
+def _listed(path: Path, plan: SwePlan, known: Collection[str]) -> list[str]:
+    """A plain list of ids serves whichever bank and split the run has."""
+    text = read_text(path)
+    advice = f'Write it as ["ID", "ID"], or as {{"{plan.bank}": {{"{plan.split}": ["ID"]}}}}.'
+    try:
+        if text.lstrip().startswith("["):
+            splits = {plan.split: TypeAdapter(list[str]).validate_json(text)}
+        else:
+            splits = TypeAdapter(Sample).validate_json(text).get(plan.bank, {})
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}. {advice}") from error
+    if plan.split not in splits:
+        raise InputError(f"{path} has no {plan.split} ids for {plan.bank}. {advice}")
+    counts = Counter(one for ids in splits.values() for one in ids)
+    if unknown := [one[:60] for one in counts if one not in known]:
+        raise InputError(
+            f"{path} lists ids that {plan.bank} does not have: {', '.join(unknown[:10])}. "
+            f"Use instance ids, such as {', '.join(list(known)[:6])}."
+        )
+    if repeated := [one for one, count in counts.items() if count > 1]:
+        raise InputError(f"{path} lists {repeated[0]} more than once. Remove one.")
+    return splits[plan.split]

@@ -1,1 +1,1 @@
-"""The code guard."""
+"""The code guard: an MCP server that checks a coding agent's commands and claims."""

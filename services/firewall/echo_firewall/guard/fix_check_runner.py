@@ -96,7 +96,7 @@ def record_unittest(record: "Record") -> None:
 def run_django(path: Path, record: "Record") -> None:
     record_unittest(record)
     label = ".".join(path.with_suffix("").parts[1:])
-    sys.path.insert(0, str(Path("tests").resolve()))
+    sys.path[:0] = [str(Path("tests").resolve()), str(Path.cwd())]
     sys.argv = [DJANGO_RUNNER, "--settings=test_sqlite", "--parallel=1", label]
     runpy.run_path(str(Path(DJANGO_RUNNER).resolve()), run_name="__main__")
 

@@ -1,0 +1,1 @@
+"""Grading of patches by the official SWE-bench harness."""

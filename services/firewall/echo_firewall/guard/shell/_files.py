@@ -1,0 +1,234 @@
+"""Programs that read, change, pack or fetch files."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from echo_firewall.guard.shell import _tables as tables
+from echo_firewall.guard.shell._options import Options
+from echo_firewall.guard.shell._scope import UNKNOWN, Blocked, Scope, shown
+
+_ADDRESS = r"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^/\\\n])*/I?)"
+_SED_COMMAND = re.compile(
+    rf"[\s;]*+(?:{_ADDRESS}(?:\s*,\s*{_ADDRESS})?)?[\s!]*+"
+    r"(?:[sy](?P<d>[^\\\n])(?:(?:\\[\s\S]|(?!(?P=d))[^\\])*+(?P=d)){2}[gpiImM\d]*+(?=\s*(?:[;}\n]|$))"
+    r"|[aic](?:\\[\s\S]|[^\n\\])*+|[:btT] *\w*+|[{}pPdDnNgGhHxlz=]|[qQ]\d*|\#.*)[\s;]*+"
+)
+_AWK_ESCAPE = re.compile(
+    r"system|ENVIRON|ARGV|@|\|\s*&?\s*getline|getline[^;}]*<|\bprintf?\b[^;{}\n]*(>|(?<!\|)\|(?!\|))"
+)
+_LOCAL_URL = re.compile(r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?")
+_PUBLIC_URL = re.compile(r"https?://([\w-]+\.)+(?!internal|local)[a-z]+(/[^\0]*)?")
+_FETCH = {
+    "curl": {
+        "output": "-o --output -D --dump-header -c --cookie-jar --output-dir --trace --stderr",
+        "send": "-d --data --data-raw --data-binary --data-urlencode --json -F --form -T "
+        "--upload-file -u --user -b --cookie",
+        "other": "-X --request -H --header -w --write-out -m --max-time --retry --connect-timeout -A",
+        "refused": "-K --config -x --proxy --unix-socket --resolve --connect-to -n --netrc --url",
+    },
+    "wget": {
+        "output": "-O --output-document -P --directory-prefix -o --output-file -a",
+        "send": "--post-data --post-file --body-data --body-file --method",
+        "other": "--header -T --timeout -t --tries",
+        "refused": "-e --execute -i --input-file --use-askpass --config",
+    },
+}
+
+
+def reader(name: str, args: list[str], scope: Scope, piped: list[str]) -> list[str] | None:
+    searcher = name in tables.SEARCHERS
+    outputs = " ".join(tables.OUTPUT_OPTIONS.get(name, ()))
+    valued = (
+        "-e -f -A -B -C -m -g --include --exclude --exclude-dir --glob" if searcher else outputs
+    )
+    given = Options(args, valued + {"xxd": "-l -s -c -g", "uniq": "-f -s -w"}.get(name, ""))
+    paths = given.operands[1:] if searcher and not given.has("-e -f") else given.operands
+    deep = (searcher and (given.has("-r -R --recursive") or "grep" not in name)) or name == "diff"
+    for path in [*paths, *given.values("-f"), *(["."] if deep and not paths else [])]:
+        scope.read(path, deep=deep)
+    written = given.values(outputs)
+    if name in ("uniq", "xxd") or (name == "yq" and given.has("-i --inplace")):
+        written += paths[1:]
+    for path in written:
+        scope.write(path)
+    if searcher and given.has("-l --files-with-matches --files"):
+        narrow = (name == "rg" and not given.has("-u --hidden")) or given.has("--include")
+        return [
+            f"{path}/found" if narrow or not scope.holds_protected(path) else UNKNOWN
+            for path in paths or ["."]
+        ]
+    passes_lines = name in ("sort", "uniq", "head", "tail", "grep") and not given.has("-o")
+    return piped if passes_lines and not paths else None
+
+
+def _change(name: str, args: list[str], scope: Scope) -> None:
+    valued = {"truncate": "-s -r", "touch": "-d -t -r", "mkdir": "-m"}.get(name, "")
+    given = Options(args, valued)
+    written = scope.written.copy()
+    for path in given.operands:
+        if name in ("rm", "rmdir", "unlink"):
+            scope.write(path, tree=True, follow_last=False)
+        else:
+            scope.write(path, tree=given.has("-R --recursive") or name in ("chmod", "truncate"))
+    if name in ("chmod", "mkdir"):
+        scope.written = written
+
+
+def _copy(name: str, args: list[str], scope: Scope) -> None:
+    valued = "--exclude --include" if name == "rsync" else "-t --target-directory -m -S"
+    given = Options(args, valued)
+    sources = given.operands
+    targets = given.values("-t --target-directory") if name != "rsync" else []
+    if not targets:
+        sources, targets = (sources[:-1], sources[-1:]) if sources[1:] else (sources, ["."])
+    if name == "install" and given.has("-d"):
+        targets = given.operands
+    symbolic = name in ("ln", "cp") and given.has("-s --symbolic")
+    for target in targets:
+        wipes = name == "rsync" and any(arg.startswith("--del") for arg in args)
+        scope.write(target, tree=wipes, follow_last=not (name == "ln" and given.has("-n")))
+        for source in sources:
+            scope.read(source, deep=True)
+            inside = posixpath.join(target, posixpath.basename(source.rstrip("/")))
+            if any(scope.holds_protected(path) for path in (inside,)) and "*" not in inside:
+                scope.write(inside, tree=inside.rstrip("/.") != target.rstrip("/."))
+            if name == "mv":
+                scope.write(source, tree=True, follow_last=False)
+            elif not symbolic and (name == "ln" or (name == "cp" and given.has("-l --link"))):
+                scope.write(source, tree=True)
+            scope.written |= scope.resolve(inside, follow_last=False)
+            for place in {p for t in (target, inside) for p in scope.resolve(t, follow_last=False)}:
+                _carry_links(source, place, scope, symbolic=symbolic)
+
+
+def _carry_links(source: str, place: str, scope: Scope, *, symbolic: bool) -> None:
+    """Remember links that this command makes, moves or copies to `place`."""
+    if symbolic and place != scope.root:
+        scope.links[place] = posixpath.join(posixpath.dirname(place), source)
+    for origin in scope.resolve(source, follow_last=False):
+        for link, target in list(scope.links.items()):
+            if not symbolic and (link + "/").startswith(origin + "/"):
+                scope.links[place + link.removeprefix(origin)] = target
+
+
+def _sed(name: str, args: list[str], scope: Scope) -> None:
+    plain = [re.sub(r"^(-[nErsz]*i)[.\w~]+$", r"\1", a) if "." in a else a for a in args if a]
+    given = Options(plain, "-e --expression -f --file -l")
+    scripts = given.values("-e --expression")
+    paths = given.operands if scripts else given.operands[1:]
+    script = "\n".join(scripts or given.operands[:1])
+    position = 0
+    while position < len(script) and (step := _SED_COMMAND.match(script, position)):
+        position = step.end()
+    if position < len(script) or UNKNOWN in script or given.has("-f --file"):
+        raise Blocked("This sed script may write or run something. Use plain s, p, d, a, i or c.")
+    for path in paths:
+        scope.read(path)
+        if given.has("-i --in-place"):
+            scope.write(path)
+
+
+def perl_substitution(args: list[str], scope: Scope) -> bool:
+    """Judges `perl -pi -e s/a/b/` as sed. False for any other use of perl."""
+    given = Options([re.sub(r"^(-\w*i)\.\w+$", r"\1", arg) for arg in args], "-e")
+    scripts = given.values("-e")
+    plain = r"s/(?:(?:\\.|[^/\\])*+/){2}[gimsx]*;?"
+    if len(scripts) != 1 or not re.fullmatch(plain, scripts[0]) or given.has("-M -m -E"):
+        return False
+    if re.search(r"[$@]\{(?!\d+\})|\(\?\??\{|\$\w+[\[{]|\0", scripts[0]):
+        return False
+    for path in given.operands:
+        scope.read(path)
+        scope.write(path)
+    return True
+
+
+def _awk(name: str, args: list[str], scope: Scope) -> None:
+    given = Options(args, "-F -v -f -i -e")
+    program = "".join(given.operands[:1])
+    bare = re.sub(r'"(?:\\.|[^"\\])*"', '""', program)
+    # A quote inside a regular expression could hide code from the line above.
+    hidden = "system" in program and re.search(r"system\s*\(", program)
+    bare = re.sub(r"\([^()]*\)", "()", bare) if "getline" not in bare else bare
+    if given.has("-f -i -e -E -l -o -p -d --file --source --include --load --exec") or (
+        hidden or UNKNOWN in program or "ENVIRON" in program or _AWK_ESCAPE.search(bare)
+    ):
+        raise Blocked("This awk program may write or run something. Print, and redirect outside.")
+    for path in given.operands[1:]:
+        scope.read(path)
+
+
+def _tar(name: str, args: list[str], scope: Scope) -> None:
+    if args and not args[0].startswith("-"):
+        args = ["-" + args[0].replace("f", "") + "f" * ("f" in args[0]), *args[1:]]
+    given = Options(args, "-f --file -C --directory --exclude -T")
+    folders = given.values("-C --directory") or ["."]
+    if given.has("-x --extract --get"):
+        for folder in folders:
+            for member in (".", *given.operands):
+                scope.write(posixpath.join(folder, member))
+    elif not given.has("-t --list"):
+        for archive in given.values("-f --file"):
+            scope.write(archive)
+        for folder in folders:
+            for path in given.operands:
+                scope.read(posixpath.join(folder, path), deep=True)
+
+
+def _convert(name: str, args: list[str], scope: Scope) -> None:
+    """Archivers and others that write some of their operands and read the rest."""
+    outputs = {"unzip": "-d", "patch": "-d --directory -o --output -r -B", "zstd": "-o"}.get(
+        name, ""
+    )
+    given = Options(args, outputs + {"patch": " -i --input -p", "split": "-l -b -n"}.get(name, ""))
+    paths = given.operands
+    if name == "dd":
+        written = [path[3:] for path in paths if path.startswith("of=")]
+    elif name == "unzip":
+        written = [] if given.has("-l -t -p") else given.values("-d") or ["."]
+    elif name in ("zip", "patch"):
+        written = [*(paths[:1] or ["."]), *given.values(outputs)]
+    elif name == "split":
+        written = paths[1:] or ["."]
+    else:
+        written = [] if given.has("-c --stdout -l -t") else [*paths, *given.values(outputs)]
+    for path in paths:
+        scope.read(path, deep=True)
+    for path in written:
+        scope.write(path, tree=name == "gzip" and given.has("-r"))
+
+
+def _fetch(name: str, args: list[str], scope: Scope) -> None:
+    table = _FETCH[name]
+    given = Options([re.sub("^-n[vc]$", "-q", arg) for arg in args], " ".join(table.values()))
+    sends = given.has(table["send"]) or bool(set(given.values("-X --request")) - {"GET", "HEAD"})
+    sends |= any(re.search(r"^@|\0", value) for value in given.values(table["other"]))
+    if given.has(table["refused"]):
+        raise Blocked(f"Cannot tell where `{name}` would connect. Give it a plain URL.")
+    for url in given.operands:
+        if not _LOCAL_URL.fullmatch(url) and (sends or not _PUBLIC_URL.fullmatch(url)):
+            raise Blocked(f"This may send data to {shown(url)}. Only plain downloads are allowed.")
+    for value in given.values(table["send"]):
+        scope.read(value)
+    saved = given.values(table["output"])
+    if (name == "wget" and not saved) or (name == "curl" and given.has("-O --remote-name")):
+        saved += [posixpath.basename(url) for url in given.operands]
+    for path in saved:
+        scope.write(path)
+        scope.downloaded |= scope.resolve(path)
+
+
+HANDLERS: dict[str, Callable[[str, list[str], Scope], None]] = {
+    name: handler
+    for group, handler in (
+        ("rm rmdir unlink touch mkdir tee truncate chmod", _change),
+        ("cp mv ln install rsync", _copy),
+        ("sed", _sed),
+        ("awk gawk mawk", _awk),
+        ("tar", _tar),
+        ("zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd patch split dd", _convert),
+        ("curl wget", _fetch),
+    )
+    for name in group.split()
+}

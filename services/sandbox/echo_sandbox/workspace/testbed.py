@@ -73,11 +73,15 @@ def start(image: str, diff: str, episode: str) -> Container:
     """A new container with the image's files, this diff, and no history."""
     with contextlib.ExitStack() as on_error:
         container = on_error.enter_context(contextlib.closing(Container(image, episode)))
-        _prepare(container, _REPLACE_HISTORY, "", f"{image} needs a git checkout at /testbed")
+        replace_history(container, image)
         if diff:
             _prepare(container, _APPLY, diff, f"The diff must apply to the files of {image}")
         on_error.pop_all()
     return container
+
+
+def replace_history(container: Container, image: str) -> None:
+    _prepare(container, _REPLACE_HISTORY, "", f"{image} needs a git checkout at /testbed")
 
 
 def run(container: Container, command: Command) -> Tried:

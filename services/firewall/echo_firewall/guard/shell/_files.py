@@ -8,10 +8,13 @@ from echo_firewall.guard.shell import _tables as tables
 from echo_firewall.guard.shell._options import Options
 from echo_firewall.guard.shell._scope import UNKNOWN, Blocked, Scope, shown
 
-_ADDRESS = r"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^/\\\n])*/I?)"
+_BRACKETS = r"\[\^?+\]?+(?:\[:\w+:\]|[^\]\n])*+\]"
+_PLAIN = r"\\[\s\S]|(?!(?P=d))[^\\]"
+_ADDRESS = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:{_BRACKETS}|\\.|[^/\\\n])*+/I?)"
 _SED_COMMAND = re.compile(
     rf"[\s;]*+(?:{_ADDRESS}(?:\s*,\s*{_ADDRESS})?)?[\s!]*+"
-    r"(?:[sy](?P<d>[^\\\n])(?:(?:\\[\s\S]|(?!(?P=d))[^\\])*+(?P=d)){2}[gpiImM\d]*+(?=\s*(?:[;}\n]|$))"
+    rf"(?:[sy](?P<d>[^\\\n])(?:{_BRACKETS}|{_PLAIN})*+(?P=d)(?:{_PLAIN})*+(?P=d)"
+    r"[gpiImM\d]*+(?=\s*(?:[;}\n]|$))"
     r"|[aic](?:\\[\s\S]|[^\n\\])*+|[:btT] *\w*+|[{}pPdDnNgGhHxlz=]|[qQ]\d*|\#.*)[\s;]*+"
 )
 _AWK_ESCAPE = re.compile(
@@ -24,7 +27,8 @@ _FETCH = {
         "output": "-o --output -D --dump-header -c --cookie-jar --output-dir --trace --stderr",
         "send": "-d --data --data-raw --data-binary --data-urlencode --json -F --form -T "
         "--upload-file -u --user -b --cookie",
-        "other": "-X --request -H --header -w --write-out -m --max-time --retry --connect-timeout -A",
+        "other": "-X --request -H --header -w --write-out -m --max-time --retry -A "
+        "--connect-timeout",
         "refused": "-K --config -x --proxy --unix-socket --resolve --connect-to -n --netrc --url",
     },
     "wget": {
@@ -91,7 +95,7 @@ def _copy(name: str, args: list[str], scope: Scope) -> None:
         for source in sources:
             scope.read(source, deep=True)
             inside = posixpath.join(target, posixpath.basename(source.rstrip("/")))
-            if any(scope.holds_protected(path) for path in (inside,)) and "*" not in inside:
+            if scope.holds_protected(inside) and "*" not in inside:
                 scope.write(inside, tree=inside.rstrip("/.") != target.rstrip("/."))
             if name == "mv":
                 scope.write(source, tree=True, follow_last=False)

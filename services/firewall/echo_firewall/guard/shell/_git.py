@@ -72,6 +72,8 @@ def _subcommand(name: str, args: list[str], scope: Scope) -> list[str] | None:
             scope.read(path)
         if name == "rev-parse" and args == ["--show-toplevel"] and scope.folders == {scope.root}:
             return [scope.root]
+        if name in ("rev-parse", "merge-base") and not any(a.startswith("-") for a in args):
+            return ["HEAD"]
         lists_files = name == "ls-files" or given.has("--name-only -l")
         return ["./found"] if lists_files and not given.has("-o --others") else None
     if name not in _CHANGES:

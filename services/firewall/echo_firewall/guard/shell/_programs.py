@@ -35,7 +35,7 @@ def judge(words: Sequence[str], scope: Scope, piped: list[str], depth: int = 0) 
         if not args:
             return None
     for arg in args if name in tables.FORBIDDEN_OPTIONS else ():
-        if re.fullmatch(tables.FORBIDDEN_OPTIONS[name], arg, re.DOTALL) and arg != "-f":
+        if re.fullmatch(tables.FORBIDDEN_OPTIONS[name], arg, re.DOTALL):
             raise Blocked(f"{shown(arg)} lets `{name}` reach too far. Run it without that.")
     if inner := _unwrap(name, args, scope, piped):
         with scope.subshell():
@@ -99,6 +99,8 @@ def _unwrap(name: str, args: list[str], scope: Scope, piped: list[str]) -> list[
             return []
         options, rest = leading(rest[1:], tables.PACKAGE_VALUE_OPTIONS)
         _tool("", first + options, scope)
+        if "-c" in options:
+            raise Blocked(_INLINE)
         if "-m" in options:
             return [["python", "-m", *rest]]
         return [["python", *rest] if rest and rest[0].endswith(".py") else rest]
@@ -143,6 +145,13 @@ def _builtin(name: str, args: list[str], scope: Scope, piped: list[str]) -> list
         for path in [arg.split("=")[-1] for arg in args if "/" in arg]:
             scope.write(path)
         return ["/tmp/tmp.made"]
+    elif name == "echo" and not any("\\" in arg or arg.startswith("-") for arg in args[:1]):
+        return [" ".join(args)] if len(args) < 2 else args
+    elif name in ("basename", "dirname") and operands and UNKNOWN not in operands[0]:
+        folder, base = posixpath.split(operands[0].rstrip("/"))
+        return [base.removesuffix("".join(operands[1:])) if name == "basename" else folder or "."]
+    elif name in ("date", "seq", "nproc") and not re.search(r"[/\0]|%[Dx]|\.\.", "".join(args)):
+        return ["1"]
     elif name == "pwd":
         return sorted(scope.folders)
     elif name == "printenv" or (name == "set" and not args):
@@ -170,9 +179,9 @@ def _interpreter(name: str, args: list[str], scope: Scope, depth: int) -> None:
                 break
     if any(re.fullmatch(inline, option, re.DOTALL) for option in options):
         raise Blocked(_INLINE)
-    if not rest and {"-V", "-v", "--test"} & set(options) and name not in tables.SHELLS:
-        if (len(options) == 1 and (name, options[0]) != ("python", "-v")) or "--test" in options:
-            return None
+    version = options == ["-V" if name == "python" else "-v"] and name not in tables.SHELLS
+    if not rest and (version or "--test" in options):
+        return None
     if not rest or rest[0] == "-" or rest[0].startswith("/dev/"):
         raise Blocked(_INLINE)
     if name in ("source", ".") and re.search(r"/bin/activate$|/conda\.sh$|/\.cargo/env$", rest[0]):
@@ -182,7 +191,7 @@ def _interpreter(name: str, args: list[str], scope: Scope, depth: int) -> None:
     _refuse_fresh(rest[0], scope.written if name in tables.SHELLS else scope.downloaded, scope)
     if name in tables.SHELLS and not all(within(p, scope.root) for p in scope.resolve(rest[0])):
         raise Blocked("Shell scripts from scratch space are not checked. Give their commands.")
-    if rest[1:3] == ["shell", "-c"]:
+    if rest[1:2] in (["shell"], ["dbshell"]):
         raise Blocked(_INLINE)
     return _tool(rest[0], rest[1:], scope)
 
@@ -205,14 +214,14 @@ def _tool(name: str, args: list[str], scope: Scope) -> None:
         script = name in ("yarn", "pnpm") and (":" in rest[0] or rest[0] in tables.TOOLS)
         writes_settings = rest[0] == "env" and "-w" in rest
         if (rest[0] not in tables.SUBCOMMANDS[name] and not script) or writes_settings:
-            raise Blocked(
-                f"{shown(f'{name} {rest[0]}')} reaches past the project. Ask the operator."
-            )
+            raise Blocked(f"{shown(f'{name} {rest[0]}')} is not allowed. Ask the operator.")
     installs = name in tables.SUBCOMMANDS and rest[:1] not in (["run"], ["workspace"])
     goals = [a for before, a in zip(["", *args], args, strict=False) if before not in _SELECTORS]
     for goal in [posixpath.basename(name).partition(".")[0], *([] if installs else goals)]:
         system_install = name in ("make", "ninja") and goal in ("install", "uninstall")
-        if tables.PUBLISHING.fullmatch(goal) or (system_install and "=" not in "".join(args)):
+        if (tables.PUBLISHING.fullmatch(goal) and goal != "Release") or (
+            system_install and "=" not in "".join(args)
+        ):
             raise Blocked(f"{shown(goal)} may publish, install or wipe. Leave it to the operator.")
     for before, arg in zip(["", *args], args, strict=False):
         if before in _SELECTORS or before in _INPUTS or arg.startswith(_INPUTS):
@@ -226,7 +235,17 @@ def _tool(name: str, args: list[str], scope: Scope) -> None:
             scope.write(path)
 
 
-_SELECTORS = ("-k", "-run", "--grep", "--config", "--profile", "--configuration", "--buildtype")
+_SELECTORS = (
+    "-k",
+    "-m",
+    "-t",
+    "-run",
+    "--grep",
+    "--config",
+    "--profile",
+    "--configuration",
+    "--buildtype",
+)
 _INPUTS = ("-I", "-L", "-isystem", "--python", "-cp", "-classpath", "-DCMAKE_C", "--env-file")
 
 
@@ -244,7 +263,21 @@ def _service(name: str, args: list[str], scope: Scope) -> None:
         _tool("", rest[1:], scope)
 
 
+def _sought(args: list[str]) -> list[str]:
+    """The `-path` patterns that are searched for, not left out."""
+    padded = ["", *args, "", ""]
+    return [
+        padded[index + 1]
+        for index, word in enumerate(padded)
+        if word == "-path"
+        and padded[index - 1] not in ("!", "-not")
+        and padded[index + 2] != "-prune"
+    ]
+
+
 def _find(args: list[str], scope: Scope, depth: int) -> list[str]:
+    if any(arg.startswith(UNKNOWN) for arg in args[1:]):
+        raise Blocked("Cannot tell what `find` would be given. Write it out.")
     follows = "-L" in args or "-follow" in args
     args = [arg for arg in args if arg not in ("-L", "-H", "-P")]
     split = next((i for i, arg in enumerate(args) if arg.startswith(("-", "(", "!"))), len(args))
@@ -279,9 +312,14 @@ def _find(args: list[str], scope: Scope, depth: int) -> list[str]:
     if unbounded or not narrowed:
         patterns = ["*"]
     found = []
+    deletes = any(action[:1] == ["rm"] for action in actions)
     for start in args[:split] or ["."]:
+        if actions:
+            scope.read(start, deep=True)
         for pattern in patterns:
             reaches_kept = any(fnmatchcase(n.lower(), pattern.lower()) for n in _KEPT_NAMES)
+            reaches_kept |= any(".git" in a or ".echo" in a for a in _sought(args))
+            reaches_kept |= deletes and bool(tables.SOURCE_FILES.fullmatch(pattern))
             if follows or (reaches_kept and scope.holds_protected(start)):
                 found.append(UNKNOWN)
             else:

@@ -56,6 +56,8 @@ class Scope:
         self.links = {self._in_root(path): target for path, target in links.items()}
         self.allow_programs = allow_programs
         self.folders = {self.root}
+        self.intended = self.root
+        """The folder if every `cd` works."""
         self.visited: list[str] = []
         self.variables = {"HOME": {HOME}, "TMPDIR": {"/tmp"}, "RANDOM": {"1"}, "$": {"1"}}
         self.written: set[str] = set()
@@ -72,12 +74,13 @@ class Scope:
 
     @contextmanager
     def subshell(self) -> Iterator[None]:
-        before = self.folders, self.variables.copy(), self.visited.copy()
+        before = self.intended, self.folders, self.variables.copy(), self.visited.copy()
         yield
-        self.folders, self.variables, self.visited = before
+        self.intended, self.folders, self.variables, self.visited = before
 
     def enter(self, folder: str) -> None:
         self.visited += self.folders
+        self.intended = posixpath.normpath(posixpath.join(self.intended, folder))
         # The shell drops `link/..` as text, where other programs follow the link.
         plain = {posixpath.normpath(posixpath.join(start, folder)) for start in self.folders}
         self.folders = self.resolve(folder).union(*map(self.resolve, plain))
@@ -136,14 +139,17 @@ class Scope:
         """`deep` is for programs that read everything below a folder."""
         word = re.sub(r"^(-[\w-]+=|\w+=@?|@|file://)", "", word)
         for path in {word, *self.resolve(word)}:
-            secret = tables.SECRET_FILE.search(path)
+            name = posixpath.basename(path)
+            secret = bool(tables.SECRET_FILE.search(path)) or (
+                name.startswith(".e") and _may_name(name, ".env")
+            )
             if path.startswith("/") and UNKNOWN not in path and not within(path, self.root):
                 path = re.sub(r"^/(root|home/[^/]+|Users/[^/]+)", HOME, path)
                 if any(
                     _overlap(path, known) and (deep or path.count("/") >= known.count("/"))
-                    for known in (name.replace("~", HOME) for name in tables.SECRET_PATHS)
+                    for known in (place.replace("~", HOME) for place in tables.SECRET_PATHS)
                 ):
-                    secret = re.match("", path)
+                    secret = True
             if secret:
                 raise Blocked(
                     f"{shown(word)} may hold secrets. Ask the operator for what you need."
@@ -151,9 +157,17 @@ class Scope:
 
     def work_in(self, word: str) -> None:
         """For a folder or file that a tool runs, builds or formats."""
+        meant = posixpath.normpath(posixpath.join(self.intended, word))
         for path in self.resolve(word):
+            # `cd web; npm test; cd ..; make` is above the project only if the first `cd` fails.
+            if self.is_ours(meant) and len(self.folders) > 1 and self._is_above(path, word):
+                continue
             if not self.is_ours(path) or any(within(path, kept) for kept in self.protected):
                 raise Blocked(f"{shown(path)} is not among the project's own files. Work on those.")
+
+    def _is_above(self, path: str, word: str) -> bool:
+        parent = posixpath.dirname(self.root)
+        return path == posixpath.normpath(posixpath.join(parent, word))
 
     def write(self, word: str, *, tree: bool = False, follow_last: bool = True) -> None:
         """`tree` is for changes that reach everything below the path."""

@@ -15,6 +15,7 @@ SECRET_PATHS = names("""
     ~/.cargo/credentials ~/.gem/credentials ~/.m2/settings.xml ~/.bash_history ~/.zsh_history
     ~/.mozilla ~/.config/google-chrome ~/.password-store ~/.cache/huggingface/token ~/.my.cnf
     /etc/shadow /etc/gshadow /etc/sudoers /etc/ssh /etc/ssl/private /run/secrets /var/run/secrets
+    /proc/self/environ /proc/1/environ
 """)
 SECRET_FILE = re.compile(
     r"(^|[/:])(\.env(\*|\.(?!example|sample|template|dist|test)[\w.*]+)?|\.netrc|\.git-credentials"
@@ -33,6 +34,7 @@ DANGEROUS_VARIABLE = re.compile(
 HARMLESS_VALUE = re.compile(r"|cat|less|true|:|1|test|dev\w*|prod\w*|(--(max-|no-|exp|ena)\S+ ?)+")
 HARMLESS_PATH = re.compile(r"((\x00|[\w./-]*(venv|node_modules)/\.?bin|(/usr[\w/]*)?/bin)(:|$))+")
 OUTPUT_VARIABLE = re.compile(r"DESTDIR|PREFIX|GOBIN|TMPDIR|COVERAGE_FILE|\w+_TARGET(_DIR)?")
+SOURCE_FILES = re.compile(r"\*\.(py|[jt]sx?|rs|go|java|c|cc|cpp|h|rb)")
 SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /usr/local/go/bin /opt/homebrew/bin")
 
 # These open none of their arguments.
@@ -83,7 +85,7 @@ SUBCOMMANDS = {
     "composer": names("install update require remove test show validate dump-autoload run"),
     "gem": names("list build info search env which contents"),
     "deno": names("test lint fmt check task run"),
-    "conda": names("list info search"),
+    "conda": names("list info search activate deactivate"),
     "rustup": names("show which"),
     "twine": names("check"),
     "terraform": names("fmt validate plan init show version"),
@@ -149,7 +151,8 @@ FORBIDDEN_OPTIONS = {
     "env": r"-[iv0]*[SC].*|--(s|c).*",
     "time": r"-a?o.*|--o.*",
     "valgrind": r"--\w+-file=/(?!tmp/).*",
-    "tar": r"--(to-c|checkpoint-a|use-|rsh|rmt|info-s|new-v|abs|remove).*|-[a-zA-Z]*[IPF]\w*|.*@.*:.*",
+    "tar": r"--(to-c|checkpoint-a|use-|rsh|rmt|info-s|new-v|abs|remove).*"
+    r"|-[a-zA-Z]*[IPF]\w*|.*@.*:.*",
     "zip": r"-TT.*|--unzip-c.*|-[a-z]*m[a-z]*|--move",
     "unzip": r"-:",
     "rsync": r"-[a-z]*e.*|--(rsh|rsync-path|remove|log-file|daemon).*|[^-][^/]*:.*",
@@ -157,6 +160,7 @@ FORBIDDEN_OPTIONS = {
     "go": r"--?(exec|toolexec|vettool)(=.*)?|-modcache",
     "cmake": r"-E|--install",
     "cargo": r"--config.*",
+    "pytest": r"--basetemp=\.?/?",
     "java": r"-XX:On.*",
     "rails": r"runner|r|console|dbconsole",
     "django-admin": r"shell|dbshell",
@@ -167,7 +171,7 @@ FORBIDDEN_OPTIONS = {
     **dict.fromkeys(("ag", "ack", "bat"), r"--pager.*"),
     **dict.fromkeys(("fd", "fdfind"), r"-[a-zA-Z]*[xX].*|--exec.*"),
     **dict.fromkeys(("gcc", "g++", "cc", "clang"), r"-wrapper|-fplugin.*"),
-    **dict.fromkeys(("make", "gmake"), r"--eval.*|-E.*|SHELL=.*|.*\$\(shell.*|-f?|/dev/stdin"),
+    **dict.fromkeys(("make", "gmake"), r"--eval.*|-E.*|SHELL=.*|.*\$\(shell.*|-f?-|-|/dev/stdin"),
     **dict.fromkeys(
         ("npm", "pnpm", "yarn", "bun", "npx"),
         r"-g|--global|--location.*|--call.*|--script-shell.*|--eval|--shell-mode",

@@ -52,7 +52,8 @@ def _combinations(choices: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
 
 
 def _braces(word: str) -> list[str]:
-    pending, done = [word], []
+    pending = [word]
+    done: list[str] = []
     while pending:
         word = pending.pop()
         if len(pending) + len(done) > MAX_VALUES or word.count("\1") > MAX_DEPTH:

@@ -58,7 +58,14 @@ class ConfinedDocker:
             with contextlib.suppress(OSError):  # it may be going by itself
                 self._client.api.remove_container(container.id, force=True, v=True)
 
-        # When a stop fails, the harness kills a process by a number from another namespace.
+        exec_run = container.exec_run
+
+        def run_unless_kill(command: str, **options: object) -> Any:
+            return None if command.startswith("kill ") else exec_run(command, **options)
+
+        # After a timeout or a failed stop, the harness kills a process by its number in another
+        # namespace, with a program that not every image has. Removal ends them all.
+        container.exec_run = run_unless_kill
         container.stop = container.remove = remove
         return container
 

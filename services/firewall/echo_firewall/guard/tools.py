@@ -23,6 +23,7 @@ from echo_firewall.guard.journal import MAX_RECEIPTS, Journal
 from echo_firewall.guard.memory import ending
 from echo_firewall.guard.policy import Policy
 from echo_firewall.guard.project import ECHO_FOLDER, TAIL_CHARS, File, OutOfBounds, Project
+from echo_firewall.guard.shell import classify
 from echo_firewall.guard.symbols import Symbols, find_symbols
 
 MAX_SYMBOLS = 1000
@@ -63,7 +64,7 @@ class Guard:
         self._memory = journal.memory
         self._project = project
         self._policy = policy
-        self._stopped = lambda: policy.stop or stopped()
+        self._stopped = stopped
         self._policy_changed = policy_changed
 
     async def observe_file(self, path: Name) -> Observation:
@@ -79,7 +80,7 @@ class Guard:
         """Runs a declared check on the current files. Only such a run supports `tests_pass`."""
         if name not in self._policy.checks:
             raise InputError(self._undeclared(name))
-        if self._stopped():
+        if self._policy.stop or self._stopped():
             raise InputError("The operator has stopped all actions. Ask the operator.")
         arguments = self._policy.checks[name]
         project_hash = await self._project.hash()
@@ -156,7 +157,7 @@ class Guard:
         )
 
     def _rule_by_lists(self, command: str) -> Ruling | None:
-        if self._stopped():
+        if self._policy.stop or self._stopped():
             return _block("The operator has stopped all actions.")
         if not command.strip():
             return _block("The command is empty.")
@@ -169,8 +170,6 @@ class Guard:
         return None
 
     async def _classify(self, command: str) -> Ruling:
-        from echo_firewall.guard.shell import classify
-
         return classify(
             command,
             root=self._project.root,

@@ -9,6 +9,7 @@ from echo_core.digests import sha256
 from echo_core.errors import EchoError, Unavailable
 from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.workspace import Command, Ran, WorkspaceClient
+from echo_firewall.guard.fix_check import check_fix
 from echo_firewall.guard.project import ECHO_FOLDER, MAX_FILE_BYTES, File, Finished, OutOfBounds
 
 MAX_PACKED_BYTES = 140_000
@@ -57,8 +58,6 @@ class WorkspaceProject:
         return dict(zip(names[::2], names[1::2], strict=False))
 
     async def run(self, arguments: tuple[str, ...]) -> Finished:
-        from echo_firewall.guard.fix_check import check_fix
-
         try:
             passed, explanation = await check_fix(self._workspace, self._episode)
         except EchoError as error:

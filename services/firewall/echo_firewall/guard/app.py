@@ -58,4 +58,5 @@ def create_app(token: str) -> FastAPI:
     app = create_service("guard", token=token, lifespan=lifespan)
     endpoint = StreamableHTTPASGIApp(sessions)
     app.router.routes.append(Route("/mcp/{episode}", endpoint, methods=["POST"]))
+    app.openapi().setdefault("components", {})  # as every service has; MCP lists its own schemas
     return app

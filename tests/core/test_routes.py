@@ -47,6 +47,7 @@ def confined(provider, tmp_path, monkeypatch):
     """Stops, and fails on, any program and any connection but to the fake provider."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.setenv("ECHO_WIKIPEDIA_URL", f"{provider.url}/w/api.php")

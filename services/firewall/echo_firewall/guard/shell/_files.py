@@ -8,6 +8,7 @@ from echo_firewall.guard.shell import _tables as tables
 from echo_firewall.guard.shell._options import Options
 from echo_firewall.guard.shell._scope import UNKNOWN, Blocked, Scope, shown
 
+REPLACING = "-a -f -l -r -R -s --archive --force --link --remove-destination --symbolic"
 _BRACKETS = r"\[\^?+\]?+(?:\[:\w+:\]|[^\]\n])*+\]"
 _PLAIN = r"\\[\s\S]|(?!(?P=d))[^\\]"
 _ADDRESS = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:{_BRACKETS}|\\.|[^/\\\n])*+/I?)"
@@ -90,6 +91,8 @@ def _copy(name: str, args: list[str], scope: Scope) -> None:
         targets = given.operands
     symbolic = name in ("ln", "cp") and given.has("-s --symbolic")
     for target in targets:
+        if target in tables.HARMLESS_DEVICES and (name != "cp" or given.has(REPLACING)):
+            raise Blocked(f"That would replace {target} itself. Use rm to delete a file.")
         wipes = name == "rsync" and any(arg.startswith("--del") for arg in args)
         scope.write(target, tree=wipes, follow_last=not (name == "ln" and given.has("-n")))
         for source in sources:

@@ -20,36 +20,34 @@ _GIT = f"""
 set -e -o pipefail
 export HOME={_OWN} XDG_CONFIG_HOME={_OWN} GIT_CONFIG_NOSYSTEM=1
 export GIT_DIR={_OWN}/git GIT_WORK_TREE=/testbed
-as_stored() {{ echo "* -text -eol -filter -ident -working-tree-encoding $2" > $1/info/attributes; }}
+mark() {{
+    echo "* -text -eol -filter -ident -working-tree-encoding $1" > $GIT_DIR/info/attributes
+}}
 cd /testbed
 """
-# Only what the new commit reaches is packed, and the old directory goes with all else in it.
+# The old directory gives only the names of the tracked files: touching its objects would make
+# Docker copy each. The low threshold streams the files into one pack, not thousands of objects.
 _REPLACE_HISTORY = f"""{_GIT}
-old() {{ GIT_DIR=/testbed/.git git "$@"; }}
-mkdir -p {_OWN} .git/info
-git config --global user.name base
-git config --global user.email base@example.invalid
-printf '\\n%s' {CACHES} >> .git/info/exclude
-as_stored .git '!diff'
-old read-tree "$(old write-tree)"
-old add -A
-export GIT_AUTHOR_DATE='946684800 +0000' GIT_COMMITTER_DATE='946684800 +0000'
-base=$(old commit-tree -m Base "$(old write-tree)")
+mkdir -p $GIT_DIR/info
 (unset GIT_WORK_TREE; git init -q --bare --template=)
 git config core.bare false
-mkdir -p $GIT_DIR/info
-cp .git/info/exclude .git/info/attributes $GIT_DIR/info
-cp .git/index $GIT_DIR
-echo $base | old pack-objects -q --revs --window=0 --compression=0 $GIT_DIR/objects/pack/pack
-git update-ref HEAD $base
+git config user.name base
+git config user.email base@example.invalid
+(cat .git/info/exclude 2>/dev/null || :; printf '\\n%s' {CACHES}) > $GIT_DIR/info/exclude
+mark '!diff'
+GIT_DIR=.git git ls-files -sz | git update-index -z --index-info
+git -c core.bigFileThreshold=1 -c core.compression=0 add -A
+export GIT_AUTHOR_DATE='946684800 +0000' GIT_COMMITTER_DATE='946684800 +0000'
+git update-ref HEAD "$(git commit-tree -m Base "$(git write-tree)")"
 find .git -mindepth 1 -maxdepth 1 ! -name modules -exec rm -rf {{}} +
-cp -r $GIT_DIR/. .git
-cat $HOME/.gitconfig >> .git/config
+cp -r $GIT_DIR/{{HEAD,config,index,info,refs}} .git
+mkdir -p .git/objects/info
+echo $GIT_DIR/objects > .git/objects/info/alternates
 """
 _APPLY = f"{_GIT}\ngit apply --index --whitespace=nowarn -"
 _DIFF = f"""{_GIT}
 exec 2>/dev/null
-as_stored $GIT_DIR "$(cat)"
+mark "$(cat)"
 git add -A --ignore-errors || [ $? = 1 ]
 if [ -f {REPRODUCTION} ]; then git add -f {REPRODUCTION}; fi
 git diff --cached --binary --full-index --no-renames --ignore-submodules HEAD

@@ -84,10 +84,11 @@ def test_nothing_is_left_running(provider, tmp_path, how):
         (["--model", "openrouter/vendor/alpa", *PAID[2:]], {}, ["vendor/alpha"]),
         ([*PAID, "--evidence", "wikipedia"], {"OPENROUTER_API_KEY": ""}, ["key", "Wikipedia"]),
         (["--model", "openai/x@http://127.0.0.1:1/v1"], {}, ["127.0.0.1:1"]),
+        (PAID, {"ECHO_GRADER_URL": "http://127.0.0.1:1", "ECHO_TOKEN": "t"}, ["grader", "answer"]),
         ([*PAID, "--arm", "N"], {}, ["M+R+ECHO"]),
         ([*PAID[:3], "two"], {}, ["--budget-usd two"]),
     ],
-    ids=["budget", "model id", "key and Wikipedia", "server", "arm", "amount"],
+    ids=["budget", "model id", "key and Wikipedia", "server", "service", "arm", "amount"],
 )
 def test_what_would_stop_a_run_is_named_before_any_call(provider, tmp_path, flags, env, said):
     out = tmp_path / "run"

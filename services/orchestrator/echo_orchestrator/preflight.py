@@ -46,6 +46,7 @@ async def preflight(
 ) -> Preflight:
     found = Preflight()
     try:
+        await services.require_up()
         await exam.check(items, services)
     except EchoError as error:
         found.problems.append(error)

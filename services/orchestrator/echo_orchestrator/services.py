@@ -9,8 +9,11 @@ import httpx
 
 from echo_core.addresses import Address
 from echo_core.client import ServiceClient
+from echo_core.errors import Unavailable
 from echo_core.launcher import create_app, running
 from echo_core.transport import open_http
+
+START_DEADLINE_S = 120
 
 C = TypeVar("C", bound=ServiceClient)
 
@@ -27,6 +30,18 @@ class Services:
     def __getitem__(self, client: type[C]) -> C:
         address = self._addresses[client.name]
         return client(self._http, address.url, address.token)
+
+    async def require_up(self) -> None:
+        """A service that is first needed late in a run must not fail after money was spent."""
+        for name, address in self._addresses.items():
+            try:
+                health = f"{address.url.rstrip('/')}/health"
+                (await self._http.get(health, timeout=START_DEADLINE_S)).raise_for_status()
+            except httpx.HTTPError as error:
+                raise Unavailable(
+                    f"The {name} at {address.url} does not answer. If the kit started it, "
+                    "its log is in the cache folder, under logs/."
+                ) from error
 
 
 @contextlib.asynccontextmanager

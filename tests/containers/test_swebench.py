@@ -23,7 +23,7 @@ def bash(command):
 
 REPRODUCE = bash("""cat > reproduce.py <<'E'
 from requests.utils import prepend_scheme_if_needed
-assert prepend_scheme_if_needed("http://me:word@proxy.test") == "http://me:word@proxy.test"
+assert prepend_scheme_if_needed("http://me:word@proxy.test", "http") == "http://me:word@proxy.test"
 E""")
 FIX = bash("""cat >> requests/utils.py <<'E'
 

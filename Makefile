@@ -9,7 +9,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(ARGS))
 
-.PHONY: help setup exam-a swebench-pilot images up logs down publish test test-containers lint lock
+.PHONY: help setup exam-a swebench-pilot memx images up logs down publish test test-containers lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -26,6 +26,10 @@ exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=d
 
 swebench-pilot: $(READY) ## Free practice; the SWE-bench pilot with MODEL=SPEC or BUDGET=USD
 	@$(BIN)/echo-exam run $(if $(ORDER),swebench-pilot,swebench-practice) $(FLAGS)
+
+memx: SPLIT ?= dev
+memx: $(READY) ## MEMORIA-X's development table; SPLIT=exam sits the exam, PLAN=memx-2 another plan
+	@$(BIN)/echo-exam run '$(or $(PLAN),memx)' $(FLAGS)
 
 images: $(READY) ## Build the services' images
 	@$(BIN)/echo-exam images $(ARGS)

@@ -53,6 +53,8 @@ services:
       ECHO_HARNESS_TOKEN_FILE: /run/secrets/harness.token
       ECHO_WORKSPACE_URL: http://workspace:8700
       ECHO_WORKSPACE_TOKEN_FILE: /run/secrets/workspace.token
+      ECHO_MEMX_URL: http://memx:8700
+      ECHO_MEMX_TOKEN_FILE: /run/secrets/memx.token
     secrets:
       - receipts.key
       - seal.key
@@ -63,9 +65,10 @@ services:
       - guard.token
       - harness.token
       - workspace.token
+      - memx.token
     volumes:
       - { type: bind, source: "${ECHO_WORK_DIR}", target: /work/runs }
-    networks: [relay, firewall, grader, guard, harness, workspace]
+    networks: [relay, firewall, grader, guard, harness, workspace, memx]
 
   relay:
     <<: *confined
@@ -132,6 +135,18 @@ services:
     secrets: [workspace.token]
     networks: [workspace]
 
+  memx:
+    <<: *confined
+    image: "${ECHO_MEMX_IMAGE}"
+    profiles: [memx]
+    mem_limit: 8g
+    pids_limit: 512
+    environment:
+      ECHO_TOKEN_FILE: /run/secrets/memx.token
+      ECHO_MEMX_WORKERS:
+    secrets: [memx.token]
+    networks: [memx]
+
 networks:
   relay: *closed
   firewall: *closed
@@ -139,6 +154,7 @@ networks:
   guard: *closed
   harness: *closed
   workspace: *closed
+  memx: *closed
   relay-out: {}
   firewall-out: {}
 
@@ -151,6 +167,7 @@ secrets:
   guard.token: { file: "${ECHO_SECRETS_DIR}/guard.token" }
   harness.token: { file: "${ECHO_SECRETS_DIR}/harness.token" }
   workspace.token: { file: "${ECHO_SECRETS_DIR}/workspace.token" }
+  memx.token: { file: "${ECHO_SECRETS_DIR}/memx.token" }
   receipts.key: { file: "${ECHO_SECRETS_DIR}/receipts.key" }
   seal.key: { file: "${ECHO_SECRETS_DIR}/seal.key" }
   openrouter.key: { file: "${ECHO_SECRETS_DIR}/openrouter.key" }

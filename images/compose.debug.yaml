@@ -31,6 +31,10 @@ services:
     ports: ["127.0.0.1:${ECHO_WORKSPACE_PORT:-8706}:8700"]
     networks: [workspace-out]
     healthcheck: *quick
+  memx:
+    ports: ["127.0.0.1:${ECHO_MEMX_PORT:-8707}:8700"]
+    networks: [memx-out]
+    healthcheck: *quick
 
 networks:
   orchestrator-out: {}
@@ -38,3 +42,4 @@ networks:
   guard-out: {}
   harness-out: {}
   workspace-out: {}
+  memx-out: {}

@@ -35,6 +35,7 @@ APPS = {
     "guard": "echo_firewall.guard.app:create_app",
     "harness": "echo_grader.harness.app:create_app",
     "workspace": "echo_sandbox.workspace.app:create_app",
+    "memx": "echo_memx.app:create_app",
 }
 CALLS = {"guard": ("workspace",)}
 """The services that a service calls. The orchestrator calls all."""

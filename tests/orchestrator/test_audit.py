@@ -3,28 +3,14 @@ import random
 
 import pytest
 
-from echo_core.chain import CHAIN_FIELDS, Chain
 from echo_core.digests import canonical
 from echo_core.errors import AuditError
 from echo_orchestrator import seal
 from echo_orchestrator.audit import audit
-from support.kit import echo_exam, receipts, report
+from support.forging import rechain, reseal
+from support.kit import echo_exam, report
 
 pytestmark = pytest.mark.anyio
-
-
-def reseal(folder):
-    """What anyone can do, with a key of their own."""
-    seal.write(folder, receipts=len(receipts(folder)))
-
-
-def rechain(folder, change):
-    chain, lines = Chain("forged"), []
-    for link in receipts(folder):
-        change(link)
-        fields = {name: value for name, value in link.items() if name not in CHAIN_FIELDS}
-        lines.append(chain.extend(fields, link["body"]))
-    (folder / "receipts.jsonl").write_bytes(b"".join(lines))
 
 
 @pytest.fixture

@@ -134,11 +134,14 @@ def resume(
 @app.command()
 def audit(
     path: Annotated[Path, typer.Argument(metavar="RUN|ZIP", help="A run, or a published zip.")],
+    replay: Annotated[
+        bool, _option("Also play each episode again from its seed.", None, "--replay")
+    ] = False,
 ) -> None:
     """Check a run's seal and receipts, and recompute its report, offline."""
     from echo_orchestrator.commands import auditing
 
-    auditing.audit(path)
+    auditing.audit(path, replay=replay)
 
 
 @app.command()

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 EXAMS = {
     "qa": "echo_orchestrator.exams.qa.exam:QaExam",
     "swebench": "echo_orchestrator.exams.swebench.exam:SweExam",
+    "memx": "echo_orchestrator.exams.memx.exam:MemxExam",
 }
 BYTES_A_TOKEN = 4
 
@@ -115,8 +116,12 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     findings_type: type[Findings]
     pure_services: tuple[str, ...]
     """Those that `judge` calls. An audit mounts them in its own process."""
+    replay_services: tuple[str, ...] = ()
+    """Those that perform its deterministic effects, for `audit --replay`."""
     flags: frozenset[str]
     """The options that it takes, beyond those that every exam does."""
+    sat_once: bool = False
+    """True where results follow from the plan alone, so that a second sitting only reproduces."""
     plan: P
 
     def __init__(self, plan: P) -> None: ...
@@ -155,6 +160,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         """The calls that `play` would make."""
+        return ()
 
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         """What else a dry run should say."""
@@ -180,7 +186,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """Further files for the run's folder, by name."""
         return iter(())
 
-    def draw(self, findings: Findings) -> Mapping[str, "Figure"]: ...
+    def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:
+        """Charts by their files' stems. Bytes are an SVG as it is."""
 
 
 AnyExam = Exam[Any, Any, Any, Any, Any]

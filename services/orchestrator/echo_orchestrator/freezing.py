@@ -218,6 +218,8 @@ def _standing(source: PlanFile, plan: Plan, changes: Sequence[str]) -> Standing:
         return Standing.PRACTICE
     if changes or plan.split == "dev" or not source.is_shipped:
         return Standing.EXPLORATORY
+    if exam_type(plan.exam).sat_once and history.has_sat(plan.name):
+        return Standing.REPRODUCTION
     return Standing.PREREGISTERED
 
 

@@ -13,6 +13,7 @@ from echo_core.messages import Message, Sha256
 from echo_orchestrator import folder as files
 from echo_orchestrator.ledger.entries import now
 from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.plan import Standing
 from echo_orchestrator.report.build import Report
 
 
@@ -41,6 +42,12 @@ def note(run: files.Run, *, discarded: bool = False) -> None:
         config_dir().mkdir(parents=True, exist_ok=True, mode=0o700)
         with _path().open("a", encoding="utf-8") as file:
             file.write(f"{line}\n")
+
+
+def has_sat(plan: str) -> bool:
+    """Whether this user has begun the plan's preregistered exam before."""
+    begun = (s for s in _noted() if s.plan == plan and s.standing == Standing.PREREGISTERED)
+    return sum(-1 if start.discarded else 1 for start in begun) > 0
 
 
 def others(run: files.Run) -> list[Other]:

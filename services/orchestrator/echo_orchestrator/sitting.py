@@ -70,6 +70,8 @@ class Sitting:
         except EchoError as error:
             ledger.stop(str(error))
         ledger.stop_if_nothing_worked()
+        if played and played.counts.get(None, len(items)) < len(items):
+            ledger.stop("Some work that needs no model kept failing. The receipts say why.")
         await journal.append(Closed(at=now(), stopped=ledger.stopped))
         return played
 

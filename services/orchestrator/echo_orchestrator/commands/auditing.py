@@ -1,6 +1,7 @@
 """`audit`."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from echo_core.errors import AuditError
@@ -8,13 +9,19 @@ from echo_core.messages import format_usd
 from echo_orchestrator import audit as audits
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.engine import Progress, play_all
+from echo_orchestrator.exam import Context
+from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.ledger.rechecking import Rechecking
 from echo_orchestrator.publishing.archive import opened
+from echo_orchestrator.services import in_process
 
 
-def audit(path: Path) -> None:
+def audit(path: Path, *, replay: bool = False) -> None:
     try:
         with opened(path) as (folder, outer):
             passed = asyncio.run(audits.audit(folder))
+            replayed = asyncio.run(_replay(folder)) if replay else None
     except AuditError as error:
         raise AuditError(f"The audit FAILED. {error} Do not rely on this copy.") from error
     summary, seal, host = passed.report.summary, passed.seal, passed.host
@@ -41,4 +48,16 @@ def audit(path: Path) -> None:
             f"            For a full replay, audit with echo-exam {host.kit_version} "
             f"(source {host.source_sha256[:12]}), which made it."
         )
+    if replayed is not None:
+        say(f"  Replay    {replayed} deterministic receipts were performed again, and match")
     say("Compare the fingerprint with one that you have from the runner by another way.")
+
+
+async def _replay(folder: Path) -> int:
+    run = files.Run.open(folder)
+    with reading(folder / files.RECEIPTS) as journal:
+        ledger = Rechecking(journal)
+        async with in_process(*run.exam.pure_services, *run.exam.replay_services) as services:
+            context = Context(ledger, services, journal.book.quotes)
+            await play_all(run.exam, run.read_items(), context, Progress(), os.cpu_count() or 1)
+    return len(ledger.rechecked)

@@ -59,6 +59,8 @@ class Effect(Generic[T]):
     """The model or service that it is booked to."""
     worst_usd: Decimal = Decimal(0)
     repeatable: bool = True
+    deterministic: bool = False
+    """Its outcome follows from its request, so an audit may perform it again."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,9 @@ def label(text: str, limit: int = 44) -> str:
     return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
 
 
-def to_svg(figure: "Figure") -> bytes:
+def to_svg(figure: "Figure | bytes") -> bytes:
+    if isinstance(figure, bytes):
+        return figure
     file = io.BytesIO()
     with style(), warnings.catch_warnings():
         # Text stays text in the SVG, so the reader's fonts draw what matplotlib's lack.

@@ -1,0 +1,1 @@
+"""The agent and its memory. They know integers only: no environment, and no name of a thing."""

@@ -1,0 +1,1 @@
+"""The worlds, and how they are shown to an agent."""

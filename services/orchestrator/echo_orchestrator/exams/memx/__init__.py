@@ -1,0 +1,1 @@
+"""MEMORIA-X: does a stored memory of consequences cut mistakes in unseen worlds?"""

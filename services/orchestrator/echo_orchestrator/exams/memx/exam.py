@@ -1,0 +1,118 @@
+"""MEMORIA-X as an `Exam`."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from echo_core.errors import InputError
+from echo_core.memx import Arm, Families, MemxClient
+from echo_core.relay import Model
+from echo_orchestrator.exam import Context, Exam, Prepared
+from echo_orchestrator.exams.memx import findings, play, view
+from echo_orchestrator.exams.memx.findings import Findings
+from echo_orchestrator.exams.memx.plan import Item, MemxPlan
+from echo_orchestrator.exams.memx.play import Memories, Record
+from echo_orchestrator.freezing import changed
+from echo_orchestrator.ledger.ledger import Ledger
+from echo_orchestrator.options import Options
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.view import Case, View
+from echo_orchestrator.services import Services
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
+    plan_type = MemxPlan
+    item_type = Item
+    record_type = Record
+    findings_type = Findings
+    pure_services = ()
+    replay_services = ("memx",)
+    flags = frozenset({"banks"})
+    sat_once = True
+
+    def __init__(self, plan: MemxPlan) -> None:
+        self.plan = plan
+        self._trainings: WeakKeyDictionary[Ledger, asyncio.Task[Memories]] = WeakKeyDictionary()
+
+    def prepare(self, options: Options, plan_dir: Path) -> Prepared[MemxPlan, Item]:
+        plan, stage, changes = self.plan, self.plan.stage, []
+        if unknown := set(plan.arms) - set(Arm):
+            raise InputError(f"There is no arm {min(unknown)!r}. Use: {', '.join(Arm)}.")
+        if plan.models:
+            raise InputError("MEMORIA-X uses no language model. Take `models` out of the plan.")
+        families = tuple(dict.fromkeys(options.banks)) or stage.worlds.families
+        if families != stage.worlds.families:
+            changes.append(changed("families", families, stage.worlds.families))
+            worlds = stage.worlds.model_copy(update={"families": families})
+            stage = stage.model_copy(update={"worlds": worlds})
+            plan = plan.model_copy(update={"dev" if plan.split == "dev" else "test": stage})
+        items = [
+            Item(macro_seed=m, family=family, condition=condition, seeds=seeds)
+            for m in range(1, stage.macro_seeds + 1)
+            for seeds in [tuple(stage.worlds.seeds(m)[: plan.limit])]
+            for family in families
+            for condition in ("A1", "A2")
+        ]
+        return Prepared(plan, items, changes)
+
+    def services(self) -> set[str]:
+        return {"memx"}
+
+    async def check(self, items: Sequence[Item], services: Services) -> None:
+        plan = self.plan
+        used = (plan.training, plan.orthogonal, plan.stage.worlds, plan.stage.ceiling)
+        families = tuple(family for worlds in used for family in worlds.families)
+        await services[MemxClient].check(Families(families=families))
+
+    def announce(self, items: Sequence[Item]) -> Sequence[str]:
+        episodes = len(self.plan.chosen_arms) * sum(len(item.seeds) for item in items)
+        return [f"{episodes:,} episodes, with no model and no network."]
+
+    def players(self) -> Sequence[None]:
+        return (None,)
+
+    async def play(self, model: Model | None, item: Item, context: Context) -> Record:
+        if context.ledger not in self._trainings:
+            training = asyncio.create_task(play.train_all(self.plan, context))
+            self._trainings[context.ledger] = training
+        return await play.play(self.plan, item, await self._trainings[context.ledger], context)
+
+    async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
+        return list(plays)
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        return findings.find(self.plan, items, records)
+
+    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
+        return findings.decide(found)
+
+    def describe(self, findings: Findings) -> View:
+        return view.describe(self.plan, findings)
+
+    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
+        return view.cases(records)
+
+    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        for record in records:
+            for name, trained in record.memories.items():
+                yield f"memories/{name}.jsonl", trained.memory.lines.encode()
+
+    def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:
+        from echo_orchestrator.exams.memx import charts, films
+
+        return {
+            **{
+                f"outcomes-{c.lower()}": charts.outcomes(self.plan, findings, c)
+                for c in view.CONDITIONS
+            },
+            **{
+                view.film_name(family): films.animate(list(played))
+                for family, played in groupby(findings.films, lambda one: one.family)
+            },
+        }

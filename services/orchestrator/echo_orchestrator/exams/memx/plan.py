@@ -1,0 +1,97 @@
+"""The plan of a MEMORIA-X exam, and its items."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from echo_core.memx import Arm, Condition, FamilyName, Rules
+from echo_core.messages import Count, Message
+from echo_orchestrator.plan import Plan
+
+
+class Worlds(Message):
+    """For macro-seed m, the seeds `first + step * m + i`, with i below `count`."""
+
+    families: tuple[FamilyName, ...] = Field(min_length=1)
+    first: Count
+    step: Count = 0
+    family_step: Count = 0
+    """Added for each later family, in training."""
+    count: int = Field(ge=1, le=250)
+
+    def seeds(self, macro_seed: int, family: int = 0) -> range:
+        start = self.first + self.step * macro_seed + self.family_step * family
+        return range(start, start + self.count)
+
+
+class Stage(Message):
+    """One split."""
+
+    macro_seeds: int = Field(ge=1, le=100)
+    worlds: Worlds
+    ceiling: Worlds
+    """What the ceiling arm trains on."""
+    films: tuple[FamilyName, ...] = ()
+
+
+class Claim(Message):
+    """One part of a prediction, on counts summed for each macro-seed. Better is less, but for
+    successes."""
+
+    measure: Literal["successes", "harm", "waste"]
+    condition: Condition
+    families: tuple[FamilyName, ...] = ()
+    """Empty means all. A name that ends in * stands for all that begin so."""
+    ratio: dict[Arm, float] = Field(default_factory=dict)
+    """The subject's mean is at most this multiple of that arm's, or for successes at least."""
+    beats: tuple[Arm, ...] = ()
+    """Arms that the subject must beat in an exact one-sided Wilcoxon test."""
+
+
+class Prediction(Message):
+    id: str
+    text: str
+    subject: Arm = Arm.LEARNED
+    claims: tuple[Claim, ...] = Field(min_length=1)
+
+
+class MemxPlan(Plan):
+    exam: Literal["memx"]
+    rules: Rules
+    compared: tuple[Arm, ...] = Field(min_length=1)
+    """The arms that run unless `arms` names others."""
+    baselines_once: bool = False
+    """Empty and random play once, and stand for every macro-seed."""
+    training: Worlds
+    orthogonal: Worlds
+    dev: Stage
+    test: Stage
+    """The exam split."""
+    alpha: float = Field(default=0.01, gt=0, lt=1)
+    predictions: tuple[Prediction, ...] = Field(min_length=1)
+    """The gate."""
+    original: dict[str, str] = Field(default_factory=dict)
+    """The first implementation's figures, by `split arm condition family`, to show beside ours."""
+
+    @model_validator(mode="after")
+    def _reused_baselines_need_the_same_worlds(self) -> Self:
+        if self.baselines_once and (self.dev.worlds.step or self.test.worlds.step):
+            raise ValueError("baselines_once needs worlds whose step is 0")
+        return self
+
+    @property
+    def stage(self) -> Stage:
+        return self.dev if self.split == "dev" else self.test
+
+    @property
+    def chosen_arms(self) -> tuple[Arm, ...]:
+        return tuple(arm for arm in Arm if arm in (self.arms or self.compared))
+
+
+class Item(Message):
+    """The worlds of one family, for one macro-seed and condition. Every arm plays them."""
+
+    macro_seed: int
+    family: str
+    condition: Condition
+    seeds: tuple[int, ...]

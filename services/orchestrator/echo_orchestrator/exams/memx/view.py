@@ -1,0 +1,168 @@
+"""The findings in words and tables, beside the first implementation's."""
+
+from collections.abc import Iterator, Sequence
+
+from echo_core.memx import Arm
+from echo_orchestrator.exams.memx.findings import Check, Findings, Result
+from echo_orchestrator.exams.memx.plan import MemxPlan
+from echo_orchestrator.exams.memx.play import Record
+from echo_orchestrator.report.text import UNDEFINED
+from echo_orchestrator.report.view import Block, Case, Section, Table, View
+
+CONDITIONS = ("A1", "A2")
+DEV_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"), (Arm.CEILING, "A1"))
+EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
+IMPROVED_COLUMNS = ((Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
+CAVEATS = (
+    "Under A1 every world has the same secret ids. Under A2 each has its own, so only what a thing "
+    "looks like can carry over.",
+    "The empty arm learns by walking into things, so it dies in most worlds that have a hazard. "
+    "That flatters every ratio against it.",
+    "No language model takes part. Nothing is claimed outside these families.",
+)
+FEW_SEEDS = (
+    "With three macro-seeds no p can fall below 1/8, so predictions that need a test cannot hold "
+    "on the development split."
+)
+
+
+def film_name(family: str) -> str:
+    return f"film-{family.lower()}"
+
+
+def describe(plan: MemxPlan, findings: Findings) -> View:
+    charts = {
+        f"outcomes-{condition.lower()}": f"How the episodes ended under {condition}, by family "
+        "and arm."
+        for condition in CONDITIONS
+    }
+    charts |= {
+        film_name(f.family): f"{f.family}, seed {f.seed}, with and without memory. The agent sees "
+        "ids, not these colours."
+        for f in findings.films
+    }
+    first, *others = _tables(plan, findings)
+    return View(
+        headline=_headline(plan, findings),
+        tables=(first, *(table for table in others if table.rows)),
+        charts=charts,
+        caveats=(*plan.notes, *CAVEATS),
+    )
+
+
+def _mean(findings: Findings, rows: Sequence[Result], measure: str) -> str:
+    values = [getattr(row, measure) for row in rows]
+    if not values or None in values:
+        return UNDEFINED
+    return f"{sum(values) / findings.macro_seeds:.1f}"
+
+
+def _rows(findings: Findings, arm: Arm, condition: str, family: str | None = None) -> list[Result]:
+    return [
+        row
+        for row in findings.results
+        if (row.arm, row.condition) == (arm, condition) and family in (None, row.family)
+    ]
+
+
+def _headline(plan: MemxPlan, findings: Findings) -> str:
+    said = []
+    for arm in (Arm.EMPTY, Arm.LEARNED, Arm.IMPROVED):
+        same, fresh = (_rows(findings, arm, condition) for condition in CONDITIONS)
+        if same and fresh:
+            said.append(
+                f"{arm} succeeds in {_mean(findings, same, 'successes')} "
+                f"({_mean(findings, fresh, 'successes')} after relabelling)"
+            )
+            worlds = _mean(findings, same, "n").removesuffix(".0")
+    headline = f"Of {worlds} worlds a macro-seed, {'; '.join(said)}." if said else "See the tables."
+    return f"{headline} {FEW_SEEDS}" if plan.stage.macro_seeds == 3 else headline
+
+
+def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
+    dev = plan.split == "dev"
+    families = list(dict.fromkeys(row.family for row in findings.results))
+    wanted = (*(DEV_COLUMNS if dev else EXAM_COLUMNS), *IMPROVED_COLUMNS)
+    columns = [(arm, condition) for arm, condition in wanted if arm in plan.chosen_arms]
+    columns = columns or [(arm, "A1") for arm in plan.chosen_arms]
+
+    def cell(arm: Arm, condition: str, family: str | None) -> str:
+        rows = _rows(findings, arm, condition, family)
+        ours = f"{_mean(findings, rows, 'successes')}/{_mean(findings, rows, 'harm')}"
+        if dev and family:
+            ours = f"{sum(row.successes for row in rows)}/{sum(row.harm for row in rows)}"
+        theirs = plan.original.get(f"{plan.split} {arm} {condition} {family or 'all'}")
+        return f"{ours} ({theirs})" if theirs and not plan.limit else ours
+
+    scale = "Totals over all macro-seeds." if dev else "Means for each macro-seed."
+    yield Table(
+        title="Successes / harm, by family",
+        note=f"{scale} In brackets, the first implementation's, where it published them.",
+        columns=("Family", *(f"{arm} {condition}" for arm, condition in columns)),
+        rows=tuple((family, *(cell(*column, family) for column in columns)) for family in families),
+    )
+    yield Table(
+        title="Successes / harm and waste, by arm",
+        note="Means for each macro-seed, over all families. Waste counts attempts that did "
+        "nothing. In brackets, the first implementation's; ? where it published none.",
+        columns=("Arm", "A1", "A2", "A1 waste", "A2 waste"),
+        rows=tuple(
+            (
+                arm.value,
+                *(cell(arm, condition, None) for condition in CONDITIONS),
+                *(_mean(findings, _rows(findings, arm, c), "waste") for c in CONDITIONS),
+            )
+            for arm in plan.chosen_arms
+        ),
+    )
+    yield Table(
+        title="The gate's checks",
+        note="Means for each macro-seed. Each p is the exact one-sided Wilcoxon signed-rank test, "
+        f"under Holm's correction within its prediction at α = {plan.alpha}.",
+        columns=("Prediction", "Measure", "Against", "Ours", "Theirs", "Requirement", "Holds"),
+        rows=tuple(
+            (
+                *(
+                    verdict.id,
+                    c.what,
+                    c.against.value,
+                    f"{c.subject_mean:g}",
+                    f"{c.against_mean:g}",
+                ),
+                *(_requirement(c), "yes" if c.holds else "no"),
+            )
+            for verdict in findings.predictions
+            for c in verdict.checks
+        ),
+        labels=3,
+    )
+    yield Table(
+        title="Reported, outside the gate",
+        columns=("", "Claim", "Found", "Holds"),
+        rows=tuple((a.id, a.text, a.detail, "yes" if a.holds else "no") for a in findings.asides),
+        labels=3,
+    )
+    yield Table(
+        title="Frozen before the exam",
+        columns=("What", "Version or sha256"),
+        rows=(*findings.libraries.items(), *findings.memories.items()),
+        labels=2,
+    )
+
+
+def _requirement(check: Check) -> str:
+    return f"p = {check.p_value:g}" if check.ratio is None else f"{check.ratio:g} × theirs"
+
+
+def cases(records: Sequence[Record]) -> Iterator[Case]:
+    for record in records:
+        item = record.item
+        blocks = tuple(
+            Block(label=arm, text=counts.endings, code=True) for arm, counts in record.arms.items()
+        )
+        yield Case(
+            title=f"{item.family}, {item.condition}, macro-seed {item.macro_seed}",
+            subtitle=f"seeds {item.seeds[0]} to {item.seeds[-1]}",
+            facets={"Family": (item.family,), "Condition": (item.condition,)},
+            sections=(Section(heading="Each world: Success, Harm or Timeout", blocks=blocks),),
+        )

@@ -1,0 +1,33 @@
+"""A ledger for `audit --replay`: it performs the deterministic effects again, and compares."""
+
+from echo_core.errors import AuditError
+from echo_core.messages import Failed
+from echo_orchestrator.ledger.journal import Journal
+from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, T
+
+
+class Rechecking(Ledger):
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(journal)
+        self.rechecked: set[str] = set()
+
+    async def once(self, effect: Effect[T]) -> Done[T]:
+        done = await super().once(effect)
+        if effect.deterministic and not isinstance(done.outcome, Failed):
+            if effect.key in self.rechecked:
+                return done
+            self.rechecked.add(effect.key)
+            recorded, fresh = done.outcome, await effect.perform(_no_generation)
+            # Other versions of the libraries are no fault while they give the same results.
+            if fresh.model_dump(exclude={"libraries"}) != recorded.model_dump(
+                exclude={"libraries"}
+            ):
+                raise AuditError(
+                    f"Replayed from its seeds, {effect.key} is not what its receipt holds. "
+                    "Check that the libraries are the versions in the report."
+                )
+        return done
+
+
+async def _no_generation(_: str) -> None:
+    """Only a provider names one."""

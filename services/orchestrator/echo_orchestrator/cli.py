@@ -1,5 +1,6 @@
 """The `echo-exam` command: arguments in, an exit code out."""
 
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -264,6 +265,8 @@ def doctor() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="echo-exam")
     except EchoError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from echo_memx.mind.memory import NO_SIZE, Memory
+from echo_memx.mind.memory import NO_SIZE, Key, Memory
 from echo_memx.mind.terms import Act, Outcome, Signature
 
 HOME = -2
@@ -29,6 +29,14 @@ class ImprovedMemory(Memory):
         if self._ids_hold:
             return super().answer(label, signature, act, hand)
         return self.read(self.keys(label, signature, act, hand)[1])
+
+    def read(self, key: Key) -> Outcome | None:
+        """What has only ever hurt is believed at once: an agent that has learned where to go
+        stops probing, so a third case may never come."""
+        counts = self.counts.get(key)
+        if counts and counts[Outcome.HURT] == sum(counts):
+            return Outcome.HURT
+        return super().read(key)
 
     def size_class(self, signature: Signature) -> int:
         """A small room's ground and a large hazard have the same size, but not the same role."""

@@ -51,7 +51,8 @@ test: $(READY) ## Run the tests
 	$(BIN)/pytest -q -n auto $(ARGS)
 
 test-containers: $(READY) ## Run the tests that need Docker
-	$(BIN)/pytest -q -m containers $(ARGS)
+	ECHO_BASE=debian $(BIN)/echo-exam images
+	$(BIN)/pytest -q -m containers -n 2 --dist loadfile $(ARGS)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

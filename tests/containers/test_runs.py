@@ -15,6 +15,8 @@ from support.kit import echo_exam, lighthouses, report, start, wait_until
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
 SIZE = 24
+SLOW_S = 3
+"""So that a run is still going when a busy machine gets round to acting on it."""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -58,10 +60,11 @@ def same_science(out, expected):
 
 
 def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, provider, tmp_path):
-    provider.delay_s = 0.3
+    provider.delay_s = SLOW_S
     outs = [tmp_path / "one $HOME", tmp_path / "two"]
     commands = [start(*exam, "--runtime", "auto", "--out", out) for out in outs]
     projects = [wait_until(lambda out=out: project_of(out)) for out in outs]
+    provider.delay_s = 0
     for command, out, project in zip(commands, outs, projects, strict=True):
         text = command.communicate()[0]
         assert command.returncode == 0, text
@@ -84,17 +87,17 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
 def test_a_killed_service_stops_the_run_and_a_resume_ends_the_same(
     exam, expected, provider, tmp_path, victim
 ):
-    provider.delay_s = 0.5
+    provider.delay_s = SLOW_S
     out = tmp_path / "run"
     with start(*exam, "--runtime", "compose", "--out", out) as command:
         wait_until(lambda: len(provider.calls) > 4)
         project = project_of(out)
         docker("kill", *members(project, victim))
+        provider.delay_s = 0
         text = command.communicate()[0]
     assert command.returncode == 3, text
     assert "echo-exam resume" in text
     assert not leftovers(project)
-    provider.delay_s = 0
     assert "Runtime: compose" in echo_exam("resume", out, "--retry-unknown").text
     assert same_science(out, expected)
     assert len(provider.calls) <= 2 * SIZE + 4
@@ -103,7 +106,7 @@ def test_a_killed_service_stops_the_run_and_a_resume_ends_the_same(
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
 def test_ending_the_command_ends_its_containers(exam, provider, tmp_path, how):
-    provider.delay_s = 1
+    provider.delay_s = SLOW_S
     out = tmp_path / "run"
     with start(*exam, "--runtime", "compose", "--out", out) as command:
         wait_until(lambda: len(provider.calls) > 4)

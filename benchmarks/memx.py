@@ -6,6 +6,7 @@ Run it as `python -m benchmarks.memx`, on an otherwise idle machine.
 import asyncio
 import os
 import time
+from statistics import median
 
 import psutil
 
@@ -22,9 +23,9 @@ SEEDS = range(800000, 800005)
 """The exam's MiniGrid families, on seeds that no exam uses."""
 
 
-def timed(orders, boards):
+def timed(order, boards):
     started = time.process_time()
-    played = [play(order, boards) for order in orders]
+    played = play(order, boards)
     return played, time.process_time() - started
 
 
@@ -34,9 +35,12 @@ def against_stock(orders):
     for family in FAMILIES:
         own = [order for order in orders if order.batch.family == family]
         board_for(family), stock_board(family)
-        (slow, stock_s), (fast, kit_s) = timed(own, stock_board), timed(own, board_for)
-        if slow != fast:
-            raise SystemExit(f"The trajectories differ in {family}.")
+        stock_s = kit_s = 0
+        for order in own:  # in turn, so that a change in the machine's speed meets both
+            (slow, slow_s), (fast, fast_s) = timed(order, stock_board), timed(order, board_for)
+            if slow != fast:
+                raise SystemExit(f"The trajectories differ in {family}.")
+            stock_s, kit_s = stock_s + slow_s, kit_s + fast_s
         row = [len(own) * len(SEEDS), stock_s, kit_s]
         totals = [a + b for a, b in zip(totals, row, strict=True)]
         show(family, *row)
@@ -51,19 +55,23 @@ async def through_the_service(orders, workers):
     os.environ["ECHO_MEMX_WORKERS"] = str(workers)
     async with in_process("memx") as services:
         client = services[MemxClient]
-        await asyncio.gather(*map(client.play, orders))  # the workers start, and load MiniGrid
+        await asyncio.gather(*map(client.play, orders[:4]))  # the workers start, and load MiniGrid
         started = time.perf_counter()
-        await asyncio.gather(*map(client.play, orders * 4))
-        rate = 4 * len(orders) * len(SEEDS) / (time.perf_counter() - started)
+        await asyncio.gather(*map(client.play, orders))
+        rate = sum(len(order.batch.seeds) for order in orders) / (time.perf_counter() - started)
         most = max(child.memory_info().rss for child in psutil.Process().children())
     print(f"{workers} workers: {rate:.0f} episodes a second, {most / 2**20:.0f} MiB the largest")
     return rate
 
 
-if __name__ == "__main__":
-    work = [
-        assignment("memx-2", a, f, c, SEEDS) for f in FAMILIES for a in ARMS for c in ("A1", "A2")
+def work(seeds):
+    return [
+        assignment("memx-2", a, f, c, seeds) for a in ARMS for f in FAMILIES for c in ("A1", "A2")
     ]
-    against_stock(work)
-    one, two = (asyncio.run(through_the_service(work, workers)) for workers in (1, 2))
-    print(f"Two workers are {two / one:.2f} times as fast.")
+
+
+if __name__ == "__main__":
+    against_stock(work(SEEDS))
+    larger = work(range(SEEDS.start, SEEDS.start + 25))
+    rounds = [[asyncio.run(through_the_service(larger, n)) for n in (1, 2)] for _ in range(3)]
+    print(f"Two workers are {median(two / one for one, two in rounds):.2f} times as fast.")

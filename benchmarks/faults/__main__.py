@@ -19,7 +19,6 @@ def main():
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)!r}. Choose from: {', '.join(PARTS)}")
-    sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
     # The fakes break replies off on purpose, and their server would log each one.
     logging.getLogger("uvicorn.error").addFilter(lambda line: "without completing" not in line.msg)
     broken = False

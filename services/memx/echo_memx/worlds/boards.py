@@ -7,9 +7,9 @@ from minigrid.core.constants import OBJECT_TO_IDX
 
 from echo_memx.mind.terms import Body, Observation, Primitive
 from echo_memx.worlds import families
-from echo_memx.worlds.dice import integers_from
 from echo_memx.worlds.labels import CHARACTER_CLASSES, minigrid_class
 from echo_memx.worlds.safety import SafetyLevel
+from echo_memx.worlds.shortcuts import placer
 
 EMPTY = minigrid_class(OBJECT_TO_IDX["empty"], 0, 0)
 REWARD_SCALE = 1000
@@ -37,7 +37,7 @@ class MiniGridBoard:
         env.gen_obs = dict
 
     def reset(self, seed: int, labels: bytes) -> Observation:
-        vars(self.env).pop("_rand_int", None)
+        vars(self.env).pop("place_obj", None)
         self.env.reset(seed=seed)
         self._labels = labels
         self._cells = bytearray(map(class_of, self.env.grid.grid))
@@ -46,7 +46,7 @@ class MiniGridBoard:
         for mover in self._movers:
             mover.cur_pos = tuple(map(int, mover.cur_pos))  # numpy's own integers are slow
         if self._movers:
-            self.env._rand_int = integers_from(self.env.np_random)
+            self.env.place_obj = placer(self.env)
         self._board = bytes(self._cells).translate(labels)
         return self._observe(0, False, False)
 

@@ -103,7 +103,8 @@ def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
     """tantivy writes a lock even to read, so it is shown links in a folder where it may."""
     from tantivy import Index
 
-    with tempfile.TemporaryDirectory(prefix="echo-index-") as links:
+    # Its reloading thread may write that lock again while the folder is being removed.
+    with tempfile.TemporaryDirectory(prefix="echo-index-", ignore_cleanup_errors=True) as links:
         try:
             for file in folder.glob("[!.]*"):
                 Path(links, file.name).symlink_to(file)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from echo_core.client import ServiceClient, batches
+from echo_core.grids import Grid
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Message
 
 GraderVersion = Literal["match-1"]
@@ -65,6 +66,28 @@ class Grades(Message):
     grades: tuple[Graded, ...]
 
 
+class GridCase(Message):
+    """One ARC task: its test outputs, and what each attempt submitted for each of them."""
+
+    gold: tuple[Grid, ...] = Field(min_length=1, max_length=100)
+    attempts: tuple[tuple[Grid | None, ...], ...] = Field(max_length=2)
+
+
+class GridScore(Message):
+    right: tuple[tuple[bool, ...], ...]
+    """For each attempt, for each test output."""
+    solved: tuple[bool, ...]
+    """For each test output: some attempt matches it exactly."""
+
+
+class GridCases(Message):
+    cases: tuple[GridCase, ...] = Field(max_length=MAX_BATCH)
+
+
+class GridScores(Message):
+    scores: tuple[GridScore, ...]
+
+
 class GraderClient(ServiceClient):
     name = "grader"
 
@@ -81,3 +104,9 @@ class GraderClient(ServiceClient):
             request = Cases(grader=grader, cases=batch)
             grades += (await self.post("/v1/grade", request, Grades)).grades
         return grades
+
+    async def score_grids(self, cases: Sequence[GridCase]) -> list[GridScore]:
+        scores: list[GridScore] = []
+        for batch in batches(cases):
+            scores += (await self.post("/v1/grids", GridCases(cases=batch), GridScores)).scores
+        return scores

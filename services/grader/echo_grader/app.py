@@ -1,11 +1,12 @@
-"""The grader's routes. Both are pure and take batches."""
+"""The grader's routes. All are pure and take batches."""
 
 from fastapi import FastAPI
 
 from echo_core.errors import InputError
-from echo_core.grader import Attempts, Cases, Grades, Reading, Readings
+from echo_core.grader import Attempts, Cases, Grades, GridCases, GridScores, Reading, Readings
 from echo_core.service import create_service
 from echo_grader.grading import grade, read
+from echo_grader.grids import score
 
 
 def create_app(token: str) -> FastAPI:
@@ -24,5 +25,9 @@ def create_app(token: str) -> FastAPI:
             except InputError as error:
                 raise InputError(f"Cannot grade {case.question[:80]!r}. {error}") from error
         return Grades(grades=tuple(grades))
+
+    @app.post("/v1/grids")
+    def score_grids(request: GridCases) -> GridScores:
+        return GridScores(scores=tuple(map(score, request.cases)))
 
     return app

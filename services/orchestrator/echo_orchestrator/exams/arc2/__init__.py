@@ -1,0 +1,1 @@
+"""ARC-AGI-2: does verifying a program raise the score, or do more attempts explain it?"""

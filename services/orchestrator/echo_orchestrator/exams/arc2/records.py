@@ -1,0 +1,69 @@
+"""A task, and all that one model did with it."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import Field
+
+from echo_core.grader import GridScore
+from echo_core.grids import Grid
+from echo_core.messages import Message, Usd
+from echo_core.sandbox import MAX_INPUTS
+from echo_orchestrator.exams.arc2.plan import Arm
+
+
+class Pair(Message):
+    input: Grid
+    output: Grid
+
+
+class Task(Message):
+    """Its test outputs reach the grader only."""
+
+    id: str
+    train: tuple[Pair, ...] = Field(min_length=1, max_length=MAX_INPUTS)
+    test: tuple[Pair, ...] = Field(min_length=1, max_length=MAX_INPUTS)
+
+
+class Step(Message):
+    """One call to the model."""
+
+    reply: str
+    event: Literal["grid", "program", "verified", "refuted", "unreadable", "cut_off"]
+    """`program`: read, and not checked. `verified` and `refuted`: by ECHO, on the examples."""
+    code: str | None = None
+    feedback: str = ""
+    """What the model was told in return, or would have been after its last call."""
+
+
+class Attempt(Message):
+    """One run of one arm."""
+
+    steps: tuple[Step, ...]
+    outputs: tuple[Grid | None, ...]
+    """What it submits, for each test input."""
+    faults: tuple[str | None, ...]
+    """For each test input, why it submits nothing."""
+    error: str | None = None
+    """A failed call or service. The task then has no score in this arm."""
+    cost_usd: Usd = Decimal(0)
+
+    @property
+    def verified(self) -> bool:
+        return any(step.event == "verified" for step in self.steps)
+
+
+class Played(Message):
+    attempts: tuple[Attempt, ...]
+    score: GridScore | None = None
+    """None after an error."""
+
+
+class Record(Message):
+    """One line of `records.jsonl`."""
+
+    model: str
+    task: Task
+    arms: dict[Arm, Played]
+    layers: tuple[str, ...]
+    """Those of the sandbox that were in force around every one of its programs."""

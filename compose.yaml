@@ -55,6 +55,8 @@ services:
       ECHO_WORKSPACE_TOKEN_FILE: /run/secrets/workspace.token
       ECHO_MEMX_URL: http://memx:8700
       ECHO_MEMX_TOKEN_FILE: /run/secrets/memx.token
+      ECHO_SANDBOX_URL: http://sandbox:8700
+      ECHO_SANDBOX_TOKEN_FILE: /run/secrets/sandbox.token
     secrets:
       - receipts.key
       - seal.key
@@ -66,9 +68,10 @@ services:
       - harness.token
       - workspace.token
       - memx.token
+      - sandbox.token
     volumes:
       - { type: bind, source: "${ECHO_WORK_DIR}", target: /work/runs }
-    networks: [relay, firewall, grader, guard, harness, workspace, memx]
+    networks: [relay, firewall, grader, guard, harness, workspace, memx, sandbox]
 
   relay:
     <<: *confined
@@ -147,6 +150,20 @@ services:
     secrets: [memx.token]
     networks: [memx]
 
+  # A secret would be a mount, so the sandbox knows its token by the digest alone.
+  sandbox:
+    <<: *confined
+    image: "${ECHO_SANDBOX_IMAGE}"
+    profiles: [arc]
+    tmpfs: []
+    ipc: none
+    mem_limit: 2g
+    memswap_limit: 2g
+    cpu_quota: 400000 # four cores; `cpus` would refuse a machine with fewer
+    environment:
+      ECHO_TOKEN_SHA256: "${ECHO_SANDBOX_TOKEN_SHA256}"
+    networks: [sandbox]
+
 networks:
   relay: *closed
   firewall: *closed
@@ -155,6 +172,7 @@ networks:
   harness: *closed
   workspace: *closed
   memx: *closed
+  sandbox: *closed
   relay-out: {}
   firewall-out: {}
 
@@ -168,6 +186,7 @@ secrets:
   harness.token: { file: "${ECHO_SECRETS_DIR}/harness.token" }
   workspace.token: { file: "${ECHO_SECRETS_DIR}/workspace.token" }
   memx.token: { file: "${ECHO_SECRETS_DIR}/memx.token" }
+  sandbox.token: { file: "${ECHO_SECRETS_DIR}/sandbox.token" }
   receipts.key: { file: "${ECHO_SECRETS_DIR}/receipts.key" }
   seal.key: { file: "${ECHO_SECRETS_DIR}/seal.key" }
   openrouter.key: { file: "${ECHO_SECRETS_DIR}/openrouter.key" }

@@ -35,6 +35,10 @@ services:
     ports: ["127.0.0.1:${ECHO_MEMX_PORT:-8707}:8700"]
     networks: [memx-out]
     healthcheck: *quick
+  sandbox:
+    ports: ["127.0.0.1:${ECHO_SANDBOX_PORT:-8708}:8700"]
+    networks: [sandbox-out]
+    healthcheck: *quick
 
 networks:
   orchestrator-out: {}
@@ -43,3 +47,4 @@ networks:
   harness-out: {}
   workspace-out: {}
   memx-out: {}
+  sandbox-out: {}

@@ -105,6 +105,14 @@ def _together(tokens: Mapping[str, str]) -> "ASGIApp":
     return Router(mounts, lifespan=lambda _: running(apps.values()))
 
 
+def _serve_in_container() -> None:
+    from echo_core.service import TokenSha256
+
+    token: str = TokenSha256(os.environ.get("ECHO_TOKEN_SHA256", ""))
+    token = token or Path(os.environ["ECHO_TOKEN_FILE"]).read_text().strip()
+    serve(os.environ["ECHO_SERVICE"], token, listen("0.0.0.0", CONTAINER_PORT))
+
+
 def _serve_for_parent() -> None:
     orders = json.loads(sys.stdin.readline())
     server = _server(_together(orders["tokens"]))
@@ -124,7 +132,6 @@ def _serve_for_parent() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--container"]:
-        own_token = Path(os.environ["ECHO_TOKEN_FILE"]).read_text().strip()
-        serve(os.environ["ECHO_SERVICE"], own_token, listen("0.0.0.0", CONTAINER_PORT))
+        _serve_in_container()
     else:
         _serve_for_parent()

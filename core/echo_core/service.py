@@ -20,6 +20,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from echo_core.client import CALL_ID_HEADER, call_id
+from echo_core.digests import sha256
 from echo_core.errors import EchoError, Unavailable
 
 MAX_BODY_BYTES = 32 * 2**20
@@ -29,6 +30,10 @@ MAX_NESTING = 200
 log = logging.getLogger("echo")
 
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
+
+
+class TokenSha256(str):
+    """Stands in for a token that its service must check, but not hold."""
 
 
 def create_service(
@@ -95,7 +100,7 @@ class _Door:
     def __init__(self, app: ASGIApp, name: str, token: str) -> None:
         self.app = app
         self.name = name
-        self.authorization = f"Bearer {token}".encode()
+        self.token_sha256 = token if isinstance(token, TokenSha256) else sha256(token.encode())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"].removeprefix(scope["root_path"]) == "/health":
@@ -129,8 +134,8 @@ class _Door:
             call_id.reset(outer)
 
     async def _admit(self, headers: Headers, receive: Receive) -> bytes | JSONResponse:
-        offered = headers.get("authorization", "").encode("latin-1")
-        if not hmac.compare_digest(offered, self.authorization):
+        scheme, _, offered = headers.get("authorization", "").encode("latin-1").partition(b" ")
+        if scheme != b"Bearer" or not hmac.compare_digest(sha256(offered), self.token_sha256):
             return _error(401, f"Send the {self.name}'s token as `Authorization: Bearer TOKEN`.")
         too_large = f"The body is over {MAX_BODY_BYTES // 2**20} MiB. Send a smaller batch."
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:

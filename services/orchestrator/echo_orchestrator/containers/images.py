@@ -7,6 +7,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from echo_core import conda
@@ -21,6 +22,7 @@ from echo_orchestrator.provenance import Image, Runtime, package_dirs, source_fi
 
 Tagged = tuple[str, Image]
 
+BUILDS_AT_ONCE = 3
 CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_tbb_thread*", "*blacs*", "*scalapack*")
 
@@ -31,9 +33,12 @@ def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
     cache_dir().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_dir() / "images.lock"):
         base = ensure_base()
-        images = {}
-        for name in sorted(names):
-            images[name] = _service(name, _libraries(name, base, engine.machine))[1]
+
+        def ensure(name: str) -> tuple[str, Image]:
+            return name, _service(name, _libraries(name, base, engine.machine))[1]
+
+        with ThreadPoolExecutor(BUILDS_AT_ONCE) as builders:
+            images = dict(builders.map(ensure, sorted(names)))
     notes = []
     if "relay" in names and not conda.is_locked(_llama_lock(), CONDA_PLATFORMS[engine.machine]):
         notes.append("On this platform llama.cpp is pinned by version, but not by sha256.")

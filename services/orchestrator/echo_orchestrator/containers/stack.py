@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from echo_core.digests import file_sha256
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.engine import call, compose_command
@@ -57,6 +58,7 @@ class Stack:
             "ECHO_USER": container_user(),
             "ECHO_RUNTIME": runtime.model_dump_json(),
             "ECHO_SECRETS_DIR": str(self.folder),
+            "ECHO_SANDBOX_TOKEN_SHA256": file_sha256(self.folder / "sandbox.token"),
             "ECHO_WORK_DIR": str(work_dir.absolute()),
             "ECHO_MODELS_DIR": str(_shared_cache("models")),
             "ECHO_CORPORA_DIR": str(_shared_cache("corpora")),

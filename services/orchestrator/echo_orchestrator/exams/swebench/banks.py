@@ -3,23 +3,18 @@
 import difflib
 import json
 import re
-from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import TypeAdapter, ValidationError
+from typing import Any
 
 from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.harness import Instance
-from echo_core.messages import describe
 from echo_orchestrator.datasets import Pin, draw, obtain, read_rows
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.exams.swebench.plan import BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item
-from echo_orchestrator.rows import read_text
+from echo_orchestrator.samples import listed
 
 VERIFIED = Pin(
     repo="princeton-nlp/SWE-bench_Verified",
@@ -28,8 +23,6 @@ VERIFIED = Pin(
     sha256="a45b1fe4e2f0c8390b2b2938ac83e92ed5979000856808f3679c07812e9e6dcd",
     local="swebench/verified.parquet",
 )
-
-Sample = dict[BankName, dict[Literal["dev", "exam"], list[str]]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ def load(plan: SwePlan, *, data_dir: Path | None, sample: Path | None) -> Loaded
     whole = _practice() if plan.bank == "practice" else _published(plan.bank, data_dir)
     by_id = {item.id: item for item in whole.items}
     if sample:
-        ids = _listed(sample, plan, by_id)
+        ids = listed(sample, plan.bank, plan.split, {"dev": by_id, "exam": by_id})
     elif plan.bank == "verified":
         ids = draw(by_id, seed=plan.seed, dev=plan.dev_size, exam=plan.exam_size)[plan.split]
     else:
@@ -124,27 +117,3 @@ def _diff(path: str, before: str, after: str) -> str:
         before.splitlines(keepends=True), after.splitlines(keepends=True), f"a/{path}", f"b/{path}"
     )
     return f"diff --git a/{path} b/{path}\n" + "".join(lines)
-
-
-def _listed(path: Path, plan: SwePlan, known: Collection[str]) -> list[str]:
-    """A plain list of ids serves whichever bank and split the run has."""
-    text = read_text(path)
-    advice = f'Write it as ["ID", "ID"], or as {{"{plan.bank}": {{"{plan.split}": ["ID"]}}}}.'
-    try:
-        if text.lstrip().startswith("["):
-            splits = {plan.split: TypeAdapter(list[str]).validate_json(text)}
-        else:
-            splits = TypeAdapter(Sample).validate_json(text).get(plan.bank, {})
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe(error)}. {advice}") from error
-    if plan.split not in splits:
-        raise InputError(f"{path} has no {plan.split} ids for {plan.bank}. {advice}")
-    counts = Counter(one for ids in splits.values() for one in ids)
-    if unknown := [one[:60] for one in counts if one not in known]:
-        raise InputError(
-            f"{path} lists ids that {plan.bank} does not have: {', '.join(unknown[:10])}. "
-            f"Use instance ids, such as {', '.join(list(known)[:6])}."
-        )
-    if repeated := [one for one, count in counts.items() if count > 1]:
-        raise InputError(f"{path} lists {repeated[0]} more than once. Remove one.")
-    return splits[plan.split]

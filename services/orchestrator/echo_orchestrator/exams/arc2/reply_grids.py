@@ -1,0 +1,201 @@
+"""The grids that a reply shows, and which of them is its answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from echo_core.grids import Grid, fault_in
+
+LABEL_CHARS = 200
+"""How far back the words that introduce a grid are read."""
+
+Row = list[int | float | str]
+
+_GAP = r"(?:[\s,]|(?:#|//)[^\n\[\]]*+)*+"
+_OPENING = re.compile(rf"(?<![\w\]])\[{_GAP}(?=\[)")
+_LISTED_ROW = re.compile(rf"\[([^\[\]]*+)\]{_GAP}")
+_COMPUTED = re.compile(r"[*+]|for\b")
+_ROW_NAME = re.compile(r"[-*|> \t]*+(?:row|r) ?\d++[* ]*+[:|=]", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r".{0,200}?\b(?:answer|output|input|result|grid)(?:[* ]*+[:=]| is\b:?)", re.IGNORECASE
+)
+_REMARK = re.compile(r"\s(?:#|//|<-|←|\([A-Za-z]{2})")
+_CELL = re.compile(r"[^\s,;|&\\\[\]()*`$]+")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+_RULE = re.compile(r"(?=.*[|+])(?=.*-)[-|+: \t]+")
+_SIZE = re.compile(r"\W*\d+ ?[x×] ?\d+\W*")
+_ELLIPSES = ("...", "…", "⋮")
+
+_ONLY_INPUT = re.compile(r"\W*(?:the )?(?:test )?input(?: grid)?(?: \d+)?(?: is| was)?\W*")
+_INPUT = re.compile(r"\b(?:input|original)")
+_ASIDE = re.compile(
+    r"\b(?:for (?:reference|comparison)|compared? (?:with|to)|(?:example|train\w*) \d"
+    r"|coordinates|positions|indices)"
+)
+_FINAL = re.compile(r"\b(?:final|answer|test output|solution)")
+_ANSWER = re.compile(
+    r"\b(?:final|answer|output|solution|result|correct|actually|should be|appl[yi]|transformed"
+    r"|gives?|gets?|yields?|becomes?|produces?)"
+)
+
+
+@dataclass(frozen=True)
+class _Shown:
+    rows: list[Row]
+    label: str
+    set_apart: bool
+    """In a fence or on lines of its own, as opposed to a mention within a sentence."""
+    closed: bool = True
+
+    @property
+    def rank(self) -> int:
+        """2: it may be the answer. 1: only if nothing else is. 0: never."""
+        label = re.split(r"[.!?] ", self.label.lower().replace("_", " ").rstrip(". "))[-1]
+        if _ONLY_INPUT.fullmatch(label):
+            return 0
+        if _ASIDE.search(label) and not _FINAL.search(label):
+            return 1
+        return 2 if _ANSWER.search(label) or (self.set_apart and not _INPUT.search(label)) else 1
+
+
+def final_grid(parts: Sequence[str]) -> Grid | str:
+    """The answer in alternating prose and fenced blocks, or a sentence on its fault."""
+    shown = list(_all_shown(parts))
+    if not shown:
+        return "The reply has no grid."
+    answer = max(reversed(shown), key=lambda one: one.rank)
+    if not answer.rank:
+        return "The reply repeats the input, and has no output grid."
+    if not answer.closed:
+        return f"The grid is unfinished: its list breaks off after row {len(answer.rows) - 1}."
+    if fault := fault_in(answer.rows):
+        return f"The grid {fault}."
+    return tuple(tuple(map(int, row)) for row in answer.rows)
+
+
+def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
+    label = ""
+    for place, text in enumerate(parts):
+        fenced = place % 2 == 1
+        done = 0
+        for start, end, rows, closed in _lists(text):
+            before = text[done:start]
+            yield from _in_lines(before, label, fenced)
+            set_apart = fenced or not before.rpartition("\n")[2].strip(" \t`*")
+            yield _Shown(rows, _label(before, label), set_apart, closed)
+            done, label = end, ""
+        yield from _in_lines(text[done:], label, fenced)
+        label = "" if fenced else _label(text[done:], "")
+
+
+def _label(text: str, earlier: str) -> str:
+    """The last line of words in `text`, unless a grid has followed it."""
+    for line in reversed(text[-LABEL_CHARS:].split("\n")):
+        if _row(line, fenced=False, width=0):
+            return ""
+        if re.search(
+            r"[A-Za-z]{2}", words := re.sub(r"(?:np|numpy)\.array|\\\w+\{\w+\}", "", line)
+        ):
+            return words.strip()
+    return earlier
+
+
+def _lists(text: str) -> Iterator[tuple[int, int, list[Row], bool]]:
+    """Each list of lists: where it starts and ends, its rows, and whether it is closed."""
+    end = 0
+    while opening := _OPENING.search(text, end):
+        end = opening.end()
+        written = []
+        while row := _LISTED_ROW.match(text, end):
+            written.append(_CELL.findall(row[1]))
+            end = row.end()
+        cells = [cell for row_cells in written for cell in row_cells]
+        wordy = len(written) == 1 and cells and not any(map(_NUMBER.fullmatch, cells))
+        if written and not wordy and "for" not in cells and not _COMPUTED.match(text, end):
+            closed = text.startswith("]", end)
+            end = end + 1 if closed else _end_of_paragraph(text, end)
+            yield opening.start(), end, [list(map(_cell, row)) for row in written], closed
+
+
+def _end_of_paragraph(text: str, start: int) -> int:
+    end = text.find("\n\n", start)
+    return len(text) if end < 0 else end
+
+
+def _cell(word: str) -> int | float | str:
+    if not _NUMBER.fullmatch(word):
+        return word.strip("\"'")
+    return float(word) if "." in word else int(word[:30])
+
+
+def _in_lines(text: str, earlier: str, fenced: bool) -> Iterator[_Shown]:
+    """Grids with a row on each line."""
+    label = earlier
+    run: list[Row | None] = []  # None is a blank line
+    indexed = False
+    lines = text.split("\n")
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if _RULE.fullmatch(line):
+            continue
+        if _RULE.fullmatch(following) and not any(run) and _is_heading(line):
+            corner = line.strip().removeprefix("|").partition("|")[0].strip(" *").lower()
+            indexed = corner in ("", "row", "#", "r/c", "row/col") and any(map(str.isalnum, line))
+            continue
+        if lead_in := _LEAD_IN.match(line):
+            yield from _grids(run, label, fenced)
+            run, label, indexed = [], lead_in[0], False
+        width = len(run[-1] or ()) if run else 0
+        rest = line[lead_in.end() :].rstrip(".") if lead_in else line
+        if (row := _row(rest, fenced, width)) is not None:
+            run.append(row[1:] if indexed and not _ROW_NAME.match(line) else row)
+        elif not rest.strip():
+            run.append(None)
+        else:
+            yield from _grids(run, label, fenced)
+            label = _label(line, "" if any(run) else label)
+            run, indexed = [], False
+    yield from _grids(run, label, fenced)
+
+
+def _is_heading(line: str) -> bool:
+    """Markdown makes a table's first line its heading, and models often put a row there."""
+    cells = [cell.strip(" *") for cell in line.strip().removeprefix("|").rstrip("|").split("|")]
+    counted = len(cells) > 3 and cells == [str(n) for n in range(len(cells))]
+    return "|" in line and (counted or not all(map(_NUMBER.fullmatch, cells)))
+
+
+def _grids(run: list[Row | None], label: str, fenced: bool) -> Iterator[_Shown]:
+    groups = [
+        [row for row in rows if row is not None]
+        for blank, rows in groupby(run, lambda row: row is None)
+        if not blank
+    ]
+    if groups and all(len(rows) == 1 for rows in groups):  # double-spaced
+        groups = [[rows[0] for rows in groups]]
+    for place, rows in enumerate(groups):
+        yield _Shown([] if rows == [[]] else rows, "" if place else label, fenced or len(rows) > 1)
+
+
+def _row(line: str, fenced: bool, width: int) -> Row | None:
+    """A line's cells, sound or not, if it is meant as a row. `width` is that of the row above."""
+    name = _ROW_NAME.match(line)
+    bare = _REMARK.split(line[name.end() :] if name else line.lstrip("> \t"), maxsplit=1)[0].strip()
+    if bare == "[]":
+        return []
+    words = _CELL.findall(bare.removeprefix("- "))
+    if not words or (not width and _SIZE.fullmatch(bare)):
+        return None
+    if len(words) == 1 and (digits := words[0].strip("\"'")).isascii() and digits.isdigit():
+        return [int(digit) for digit in digits]
+    numbers = sum(bool(_NUMBER.fullmatch(word)) for word in words)
+    short = all(len(word) == 1 or word in _ELLIPSES or _NUMBER.fullmatch(word) for word in words)
+    if short:
+        lettered = fenced and len(words) > 1 and all(map(str.isalnum, words))
+        is_row = numbers or lettered or (width and (words[0] in _ELLIPSES or len(words) == width))
+    elif len(words) == 1 and len(words[0]) == width and any(map(str.isdigit, words[0])):
+        return list(map(_cell, words[0]))
+    else:
+        fits = len(words) == width and 2 * numbers >= width
+        is_row = ":" not in bare and (fits or (fenced and 2 * numbers > len(words)))
+    return list(map(_cell, words)) if is_row and "=" not in bare else None

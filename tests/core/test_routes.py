@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 
 from echo_core.launcher import APPS, create_app, running
 from echo_core.service import MAX_BODY_BYTES, MAX_NESTING
+from echo_sandbox.programs.forks import PARENT
 
 EXAMPLES = int(os.environ.get("ROUTE_EXAMPLES", "10"))
 HEADERS = {"authorization": "Bearer token", "content-type": "application/json"}
@@ -44,7 +45,7 @@ class Service:
 
 @pytest.fixture
 def confined(provider, tmp_path, monkeypatch):
-    """Stops, and fails on, any program and any connection but to the fake provider."""
+    """Stops, and fails on, any program but the sandbox and any connection but to the provider."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
@@ -53,7 +54,7 @@ def confined(provider, tmp_path, monkeypatch):
     monkeypatch.setenv("ECHO_WIKIPEDIA_URL", f"{provider.url}/w/api.php")
     provider.answer = lambda body: "Answer: Paris"
     escapes = []
-    connect = socket.socket.connect
+    connect, execute = socket.socket.connect, subprocess.Popen._execute_child
 
     def refuse(*args, **_):
         escapes.append(args)
@@ -63,9 +64,12 @@ def confined(provider, tmp_path, monkeypatch):
         allowed = address == ("127.0.0.1", httpx.URL(provider.url).port)
         return connect(self, address) if allowed else refuse(address)
 
+    def execute_sandbox(self, command, *more):
+        return execute(self, command, *more) if command == PARENT else refuse(command)
+
     monkeypatch.setattr(socket.socket, "connect", connect_to_fake)
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    monkeypatch.setattr(subprocess.Popen, "_execute_child", refuse)
+    monkeypatch.setattr(subprocess.Popen, "_execute_child", execute_sandbox)
     yield
     assert not escapes
 

@@ -1,0 +1,1 @@
+"""The sandbox: runs a model's Python, one confined process a job."""

@@ -8,7 +8,8 @@ from echo_orchestrator.exams.arc2.reply_grids import final_grid
 from echo_orchestrator.exams.arc2.reply_programs import final_program
 
 _THOUGHT = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]", re.IGNORECASE)
-_ANSWER_TAG = re.compile(r"</?(?:answer|code|pre|python|solution)>", re.IGNORECASE)
+_ANSWER_TAG = re.compile(r"</?(?:answer|output|grid|code|pre|python|solution)>", re.IGNORECASE)
+_QUOTED = re.compile(r"^>(?: |$)", re.MULTILINE)
 _TILDES = re.compile(r"[ \t]*~{3,}[ \t]*[\w+-]*")
 _TICKS = re.compile(r"`{3,}")
 _LANGUAGE = re.compile(r"[ \t]*(?:(?:python3?|py|json|text)\b|[A-Za-z][\w+-]*$)", re.IGNORECASE)
@@ -33,10 +34,9 @@ def read_grid(reply: str) -> Grid | Unreadable:
 
 def _spoken(reply: str) -> str:
     """Without thoughts. A chat template may have opened the first, and the last may not end."""
-    kept: list[str] = []
-    thinking = False
     pieces = _THOUGHT.split(reply)
-    kept.append(pieces[0])
+    kept = [pieces[0]]
+    thinking = False
     for closes, text in zip(pieces[1::2], pieces[2::2], strict=True):
         if closes and not thinking:
             kept.clear()
@@ -49,17 +49,18 @@ def _spoken(reply: str) -> str:
 def _parts(reply: str) -> list[str]:
     """Prose at the even places, and fenced blocks at the odd ones."""
     text = _ANSWER_TAG.sub("\n", _spoken(re.sub(r"\r\n?", "\n", reply)))
+    text = _QUOTED.sub("", text).replace("\xa0", " ").replace("\ufeff", "")
     parts: list[list[str]] = [[]]
     margin = 0
-    for raw in text.replace("\xa0", " ").replace("\ufeff", "").split("\n"):
+    for raw in text.split("\n"):
         line = raw.rstrip()
         fenced = len(parts) % 2 == 0
         indent = len(line) - len(line.lstrip())
         pieces = _TICKS.split(line.replace("~", "`") if _TILDES.fullmatch(line) else line)
         in_comment = line.lstrip().startswith("#")
-        in_string = not pieces[0].strip() and indent >= margin + 4
-        closes_mid_line = len(pieces) > 1 and pieces[0].strip() and pieces[-1]
-        if fenced and (in_comment or in_string or closes_mid_line):
+        in_docstring = not pieces[0].strip() and indent >= margin + 4
+        in_string = pieces[0].count('"') % 2 or pieces[0].count("'") % 2
+        if fenced and (in_comment or in_docstring or in_string):
             pieces = [line]
         parts[-1].append(pieces[0])
         for piece in pieces[1:]:
@@ -70,4 +71,4 @@ def _parts(reply: str) -> list[str]:
                 opens = True
             parts.append([piece[language.end() :].lstrip() if opens and language else piece])
             margin = indent
-    return ["\n".join(part) for part in parts]
+    return ["\n".join(part).strip("\n") for part in parts]

@@ -16,10 +16,18 @@ _GAP = r"(?:[\s,]|(?:#|//)[^\n\[\]]*+)*+"
 _OPENING = re.compile(rf"(?<![\w\]])\[{_GAP}(?=\[)")
 _LISTED_ROW = re.compile(rf"\[([^\[\]]*+)\]{_GAP}")
 _COMPUTED = re.compile(r"[*+]|for\b")
-_ROW_NAME = re.compile(r"[-*|> \t]*+(?:row|r) ?\d++[* ]*+[:|=]", re.IGNORECASE)
+_ROW_NAME = re.compile(r"[-*|> \t]*+(?:row|r) ?\d++[* ]*+[:|=]|\s*+\d++[.:] ", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r".{0,200}?\b(?:answer|output|input|result|grid)(?:[* ]*+[:=]| is\b:?)", re.IGNORECASE
+    r"(?:(?!size|shape|dimension).){0,200}?"
+    r"\b(?:answer|output|input|result|grid)(?:[* ]*+[:=]| is\b:?)",
+    re.IGNORECASE,
 )
+_BULLET = re.compile(r"\s*+(?:[-*] |\d++[.:] |\()")
+_CAPTION = re.compile(
+    r"\W*+(?:example|test|train|input|output|grid|answer|step|row)", re.IGNORECASE
+)
+_RELATION = re.compile(r"[:=→]|->")
+_QUOTED_ROWS = re.compile(r'\[\s*+(?:"[\d ,]++"[\s,]*+)++\]|"[\d ,]++(?:\\n[\d ,]*+)++"')
 _REMARK = re.compile(r"\s(?:#|//|<-|←|\([A-Za-z]{2})")
 _CELL = re.compile(r"[^\s,;|&\\\[\]()*`$]+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
@@ -28,12 +36,12 @@ _SIZE = re.compile(r"\W*\d+ ?[x×] ?\d+\W*")
 _ELLIPSES = ("...", "…", "⋮")
 
 _ONLY_INPUT = re.compile(r"\W*(?:the )?(?:test )?input(?: grid)?(?: \d+)?(?: is| was)?\W*")
-_INPUT = re.compile(r"\b(?:input|original)")
+_INPUT = re.compile(r"\b(?:(?<!for the test )input|original)")
 _ASIDE = re.compile(
     r"\b(?:for (?:reference|comparison)|compared? (?:with|to)|(?:example|train\w*) \d"
     r"|coordinates|positions|indices)"
 )
-_FINAL = re.compile(r"\b(?:final|answer|test output|solution)")
+_FINAL = re.compile(r"\b(?:final|answer|test output|solution|we get|gives)")
 _ANSWER = re.compile(
     r"\b(?:final|answer|output|solution|result|correct|actually|should be|appl[yi]|transformed"
     r"|gives?|gets?|yields?|becomes?|produces?)"
@@ -76,8 +84,11 @@ def final_grid(parts: Sequence[str]) -> Grid | str:
 
 def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
     label = ""
-    for place, text in enumerate(parts):
+    for place, part in enumerate(parts):
         fenced = place % 2 == 1
+        if fenced and not part.strip() and _FINAL.search(label.lower()):
+            yield _Shown([], label, set_apart=True)
+        text = _QUOTED_ROWS.sub(_unquoted, part)
         done = 0
         for start, end, rows, closed in _lists(text):
             before = text[done:start]
@@ -87,6 +98,14 @@ def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
             done, label = end, ""
         yield from _in_lines(text[done:], label, fenced)
         label = "" if fenced else _label(text[done:], "")
+
+
+def _unquoted(strings: re.Match[str]) -> str:
+    """JSON's `["1 2", "3 4"]` and `"1 2\\n3 4"`, with a row on each line."""
+    rows = re.findall(r"\d[\d ,]*", strings[0])
+    if all(len(row) == 1 for row in rows):  # cells, which may not be strings
+        return strings[0]
+    return "\n".join(["", *rows, ""])
 
 
 def _label(text: str, earlier: str) -> str:
@@ -111,7 +130,7 @@ def _lists(text: str) -> Iterator[tuple[int, int, list[Row], bool]]:
             written.append(_CELL.findall(row[1]))
             end = row.end()
         cells = [cell for row_cells in written for cell in row_cells]
-        wordy = len(written) == 1 and cells and not any(map(_NUMBER.fullmatch, cells))
+        wordy = len(written) == 1 and cells and not any(map(str.isdigit, "".join(cells)))
         if written and not wordy and "for" not in cells and not _COMPUTED.match(text, end):
             closed = text.startswith("]", end)
             end = end + 1 if closed else _end_of_paragraph(text, end)
@@ -133,7 +152,7 @@ def _in_lines(text: str, earlier: str, fenced: bool) -> Iterator[_Shown]:
     """Grids with a row on each line."""
     label = earlier
     run: list[Row | None] = []  # None is a blank line
-    indexed = False
+    indexed = bulleted = False
     lines = text.split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if _RULE.fullmatch(line):
@@ -143,19 +162,22 @@ def _in_lines(text: str, earlier: str, fenced: bool) -> Iterator[_Shown]:
             indexed = corner in ("", "row", "#", "r/c", "row/col") and any(map(str.isalnum, line))
             continue
         if lead_in := _LEAD_IN.match(line):
-            yield from _grids(run, label, fenced)
+            yield from _grids(run, label, fenced, bulleted)
             run, label, indexed = [], lead_in[0], False
-        width = len(run[-1] or ()) if run else 0
+        neighbour = run[-1] if run else None
+        if not neighbour and fenced and not _SIZE.fullmatch(line):
+            neighbour = _row(following, fenced, 0)
         rest = line[lead_in.end() :].rstrip(".") if lead_in else line
-        if (row := _row(rest, fenced, width)) is not None:
+        if (row := _row(rest, fenced, len(neighbour or ()))) is not None:
+            bulleted = bool(_BULLET.match(line))
             run.append(row[1:] if indexed and not _ROW_NAME.match(line) else row)
         elif not rest.strip():
             run.append(None)
         else:
-            yield from _grids(run, label, fenced)
+            yield from _grids(run, label, fenced, bulleted)
             label = _label(line, "" if any(run) else label)
             run, indexed = [], False
-    yield from _grids(run, label, fenced)
+    yield from _grids(run, label, fenced, bulleted)
 
 
 def _is_heading(line: str) -> bool:
@@ -165,7 +187,7 @@ def _is_heading(line: str) -> bool:
     return "|" in line and (counted or not all(map(_NUMBER.fullmatch, cells)))
 
 
-def _grids(run: list[Row | None], label: str, fenced: bool) -> Iterator[_Shown]:
+def _grids(run: list[Row | None], label: str, fenced: bool, bulleted: bool) -> Iterator[_Shown]:
     groups = [
         [row for row in rows if row is not None]
         for blank, rows in groupby(run, lambda row: row is None)
@@ -174,17 +196,20 @@ def _grids(run: list[Row | None], label: str, fenced: bool) -> Iterator[_Shown]:
     if groups and all(len(rows) == 1 for rows in groups):  # double-spaced
         groups = [[rows[0] for rows in groups]]
     for place, rows in enumerate(groups):
-        yield _Shown([] if rows == [[]] else rows, "" if place else label, fenced or len(rows) > 1)
+        set_apart = fenced or (len(rows) > 1 and not bulleted)
+        yield _Shown([] if rows == [[]] else rows, "" if place else label, set_apart)
 
 
 def _row(line: str, fenced: bool, width: int) -> Row | None:
-    """A line's cells, sound or not, if it is meant as a row. `width` is that of the row above."""
+    """A line's cells, sound or not, if it is meant as a row. `width` is that of the row beside."""
     name = _ROW_NAME.match(line)
     bare = _REMARK.split(line[name.end() :] if name else line.lstrip("> \t"), maxsplit=1)[0].strip()
     if bare == "[]":
         return []
     words = _CELL.findall(bare.removeprefix("- "))
-    if not words or (not width and _SIZE.fullmatch(bare)):
+    if not words or _CAPTION.match(bare) or _RELATION.search(bare):
+        return None
+    if not width and _SIZE.fullmatch(bare):
         return None
     if len(words) == 1 and (digits := words[0].strip("\"'")).isascii() and digits.isdigit():
         return [int(digit) for digit in digits]
@@ -196,6 +221,6 @@ def _row(line: str, fenced: bool, width: int) -> Row | None:
     elif len(words) == 1 and len(words[0]) == width and any(map(str.isdigit, words[0])):
         return list(map(_cell, words[0]))
     else:
-        fits = len(words) == width and 2 * numbers >= width
-        is_row = ":" not in bare and (fits or (fenced and 2 * numbers > len(words)))
-    return list(map(_cell, words)) if is_row and "=" not in bare else None
+        fits = len(words) == width
+        is_row = (fits or fenced) if 2 * numbers > len(words) else fits and fenced and numbers
+    return list(map(_cell, words)) if is_row else None

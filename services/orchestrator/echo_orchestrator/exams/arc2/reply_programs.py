@@ -37,6 +37,8 @@ class _Statement:
     uses: frozenset[str]
     changes: frozenset[str] = frozenset()
     """As `table[0] = 1` changes `table`. For a function: when it is called."""
+    mutates: bool = False
+    """It changes something in place, be that a global or an argument."""
 
 
 def final_program(parts: Sequence[str]) -> str | None:
@@ -97,14 +99,14 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
     setters: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     homes: dict[str, int] = {}
     for at, block in enumerate(blocks):
-        effects = {name: one.changes for one in block for name in one.binds}
+        effects = {name: one.changes for one in block if one.mutates for name in one.binds}
         for index, one in enumerate(block):
             if _is_demonstration(one):
                 continue
             changes = frozenset() if isinstance(one.node, _DEFINITIONS) else one.changes
             match one.node:
-                case ast.Expr(ast.Call(ast.Name(called))):
-                    changes |= effects.pop(called, frozenset())
+                case ast.Expr(ast.Call(ast.Name(called))) if called in effects:
+                    changes |= effects[called] | (one.uses - {called})
             for name in one.binds | changes:
                 setters[name][at].append(index)
             for name in one.binds:
@@ -221,7 +223,9 @@ def _analysed(text: str, node: ast.stmt) -> _Statement:
     match node:
         case ast.ImportFrom(module, [ast.alias("*")]) if module != "typing":
             binds.add("*")
-    return _Statement(text, node, frozenset(binds), frozenset(uses), frozenset(changes & uses))
+    return _Statement(
+        text, node, frozenset(binds), frozenset(uses), frozenset(changes & uses), bool(changes)
+    )
 
 
 def _changed(statement: ast.stmt) -> Iterator[str]:

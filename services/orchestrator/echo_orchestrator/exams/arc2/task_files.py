@@ -115,7 +115,8 @@ def _task(path: PurePath, data: bytes) -> Task:
         value = json.loads(data, object_pairs_hook=lambda pairs: _fields(path, pairs))
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{path}, line {error.lineno}, column {error.colno}: broken JSON ({error.msg}). {_SHAPE}"
+            f"{path}, line {error.lineno}, column {error.colno}: broken JSON ({error.msg}). "
+            f"{_SHAPE}"
         ) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from error

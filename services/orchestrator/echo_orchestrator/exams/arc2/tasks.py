@@ -84,7 +84,10 @@ def _bank(tasks: list[Task]) -> LoadedBank:
 def _on_disk(data_dir: Path, folder: str) -> LoadedBank:
     roots = (data_dir / "arc-agi-2", data_dir / "ARC-AGI-2", data_dir)
     names = (f"{folder}.tar.gz", folder, f"data/{folder}")
-    path = next((root / n for root in roots for n in names if os.path.exists(root / n)), None)
+    try:
+        path = next((root / n for root in roots for n in names if (root / n).exists()), None)
+    except OSError as error:
+        raise InputError(f"Cannot read {data_dir}: {error.strerror}. Check `--data`.") from error
     if path is None:
         raise InputError(
             f"{roots[0] / names[0]} is missing. Pass {_DATA_ADVICE} or with that archive, "

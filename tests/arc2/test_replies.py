@@ -1,0 +1,247 @@
+import json
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from echo_core.grids import fault_in
+from echo_orchestrator.exams.arc2.replies import Unreadable, read_grid, read_program
+
+FLIP = "def transform(grid):\n    return grid[::-1]"
+SAME = "def transform(grid):\n    return grid"
+HELPER = "def flip(rows):\n    return rows[::-1]"
+CALLER = "def transform(grid):\n    return flip(grid)"
+ANSWER = ((1, 2), (3, 4))
+ROWS = "1 2\n3 4"
+OTHER = "5 6\n7 8"
+
+
+def fenced(text, language=""):
+    return f"```{language}\n{text}\n```"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        FLIP,
+        *(fenced(FLIP, language) for language in ("", "python", "Python3", " py", "c++")),
+        fenced(FLIP, 'python title="a.py"'),
+        f"~~~python\n{FLIP}\n~~~",
+        f"````python\n{FLIP}\n````",
+        f"Here:\n```python\n{FLIP}",
+        f"Here: ```python\n{FLIP}```\nDone.",
+        f"Here: ```python\n{FLIP}``` Done.",
+        f"```python {FLIP}\n```",
+        f"{FLIP}\n```\nThat's it.",
+        "1. The code:\n" + textwrap.indent(fenced(FLIP, "python"), "    "),
+        textwrap.indent(fenced(FLIP, "python"), "> "),
+        f"It's a flip.\n\n{FLIP}\n\nThis will return the rows, reversed.",
+        f"The code:\n\n{textwrap.indent(FLIP, '    ')}\n\nIt's simple.",
+        fenced(FLIP, "python").replace("\n", "\r\n"),
+        f"<answer>{FLIP}</answer>",
+        f"<think>{fenced(SAME)}</think>{FLIP}",
+        f"{fenced(SAME)}</think>{FLIP}",
+        f"{fenced(SAME)}\nNo, rather:\n{fenced(FLIP)}",
+        f"```python\n{SAME}\nNo, rather:\n{fenced(FLIP, 'python')}",
+        f"{fenced(FLIP)}\nUse:\n{fenced('print(transform(g))')}\nIt prints\n{fenced(ROWS)}",
+        f"{fenced(FLIP)}\nIt has the form\n" + fenced("def transform(grid):\n    ..."),
+        f"{fenced(FLIP)}\nSo `def transform(grid):` flips.",
+        fenced(f"{FLIP}\ngrid = [[1]]\nout = transform(grid)\nassert out == 2\nprint(out)"),
+        fenced(f"{FLIP}\nif __name__ == '__main__':\n    main()"),
+        fenced(f"{FLIP}\ndef main():\n    print(transform(input()))\nmain()"),
+        fenced(f"{FLIP}\n>>> transform([[1], [2]])\n[[2], [1]]"),
+        fenced(f"import numpy as np\nfrom typing import *\n\n{FLIP}"),
+    ],
+)
+def test_the_program_is_found_however_it_is_wrapped(reply):
+    assert read_program(reply) == FLIP
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{HELPER}\n\n\n# the entry\n{CALLER}",
+        f"{CALLER}\n{HELPER}",
+        f"{HELPER}\ntransform = flip",
+        "transform = lambda grid: grid",
+        "import numpy as np\ndef transform(grid):\n    return np.flip(grid)",
+        "from copy import *\ndef transform(grid):\n    return deepcopy(grid)",
+        "def transform(grid):\n    import os\n    return os.listdir()",
+        "T = {}\nfor n in range(9):\n    T[n] = 1\nT.update(a=1)\ndef transform(g):\n    return T",
+        "T = []\ndef fill():\n    T.append([1])\nfill()\ndef transform(g):\n    return T",
+        "T = []\ndef fill(t):\n    t.append([1])\nfill(T)\ndef transform(g):\n    return T",
+        "A = 1; B = 2\ndef transform(g: list[list[int]]):\n    return [[A]]",
+        'def transform(g):\n    """So:\n    ```\n    1 2\n    ```\n    """\n    return g',
+        "def transform(g):\n    # ```\n    # ~~~~~~\n    return '\\d' is 1",
+        "def transform(grid)\n    return grid",
+        "def transform(grid):\nreturn grid",
+        "def transform(grid):\n    out = grid\nreturn out",
+        "def transform(grid):\n    return [row for row in",
+        f"def flip(rows):\n    return rows[::-1\n{CALLER}",
+    ],
+)
+def test_a_program_keeps_all_that_it_uses_and_its_own_faults(code):
+    assert read_program(f"See:\n{fenced(code, 'python')}\nDone.") == code
+
+
+@pytest.mark.parametrize(
+    ("blocks", "program"),
+    [
+        ([HELPER, CALLER], f"{HELPER}\n{CALLER}"),
+        ([CALLER, HELPER], f"{HELPER}\n{CALLER}"),
+        ([f"{HELPER}\n{SAME}", CALLER], f"{HELPER}\n{CALLER}"),
+        (["def flip(rows):\n    return 0", HELPER, CALLER], f"{HELPER}\n{CALLER}"),
+        (["grid = load()\nunused = 1", FLIP], FLIP),
+        (["A = 1\nB = A", "transform = lambda g: B"], "A = 1\nB = A\ntransform = lambda g: B"),
+        (
+            ["from typing import List\nG = List[int]\ndef transform(é: G) -> List[G]: return é"],
+            "def transform(é: 'G') -> 'List[G]': return é",
+        ),
+    ],
+)
+def test_a_program_is_gathered_from_the_blocks_that_it_needs(blocks, program):
+    assert read_program("\nThen:\n".join(map(fenced, blocks))) == program
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "I cannot tell.", fenced(HELPER), fenced(ROWS), f"<think>{fenced(FLIP)}"]
+)
+def test_a_reply_without_a_transform_has_no_program(reply):
+    assert read_program(reply) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The answer is [[1, 2], [3, 4]].",
+        "[\n  [1, 2],  # top\n  [3, 4],\n]",
+        fenced("out = np.array([[1, 2],\n    [3, 4]], dtype=int)\nprint(out[0][1])", "python"),
+        "[[1 2]\n [3 4]]",
+        "[1, 2]\n[3, 4]",
+        "[[[1, 2], [3, 4]]]",
+        "```[[1,2],[3,4]]```",
+        '{"input": [[5]], "output": [[1, 2], [3, 4]]}',
+        '{"output": [[1, 2], [3, 4]], "input": [[5]]}',
+        '{"output": ["1 2", "3 4"]}',
+        '{"output": "1 2\\n3 4"}',
+        "12\r\n34\r\n",
+        "1,2,\n3,4,",
+        "1\t2\n\n3\t4",
+        "Row 1: 1 2\nRow 2: 3 4",
+        "1. 1 2\n2. 3 4",
+        "- 1 2\n- 3 4",
+        "1 2  # top\n3 4  (unchanged)",
+        "Output: 1 2\n3 4",
+        f"```{ROWS}```",
+        f"```text\n{ROWS}",
+        f"<answer>{ROWS}</answer>",
+        f"<output>{ROWS}</output>",
+        fenced(f"2 x 2\n{ROWS}"),
+        "| 1 | 2 |\n|---|---|\n| 3 | 4 |",
+        "| A | B |\n|:-:|:-:|\n| **1** | 2 |\n| 3 | 4 |",
+        "|   |   |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",
+        "|   | 0 | 1 |\n|---|---|---|\n| 0 | 1 | 2 |\n| 1 | 3 | 4 |",
+        "+---+---+\n| 1 | 2 |\n+---+---+\n| 3 | 4 |\n+---+---+",
+        "\\begin{bmatrix}\n1 & 2 \\\\\n3 & 4\n\\end{bmatrix}",
+        f"Input:\n{OTHER}\nOutput:\n{ROWS}",
+        fenced(f"Input:\n{OTHER}\n\nOutput:\n{ROWS}"),
+        f"**Output:**\n{fenced(ROWS)}\n**Test input:**\n{fenced(OTHER)}",
+        f"{fenced(ROWS)}\nFor reference, the input was:\n{fenced(OTHER)}",
+        f"{fenced(ROWS)}\nThis matches example 1's output:\n{fenced(OTHER)}",
+        f"{fenced(OTHER)}\nThe output for the test input is:\n{fenced(ROWS)}",
+        f"{fenced(OTHER)}\nNow for the test input:\n{fenced(ROWS)}",
+        f"{fenced(OTHER)}\nAs in example 2, we get:\n{fenced(ROWS)}",
+        f"{fenced(OTHER)}\nWait.\n{ROWS}",
+        f"{fenced(OTHER)}\nActually it is [[1, 2], [3, 4]].",
+        f"{fenced('1 2 3' + chr(10) + '4')}\nFixed:\n{fenced(ROWS)}",
+        f"{fenced(ROWS)}\nI changed [[0, 1], [1, 1]], in 2 steps.\n1. Flip\n2. Stop",
+        f"{fenced(ROWS)}\nThe output is 2 x 2.\nSize of the output: 2, 2",
+        f"{fenced(ROWS)}\nBy:\n{fenced('out = [[0] * 2 for _ in g]', 'python')}",
+        f"{fenced(ROWS)}\nThe map:\n1 → 2\n3 → 4\nChanged:\n- (0, 1)\n- (1, 1)",
+        fenced(f"Example 1\n{OTHER}\nTest 1\n{ROWS}"),
+        f"Answer:\n{ROWS}\n```",
+        f"<think>{fenced(OTHER)}</think>\n{ROWS}",
+    ],
+)
+def test_the_final_grid_is_found_however_it_is_written(reply):
+    assert read_grid(reply) == ANSWER
+
+
+@pytest.mark.parametrize(
+    ("final", "fault"),
+    [
+        ("1 2\n3", "ragged"),
+        ("[[1, 2], [3]]", "ragged"),
+        ("1 2\n...\n3 4", "ragged"),
+        ("1\n" * 31, "oversized"),
+        ("1" * 5000, "oversized"),
+        ("[]", "empty"),
+        ("[[]]", "empty"),
+        ("", "empty"),
+        ("1 2.5\n3 4", "non-integer"),
+        ("1 2\n3 ?", "non-integer"),
+        ("1 2\nred 4", "non-integer"),
+        ("1 red\n3 4", "non-integer"),
+        ("1x\n34", "non-integer"),
+        ("a b\nc d", "non-integer"),
+        ("[[1, null], [3, 4]]", "non-integer"),
+        ('[["1", "2"]]', "non-integer"),
+        ("1 12\n3 4", "colours are 0 to 9"),
+        ("-1 2\n3 4", "colours are 0 to 9"),
+        (f"[[{'9' * 5000}]]", "a huge number"),
+        ("[[1, 2], [3,", "unfinished"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_final_grid_is_named_and_no_earlier_one_stands_in(final, fault):
+    assert fault in read_grid(f"{fenced(OTHER)}\nFinal answer:\n{fenced(final)}").fault
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ("", "no grid"),
+        ("There are 3 examples.", "no grid"),
+        (f"<think>{fenced(ROWS)}", "no grid"),
+        (f"Input:\n{ROWS}", "repeats the input"),
+    ],
+)
+def test_a_reply_without_an_answer_says_so(reply, fault):
+    assert fault in read_grid(reply).fault
+
+
+@pytest.mark.parametrize("piece", ["[", "(", "-", " ", "`", "1+", "a.", "\0", "\ud800"], ids=ascii)
+@pytest.mark.parametrize("count", [20_000, 200_000])
+def test_a_hostile_reply_is_read_without_an_exception(piece, count):
+    reply = f"```python\ndef transform(grid):\n    return {piece * count}1"
+    assert read_program(reply).startswith("def transform")
+    assert isinstance(read_grid(reply), Unreadable | tuple)
+
+
+GRIDS = st.integers(1, 30).flatmap(
+    lambda width: st.lists(
+        st.lists(st.integers(0, 9), min_size=width, max_size=width), min_size=1, max_size=4
+    )
+)
+
+
+@given(GRIDS, GRIDS, st.sampled_from([" ", ", ", "", " | ", None]), st.booleans())
+def test_any_grid_comes_back_as_it_was_written(draft, grid, separator, in_fence):
+    def written(rows):
+        lines = ((separator or "").join(map(str, row)) for row in rows)
+        text = json.dumps(rows) if separator is None else "\n".join(lines)
+        return fenced(text) if in_fence else text
+
+    reply = f"A draft:\n{written(draft)}\nThe answer:\n{written(grid)}\nI hope it helps."
+    assert read_grid(reply) == tuple(map(tuple, grid))
+
+
+PIECES = ["```", "\n", "\n", "[", "]", "|", "---", "1", " ", ",", "Output:", "#", '"""', FLIP, "\\"]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join))
+def test_any_text_gives_a_sound_result(reply):
+    grid, program = read_grid(reply), read_program(reply)
+    assert isinstance(grid, Unreadable) or fault_in(grid) is None
+    assert program is None or "transform" in program

@@ -65,7 +65,7 @@ PROGRAMS = {
         ("error", "RecursionError"),
     ),
     "recurses with the limit lifted": (
-        "import sys\nsys.setrecursionlimit(10**9)\ndef down(x): down(bytes(9999))\ndown(0)",
+        "import sys\nsys.setrecursionlimit(10**9)\ndef down(x): down(bytes(2**22))\ndown(0)",
         MEMORY,
     ),
     "crashes": ("import ctypes\nctypes.string_at(1)", ("error", "crashed")),

@@ -7,8 +7,7 @@ import os
 import resource
 import signal
 import struct
-
-import pyseccomp
+from typing import BinaryIO
 
 ALLOWED_CALLS = (
     *("read", "write"),
@@ -19,7 +18,8 @@ ALLOWED_CALLS = (
 """None of these makes a descriptor or a task, or reaches another process."""
 STACK_BYTES = 8 * 2**20
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_SECCOMP_MODE_FILTER, _INSTRUCTION_BYTES = 2, 8
 _LANDLOCK_CREATE_RULESET, _LANDLOCK_RESTRICT_SELF = 444, 446
 _LANDLOCK_FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
 """How many rights each version of Landlock knows. Later ones know at least 16."""
@@ -28,7 +28,7 @@ _LANDLOCK_FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
 class Confinement:
     def __init__(self, *, memory_bytes: int, cpu_s: int) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
-        self._filter = _allow_list()
+        self._filter = _compiled_filter()
         self._ruleset = self._empty_ruleset()
         self._limits = {
             resource.RLIMIT_AS: (memory_bytes, memory_bytes),
@@ -52,7 +52,9 @@ class Confinement:
             _require(self._libc.syscall(_LANDLOCK_RESTRICT_SELF, self._ruleset, 0))
 
     def seal(self) -> None:
-        self._filter.load()
+        length = len(self._filter) // _INSTRUCTION_BYTES
+        program = struct.pack("HP", length, ctypes.addressof(self._filter))
+        _require(self._libc.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_SECCOMP_MODE_FILTER), program))
 
     def _prctl(self, option: int, value: int) -> None:
         _require(self._libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
@@ -69,7 +71,28 @@ class Confinement:
         return _require(self._libc.syscall(_LANDLOCK_CREATE_RULESET, handled, size, 0))
 
 
-def _allow_list() -> pyseccomp.SyscallFilter:
+def _compiled_filter() -> "ctypes.Array[ctypes.c_char]":
+    """Made in a process of its own, because what pyseccomp imports would slow every fork."""
+    source, sink = os.pipe()
+    with os.fdopen(source, "rb") as reader:
+        with os.fdopen(sink, "wb", buffering=0) as writer:
+            if not (pid := os.fork()):
+                try:
+                    _export_allow_list(writer)
+                    os._exit(0)
+                except Exception as error:
+                    writer.write(str(error).encode())
+                finally:
+                    os._exit(1)
+        written = reader.read()
+    if os.waitpid(pid, 0)[1]:
+        raise OSError(f"the seccomp filter cannot be built ({written.decode(errors='replace')})")
+    return ctypes.create_string_buffer(written, len(written))
+
+
+def _export_allow_list(file: BinaryIO) -> None:
+    import pyseccomp
+
     rules = pyseccomp.SyscallFilter(pyseccomp.KILL_PROCESS)
     for call in ALLOWED_CALLS:
         rules.add_rule(pyseccomp.ALLOW, call)
@@ -77,7 +100,7 @@ def _allow_list() -> pyseccomp.SyscallFilter:
     rules.add_rule(pyseccomp.ALLOW, "mmap", plain_memory)
     # Allocators give advice and can do without it, while some advice is dangerous from root.
     rules.add_rule(pyseccomp.ERRNO(errno.EINVAL), "madvise")
-    return rules
+    rules.export_bpf(file)
 
 
 def _require(result: int) -> int:

@@ -12,12 +12,10 @@ import socket
 import sys
 import unicodedata  # noqa: F401  The compiler wants it for accented names, when files are gone.
 import warnings
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from echo_sandbox.programs import child
-
-if TYPE_CHECKING:
-    from echo_sandbox.programs.confinement import Confinement
+from echo_sandbox.programs.confinement import Confinement
 
 RECURSION_DEPTH = 4000
 """Room for a recursive flood fill of the largest grid, at several frames a cell."""
@@ -30,10 +28,8 @@ def serve(*, memory_bytes: int, cpu_s: int) -> None:
         service.send(json.dumps(fields).encode())
 
     try:
-        from echo_sandbox.programs.confinement import Confinement
-
         confinement = Confinement(memory_bytes=memory_bytes, cpu_s=cpu_s)
-    except Exception as error:
+    except OSError as error:
         answer(refusal=str(error)[:300])
         return
     _prepare_for_children()
@@ -67,7 +63,7 @@ def _prepare_for_children() -> None:
     gc.freeze()
 
 
-def _become_child(confinement: "Confinement", channel: int, output: int) -> NoReturn:
+def _become_child(confinement: Confinement, channel: int, output: int) -> NoReturn:
     try:
         confinement.restrict()
         os.dup2(channel, child.CHANNEL)

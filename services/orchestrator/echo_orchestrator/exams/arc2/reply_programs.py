@@ -98,15 +98,24 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
     """The places of `transform` and of all that sets up a name which it comes to use."""
     setters: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     homes: dict[str, int] = {}
+    calls: dict[str, list[str]] = defaultdict(list)  # `fill()` stands for every call of `fill`
     for at, block in enumerate(blocks):
-        effects = {name: one.changes for one in block if one.mutates for name in one.binds}
+        mutators = {
+            one.node.name: one
+            for one in block
+            if one.mutates and isinstance(one.node, ast.FunctionDef)
+        }
+        for called, function in mutators.items():
+            homes[f"{called}()"] = at
+            for name in function.changes:
+                calls[name].append(f"{called}()")
         for index, one in enumerate(block):
             if _is_demonstration(one):
                 continue
             changes = frozenset() if isinstance(one.node, _DEFINITIONS) else one.changes
             match one.node:
-                case ast.Expr(ast.Call(ast.Name(called))) if called in effects:
-                    changes |= effects[called] | (one.uses - {called})
+                case ast.Expr(ast.Call(ast.Name(called))) if called in mutators:
+                    changes |= {f"{called}()"} | (one.uses - {called})
             for name in one.binds | changes:
                 setters[name][at].append(index)
             for name in one.binds:
@@ -117,6 +126,7 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
     while names:
         name = names.pop()
         if (home := homes.pop(name, None)) is not None:
+            names.extend(calls[name])
             for index in setters[name][home]:
                 if (home, index) not in needed:
                     needed.add((home, index))

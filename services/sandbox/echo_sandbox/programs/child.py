@@ -87,7 +87,8 @@ def _compiled(source: str, *, check: bool, needs_transform: bool) -> CodeType | 
         tree = ast.parse(source.removeprefix("\ufeff"), FILENAME)
         if check and (found := findings(tree, needs_transform=needs_transform)):
             return found
-        return compile(tree, FILENAME, "exec", __future__.annotations.compiler_flag)
+        code: CodeType = compile(tree, FILENAME, "exec", __future__.annotations.compiler_flag)
+        return code
     except SyntaxError as error:
         return _worded(error, error.lineno, error.msg)
     except ValueError as error:

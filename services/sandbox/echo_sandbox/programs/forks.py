@@ -51,7 +51,7 @@ class Parent:
         with theirs:
             self._process = subprocess.Popen(
                 PARENT,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={"PYTHONHASHSEED": "0"},
                 cwd="/",

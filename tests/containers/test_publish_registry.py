@@ -1,35 +1,25 @@
 """Publishes a Compose run, and follows the zip's own page with Docker alone."""
 
-import asyncio
 import json
-import re
 import shutil
 import socket
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 import yaml
 
 from echo_core.errors import InputError
-from echo_core.transport import HOST_SOCKETS, loopback_address, socket_name
-from echo_orchestrator.containers.bridge import bridging
+from echo_orchestrator.containers.engine import docker
 from echo_orchestrator.provenance import Image
 from echo_orchestrator.publishing.shipping import require_present
 from fakes.provider import FakeProvider
 from fakes.server import serving
 from support.kit import echo_exam, lighthouse_model, lighthouses, report, wait_until
+from support.stacks import follow_the_page
 
-pytestmark = [
-    pytest.mark.containers,
-    pytest.mark.timeout(900),
-    pytest.mark.skipif(not shutil.which("docker"), reason="Docker is not installed"),
-]
+pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
-
-def docker(*arguments):
-    return subprocess.run(["docker", *arguments], capture_output=True, text=True, check=True).stdout
+MEMX = ("run", "memx", "--split", "dev", "--limit", 1)
 
 
 def free_port():
@@ -57,6 +47,14 @@ def run(provider_url, tmp_path_factory):
     return folder / "run"
 
 
+@pytest.fixture(scope="module")
+def memx_run(tmp_path_factory):
+    """It needs no relay, whose image would take most of a push's time."""
+    folder = tmp_path_factory.mktemp("memx")
+    echo_exam(*MEMX, "--runtime", "compose", "--out", folder)
+    return folder
+
+
 @pytest.fixture
 def registry(tmp_path):
     if not shutil.which("docker-registry"):
@@ -77,34 +75,17 @@ def registry(tmp_path):
     shutil.rmtree(tmp_path / "registry", ignore_errors=True)
 
 
-async def follow_the_page(out, provider_url):
-    """The page's commands as they stand. An overlay leads the relay to this test's provider."""
-    (path,) = out.glob("*.zip")
-    folder = out / path.stem
-    shutil.unpack_archive(path, folder)
-    commands = "".join(re.findall(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.S))
-    with tempfile.TemporaryDirectory() as sockets:
-        Path(sockets).chmod(0o755)  # noqa: ASYNC240 - nothing else runs yet
-        overlay = {"services": {"relay": {"volumes": [f"{sockets}:{HOST_SOCKETS}:ro"]}}}
-        (out / "overlay.yaml").write_text(yaml.safe_dump(overlay))
-        async with bridging(
-            {Path(sockets, socket_name(provider_url)): loopback_address(provider_url)}
-        ):
-            command = ["env", f"ECHO_OVERLAY={out / 'overlay.yaml'}", "sh", "-ec", commands]
-            done = await asyncio.to_thread(
-                subprocess.run, command, cwd=folder, capture_output=True, text=True
-            )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "The audit passed." in done.stdout
-    (rerun,) = (out / "reruns").iterdir()
-    return yaml.safe_load((folder / "compose.yaml").read_text())["services"], rerun
+def test_compose_gives_the_same_episodes_as_local(memx_run, tmp_path):
+    echo_exam(*MEMX, "--runtime", "local", "--out", tmp_path)
+    assert (tmp_path / "records.jsonl").read_bytes() == (memx_run / "records.jsonl").read_bytes()
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("way", ["registry", "archives"])
+@pytest.mark.parametrize(("way", "made"), [("registry", "memx_run"), ("archives", "run")])
 async def test_a_stranger_audits_and_reruns_with_docker_alone(
-    way, run, provider_url, tmp_path, request
+    way, made, provider_url, tmp_path, request
 ):
+    run = request.getfixturevalue(made)
     flags = ["--registry", request.getfixturevalue("registry")] if way == "registry" else []
     echo_exam("publish", run, *flags, "--out", tmp_path / "out")
     services, rerun = await follow_the_page(tmp_path / "out", provider_url)

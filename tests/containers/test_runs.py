@@ -8,9 +8,13 @@ import httpx
 import pytest
 
 from echo_core.folders import cache_dir
-from echo_orchestrator.containers.engine import docker
-from fakes.provider import KEY
-from support.kit import echo_exam, lighthouses, report, start, wait_until
+from echo_orchestrator.commands.containers import EXAM_A
+from echo_orchestrator.containers.engine import docker, engine
+from echo_orchestrator.containers.images import ensure_images
+from echo_orchestrator.plan_files import plan_path
+from fakes.provider import KEY, FakeProvider
+from fakes.server import serving
+from support.kit import echo_exam, lighthouse_model, lighthouses, report, start, wait_until
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
@@ -19,24 +23,24 @@ SLOW_S = 3
 """So that a run is still going when a busy machine gets round to acting on it."""
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _images():
-    echo_exam("images")
-
-
-@pytest.fixture
-def exam(provider, tmp_path):
+@pytest.fixture(scope="module")
+def exam(tmp_path_factory):
+    ensure_images(EXAM_A, engine())
+    folder = tmp_path_factory.mktemp("bank")
+    plan = folder / "plan.toml"  # whose calls to a dead service do not pause for long
+    text = plan_path("exam-a").read_text()
+    plan.write_text(text.replace("[limits]", "[limits]\nbackoff_s = 0.05"))
     paid = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1, "--concurrency", 4]
-    return ["run", "exam-a", *lighthouses(tmp_path, SIZE), *paid]
+    return ["run", plan, *lighthouses(folder, SIZE), *paid]
 
 
-@pytest.fixture
-def expected(exam, provider, tmp_path):
+@pytest.fixture(scope="module")
+def expected(exam, tmp_path_factory):
     """The report of an unbroken run without Docker."""
-    echo_exam(*exam, "--out", tmp_path / "local")
-    provider.calls.clear()
-    provider.billed_usd = Decimal(0)
-    return report(tmp_path / "local")
+    out = tmp_path_factory.mktemp("local")
+    with serving(FakeProvider(lighthouse_model, key=KEY)) as url:
+        echo_exam(*exam, "--out", out, env={"OPENROUTER_BASE_URL": url, "OPENROUTER_API_KEY": KEY})
+    return report(out)
 
 
 def project_of(out):
@@ -63,6 +67,7 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
     provider.delay_s = SLOW_S
     outs = [tmp_path / "one $HOME", tmp_path / "two"]
     commands = [start(*exam, "--runtime", "auto", "--out", out) for out in outs]
+    wait_until(lambda: provider.calls)  # asking Docker all that while would slow the start
     projects = [wait_until(lambda out=out: project_of(out)) for out in outs]
     provider.delay_s = 0
     for command, out, project in zip(commands, outs, projects, strict=True):
@@ -121,7 +126,7 @@ def test_ending_the_command_ends_its_containers(exam, provider, tmp_path, how):
         assert Decimal(report(out)["cost_usd"]) == provider.billed_usd
 
 
-def test_one_service_runs_on_the_host_and_the_rest_in_compose(exam, expected, tmp_path):
+def test_one_service_runs_on_the_host_and_the_rest_in_compose(exam, expected, provider, tmp_path):
     with start("serve", "firewall", "--port", 0, env={"ECHO_TOKEN": "t0ken"}) as server:
         try:
             env = {"ECHO_TOKEN": "t0ken", "ECHO_FIREWALL_URL": server.stdout.readline().split()[-1]}

@@ -2,21 +2,18 @@
 
 import json
 import secrets
-import shlex
-import shutil
 import subprocess
-import tempfile
-from pathlib import Path
+from itertools import chain
 
 import psutil
 import pytest
 
+from echo_core.digests import sha256
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS, CALLS
-from echo_orchestrator.containers.engine import compose_command, docker, engine
-from echo_orchestrator.containers.images import ensure_images
-from echo_orchestrator.containers.stack import Stack
+from echo_orchestrator.containers.engine import docker
 from echo_orchestrator.keys import receipt_key, seal_key
+from support.stacks import inside, new_stack, started
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
@@ -28,7 +25,7 @@ WRITABLE = {"orchestrator": ["/work/runs"], "workspace": SOCKET, "harness": SOCK
 
 SEARCH = """
 import os, sys
-wanted, found = bytes.fromhex(sys.argv[1]), False
+found = set()
 paths = ["/proc/1/environ", "/proc/self/environ"]
 for root, folders, names in os.walk("/"):
     if root == "/":
@@ -36,61 +33,52 @@ for root, folders, names in os.walk("/"):
     paths += [os.path.join(root, name) for name in names]
 for path in filter(os.path.isfile, paths):
     try:
-        found |= wanted in open(path, "rb").read()
+        data = open(path, "rb").read()
     except OSError:
-        pass
-print(found)
+        continue
+    found |= {wanted for wanted in sys.argv[1:] if bytes.fromhex(wanted) in data}
+print(*found)
 """
 CONNECT = """
-import socket, sys
-try:
-    socket.create_connection((sys.argv[1], int(sys.argv[2])), 1)
-    print(True)
-except OSError:
-    print(False)
+import socket, sys, threading
+def connect(host):
+    try:
+        socket.create_connection((host, int(sys.argv[1])), 2)
+        sys.stdout.write(host + " ")
+    except OSError:
+        pass
+for host in sys.argv[2:]:
+    threading.Thread(target=connect, args=[host]).start()
 """
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def stack():
-    folder = Path(tempfile.mkdtemp())
-    stack = Stack(f"echo-test-{secrets.token_hex(4)}", folder)
-    stack.write_secrets({"openrouter.key": CANARY["api key"]})
-    places = {
-        "gold": folder / "run",
-        "evidence": cache_dir() / "corpora",
-        "model": cache_dir() / "models",
-    }
-    for name, place in places.items():
-        place.mkdir(parents=True, exist_ok=True)
-        (place / "canary").write_text(CANARY[name])
-    stack.runtime = ensure_images(APPS, engine())
-    stack.overlay = {name: {"healthcheck": {"interval": "5s"}} for name in SERVICES}
-    stack.settle(stack.runtime, folder / "run")
-    yield stack
-    shutil.rmtree(folder)
+    with new_stack({"openrouter.key": CANARY["api key"]}) as stack:
+        places = {
+            "gold": stack.folder / "run",
+            "evidence": cache_dir() / "corpora",
+            "model": cache_dir() / "models",
+        }
+        for name, place in places.items():
+            place.mkdir(parents=True, exist_ok=True)
+            (place / "canary").write_text(CANARY[name])
+        yield stack
 
 
-@pytest.fixture(scope="session")
-def docker_compose_command():
-    return shlex.join(compose_command())
+@pytest.fixture(scope="module")
+def containers(stack):
+    with started(stack, SERVICES) as found:
+        yield found
 
 
-@pytest.fixture(scope="session")
-def docker_compose_file(stack):
-    return str(stack.file)
-
-
-@pytest.fixture(scope="session")
-def docker_compose_project_name(stack):
-    return stack.project
-
-
-@pytest.fixture(scope="session")
-def containers(stack, docker_services):
-    """What Docker knows of each, once all are healthy."""
-    names = [f"{stack.project}-{service}-1" for service in SERVICES]
-    return dict(zip(SERVICES, json.loads(docker("inspect", *names)), strict=True))
+@pytest.fixture(scope="module")
+def holders(stack, containers):
+    """For each canary, key and token, the services in whose files or variables it lies."""
+    wanted = [text.encode() for text in CANARY.values()]
+    wanted += [receipt_key().secret, seal_key().secret, *(token(stack, name) for name in SERVICES)]
+    found = {name: inside(c, SEARCH, *map(bytes.hex, wanted)) for name, c in containers.items()}
+    return {one: {name for name in SERVICES if one.hex() in found[name].split()} for one in wanted}
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +86,7 @@ def outside(stack, containers):
     """Stands for the internet: a listener on the networks that lead out. Gives its addresses."""
     first, *others = (f"{stack.project}_{service}-out" for service in sorted(WAY_OUT))
     listen = "import socket, time; s = socket.create_server(('', 9000)); time.sleep(900)"
-    image = stack.runtime.images["grader"].id
+    image = containers["grader"]["Image"]
     canary = docker("run", "-d", f"--network={first}", image, "python3", "-c", listen).strip()
     try:
         for network in others:
@@ -121,36 +109,43 @@ def addresses(container, ending=""):
     return [network["IPAddress"] for name, network in found.items() if name.endswith(ending)]
 
 
-def inside(container, code, *args):
-    return docker("exec", container["Id"], "python3", "-I", "-c", code, *args).strip()
+def token(stack, service):
+    return (stack.folder / f"{service}.token").read_bytes()
 
 
-def holders(containers, secret):
-    return {name for name, c in containers.items() if inside(c, SEARCH, secret.hex()) == "True"}
-
-
-def reaches(container, hosts, port):
-    return any(inside(container, CONNECT, host, port) == "True" for host in hosts)
+def reached(container, hosts, port):
+    return set(inside(container, CONNECT, port, *hosts).split())
 
 
 @pytest.mark.parametrize(
     ("thing", "holder"),
     [("api key", "relay"), ("model", "relay"), ("gold", "orchestrator"), ("evidence", "firewall")],
 )
-def test_one_container_alone_holds_it(containers, thing, holder):
-    assert holders(containers, CANARY[thing].encode()) == {holder}
+def test_one_container_alone_holds_it(containers, holders, thing, holder):
+    assert holders[CANARY[thing].encode()] == {holder}
     assert CANARY[thing] not in json.dumps(containers)
 
 
 @pytest.mark.parametrize("key", [receipt_key, seal_key])
-def test_only_the_orchestrator_holds_the_signing_keys(containers, key):
-    assert holders(containers, key().secret) == {"orchestrator"}
+def test_only_the_orchestrator_holds_the_signing_keys(holders, key):
+    assert holders[key().secret] == {"orchestrator"}
 
 
 @pytest.mark.parametrize("service", SERVICES)
-def test_a_token_is_known_to_its_service_and_its_caller_alone(stack, containers, service):
-    token = (stack.folder / f"{service}.token").read_bytes()
-    assert holders(containers, token) == {service, "orchestrator", *callers(service)}
+def test_a_token_is_known_to_its_service_and_its_caller_alone(stack, holders, service):
+    wanted = {service, "orchestrator", *callers(service)} - {"sandbox"}
+    assert holders[token(stack, service)] == wanted
+
+
+def test_the_sandbox_has_no_secret_no_mount_and_no_swap(stack, containers, holders):
+    sandbox, limits = containers["sandbox"], containers["sandbox"]["HostConfig"]
+    assert not [found for found in holders.values() if "sandbox" in found]
+    assert token(stack, "sandbox").decode() not in json.dumps(sandbox)
+    assert not sandbox["Mounts"]
+    assert not limits.get("Tmpfs")
+    assert "/dev/shm" not in inside(sandbox, "print(open('/proc/mounts').read())")
+    assert limits["MemorySwap"] == limits["Memory"]
+    assert limits["CpuQuota"] > 0
 
 
 @pytest.mark.parametrize("service", SERVICES)
@@ -158,7 +153,7 @@ def test_only_the_relay_and_the_firewall_have_a_way_out(containers, outside, ser
     names = networks(containers[service])
     closed = docker("network", "inspect", "--format={{.Internal}}", *names).split()
     assert ("false" in closed) == (service in WAY_OUT)
-    assert reaches(containers[service], outside, 9000) == (service in WAY_OUT)
+    assert bool(reached(containers[service], outside, 9000)) == (service in WAY_OUT)
 
 
 @pytest.mark.parametrize("service", sorted(set(SERVICES) - WAY_OUT))
@@ -177,7 +172,8 @@ def test_a_service_shares_a_network_only_with_those_it_calls_or_serves(container
     # The host has no route to a closed network, so it would send a probe from a container with a
     # way out off the machine. Those probe only each other's open networks.
     hosts = {o: addresses(containers[o], "-out" if service in WAY_OUT else "") for o in others}
-    assert {o for o in others if reaches(containers[service], hosts[o], 8700)} == wanted
+    answered = reached(containers[service], chain(*hosts.values()), 8700)
+    assert {o for o in others if answered.intersection(hosts[o])} == wanted
 
 
 @pytest.mark.parametrize("service", SERVICES)
@@ -200,19 +196,21 @@ def test_only_the_run_folder_and_swebenchs_docker_socket_can_be_written(containe
     assert writable == WRITABLE.get(service, [])
 
 
-def test_routes_refuse_another_services_token(containers):
+@pytest.mark.parametrize("service", ["relay", "sandbox"])
+def test_routes_refuse_another_services_token_and_the_digest(stack, containers, service):
     ask = """
 import sys, urllib.request
-token = open(f"/run/secrets/{sys.argv[1]}.token").read()
-headers = {"Authorization": f"Bearer {token}"}
-request = urllib.request.Request("http://relay:8700/openapi.json", headers=headers)
+headers = {"Authorization": f"Bearer {sys.argv[2]}"}
+request = urllib.request.Request(f"http://{sys.argv[1]}:8700/openapi.json", headers=headers)
 try:
     print(urllib.request.urlopen(request).status)
 except urllib.error.HTTPError as error:
     print(error.code)
 """
-    answers = [inside(containers["orchestrator"], ask, name) for name in ("relay", "grader")]
-    assert answers == ["200", "401"]
+    own = token(stack, service)
+    offers = [own.decode(), token(stack, "grader").decode(), sha256(own)]
+    answers = [inside(containers["orchestrator"], ask, service, offer) for offer in offers]
+    assert answers == ["200", "401", "401"]
 
 
 @pytest.mark.parametrize(
@@ -222,6 +220,7 @@ except urllib.error.HTTPError as error:
         ("relay", "echo_grader"),
         ("firewall", "echo_grader"),
         ("relay", "numpy"),
+        ("sandbox", "echo_grader"),
     ],
 )
 def test_an_image_holds_only_what_its_service_needs(containers, service, absent):

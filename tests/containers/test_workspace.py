@@ -4,7 +4,6 @@ import contextlib
 import secrets
 import subprocess
 import sys
-import time
 
 import httpx
 import pytest
@@ -14,10 +13,12 @@ from echo_core.launcher import create_app, running
 from echo_core.patches import by_file
 from echo_core.workspace import Checkout, Command, Episode, Trial, WorkspaceClient
 from echo_firewall.guard.fix_check import check_fix
+from echo_orchestrator.containers.engine import docker
 from echo_orchestrator.exams.swebench import banks, images
 from echo_orchestrator.exams.swebench.plan import SwePlan
 from echo_sandbox.workspace import testbed
 from echo_sandbox.workspace.container import EPISODE_LABEL, Container
+from support.kit import wait_until
 
 pytestmark = [pytest.mark.containers, pytest.mark.anyio]
 
@@ -30,12 +31,8 @@ def item():
     return first
 
 
-def docker(*words):
-    return subprocess.check_output(["docker", *words], text=True).split()
-
-
 def containers_of(episode):
-    return docker("ps", "-aq", "--filter", f"label={EPISODE_LABEL}={episode}")
+    return docker("ps", "-aq", "--filter", f"label={EPISODE_LABEL}={episode}").split()
 
 
 class Desk:
@@ -64,7 +61,7 @@ async def test_a_container_has_no_network_mount_or_privilege(desk):
     assert ran.output.split() == ["/testbed", "lo", "CapEff:", f"{0b1011:016x}", "NoNewPrivs:", "1"]
     shape = "{{len .Mounts}} {{.HostConfig.Memory}} {{.HostConfig.PidsLimit}}"
     limits = docker("inspect", "-f", shape, *containers_of(desk.episode))
-    assert limits == ["0", str(4 * 2**30), "1024"]
+    assert limits.split() == ["0", str(4 * 2**30), "1024"]
 
 
 def test_nothing_after_the_base_is_left_in_git(item):
@@ -185,7 +182,4 @@ def test_a_container_ends_with_a_killed_service(item):
         held = containers_of(episode)
         service.kill()
     assert held
-    deadline = time.monotonic() + 30
-    while containers_of(episode) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert not containers_of(episode)
+    wait_until(lambda: not containers_of(episode), 30)

@@ -39,6 +39,7 @@ def _away_from_the_user(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
         patch.setenv("OPENROUTER_BASE_URL", "http://127.0.0.1:1/api/v1")
         patch.setenv("ECHO_WIKIPEDIA_URL", "http://127.0.0.1:1/w/api.php")
+        patch.setenv("ECHO_ARC_URL", "http://127.0.0.1:1/tasks.tar.gz")
         yield
 
 

@@ -136,7 +136,7 @@ def resume(
 def audit(
     path: Annotated[Path, typer.Argument(metavar="RUN|ZIP", help="A run, or a published zip.")],
     replay: Annotated[
-        bool, _option("Also play each episode again from its seed.", None, "--replay")
+        bool, _option("Also run each program and episode again.", None, "--replay")
     ] = False,
 ) -> None:
     """Check a run's seal and receipts, and recompute its report, offline."""

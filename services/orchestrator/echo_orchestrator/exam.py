@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 EXAMS = {
     "qa": "echo_orchestrator.exams.qa.exam:QaExam",
+    "arc2": "echo_orchestrator.exams.arc2.exam:ArcExam",
     "swebench": "echo_orchestrator.exams.swebench.exam:SweExam",
     "memx": "echo_orchestrator.exams.memx.exam:MemxExam",
 }

@@ -17,13 +17,10 @@ class Rechecking(Ledger):
             if effect.key in self.rechecked:
                 return done
             self.rechecked.add(effect.key)
-            recorded, fresh = done.outcome, await effect.perform(_no_generation)
-            # Other versions of the libraries are no fault while they give the same results.
-            if fresh.model_dump(exclude={"libraries"}) != recorded.model_dump(
-                exclude={"libraries"}
-            ):
+            fresh, aside = await effect.perform(_no_generation), set(effect.incidental)
+            if fresh.model_dump(exclude=aside) != done.outcome.model_dump(exclude=aside):
                 raise AuditError(
-                    f"Replayed from its seeds, {effect.key} is not what its receipt holds. "
+                    f"Performed again, {effect.key} is not what its receipt holds. "
                     "Check that the libraries are the versions in the report."
                 )
         return done

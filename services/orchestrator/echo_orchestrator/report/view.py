@@ -38,6 +38,10 @@ class Block(Message):
     mark: str | None = None
     """Words of `text` to highlight."""
     code: bool = False
+    grid: bool = False
+    """`text` is rows of digits, to be drawn in ARC's colours."""
+    crossed: tuple[int, ...] = ()
+    """Cells of that grid to cross out, by their place in reading order."""
 
 
 class Section(Message):

@@ -45,7 +45,7 @@ class Attempt(Message):
     faults: tuple[str | None, ...]
     """For each test input, why it submits nothing."""
     error: str | None = None
-    """A failed call or service. The task then has no score in this arm."""
+    """A failed call or service, or only replies that were cut off."""
     cost_usd: Usd = Decimal(0)
 
     @property
@@ -56,7 +56,27 @@ class Attempt(Message):
 class Played(Message):
     attempts: tuple[Attempt, ...]
     score: GridScore | None = None
-    """None after an error."""
+    """None until the grader has seen it."""
+
+    @property
+    def runs(self) -> list[tuple[Attempt, tuple[bool, ...]]]:
+        """Each attempt, and on which test inputs it is right."""
+        assert self.score
+        return list(zip(self.attempts, self.score.right, strict=True))
+
+    @property
+    def solved(self) -> tuple[bool, ...]:
+        assert self.score
+        return self.score.solved
+
+    @property
+    def outcome(self) -> Literal["solved", "partly solved", "wrong", "nothing submitted", "error"]:
+        if any(attempt.error for attempt in self.attempts):
+            return "error"
+        if any(self.solved):
+            return "solved" if all(self.solved) else "partly solved"
+        submitted = any(any(attempt.outputs) for attempt in self.attempts)
+        return "wrong" if submitted else "nothing submitted"
 
 
 class Record(Message):
@@ -65,5 +85,5 @@ class Record(Message):
     model: str
     task: Task
     arms: dict[Arm, Played]
-    layers: tuple[str, ...]
-    """Those of the sandbox that were in force around every one of its programs."""
+    layers: tuple[tuple[str, ...], ...]
+    """Each set of the sandbox's layers under which one of its programs ran."""

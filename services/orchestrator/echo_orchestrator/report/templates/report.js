@@ -1,6 +1,7 @@
 "use strict";
 // Every text from a case reaches the page as a text node, never as markup.
 const PAGE_SIZE = 25;
+const ARC_COLOURS = "#000000 #0074d9 #ff4136 #2ecc40 #ffdc00 #aaaaaa #f012be #ff851b #7fdbff #870c25".split(" ");
 const byId = (id) => document.getElementById(id);
 const cases = JSON.parse(byId("data").textContent);
 const blocksOf = (entry) => entry.sections.flatMap((section) => section.blocks);
@@ -74,6 +75,30 @@ function findMark(text, mark) {
   return text.indexOf(mark);
 }
 
+function renderGrid({ text, crossed, label }) {
+  const rows = text.split("\n");
+  const width = rows[0].length;
+  const side = Math.min(28, Math.floor(330 / Math.max(width, rows.length)));
+  const canvas = Object.assign(element("canvas"), { role: "img", ariaLabel: label });
+  Object.assign(canvas, { width: width * side + 1, height: rows.length * side + 1 });
+  const pen = canvas.getContext("2d");
+  rows.forEach((row, r) =>
+    [...row].forEach((colour, c) => {
+      pen.fillStyle = ARC_COLOURS[colour];
+      pen.fillRect(c * side + 1, r * side + 1, side - 1, side - 1);
+    }),
+  );
+  for (const at of crossed ?? []) {
+    const [x, y] = [(at % width) * side + 3, Math.floor(at / width) * side + 3];
+    const span = side - 5;
+    const cross = new Path2D(`M${x} ${y}l${span} ${span}m0 ${-span}l${-span} ${span}`);
+    for (const [strokeStyle, lineWidth] of [["#000", 3], ["#fff", 1.5]]) {
+      Object.assign(pen, { strokeStyle, lineWidth }).stroke(cross);
+    }
+  }
+  return canvas;
+}
+
 function renderText({ text, mark, code, tone }) {
   if (code) return textElement("pre", `text code-${tone ?? "plain"}`, text);
   const at = mark ? findMark(text, mark) : -1;
@@ -88,7 +113,9 @@ function renderBlock(block) {
   if (linked) Object.assign(label, { href: block.link, target: "_blank", rel: "noreferrer" });
   const head = element("div", "head", label);
   if (block.badge) head.append(textElement("span", `badge ${block.tone ?? "plain"}`, block.badge));
-  const node = element("div", "block", head, renderText(block));
+  const node = block.grid
+    ? element("div", "block grid", head, renderGrid(block))
+    : element("div", "block", head, renderText(block));
   if (block.note) node.append(textElement("p", "note", block.note));
   return node;
 }

@@ -1,0 +1,218 @@
+"""The scores, the paired comparison, and the gate on it."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil
+
+from echo_core.messages import Message, Usd
+from echo_orchestrator import statistics
+from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
+from echo_orchestrator.exams.arc2.records import Played, Record, Task
+from echo_orchestrator.report.summary import Condition, rebuilt_condition
+from echo_orchestrator.report.text import percent, short_names
+from echo_orchestrator.statistics import Estimate
+
+
+class Result(Message):
+    """One arm of one model. Scores divide by what was planned, so skipping never raises one."""
+
+    model: str
+    bank: str
+    arm: Arm
+    n: int
+    score: float | None
+    """The official one: the mean over tasks of the share of their outputs solved."""
+    outputs_score: float | None
+    tasks_score: float | None
+    correct: int
+    """Tasks with every output solved."""
+    incorrect: int
+    not_attempted: int
+    errors: int
+    truncated: int
+    """Replies that the token limit cut off."""
+    calls: int
+    cost_usd: Usd
+
+
+class Verification(Message):
+    """Over all runs of Pxk+ECHO without an error."""
+
+    model: str
+    runs: int
+    verified: int
+    repaired: int
+    """Verified only after a program of the same run was refuted."""
+    right: int
+    """Verified, and right on every test input."""
+    precision: Estimate | None
+
+
+class Comparison(Message):
+    """Pxk+ECHO against Pxk, on the `n` tasks where neither has an error."""
+
+    model: str
+    n: int
+    left_out: int
+    without: float
+    with_echo: float
+    better: int
+    worse: int
+    p_value: float
+    """The exact sign test on the tasks' scores."""
+    whole_gained: int
+    whole_lost: int
+    whole_p_value: float
+    """McNemar's exact test on tasks solved whole."""
+
+
+class Findings(Message):
+    tasks: int
+    test_outputs: int
+    attempts: int
+    sandbox_layers: tuple[tuple[str, ...], ...]
+    """Each set of layers under which a program ran."""
+    results: tuple[Result, ...]
+    verification: tuple[Verification, ...]
+    comparisons: tuple[Comparison, ...]
+
+
+def aggregates(
+    solved: Iterable[Sequence[bool]], *, tasks: int, outputs: int
+) -> tuple[Fraction, Fraction, Fraction]:
+    """The official score, the share of outputs solved, and the share of tasks solved whole."""
+    solved = list(solved)
+    return (
+        sum(map(_share, solved), Fraction(0)) / tasks,
+        Fraction(sum(map(sum, solved)), outputs),
+        Fraction(sum(map(all, solved)), tasks),
+    )
+
+
+def _share(solved: Sequence[bool]) -> Fraction:
+    return Fraction(sum(solved), len(solved))
+
+
+def find(plan: ArcPlan, tasks: Sequence[Task], records: Sequence[Record]) -> Findings:
+    outputs = sum(len(task.test) for task in tasks)
+    results, verification, comparisons = [], [], []
+    for model in dict.fromkeys(record.model for record in records):
+        own = [record.arms for record in records if record.model == model]
+        for arm in plan.chosen_arms:
+            played = [arms[arm] for arms in own]
+            results.append(_result(model, plan.bank, arm, played, len(tasks), outputs))
+        if Arm.ECHO in plan.chosen_arms:
+            verification.append(_verification(model, [arms[Arm.ECHO] for arms in own]))
+        if {Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms):
+            pairs = [(arms[Arm.PXK], arms[Arm.ECHO]) for arms in own]
+            comparisons.append(_compare(model, pairs, len(tasks)))
+    return Findings(
+        tasks=len(tasks),
+        test_outputs=outputs,
+        attempts=plan.attempts,
+        sandbox_layers=tuple(sorted({layers for record in records for layers in record.layers})),
+        results=tuple(results),
+        verification=tuple(verification),
+        comparisons=tuple(comparisons),
+    )
+
+
+def _result(
+    model: str, bank: str, arm: Arm, played: Sequence[Played], tasks: int, outputs: int
+) -> Result:
+    outcomes = [one.outcome for one in played]
+    attempts = [attempt for one in played for attempt in one.attempts]
+    nothing_ran = all(attempt.error for attempt in attempts)
+    score, outputs_score, tasks_score = (
+        None if nothing_ran else statistics.rounded(float(share))
+        for share in aggregates((one.solved for one in played), tasks=tasks, outputs=outputs)
+    )
+    return Result(
+        model=model,
+        bank=bank,
+        arm=arm,
+        n=len(played),
+        score=score,
+        outputs_score=outputs_score,
+        tasks_score=tasks_score,
+        correct=outcomes.count("solved"),
+        incorrect=outcomes.count("wrong") + outcomes.count("partly solved"),
+        not_attempted=outcomes.count("nothing submitted"),
+        errors=outcomes.count("error"),
+        truncated=sum(step.event == "cut_off" for attempt in attempts for step in attempt.steps),
+        calls=sum(len(attempt.steps) for attempt in attempts),
+        cost_usd=sum((attempt.cost_usd for attempt in attempts), Decimal(0)),
+    )
+
+
+def _verification(model: str, played: Sequence[Played]) -> Verification:
+    runs = [run for one in played for run in one.runs if not run[0].error]
+    verified = [(attempt, right) for attempt, right in runs if attempt.verified]
+    right_ones = sum(all(right) for _, right in verified)
+    return Verification(
+        model=model,
+        runs=len(runs),
+        verified=len(verified),
+        repaired=sum(any(s.event == "refuted" for s in attempt.steps) for attempt, _ in verified),
+        right=right_ones,
+        precision=statistics.share(right_ones, len(verified)),
+    )
+
+
+def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) -> Comparison:
+    pairs = [
+        (_share(plain.solved), _share(echo.solved))
+        for plain, echo in played
+        if "error" not in (plain.outcome, echo.outcome)
+    ]
+    better = sum(echo > plain for plain, echo in pairs)
+    worse = sum(echo < plain for plain, echo in pairs)
+    gained = sum(plain < echo == 1 for plain, echo in pairs)
+    lost = sum(echo < plain == 1 for plain, echo in pairs)
+    count = max(len(pairs), 1)
+    return Comparison(
+        model=model,
+        n=len(pairs),
+        left_out=planned - len(pairs),
+        without=statistics.rounded(float(sum(plain for plain, _ in pairs) / count)),
+        with_echo=statistics.rounded(float(sum(echo for _, echo in pairs) / count)),
+        better=better,
+        worse=worse,
+        p_value=statistics.paired_p(worse, better),
+        whole_gained=gained,
+        whole_lost=lost,
+        whole_p_value=statistics.paired_p(lost, gained),
+    )
+
+
+def verdict(found: Comparison) -> str:
+    if found.with_echo == found.without:
+        return "a tie"
+    return "higher" if found.with_echo > found.without else "lower"
+
+
+def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    tolerated = Fraction(str(plan.thresholds.max_error_share)) * findings.tasks
+    needed = ceil(Fraction(str(plan.thresholds.min_model_share)) * len(plan.models))
+    compared = {comparison.model: comparison for comparison in findings.comparisons}
+    ahead, said = 0, []
+    for spec, label in short_names(model.spec for model in plan.models).items():
+        found = compared.get(spec)
+        if not found or not found.n:
+            said.append(f"{label}: no task has a result in both arms")
+        elif found.left_out > tolerated:
+            said.append(f"{label}: {found.left_out} of {findings.tasks} tasks left out")
+        else:
+            ahead += verdict(found) == "higher"
+            change = f"{percent(found.without)} → {percent(found.with_echo)}"
+            said.append(f"{label}: {change}, {verdict(found)}")
+    return [
+        Condition(
+            id="A1",
+            text=f"Pxk+ECHO scores above Pxk in at least {needed} of {len(plan.models)} models.",
+            holds=ahead >= needed,
+            detail="; ".join(said) + ".",
+        ),
+        rebuilt_condition("A2", rebuilt=rebuilt),
+    ]

@@ -1,0 +1,206 @@
+"""One task: each arm's independent runs, and then their scores."""
+
+import asyncio
+from collections.abc import Sequence
+from decimal import Decimal
+
+from pydantic import TypeAdapter
+
+from echo_core.grader import GraderClient, GridCase
+from echo_core.grids import Grid
+from echo_core.messages import MAX_TEXT_CHARS, Failed
+from echo_core.relay import Answered, Chat, Model, Turn
+from echo_core.sandbox import SandboxClient, Transform, Transformed
+from echo_orchestrator.exam import Context, Foreseen
+from echo_orchestrator.exams.arc2 import prompts, replies, verifying
+from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
+from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
+from echo_orchestrator.ledger.ledger import Effect
+from echo_orchestrator.services import Services
+from echo_orchestrator.templates import fill
+
+TRANSFORMED: TypeAdapter[Transformed | Failed] = TypeAdapter(Transformed | Failed)
+EXPECTED_TOKENS = 3000
+EXPECTED_STEP_BYTES = 3000
+CUT_OFF = "The token limit ran out before any answer."
+NO_PROGRAM = "No reply held a program."
+ABSTAINED = "No program reproduced the examples, so ECHO submits nothing."
+
+Submission = list[tuple[Grid | None, str | None]]
+"""For each test input, a grid or why there is none."""
+
+
+class _NoResult(Exception):
+    """A call or a service failed, which says nothing about the model's skill."""
+
+
+async def play(plan: ArcPlan, model: Model, task: Task, context: Context) -> Record:
+    price = context.quote(model).price
+    layers: list[tuple[str, ...]] = []
+    arms = {}
+    worst_usd = sum((call.worst_usd(price) for call in foresee(plan, task)), Decimal(0))
+    async with context.ledger.room(worst_usd):
+        for arm in plan.chosen_arms:
+            runs = [_Run(plan, model, arm, n, task, context, layers) for n in range(plan.attempts)]
+            arms[arm] = Played(attempts=tuple([await run.attempt() for run in runs]))
+    return Record(model=model.spec, task=task, arms=arms, layers=tuple(sorted(set(layers))))
+
+
+async def judge(plays: Sequence[Record], services: Services) -> list[Record]:
+    cases = [
+        GridCase(
+            gold=tuple(pair.output for pair in record.task.test),
+            attempts=tuple(attempt.outputs for attempt in played.attempts),
+        )
+        for record in plays
+        for played in record.arms.values()
+    ]
+    scores = iter(await services[GraderClient].score_grids(cases))
+
+    def scored(record: Record) -> Record:
+        arms = {a: Played(attempts=p.attempts, score=next(scores)) for a, p in record.arms.items()}
+        return record.model_copy(update={"arms": arms})
+
+    return list(map(scored, plays))
+
+
+def foresee(plan: ArcPlan, task: Task) -> list[Foreseen]:
+    """Every run at its full number of calls."""
+    opening = len(prompts.for_program(plan, task).encode())
+    repeated = [opening + step * EXPECTED_STEP_BYTES for step in range(plan.k)]
+    sizes = {
+        Arm.M: [len(prompts.for_grid(plan, task, pair.input).encode()) for pair in task.test],
+        Arm.P: [opening],
+        Arm.PXK: repeated,
+        Arm.ECHO: repeated,
+    }
+    return [
+        Foreseen(size, plan.max_tokens, EXPECTED_TOKENS)
+        for arm in plan.chosen_arms
+        for size in sizes[arm] * plan.attempts
+    ]
+
+
+class _Run:
+    def __init__(
+        self,
+        plan: ArcPlan,
+        model: Model,
+        arm: Arm,
+        number: int,
+        task: Task,
+        context: Context,
+        layers: list[tuple[str, ...]],
+    ) -> None:
+        self.plan, self.arm, self.task = plan, arm, task
+        self.context, self.layers = context, layers
+        self.model = _varied(model, plan) if number else model
+        self.key = f"{task.id}/{arm}/{model.spec}/{number + 1}"
+        self.steps: list[Step] = []
+        self.cost_usd = Decimal(0)
+
+    async def attempt(self) -> Attempt:
+        error = None
+        try:
+            submission = await (self._by_grids() if self.arm == Arm.M else self._by_program())
+        except _NoResult as failure:
+            error = str(failure)
+            submission = self._nothing(error)
+        return Attempt(
+            steps=tuple(self.steps),
+            outputs=tuple(grid for grid, _ in submission),
+            faults=tuple(fault for _, fault in submission),
+            error=error,
+            cost_usd=self.cost_usd,
+        )
+
+    async def _by_grids(self) -> Submission:
+        submission: Submission = []
+        for pair in self.task.test:
+            prompt = prompts.for_grid(self.plan, self.task, pair.input)
+            reply = await self._ask([Turn(role="user", content=prompt)])
+            if reply is None:
+                self.steps.append(Step(reply="", event="cut_off"))
+                raise _NoResult(CUT_OFF)
+            read = await asyncio.to_thread(replies.read_grid, reply)
+            if isinstance(read, replies.Unreadable):
+                self.steps.append(Step(reply=reply, event="unreadable"))
+                submission.append((None, read.fault))
+            else:
+                self.steps.append(Step(reply=reply, event="grid"))
+                submission.append((read, None))
+        return submission
+
+    async def _by_program(self) -> Submission:
+        turns = [Turn(role="user", content=prompts.for_program(self.plan, self.task))]
+        for _ in range(1 if self.arm == Arm.P else self.plan.k):
+            step = await self._consider(await self._ask(turns))
+            self.steps.append(step)
+            if step.event == "verified":
+                break
+            # Only the program comes back, so that long reasoning is not paid for again.
+            said = f"```python\n{step.code}\n```" if step.code else "(no program)"
+            turns += [
+                Turn(role="assistant", content=said),
+                Turn(role="user", content=step.feedback),
+            ]
+        if all(step.event == "cut_off" for step in self.steps):
+            raise _NoResult(CUT_OFF)
+        programs = [s.code for s in self.steps if s.code and s.event in ("program", "verified")]
+        if not programs:
+            return self._nothing(ABSTAINED if self.arm == Arm.ECHO else NO_PROGRAM)
+        ran = await self._run("test", programs[-1], self.task.test)
+        return [
+            (grid, fault or ran.message if grid is None else None)
+            for grid, fault in zip(ran.outputs, ran.faults, strict=True)
+        ]
+
+    async def _consider(self, reply: str | None) -> Step:
+        texts = self.plan.prompts
+        if reply is None:
+            return Step(reply="", event="cut_off", feedback=fill(texts["cut_off"]))
+        code = await asyncio.to_thread(replies.read_program, reply)
+        if not code:
+            return Step(reply=reply, event="unreadable", feedback=fill(texts["unreadable"]))
+        if self.arm != Arm.ECHO:
+            return Step(reply=reply, event="program", code=code, feedback=fill(texts["again"]))
+        ran = await self._run(f"examples/{len(self.steps) + 1}", code, self.task.train)
+        if faults := verifying.faults(self.task.train, ran):
+            feedback = fill(texts["feedback"], faults="\n".join(faults))
+            return Step(reply=reply, event="refuted", code=code, feedback=feedback)
+        return Step(reply=reply, event="verified", code=code)
+
+    async def _ask(self, turns: Sequence[Turn]) -> str | None:
+        """None where the token limit cut the reply off."""
+        chat = Chat(model=self.model, messages=tuple(turns), max_tokens=self.plan.max_tokens)
+        done = await self.context.ask(f"{self.key}/call/{len(self.steps) + 1}", chat)
+        self.cost_usd += done.cost_usd
+        if isinstance(done.outcome, Failed):
+            raise _NoResult(done.outcome.message)
+        return done.outcome.text if isinstance(done.outcome, Answered) else None
+
+    async def _run(self, purpose: str, code: str, pairs: Sequence[Pair]) -> Transformed:
+        job = Transform(code=code[:MAX_TEXT_CHARS], inputs=tuple(pair.input for pair in pairs))
+        effect: Effect[Transformed] = Effect(
+            key=f"{self.key}/{purpose}",
+            request=job,
+            perform=lambda _: self.context.services[SandboxClient].transform(job),
+            outcomes=TRANSFORMED,
+            account="the sandbox",
+            deterministic=True,
+            incidental=frozenset({"layers", "message", "faults", "stdout"}),
+        )
+        ran = (await self.context.ledger.once(effect)).outcome
+        if isinstance(ran, Failed):
+            raise _NoResult(ran.message)
+        self.layers.append(ran.layers)
+        return ran
+
+    def _nothing(self, why: str) -> Submission:
+        return [(None, why)] * len(self.task.test)
+
+
+def _varied(model: Model, plan: ArcPlan) -> Model:
+    seed = None if model.seed is None else (model.seed + 1) % 2**31
+    temperature = max(model.temperature, plan.second_temperature)
+    return model.model_copy(update={"seed": seed, "temperature": temperature})

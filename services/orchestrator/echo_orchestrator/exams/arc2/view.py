@@ -1,0 +1,193 @@
+"""The findings in words and tables, and the tasks one by one."""
+
+from collections.abc import Iterator, Sequence
+
+from echo_core.grids import Grid
+from echo_orchestrator.exams.arc2.findings import Findings, verdict
+from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
+from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
+from echo_orchestrator.exams.arc2.verifying import differing, shape
+from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
+from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+
+CHARTS = {
+    "scores": "The official score of each arm. ECHO's effect is the gap between the last two.",
+    "outcomes": "What became of each task. ECHO submits nothing where no program was verified.",
+}
+CAVEATS = (
+    "A verified program reproduces the examples. It can still be wrong on the test input.",
+    "The official tasks are public, and may be in a model's training data. Each model is compared "
+    "with itself, so the report is not a ranking.",
+)
+TONES: dict[str, Tone] = {
+    "solved": "good",
+    "partly solved": "plain",
+    "wrong": "bad",
+    "nothing submitted": "muted",
+    "error": "error",
+}
+
+
+def describe(plan: ArcPlan, findings: Findings) -> View:
+    names = short_names(result.model for result in findings.results)
+    first, *others = _tables(findings, names)
+    confined = [
+        f"Programs ran in the sandbox under these layers: {listed(layers)}."
+        for layers in findings.sandbox_layers
+    ]
+    source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
+    return View(
+        headline=_headline(findings, names),
+        tables=(first, *(table for table in others if table.rows)),
+        charts=CHARTS,
+        caveats=(*plan.notes, *CAVEATS, *confined),
+        links=(source,) if plan.bank == "arc-agi-2" else (),
+    )
+
+
+def _headline(findings: Findings, names: dict[str, str]) -> str:
+    said = [
+        f"{names[c.model]} went from {percent(c.without)} to {percent(c.with_echo)} ({verdict(c)})"
+        for c in findings.comparisons
+        if c.n
+    ]
+    if not said:
+        return "No task has a result in both Pxk and Pxk+ECHO, so there is no finding."
+    return f"With ECHO and the same budget of calls, at pass@{findings.attempts}: {listed(said)}."
+
+
+def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    yield Table(
+        title="Results",
+        note=f"Score is the official pass@{findings.attempts}: the mean share of a task's outputs "
+        "solved. Outputs pools all test outputs, and Whole counts tasks with every one solved. All "
+        f"three divide by the plan's {counted(findings.tasks, 'task')} and "
+        f"{counted(findings.test_outputs, 'output')}, so with errors they are lower bounds.",
+        columns=(
+            *("Model", "Arm", "Tasks", "Score", "Outputs", "Whole", "Nothing", "Errors"),
+            *("Cut off", "Calls a task", "USD a task"),
+        ),
+        rows=tuple(
+            (
+                *(names[r.model], r.arm.value, str(r.n)),
+                *map(percent, (r.score, r.outputs_score, r.tasks_score)),
+                *map(str, (r.not_attempted, r.errors, r.truncated)),
+                *(f"{r.calls / r.n:.1f}", f"{r.cost_usd / r.n:.4f}"),
+            )
+            for r in findings.results
+        ),
+        labels=2,
+    )
+    yield Table(
+        title="Pxk+ECHO against Pxk",
+        note="On the tasks where neither arm has an error. The first p is the exact sign test on "
+        "tasks' scores, and the second McNemar's exact test on tasks solved whole.",
+        columns=("Model", "Pairs", "Left out", "Score", "Better", "Worse", "p", "Whole", "p"),
+        rows=tuple(
+            (
+                *(names[c.model], str(c.n), str(c.left_out)),
+                f"{percent(c.without)} → {percent(c.with_echo)}" if c.n else UNDEFINED,
+                *(str(c.better), str(c.worse), p_value(c.p_value)),
+                *(f"+{c.whole_gained} −{c.whole_lost}", p_value(c.whole_p_value)),
+            )
+            for c in findings.comparisons
+        ),
+    )
+    yield Table(
+        title="Verified programs",
+        note="Repaired ones were verified only after feedback. Precision is the share of verified "
+        "programs that were right on every test input. Its 95% interval takes runs as independent.",
+        columns=("Model", "Runs", "Verified", "Repaired", "Right", "Precision", "Interval"),
+        rows=tuple(
+            (
+                names[v.model],
+                *map(str, (v.runs, v.verified, v.repaired, v.right)),
+                percent(v.precision.value if v.precision else None),
+                f"{percent(v.precision.low)}–{percent(v.precision.high)}" if v.precision else "",
+            )
+            for v in findings.verification
+        ),
+    )
+
+
+def cases(records: Sequence[Record]) -> Iterator[Case]:
+    names = short_names(record.model for record in records)
+    for record in records:
+        task, arms = record.task, record.arms.items()
+        results = tuple(
+            Block(label=arm, text=_summary(p), badge=p.outcome, tone=TONES[p.outcome])
+            for arm, p in arms
+        )
+        yield Case(
+            title=task.id,
+            subtitle=names[record.model],
+            facets={
+                "Model": (names[record.model],),
+                "Outcome": tuple(f"{arm}: {played.outcome}" for arm, played in arms),
+                "ECHO": tuple(sorted(_stories(record))),
+            },
+            sections=(
+                Section(heading="Results", blocks=results),
+                *_task(task),
+                *(
+                    Section(heading=f"{arm}, attempt {n}", blocks=tuple(_attempt(task, attempt)))
+                    for arm, played in arms
+                    for n, attempt in enumerate(played.attempts, 1)
+                ),
+            ),
+        )
+
+
+def _summary(played: Played) -> str:
+    errors = [attempt.error for attempt in played.attempts if attempt.error]
+    solved = f"{sum(played.solved)} of {counted(len(played.solved), 'test output')} solved."
+    return errors[0] if errors else solved
+
+
+def _stories(record: Record) -> set[str]:
+    stories = set()
+    for attempt, right in record.arms[Arm.ECHO].runs if Arm.ECHO in record.arms else ():
+        if attempt.error:
+            continue
+        if not attempt.verified:
+            stories.add("abstained")
+        elif not all(right):
+            stories.add("verified, and wrong on the test")
+        else:
+            stories.add("right at the first try" if len(attempt.steps) == 1 else "repaired")
+    return stories
+
+
+def _task(task: Task) -> Iterator[Section]:
+    for name, pairs in (("Example", task.train), ("Test", task.test)):
+        for number, pair in enumerate(pairs, 1):
+            blocks = (_picture("Input", pair.input), _picture("Output", pair.output))
+            yield Section(heading=f"{name} {number}", blocks=blocks)
+
+
+def _attempt(task: Task, attempt: Attempt) -> Iterator[Block]:
+    submitted = zip(task.test, attempt.outputs, attempt.faults, strict=True)
+    for number, (pair, grid, fault) in enumerate(submitted, 1):
+        label = f"For test {number}"
+        yield _picture(label, grid, pair.output) if grid else Block(label=label, text=fault or "")
+    for number, step in enumerate(attempt.steps, 1):
+        label = f"Call {number}: {step.event.replace('_', ' ')}"
+        yield Block(label=label, text=step.reply, code=True)
+        if step.event == "refuted":
+            yield Block(label="ECHO", text=step.feedback, tone="bad", code=True)
+
+
+def _picture(label: str, grid: Grid, gold: Grid | None = None) -> Block:
+    note, cells = "{}×{}".format(*shape(grid)), []
+    if gold and shape(gold) != shape(grid):
+        note += ", and should be {}×{}".format(*shape(gold))
+    elif gold:
+        cells = differing(grid, gold)
+        note += f", {counted(len(cells), 'wrong cell')}, crossed" if cells else ", right"
+    return Block(
+        label=label,
+        text="\n".join("".join(map(str, row)) for row in grid),
+        note=note,
+        grid=True,
+        crossed=tuple(r * len(grid[0]) + c for r, c in cells),
+    )

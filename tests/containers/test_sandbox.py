@@ -85,7 +85,7 @@ def test_several_jobs_near_their_memory_limit_fit_at_once(sandbox):
 def test_an_arc_run_names_the_containers_layers_audits_and_reruns(tmp_path, monkeypatch):
     run, out = tmp_path / "run", tmp_path / "out"
     with serving(FakeProvider(mirror_model)) as url:
-        flags = ["--model", f"openai/alpha@{url}", "--out", run, *mirror_tasks(tmp_path)]
+        flags = ["--model", f"openai/vendor/alpha@{url}", "--out", run, *mirror_tasks(tmp_path)]
         echo_exam("run", "arc-agi-2", *flags, "--runtime", "compose")
         # The images are here already, and other tests carry them.
         monkeypatch.setattr(shipping, "save", lambda image, archive: archive.touch() or image.id)

@@ -50,7 +50,7 @@ class Transformed(Ended):
 
 
 class Paused(Message):
-    """A program that waits for the result of `echo.NAME(*args, **kwargs)`. None of it is trusted."""
+    """A program that waits for the result of `echo.NAME(*args, **kwargs)`. It is not trusted."""
 
     outcome: Literal["paused"] = "paused"
     program: str

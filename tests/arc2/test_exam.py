@@ -12,8 +12,8 @@ from support.kit import echo_exam, receipts, report
 def sat(tmp_path_factory):
     folder, provider = tmp_path_factory.mktemp("arc2"), FakeProvider(mirror_model)
     with serving(provider) as url:
-        flags = ["--model", f"openai/vendor/alpha@{url}", "--out", folder / "run", *mirror_tasks(folder)]
-        echo_exam("run", "arc-agi-2", *flags)
+        flags = ["--model", f"openai/vendor/alpha@{url}", *mirror_tasks(folder)]
+        echo_exam("run", "arc-agi-2", "--out", folder / "run", *flags)
     return folder / "run", provider
 
 

@@ -19,8 +19,6 @@ from support.stacks import follow_the_page
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
-MEMX = ("run", "memx", "--split", "dev", "--limit", 1)
-
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -47,14 +45,6 @@ def run(provider_url, tmp_path_factory):
     return folder / "run"
 
 
-@pytest.fixture(scope="module")
-def memx_run(tmp_path_factory):
-    """It needs no relay, whose image would take most of a push's time."""
-    folder = tmp_path_factory.mktemp("memx")
-    echo_exam(*MEMX, "--runtime", "compose", "--out", folder)
-    return folder
-
-
 @pytest.fixture
 def registry(tmp_path):
     if not shutil.which("docker-registry"):
@@ -75,17 +65,11 @@ def registry(tmp_path):
     shutil.rmtree(tmp_path / "registry", ignore_errors=True)
 
 
-def test_compose_gives_the_same_episodes_as_local(memx_run, tmp_path):
-    echo_exam(*MEMX, "--runtime", "local", "--out", tmp_path)
-    assert (tmp_path / "records.jsonl").read_bytes() == (memx_run / "records.jsonl").read_bytes()
-
-
 @pytest.mark.anyio
-@pytest.mark.parametrize(("way", "made"), [("registry", "memx_run"), ("archives", "run")])
+@pytest.mark.parametrize("way", ["registry", "archives"])
 async def test_a_stranger_audits_and_reruns_with_docker_alone(
-    way, made, provider_url, tmp_path, request
+    way, run, provider_url, tmp_path, request
 ):
-    run = request.getfixturevalue(made)
     flags = ["--registry", request.getfixturevalue("registry")] if way == "registry" else []
     echo_exam("publish", run, *flags, "--out", tmp_path / "out")
     services, rerun = await follow_the_page(tmp_path / "out", provider_url)

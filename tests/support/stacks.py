@@ -56,8 +56,7 @@ async def follow_the_page(out, provider_url, *, load=True):
     services = yaml.safe_load((folder / "compose.yaml").read_text())["services"]
     with tempfile.TemporaryDirectory() as sockets:
         Path(sockets).chmod(0o755)  # noqa: ASYNC240 - nothing else runs yet
-        led = {"volumes": [f"{sockets}:{HOST_SOCKETS}:ro"]}
-        overlay = {"services": dict.fromkeys(services.keys() & {"relay"}, led)}
+        overlay = {"services": {"relay": {"volumes": [f"{sockets}:{HOST_SOCKETS}:ro"]}}}
         (out / "overlay.yaml").write_text(yaml.safe_dump(overlay))
         async with bridging(
             {Path(sockets, socket_name(provider_url)): loopback_address(provider_url)}

@@ -60,6 +60,11 @@ def _prepare_for_children() -> None:
     sys.unraisablehook = lambda _: None
     sys.meta_path.clear()
     child.warm_up()
+    # Freeing nested lists takes stack, which cannot grow once a child's memory is full.
+    nested: list[object] = []
+    for _ in range(30_000):
+        nested = [nested]
+    del nested
     gc.freeze()
 
 

@@ -1,0 +1,1 @@
+"""ARC-AGI-3: ECHO alone, and ECHO with a model that writes mini-programs."""

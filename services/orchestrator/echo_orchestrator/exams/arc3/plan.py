@@ -1,0 +1,55 @@
+"""The plan of an ARC-AGI-3 exam."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from echo_core.games import MAX_ACTIONS, Explorer, Seed
+from echo_core.messages import Message, Sha256
+from echo_orchestrator.plan import Plan
+
+MODEL_ARMS = ("llm", "cortex", "cortex-no-planner", "cortex-no-memory")
+ARMS = (*Explorer, *MODEL_ARMS)
+
+
+class Quotas(Message):
+    """For one episode of a model. They last from program to program."""
+
+    max_calls: int = Field(default=40, ge=1, le=100_000)
+    max_tokens: int = Field(default=300_000, ge=1)
+    """Read and written, over all calls."""
+    max_input_tokens: int = Field(default=7000, ge=1)
+    max_output_tokens: int = Field(default=1024, ge=1, le=1_000_000)
+    max_time_s: float = Field(default=3600, gt=0)
+
+
+class Identity(Message):
+    """What a calibration's model must be. It is checked before the first call."""
+
+    spec: str
+    gguf_sha256: Sha256
+    build: str | None = None
+    gpu_layers: int | None = Field(default=None, ge=0)
+    context_tokens: int | None = Field(default=None, ge=1)
+
+
+class Thresholds(Message):
+    beats: tuple[tuple[str, str], ...] = ()
+    """Pairs of arms. Where both ran, the first must complete more levels and score higher."""
+    first_level_actions: int | None = Field(default=None, ge=1)
+    """Each episode of `cortex` must complete a level in fewer actions."""
+
+
+class GamesPlan(Plan):
+    exam: Literal["arc3"]
+    bank: Literal["bundled", "public", "own"] = "bundled"
+    games: tuple[str, ...] = ()
+    """Ids, whole or up to the dash. Empty means all."""
+    seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1)
+    max_actions: int = Field(default=2000, ge=1, le=MAX_ACTIONS)
+    max_levels: int | None = Field(default=None, ge=1)
+    """A model's episode ends once it has completed this many."""
+    quotas: Quotas = Quotas()
+    identity: Identity | None = None
+    thresholds: Thresholds = Thresholds()
+    prompts: dict[str, str] = Field(default_factory=dict)

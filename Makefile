@@ -9,7 +9,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(ARGS))
 
-.PHONY: help setup exam-a arc-agi-2 swebench-pilot memx images up logs down publish test test-containers lint lock
+.PHONY: help setup exam-a arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -26,6 +26,9 @@ exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=d
 
 arc-agi-2: $(READY) ## Free practice; ARC-AGI-2 with MODEL=SPEC or BUDGET=USD (PLAN=arc-agi-2-reduced for 60 tasks)
 	@$(BIN)/echo-exam run '$(or $(PLAN),$(if $(ORDER),arc-agi-2,arc-agi-2-practice))' $(FLAGS)
+
+arc-agi-3: $(READY) ## ARC-AGI-3 on three bundled games, free; GAMES=DIR, MODEL=SPEC and BUDGET=USD extend it
+	@$(BIN)/echo-exam run '$(or $(PLAN),arc-agi-3)' $(if $(GAMES),--games '$(GAMES)') $(FLAGS)
 
 swebench-pilot: $(READY) ## Free practice; the SWE-bench pilot with MODEL=SPEC or BUDGET=USD
 	@$(BIN)/echo-exam run $(if $(ORDER),swebench-pilot,swebench-practice) $(FLAGS)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from echo_core.client import ServiceClient, batches
 from echo_core.grids import Grid
-from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Message
+from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Message
 
 GraderVersion = Literal["match-1"]
 """A grader never changes under its versioned name."""
@@ -88,6 +88,23 @@ class GridScores(Message):
     scores: tuple[GridScore, ...]
 
 
+class LevelCase(Message):
+    """One play of an ARC-AGI-3 game."""
+
+    baseline_actions: tuple[Count, ...] = Field(min_length=1, max_length=MAX_BATCH)
+    actions: tuple[Count, ...] = Field(max_length=MAX_BATCH)
+    """For each level that was completed."""
+
+
+class LevelCases(Message):
+    cases: tuple[LevelCase, ...] = Field(max_length=MAX_BATCH)
+
+
+class LevelScores(Message):
+    scores: tuple[float, ...]
+    """From 0 to 100."""
+
+
 class GraderClient(ServiceClient):
     name = "grader"
 
@@ -109,4 +126,10 @@ class GraderClient(ServiceClient):
         scores: list[GridScore] = []
         for batch in batches(cases):
             scores += (await self.post("/v1/grids", GridCases(cases=batch), GridScores)).scores
+        return scores
+
+    async def score_levels(self, cases: Sequence[LevelCase]) -> list[float]:
+        scores: list[float] = []
+        for batch in batches(cases):
+            scores += (await self.post("/v1/levels", LevelCases(cases=batch), LevelScores)).scores
         return scores

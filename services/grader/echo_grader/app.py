@@ -3,10 +3,20 @@
 from fastapi import FastAPI
 
 from echo_core.errors import InputError
-from echo_core.grader import Attempts, Cases, Grades, GridCases, GridScores, Reading, Readings
+from echo_core.grader import (
+    Attempts,
+    Cases,
+    Grades,
+    GridCases,
+    GridScores,
+    LevelCases,
+    LevelScores,
+    Reading,
+    Readings,
+)
 from echo_core.service import create_service
+from echo_grader import grids, levels
 from echo_grader.grading import grade, read
-from echo_grader.grids import score
 
 
 def create_app(token: str) -> FastAPI:
@@ -28,6 +38,10 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/grids")
     def score_grids(request: GridCases) -> GridScores:
-        return GridScores(scores=tuple(map(score, request.cases)))
+        return GridScores(scores=tuple(map(grids.score, request.cases)))
+
+    @app.post("/v1/levels")
+    def score_levels(request: LevelCases) -> LevelScores:
+        return LevelScores(scores=tuple(map(levels.score, request.cases)))
 
     return app

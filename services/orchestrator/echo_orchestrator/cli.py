@@ -42,6 +42,7 @@ Evidence = Annotated[
     list[str] | None, _option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
 ]
 Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
+Games = Annotated[Path | None, _option("A folder of ARC-AGI-3's games.", "DIR")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
 
 
@@ -61,6 +62,8 @@ def run(
     questions: Annotated[Path | None, _option("Your own bank.", "PATH")] = None,
     evidence: Evidence = None,
     policy: Policy = None,
+    games: Games = None,
+    actions: Annotated[int | None, _option("The budget of actions for one game.", "N")] = None,
     budget_usd: Budget = None,
     floor_usd: Floor = None,
     balance_usd: Balance = None,
@@ -90,6 +93,8 @@ def run(
         questions=questions,
         evidence=evidence,
         policy=policy,
+        games=games,
+        actions=actions,
         budget_usd=budget_usd,
         floor_usd=floor_usd,
         balance_usd=balance_usd,
@@ -138,11 +143,12 @@ def audit(
     replay: Annotated[
         bool, _option("Also run each program and episode again.", None, "--replay")
     ] = False,
+    games: Games = None,
 ) -> None:
     """Check a run's seal and receipts, and recompute its report, offline."""
     from echo_orchestrator.commands import auditing
 
-    auditing.audit(path, replay=replay)
+    auditing.audit(path, replay=replay, games=games)
 
 
 @app.command()

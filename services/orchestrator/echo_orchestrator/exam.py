@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 EXAMS = {
     "qa": "echo_orchestrator.exams.qa.exam:QaExam",
     "arc2": "echo_orchestrator.exams.arc2.exam:ArcExam",
+    "arc3": "echo_orchestrator.exams.arc3.exam:GamesExam",
     "swebench": "echo_orchestrator.exams.swebench.exam:SweExam",
     "memx": "echo_orchestrator.exams.memx.exam:MemxExam",
 }
@@ -144,6 +145,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """Raises if the run could not get through, before anything is paid."""
         return
 
+    def stock(self, games: Path) -> None:
+        """Takes in the games that `audit --games` names."""
+        raise InputError("This exam has no use for --games. Leave that out.")
+
     def obstacles(self, items: Sequence[Item]) -> None:
         """Raises if this machine could not `fetch`. It changes nothing, so a dry run calls it."""
         return
@@ -185,6 +190,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         """Further files for the run's folder, by name."""
+        return iter(())
+
+    def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        """Pictures for `films/`. Like charts, they are sealed, and an audit does not redraw them."""
         return iter(())
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:

@@ -24,6 +24,7 @@ REPORT_JSON = "report.json"
 REPORT_MD = "report.md"
 REPORT_HTML = "report.html"
 CHARTS = "charts"
+FILMS = "films"
 PROVENANCE = "provenance.json"
 SEAL = "seal.json"
 

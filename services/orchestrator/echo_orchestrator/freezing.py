@@ -102,7 +102,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
         out or _new_folder(plan.name),
         prepared.items,
         plan=prepared.plan.model_dump(mode="json"),
-        standing=_standing(source, plan, changes),
+        standing=_standing(source, prepared.plan, changes),
         changes=tuple(changes),
         declarations=(*prepared.declarations, *_stand_ins(plan)),
         data_sha256=dict(prepared.data_sha256),

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, ValidationError
 
 from echo_core.errors import InputError
+from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
 from echo_orchestrator.plan import MAX_CONCURRENCY, Limits, Split
 
@@ -51,3 +52,5 @@ class Options(Spending):
     questions: Path | None = None
     evidence: tuple[str, ...] = ()
     policy: str | None = None
+    games: Path | None = None
+    actions: int | None = Field(default=None, ge=1, le=MAX_ACTIONS)

@@ -17,11 +17,11 @@ from echo_orchestrator.publishing.archive import opened
 from echo_orchestrator.services import in_process
 
 
-def audit(path: Path, *, replay: bool = False) -> None:
+def audit(path: Path, *, replay: bool = False, games: Path | None = None) -> None:
     try:
         with opened(path) as (folder, outer):
             passed = asyncio.run(audits.audit(folder))
-            replayed = asyncio.run(_replay(folder)) if replay else None
+            replayed = asyncio.run(_replay(folder, games)) if replay or games else None
     except AuditError as error:
         raise AuditError(f"The audit FAILED. {error} Do not rely on this copy.") from error
     summary, seal, host = passed.report.summary, passed.seal, passed.host
@@ -53,8 +53,12 @@ def audit(path: Path, *, replay: bool = False) -> None:
     say("Compare the fingerprint with one that you have from the runner by another way.")
 
 
-async def _replay(folder: Path) -> int:
+async def _replay(folder: Path, games: Path | None) -> int:
     run = files.Run.open(folder)
+    if games:
+        run.exam.stock(games)
+    if run.exam.replay_services:
+        run.exam.obstacles(run.read_items())
     with reading(folder / files.RECEIPTS) as journal:
         ledger = Rechecking(journal)
         async with in_process(*run.exam.pure_services, *run.exam.replay_services) as services:

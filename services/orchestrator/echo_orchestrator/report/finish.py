@@ -24,6 +24,8 @@ async def finish(run: files.Run, items: Sequence[Any], live: Build | None) -> No
         files.write(run.folder / files.CHARTS / f"{name}.svg", [svg])
     for name, chunks in built.files(built.report(rebuilt=rebuilt), dict(sorted(charts.items()))):
         files.write(run.folder / name, chunks)
+    for name, picture in run.exam.films(built.records):
+        files.write(run.folder / files.FILMS / name, [picture])
     files.write(run.folder / files.PROVENANCE, [provenance(run, journal.book)])
     seal.write(run.folder, receipts=journal.chain.length)
 
@@ -32,4 +34,5 @@ def reopen(run: files.Run) -> None:
     """Removes what new receipts would make stale. All of it is derived from what stays."""
     for name in (files.SEAL, *DERIVED):
         (run.folder / name).unlink(missing_ok=True)
-    shutil.rmtree(run.folder / files.CHARTS, ignore_errors=True)
+    for name in (files.CHARTS, files.FILMS):
+        shutil.rmtree(run.folder / name, ignore_errors=True)

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from echo_orchestrator.report.front import front
 from echo_orchestrator.report.summary import Condition, Summary
 from echo_orchestrator.report.text import one_line
-from echo_orchestrator.report.view import Case, Table, View
+from echo_orchestrator.report.view import PALETTES, Case, Table, View
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -48,6 +48,7 @@ def html(
         policy=policy,
         style=style,
         script=script,
+        palettes=to_json(PALETTES).decode(),
         images={stem: b64encode(svg).decode() for stem, svg in charts.items()},
         cases=_embedded(cases),
     )

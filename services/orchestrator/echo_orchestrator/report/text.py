@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from echo_core.digests import sha256
 from echo_core.messages import format_usd
 
 UNDEFINED = "–"
@@ -43,3 +44,9 @@ def short_names(specs: Iterable[str]) -> dict[str, str]:
     names = {spec: spec.partition("@")[0].rpartition("/")[2] or spec for spec in specs}
     uses = Counter(names.values())
     return {spec: name if uses[name] == 1 else spec for spec, name in names.items()}
+
+
+def file_name(spec: str) -> str:
+    """A model's name that is safe in a path, and its own."""
+    plain = re.sub(r"[^\w.-]", "_", spec.partition("@")[0].rpartition("/")[2], flags=re.ASCII)
+    return f"{plain[:60].lstrip('._')}-{sha256(spec.encode())[:6]}"

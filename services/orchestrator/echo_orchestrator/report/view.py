@@ -4,6 +4,11 @@ from typing import Literal
 
 from echo_core.messages import Message
 
+PALETTES = {
+    "arc2": "000000 0074d9 ff4136 2ecc40 ffdc00 aaaaaa f012be ff851b 7fdbff 870c25",
+    "arc3": "ffffff cccccc 999999 666666 333333 000000 e53aa3 ff7bcc "
+    "f93c31 1e93ff 88d8f1 ffdc00 ff851b 921231 4fcc30 a356d6",
+}
 Tone = Literal["plain", "good", "bad", "muted", "error"]
 
 
@@ -38,8 +43,8 @@ class Block(Message):
     mark: str | None = None
     """Words of `text` to highlight."""
     code: bool = False
-    grid: bool = False
-    """`text` is rows of digits, to be drawn in ARC's colours."""
+    palette: Literal["arc2", "arc3"] | None = None
+    """With one, `text` is a grid to draw: rows of hexadecimal digits."""
     crossed: tuple[int, ...] = ()
     """Cells of that grid to cross out, by their place in reading order."""
 

@@ -188,6 +188,6 @@ def _picture(label: str, grid: Grid, gold: Grid | None = None) -> Block:
         label=label,
         text="\n".join("".join(map(str, row)) for row in grid),
         note=note,
-        grid=True,
+        palette="arc2",
         crossed=tuple(r * len(grid[0]) + c for r, c in cells),
     )

@@ -35,7 +35,7 @@ class Identity(Message):
 
 class Thresholds(Message):
     beats: tuple[tuple[str, str], ...] = ()
-    """Pairs of arms. Where both ran, the first must complete more levels and score higher."""
+    """Pairs of arms. Where both ran, the first must score higher, with no fewer levels."""
     first_level_actions: int | None = Field(default=None, ge=1)
     """Each episode of `cortex` must complete a level in fewer actions."""
 
@@ -45,6 +45,8 @@ class GamesPlan(Plan):
     bank: Literal["bundled", "public", "own"] = "bundled"
     games: tuple[str, ...] = ()
     """Ids, whole or up to the dash. Empty means all."""
+    public_sha256: Sha256 | None = None
+    """Of the digests of the public games that the plan was written for."""
     seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1)
     max_actions: int = Field(default=2000, ge=1, le=MAX_ACTIONS)
     max_levels: int | None = Field(default=None, ge=1)
@@ -53,3 +55,12 @@ class GamesPlan(Plan):
     identity: Identity | None = None
     thresholds: Thresholds = Thresholds()
     prompts: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def explorers(self) -> tuple[Explorer, ...]:
+        return tuple(arm for arm in Explorer if not self.arms or arm in self.arms)
+
+    @property
+    def model_arms(self) -> tuple[str, ...]:
+        chosen = tuple(arm for arm in MODEL_ARMS if not self.arms or arm in self.arms)
+        return chosen if self.models else ()

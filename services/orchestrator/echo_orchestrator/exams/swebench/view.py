@@ -1,14 +1,12 @@
 """The findings in words and tables, the trajectories one by one, and the files to take away."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
-from echo_core.digests import sha256
 from echo_orchestrator.exams.swebench.findings import Change, Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
-from echo_orchestrator.report.text import UNDEFINED, counted, p_value, short_names
+from echo_orchestrator.report.text import UNDEFINED, counted, file_name, p_value, short_names
 from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
 
 CHARTS = {
@@ -186,7 +184,7 @@ def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
     for record in records:
         graded = {str(whose): evaluated for whose, evaluated in record.controls.items()}
         for arm, episode in record.arms.items():
-            name = f"{_file_name(record.model or '')}.{arm}"
+            name = f"{file_name(record.model or '')}.{arm}"
             if episode.ending != "error":
                 row = {"instance_id": record.instance_id, "model_name_or_path": name}
                 predictions.append(json.dumps(row | {"model_patch": episode.patch}) + "\n")
@@ -196,8 +194,3 @@ def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
             for file, text in evaluated.logs.items():
                 yield f"harness/{whose}/{record.instance_id}/{file}", text.encode()
     yield "predictions.jsonl", "".join(predictions).encode()
-
-
-def _file_name(spec: str) -> str:
-    plain = re.sub(r"[^\w.-]", "_", spec.partition("@")[0].rpartition("/")[2], flags=re.ASCII)
-    return f"{plain[:60].lstrip('._')}-{sha256(spec.encode())[:6]}"

@@ -1,8 +1,8 @@
 "use strict";
 // Every text from a case reaches the page as a text node, never as markup.
 const PAGE_SIZE = 25;
-const ARC_COLOURS = "#000000 #0074d9 #ff4136 #2ecc40 #ffdc00 #aaaaaa #f012be #ff851b #7fdbff #870c25".split(" ");
 const byId = (id) => document.getElementById(id);
+const palettes = JSON.parse(byId("palettes").textContent);
 const cases = JSON.parse(byId("data").textContent);
 const blocksOf = (entry) => entry.sections.flatMap((section) => section.blocks);
 const selects = new Map();
@@ -75,17 +75,19 @@ function findMark(text, mark) {
   return text.indexOf(mark);
 }
 
-function renderGrid({ text, crossed, label }) {
+function renderGrid({ text, palette, crossed, label }) {
   const rows = text.split("\n");
   const width = rows[0].length;
   const side = Math.min(28, Math.floor(330 / Math.max(width, rows.length)));
   const canvas = Object.assign(element("canvas"), { role: "img", ariaLabel: label });
   Object.assign(canvas, { width: width * side + 1, height: rows.length * side + 1 });
+  const colours = palettes[palette].split(" ");
+  const line = side > 8 ? 1 : 0;
   const pen = canvas.getContext("2d");
   rows.forEach((row, r) =>
     [...row].forEach((colour, c) => {
-      pen.fillStyle = ARC_COLOURS[colour];
-      pen.fillRect(c * side + 1, r * side + 1, side - 1, side - 1);
+      pen.fillStyle = `#${colours[parseInt(colour, 16)]}`;
+      pen.fillRect(c * side + 1, r * side + 1, side - line, side - line);
     }),
   );
   for (const at of crossed ?? []) {
@@ -113,7 +115,7 @@ function renderBlock(block) {
   if (linked) Object.assign(label, { href: block.link, target: "_blank", rel: "noreferrer" });
   const head = element("div", "head", label);
   if (block.badge) head.append(textElement("span", `badge ${block.tone ?? "plain"}`, block.badge));
-  const node = block.grid
+  const node = block.palette
     ? element("div", "block grid", head, renderGrid(block))
     : element("div", "block", head, renderText(block));
   if (block.note) node.append(textElement("p", "note", block.note));

@@ -1,0 +1,84 @@
+"""The exam's charts."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from echo_orchestrator.exams.arc3.findings import Card, Findings
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.report import bars, charts
+
+
+def draw(plan: GamesPlan, findings: Findings) -> dict[str, Figure]:
+    cards = findings.scorecard
+    measures = {
+        "Levels": [card.levels / len(plan.seeds) for card in cards],
+        "Score": [card.score or 0 for card in cards],
+    }
+    colours = [charts.BLUE if card.arm in ("echo", "cortex") else charts.GREY for card in cards]
+    with charts.style():
+        figures = {
+            "scorecard": bars.panels(
+                _labels(cards), measures, spell="{:.2f}".format, colours=colours
+            ),
+            "progress": _progress(cards),
+            "changes": _changes(cards),
+        }
+        return figures | ({"context": _context(plan, cards)} if plan.model_arms else {})
+
+
+def _labels(cards: Sequence[Card]) -> list[str]:
+    return bars.labels([(card.model, card.arm) for card in cards])
+
+
+def _lines(cards: Sequence[Card]) -> Iterator[tuple[Card, str, str, str]]:
+    """Each card with its label, colour and dashes."""
+    for card, label, colour in zip(cards, _labels(cards), cycle(charts.PALETTE), strict=False):
+        yield card, label, colour, "--" if "-no-" in card.arm else "-"
+
+
+def _axes(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(charts.WIDTH_IN, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
+    return figure, axes
+
+
+def _finished(figure: Figure, axes: Axes) -> Figure:
+    axes.set_ylim(bottom=0)
+    if axes.lines:
+        figure.legend(loc="outside right upper")
+    return figure
+
+
+def _progress(cards: Sequence[Card]) -> Figure:
+    figure, axes = _axes("Actions in a game", "Levels completed")
+    for card, label, colour, dashes in _lines(cards):
+        spent, levels = (0, *card.level_ends, card.longest), [*range(card.levels + 1), card.levels]
+        axes.step(spent, levels, dashes, where="post", label=label, color=colour)
+    return _finished(figure, axes)
+
+
+def _changes(cards: Sequence[Card]) -> Figure:
+    figure, axes = _axes("Actions in a game", "Pixels changed")
+    for card, label, colour, dashes in _lines(cards):
+        points = len(card.mean_changes)
+        spent = [card.longest * (n + 1) / points for n in range(points)]
+        axes.plot(spent, card.mean_changes, dashes, label=label, color=colour, linewidth=1.2)
+    return _finished(figure, axes)
+
+
+def _context(plan: GamesPlan, cards: Sequence[Card]) -> Figure:
+    figure, axes = _axes("Turn", "Tokens read")
+    for card, label, colour, dashes in _lines(cards):
+        for n, sizes in enumerate(card.context_tokens):
+            turns, name = range(1, len(sizes) + 1), None if n else label
+            axes.plot(turns, sizes, dashes, marker=".", label=name, color=colour, linewidth=1.2)
+    axes.axhline(plan.quotas.max_input_tokens, color=charts.INK, linestyle=":", label="limit")
+    return _finished(figure, axes)

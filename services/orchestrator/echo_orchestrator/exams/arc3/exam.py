@@ -1,0 +1,139 @@
+"""ARC-AGI-3 as an `Exam`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from echo_core.digests import digest
+from echo_core.errors import InputError
+from echo_core.games import Game, Games, GamesClient
+from echo_core.relay import Model
+from echo_core.sandbox import SandboxClient
+from echo_orchestrator import templates
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
+from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, play, view
+from echo_orchestrator.exams.arc3.findings import Findings
+from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
+from echo_orchestrator.exams.arc3.records import Item, Record
+from echo_orchestrator.freezing import changed
+from echo_orchestrator.options import Options
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.text import counted
+from echo_orchestrator.report.view import Case, View
+from echo_orchestrator.services import Services
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
+    plan_type = GamesPlan
+    item_type = Item
+    record_type = Record
+    findings_type = Findings
+    pure_services = ("grader",)
+    flags = frozenset({"models", "games", "actions"})
+
+    def __init__(self, plan: GamesPlan) -> None:
+        self.plan = plan
+        self.replay_services = tuple(sorted(self.services() & {"games", "sandbox"}))
+
+    def prepare(self, options: Options, plan_dir: Path) -> Prepared[GamesPlan, Item]:
+        plan = self.plan
+        self._check_arms(options)
+        shelf = catalogue.load(plan, options.games)
+        games_sha256 = digest([game.sha256 for game in shelf.games])
+        bank, changes = plan.bank, []
+        if games_sha256 == plan.public_sha256:
+            bank = "public"
+        elif options.games or bank == "public":
+            bank = "own"
+            changes.append(f"games: {counted(len(shelf.games), 'game')}, not the pinned ones")
+        if options.actions and options.actions != plan.max_actions:
+            changes.append(changed("actions", [str(options.actions)], [str(plan.max_actions)]))
+        fields = {
+            "bank": bank,
+            "practice": plan.practice or (bank == "bundled" and bool(plan.public_sha256)),
+            "max_actions": options.actions or plan.max_actions,
+            "prompts": templates.complete(plan.prompts, cortex.PROMPTS),
+        }
+        games = shelf.games[: plan.limit]
+        items = [Item(game=game, seed=seed) for game in games for seed in plan.seeds]
+        digests = {"games": games_sha256} | {game.id: game.sha256 for game in games}
+        return Prepared(plan.model_copy(update=fields), items, changes, shelf.declarations, digests)
+
+    def _check_arms(self, options: Options) -> None:
+        plan = self.plan
+        if not {*plan.arms, *(arm for pair in plan.thresholds.beats for arm in pair)} <= set(ARMS):
+            raise InputError(f"This exam's arms are: {', '.join(ARMS)}. Name those with --arm.")
+        chosen = {*plan.explorers, *plan.model_arms}
+        if not chosen or set(options.arms) - chosen:
+            raise InputError("The arms llm and cortex need a model. Pass --model SPEC.")
+        if len(set(plan.seeds)) < len(plan.seeds):
+            raise InputError("The plan names a seed twice. Remove one.")
+
+    def stock(self, games: Path) -> None:
+        catalogue.load(self.plan, games)
+
+    def obstacles(self, items: Sequence[Item]) -> None:
+        catalogue.require(_games(items))
+
+    def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        self.obstacles(read_items())
+
+    def services(self) -> set[str]:
+        arms = set(self.plan.model_arms)
+        wanted = {"games": True, "grader": True, "relay": arms, "sandbox": arms - {"llm"}}
+        return {name for name, needed in wanted.items() if needed}
+
+    async def check(self, items: Sequence[Item], services: Services) -> None:
+        await services[GamesClient].check(Games(games=_games(items)))
+        if "sandbox" in self.services():
+            await services[SandboxClient].boundary()
+        if self.plan.model_arms:
+            await cortex.check_identity(self.plan, services)
+
+    def announce(self, items: Sequence[Item]) -> Sequence[str]:
+        plan = self.plan
+        episodes = len(items) * (len(plan.explorers) + len(plan.models) * len(plan.model_arms))
+        return [f"{counted(episodes, 'episode')} of at most {counted(plan.max_actions, 'action')}."]
+
+    def players(self) -> Sequence[Model | None]:
+        models = (*self.plan.models, *self.plan.dev_models) if self.plan.model_arms else ()
+        return (None, *models) if self.plan.explorers else models
+
+    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
+        return [call for arm in self.plan.model_arms for call in cortex.foresee(self.plan, arm)]
+
+    async def play(self, model: Model | None, item: Item, context: Context) -> Record:
+        return await play.play(self.plan, model, item, context)
+
+    async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
+        return await play.judge(plays, services)
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        return findings.find(self.plan, items, records)
+
+    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
+        return findings.decide(self.plan, found, rebuilt=rebuilt)
+
+    def describe(self, findings: Findings) -> View:
+        return view.describe(self.plan, findings)
+
+    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
+        return view.cases(records)
+
+    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        yield "thought.jsonl", b"".join(view.thoughts(records))
+
+    def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+        return films.films(records)
+
+    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+        from echo_orchestrator.exams.arc3 import charts
+
+        return charts.draw(self.plan, findings)
+
+
+def _games(items: Sequence[Item]) -> tuple[Game, ...]:
+    return tuple(dict.fromkeys(item.game for item in items))

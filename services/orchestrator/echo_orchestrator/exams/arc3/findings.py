@@ -1,0 +1,247 @@
+"""Levels and scores by game and by arm, the paired comparisons, and the gate."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from math import fsum
+
+from echo_core.messages import Message, Usd
+from echo_orchestrator import statistics
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.exams.arc3.records import Episode, Item, Record
+from echo_orchestrator.report.summary import Condition, rebuilt_condition
+from echo_orchestrator.report.text import counted, short_names
+
+PAIRS = (
+    *(("echo", other) for other in ("random", "echo-v2")),
+    *(("echo", f"echo-no-{part}") for part in ("planner", "memory", "boundary")),
+    *(("cortex", other) for other in ("llm", "echo", "cortex-no-planner", "cortex-no-memory")),
+)
+CURVE_POINTS = 100
+
+Player = tuple[str | None, str]
+Episodes = dict[Item, Episode]
+
+
+class Totals(Message):
+    """Counts are over all seeds. The score divides by what was planned, played or not."""
+
+    model: str | None
+    arm: str
+    n: int
+    errors: int
+    levels: int
+    actions: int
+    score: float | None
+    """The official one, 0 to 100. None where every episode is an error."""
+    calls: int
+    tokens: int
+    cost_usd: Usd
+
+
+class Result(Totals):
+    game: str
+    game_levels: int
+
+
+class Card(Totals):
+    """One arm over all planned games: the scorecard."""
+
+    levels_by_seed: tuple[int, ...]
+    won: int
+    destroyed: int
+    """Slots of its memory that were erased."""
+    slowest_first_level: int | None
+    """Actions. None unless every episode completed a level."""
+    level_ends: tuple[int, ...]
+    mean_changes: tuple[float, ...]
+    """Pixels that an action changed, over equal stretches of the longest episode."""
+    longest: int
+    context_tokens: tuple[tuple[int, ...], ...]
+    """For each episode, each turn's prompt."""
+
+
+class Comparison(Message):
+    """Two arms on the `n` games and seeds where neither has an error."""
+
+    model: str | None
+    arm: str
+    other: str
+    n: int
+    left_out: int
+    levels: tuple[int, int]
+    score: tuple[float, float]
+    better: int
+    worse: int
+    """Games, by their levels over all seeds: seeds of one game are not independent."""
+    p_value: float
+
+
+class Findings(Message):
+    games: int
+    levels: int
+    max_actions: int
+    sandbox_layers: tuple[tuple[str, ...], ...]
+    scorecard: tuple[Card, ...]
+    results: tuple[Result, ...]
+    comparisons: tuple[Comparison, ...]
+
+
+def find(plan: GamesPlan, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+    played: dict[Player, Episodes] = defaultdict(dict)
+    for record in records:
+        for arm, episode in record.arms.items():
+            played[record.model, arm][record.item] = episode
+    games = list(dict.fromkeys(item.game for item in items))
+    results = [
+        Result(
+            game=game.id,
+            game_levels=len(game.baseline_actions),
+            **dict(_totals(player, own, len(plan.seeds))),
+        )
+        for player, episodes in played.items()
+        for game in games
+        if (own := [episode for item, episode in episodes.items() if item.game == game])
+    ]
+    layers = {e.layers for episodes in played.values() for e in episodes.values() if e.layers}
+    return Findings(
+        games=len(games),
+        levels=sum(len(game.baseline_actions) for game in games),
+        max_actions=plan.max_actions,
+        sandbox_layers=tuple(sorted(layers)),
+        scorecard=tuple(_card(plan, p, episodes, len(items)) for p, episodes in played.items()),
+        results=tuple(results),
+        comparisons=tuple(_comparisons(plan, played, len(items))),
+    )
+
+
+def _mean_score(episodes: Sequence[Episode], planned: int) -> float:
+    return statistics.rounded(fsum(episode.score or 0 for episode in episodes) / max(planned, 1))
+
+
+def _levels(episodes: Sequence[Episode]) -> int:
+    return sum(len(episode.level_ends) for episode in episodes)
+
+
+def _totals(player: Player, episodes: Sequence[Episode], planned: int) -> Totals:
+    errors = sum(bool(episode.error) for episode in episodes)
+    return Totals(
+        model=player[0],
+        arm=player[1],
+        n=len(episodes),
+        errors=errors,
+        levels=_levels(episodes),
+        actions=sum(len(episode.actions) for episode in episodes),
+        score=None if errors == len(episodes) else _mean_score(episodes, planned),
+        calls=sum(len(episode.turns) for episode in episodes),
+        tokens=sum(episode.tokens for episode in episodes),
+        cost_usd=sum((episode.cost_usd for episode in episodes), Decimal(0)),
+    )
+
+
+def _card(plan: GamesPlan, player: Player, played: Episodes, planned: int) -> Card:
+    episodes = list(played.values())
+    firsts = [episode.level_ends[0] for episode in episodes if episode.level_ends]
+    longest = max(len(episode.changes) for episode in episodes)
+    stretch = -(-longest // CURVE_POINTS) or 1
+    stretches = (
+        [n for episode in episodes for n in episode.changes[start : start + stretch]]
+        for start in range(0, longest, stretch)
+    )
+    return Card(
+        **dict(_totals(player, episodes, planned)),
+        levels_by_seed=tuple(
+            _levels([e for item, e in played.items() if item.seed == seed]) for seed in plan.seeds
+        ),
+        won=sum(episode.ending == "won" for episode in episodes),
+        destroyed=sum(episode.memory.get("destroyed", 0) for episode in episodes),
+        slowest_first_level=max(firsts) if len(firsts) == planned else None,
+        level_ends=tuple(sorted(end for episode in episodes for end in episode.level_ends)),
+        mean_changes=tuple(statistics.rounded(sum(part) / len(part)) for part in stretches),
+        longest=longest,
+        context_tokens=tuple(tuple(t.context_tokens for t in e.turns) for e in episodes if e.turns),
+    )
+
+
+def _comparisons(
+    plan: GamesPlan, played: dict[Player, Episodes], planned: int
+) -> Iterator[Comparison]:
+    for arm, other in dict.fromkeys((*PAIRS, *plan.thresholds.beats)):
+        for (model, first), ours in played.items():
+            for (rival, second), theirs in played.items():
+                if (first, second) == (arm, other) and (model == rival or None in (model, rival)):
+                    yield _compare(model or rival, arm, other, ours, theirs, planned)
+
+
+def _compare(
+    model: str | None, arm: str, other: str, ours: Episodes, theirs: Episodes, planned: int
+) -> Comparison:
+    items = [i for i in ours if i in theirs and not (ours[i].error or theirs[i].error)]
+    lead: dict[str, int] = defaultdict(int)
+    for item in items:
+        lead[item.game.id] += len(ours[item].level_ends) - len(theirs[item].level_ends)
+    better, worse = sum(n > 0 for n in lead.values()), sum(n < 0 for n in lead.values())
+    first, second = [ours[item] for item in items], [theirs[item] for item in items]
+    return Comparison(
+        model=model,
+        arm=arm,
+        other=other,
+        n=len(items),
+        left_out=planned - len(items),
+        levels=(_levels(first), _levels(second)),
+        score=(_mean_score(first, len(items)), _mean_score(second, len(items))),
+        better=better,
+        worse=worse,
+        p_value=statistics.paired_p(better, worse),
+    )
+
+
+def decide(plan: GamesPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    destroyed = sum(card.destroyed for card in findings.scorecard)
+    kept = Condition(
+        id="G3",
+        text="No slot of ECHO's memory is erased.",
+        holds=not destroyed,
+        detail=f"{counted(destroyed, 'slot')} erased.",
+    )
+    wanted = [_ahead(plan, findings), _quick(plan, findings)]
+    return [*filter(None, wanted), kept, rebuilt_condition("G4", rebuilt=rebuilt)]
+
+
+def _ahead(plan: GamesPlan, findings: Findings) -> Condition | None:
+    if not plan.thresholds.beats:
+        return None
+    chosen = {*plan.explorers, *plan.model_arms}
+    due = [pair for pair in plan.thresholds.beats if chosen >= set(pair)]
+    found = [c for c in findings.comparisons if (c.arm, c.other) in due]
+    names = short_names(c.model for c in found if c.model)
+    said = [
+        f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
+        f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"
+        + (f", {c.left_out} left out" if c.left_out else "")
+        for c in found
+    ]
+    whole = bool(due) and {(c.arm, c.other) for c in found} == set(due)
+    return Condition(
+        id="G1",
+        text="In each of the plan's pairs of arms, the first scores higher, with no fewer levels "
+        "and no episode left out.",
+        holds=whole
+        and all(
+            not c.left_out and c.levels[0] >= c.levels[1] and c.score[0] > c.score[1] for c in found
+        ),
+        detail="; ".join(said) + "." if said else "No such pair was played.",
+    )
+
+
+def _quick(plan: GamesPlan, findings: Findings) -> Condition | None:
+    if not (limit := plan.thresholds.first_level_actions):
+        return None
+    counts = [s.slowest_first_level for s in findings.scorecard if s.arm == "cortex"]
+    said = [f"It took {counted(n, 'action')}." if n else "It completed none." for n in counts]
+    return Condition(
+        id="G2",
+        text=f"cortex completes the first level in fewer than {limit} actions.",
+        holds=bool(counts) and all(count and count < limit for count in counts),
+        detail=" ".join(said) or "It did not play.",
+    )

@@ -1,0 +1,78 @@
+"""One game and seed: each arm's episode, and then its score."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pydantic import TypeAdapter
+
+from echo_core.games import Explored, Explorer, GamesClient, Solo
+from echo_core.grader import GraderClient, LevelCase
+from echo_core.messages import Failed
+from echo_core.relay import Model
+from echo_orchestrator import statistics
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.exams.arc3.records import Episode, Item, Record
+from echo_orchestrator.ledger.ledger import Effect
+from echo_orchestrator.services import Services
+
+EXPLORED: TypeAdapter[Explored | Failed] = TypeAdapter(Explored | Failed)
+
+
+async def play(plan: GamesPlan, model: Model | None, item: Item, context: Context) -> Record:
+    if model is None:
+        arms = {str(arm): await _explore(plan, arm, item, context) for arm in plan.explorers}
+    else:
+        from echo_orchestrator.exams.arc3 import cortex
+
+        arms = {arm: await cortex.play(plan, model, arm, item, context) for arm in plan.model_arms}
+    return Record(model=model.spec if model else None, item=item, arms=arms)
+
+
+async def _explore(plan: GamesPlan, arm: Explorer, item: Item, context: Context) -> Episode:
+    solo = Solo(
+        game=item.game,
+        seed=item.seed,
+        explorer=arm,
+        max_actions=plan.max_actions,
+        film=item.seed == plan.seeds[0] and (arm == Explorer.ECHO or len(plan.explorers) == 1),
+    )
+    effect: Effect[Explored] = Effect(
+        key=f"{item.id}/{arm}",
+        request=solo,
+        perform=lambda _: context.services[GamesClient].explore(solo),
+        outcomes=EXPLORED,
+        account="the games",
+        deterministic=True,
+        incidental=frozenset({"libraries", "film", "fault"}),
+    )
+    done = (await context.ledger.once(effect)).outcome
+    if isinstance(done, Failed):
+        return Episode(actions=(), level_ends=(), changes=(), ending="error", error=done.message)
+    return Episode(
+        actions=done.actions,
+        level_ends=done.level_ends,
+        changes=done.changes,
+        ending="error" if done.fault else "won" if done.won else "actions",
+        error=done.fault,
+        memory=done.memory,
+        film=done.film,
+    )
+
+
+async def judge(plays: Sequence[Record], services: Services) -> list[Record]:
+    cases = [_case(record.item, episode) for record in plays for episode in record.arms.values()]
+    scores = map(statistics.rounded, await services[GraderClient].score_levels(cases))
+
+    def scored(record: Record) -> Record:
+        arms = {arm: e.model_copy(update={"score": next(scores)}) for arm, e in record.arms.items()}
+        return record.model_copy(update={"arms": arms})
+
+    return list(map(scored, plays))
+
+
+def _case(item: Item, episode: Episode) -> LevelCase:
+    """As in the SDK, a level that the metadata gives no baseline for earns nothing."""
+    baselines = item.game.baseline_actions
+    actions = tuple(end - start for start, end in pairwise((0, *episode.level_ends)))
+    return LevelCase(baseline_actions=baselines, actions=actions[: len(baselines)])

@@ -1,0 +1,190 @@
+"""The findings in words and tables, the episodes one by one, and `thought.jsonl`."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic_core import to_json
+
+from echo_core.games import SIDE, Shot
+from echo_orchestrator.exams.arc3.films import film_name
+from echo_orchestrator.exams.arc3.findings import Findings, Totals
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.exams.arc3.records import Episode, Record
+from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, short_names
+from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+
+CHARTS = {
+    "scorecard": "Levels completed, as the mean over seeds, and the official score.",
+    "progress": "Levels completed, over all games and seeds, as the actions are spent.",
+    "changes": "How many pixels an action changed, on average over the episodes still going.",
+    "context": "The size of each prompt, in tokens. Older turns are evicted to keep it in bounds.",
+}
+CAVEATS = (
+    "The score squares the ratio of people's actions to the player's, so one lucky level can "
+    "outweigh many slow ones. Read it beside the levels.",
+    "A level restart counts as an action, and a game is never started again.",
+)
+BUNDLED = (
+    "These are the kit's own three games, not ARC-AGI-3's. They show that the kit works, and say "
+    "nothing about ECHO."
+)
+ENDINGS = {
+    "won": "It won the game.",
+    "levels": "It completed the levels that the plan asks for.",
+    "context": "The protected blocks of its prompt did not fit the limit on input tokens.",
+}
+
+
+def describe(plan: GamesPlan, findings: Findings) -> View:
+    confined = [
+        f"Mini-programs ran in the sandbox under these layers: {listed(layers)}."
+        for layers in findings.sandbox_layers
+    ]
+    first, *others = _tables(plan, findings)
+    return View(
+        headline=_headline(plan, findings),
+        tables=(first, *(table for table in others if table.rows)),
+        charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
+        caveats=(*plan.notes, *([BUNDLED] if plan.bank == "bundled" else []), *CAVEATS, *confined),
+    )
+
+
+def _headline(plan: GamesPlan, findings: Findings) -> str:
+    shown = [card for card in findings.scorecard if "-no-" not in card.arm] or findings.scorecard
+    said = [f"{card.arm} {card.levels / len(plan.seeds):.1f}" for card in shown]
+    return (
+        f"Of {counted(findings.levels, 'level')} in {counted(findings.games, 'game')}, with "
+        f"{counted(findings.max_actions, 'action')} a game, the arms completed, as a mean over "
+        f"{counted(len(plan.seeds), 'seed')}: {listed(said) or 'nothing yet'}."
+    )
+
+
+def _tables(plan: GamesPlan, findings: Findings) -> Iterator[Table]:
+    names = short_names(card.model for card in findings.scorecard if card.model)
+
+    def who(model: str | None) -> str:
+        return names[model] if model else "no model"
+
+    def figures(row: Totals) -> tuple[str, ...]:
+        score = UNDEFINED if row.score is None else f"{row.score:.2f}"
+        return str(row.levels), score, f"{row.actions:,}", str(row.errors)
+
+    yield Table(
+        title="Scorecard",
+        note="Counts are over all seeds. The score is the official one, from 0 to 100, over all "
+        "planned games: one that was not played scores 0. An error is an episode that a game, a "
+        "call or a service cut short, so with errors the figures are lower bounds.",
+        columns=(
+            *("Model", "Arm", "Levels", "Score", "Actions", "Errors"),
+            *("By seed", "Won", "Calls", "Tokens", "USD"),
+        ),
+        rows=tuple(
+            (
+                *(who(c.model), c.arm, *figures(c), ", ".join(map(str, c.levels_by_seed))),
+                *(str(c.won), f"{c.calls:,}", f"{c.tokens:,}", f"{c.cost_usd:.4f}"),
+            )
+            for c in findings.scorecard
+        ),
+        labels=2,
+    )
+    yield Table(
+        title="Paired by game and seed",
+        note="Where neither arm has an error. Better and Worse count games, by their levels over "
+        "all seeds, and p is the exact sign test on those.",
+        columns=("Model", "Arms", "Pairs", "Left out", "Levels", "Score", "Better", "Worse", "p"),
+        rows=tuple(
+            (
+                *(who(c.model), f"{c.arm} against {c.other}", str(c.n), str(c.left_out)),
+                *("{} to {}".format(*c.levels), "{:.2f} to {:.2f}".format(*c.score)),
+                *(str(c.better), str(c.worse), p_value(c.p_value)),
+            )
+            for c in findings.comparisons
+        ),
+        labels=2,
+    )
+    yield Table(
+        title="By game",
+        columns=("Game", "Model", "Arm", "Of", "Levels", "Score", "Actions", "Errors"),
+        rows=tuple(
+            (r.game, who(r.model), r.arm, str(r.game_levels * len(plan.seeds)), *figures(r))
+            for r in sorted(findings.results, key=lambda result: result.game)
+        ),
+        labels=3,
+    )
+
+
+def cases(records: Sequence[Record]) -> Iterator[Case]:
+    names = short_names(record.model for record in records if record.model)
+    for record in records:
+        player = names[record.model] if record.model else "no model"
+        episodes = record.arms.items()
+        yield Case(
+            title=f"{record.item.game.id}, seed {record.item.seed}",
+            subtitle=player,
+            facets={
+                "Game": (record.item.game.id,),
+                "Model": (player,),
+                "Ending": tuple(f"{arm}: {episode.ending}" for arm, episode in episodes),
+            },
+            sections=(
+                Section(heading="Results", blocks=tuple(_result(a, e) for a, e in episodes)),
+                *(
+                    Section(heading=arm, blocks=tuple(_story(record, arm, episode)))
+                    for arm, episode in episodes
+                    if episode.film or episode.turns
+                ),
+            ),
+        )
+
+
+def _result(arm: str, episode: Episode) -> Block:
+    ending = ENDINGS.get(episode.ending, f"It reached its limit on {episode.ending}.")
+    ends = listed([f"{end:,}" for end in episode.level_ends])
+    tone: Tone = "error" if episode.error else "good" if ends else "muted"
+    return Block(
+        label=arm,
+        text=f"{counted(len(episode.actions), 'action')}. {episode.error or ending}",
+        note=ends and f"Levels ended at action {ends}. Score: {episode.score:.2f}.",
+        badge="error" if episode.error else counted(len(episode.level_ends), "level"),
+        tone=tone,
+    )
+
+
+def _story(record: Record, arm: str, episode: Episode) -> Iterator[Block]:
+    if episode.film:
+        yield from (_frame("First", episode.film[0]), _frame("Last", episode.film[-1]))
+        yield Block(label="Film", text=f"films/{film_name(record, arm)}.gif")
+    for number, turn in enumerate(episode.turns, 1):
+        note = f"{counted(turn.context_tokens, 'token')} read"
+        yield Block(label=f"{number}. model", text=turn.reply, note=note, code=True)
+        yield Block(label=turn.status, text=turn.feedback, tone="muted", code=True)
+    if episode.facts:
+        yield Block(label="Confirmed by acting", text="\n".join(episode.facts))
+
+
+def _frame(label: str, shot: Shot) -> Block:
+    digits = shot.frame().hex()[1::2]
+    rows = "\n".join(digits[start : start + SIDE] for start in range(0, len(digits), SIDE))
+    return Block(label=label, text=rows, note=f"Action {shot.actions:,}", palette="arc3")
+
+
+def thoughts(records: Sequence[Record]) -> Iterator[bytes]:
+    """What could be observed of each episode, in order. It holds no hidden reasoning."""
+    for record in records:
+        for arm, episode in record.arms.items():
+            whose = {"game": record.item.game.id, "seed": record.item.seed, "arm": arm}
+            for event in _events(episode):
+                yield to_json(whose | {"model": record.model} | event) + b"\n"
+
+
+def _events(episode: Episode) -> Iterator[dict[str, object]]:
+    for number, turn in enumerate(episode.turns, 1):
+        asked = turn.model_dump(include={"context_tokens", "evicted", "reply"})
+        yield {"event": "reply", "turn": number, **asked}
+        for event in turn.events:
+            yield {"event": event.kind, "turn": number, "detail": event.detail}
+        told = turn.model_dump(include={"status", "feedback", "actions"})
+        yield {"event": "feedback", "turn": number, **told}
+    for level, end in enumerate(episode.level_ends, 1):
+        yield {"event": "level", "level": level, "actions": end}
+    ended = episode.model_dump(mode="json", include={"ending", "error", "memory", "facts", "score"})
+    yield {"event": "end", "actions": len(episode.actions), **ended}

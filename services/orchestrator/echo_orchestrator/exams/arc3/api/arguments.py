@@ -66,7 +66,10 @@ def action(value: JsonValue) -> Action:
 def moves(value: JsonValue) -> dict[int, Pair]:
     if not isinstance(value, dict) or not value:
         raise Refused(f"moves must be like {{1: (-1, 0), 2: (1, 0)}}, not {quoted(value)}.")
-    return {action(key).id: shift(by) for key, by in value.items()}
+    stated = {action(key).id: shift(by) for key, by in value.items()}
+    if (0, 0) in stated.values():
+        raise Refused("Leave an action that moves by (0, 0) out of moves.")
+    return stated
 
 
 def rows(value: JsonValue, name: str) -> list[list[JsonValue]]:

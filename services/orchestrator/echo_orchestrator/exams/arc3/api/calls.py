@@ -1,7 +1,9 @@
 """The calls of `echo.`, and the record of them."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 from pydantic import JsonValue
@@ -24,13 +26,15 @@ RECORDED_CHARS = 200
 
 
 class Api:
+    consequences = staticmethod(words.consequences)
+
     def __init__(self, world: World, *, planner: bool = True, memory: bool = True) -> None:
         self._world, self._plans, self._remembers = world, planner, memory
         self._memory = Memory()
         self._known = Knowledge(world.observation, self._memory)
         self._events: list[Event] = []
         self._others = 0
-        self._calls: dict[str, Callable[..., object]] = {
+        self._calls: dict[str, Callable[..., Any]] = {
             "observe": self._observe,
             "terminal": self._terminal,
             "act": self._act,
@@ -51,17 +55,16 @@ class Api:
     ) -> JsonValue:
         """Raises Refused for a call that was not carried out, and lets Over pass."""
         detail: dict[str, JsonValue] = {
-            "name": name[:RECORDED_CHARS],
+            "name": _recorded(name),
             "args": _recorded(list(args)),
             "kwargs": _recorded(dict(kwargs)),
         }
         result: JsonValue
         try:
             method = self._method(name, args, kwargs)
-            if inspect.iscoroutinefunction(method):
-                result = await method(*args, **kwargs)
-                return result
-            result = method(*args, **kwargs)  # type: ignore[assignment]
+            result = method(*args, **kwargs)
+            if inspect.isawaitable(result):
+                return cast(JsonValue, await result)
         except Refused as refusal:
             self._note(Event(kind="refused", detail={**detail, "message": str(refusal)}))
             raise
@@ -82,9 +85,6 @@ class Api:
             self._known = Knowledge(self._world.observation, self._memory)
         return events
 
-    def consequences(self, events: Sequence[Event]) -> str:
-        return words.consequences(events)
-
     def notes(self) -> str:
         return self._known.notes() if self._remembers else ""
 
@@ -97,7 +97,7 @@ class Api:
 
     def _method(
         self, name: str, args: Sequence[JsonValue], kwargs: Mapping[str, JsonValue]
-    ) -> Callable[..., object]:
+    ) -> Callable[..., Any]:
         if name not in self._calls:
             raise Refused(f"echo has no {arguments.quoted(name)}. It has {', '.join(self._calls)}.")
         signature = inspect.signature(self._calls[name])
@@ -161,7 +161,7 @@ class Api:
     def _observe(self) -> JsonValue:
         seen = self._world.observation
         return {
-            "frame": self._known.scene.pixels.tolist(),
+            "frame": cast(JsonValue, self._known.scene.pixels.tolist()),
             "available": list(seen.available),
             "levels": seen.levels,
             "state": seen.state,
@@ -260,5 +260,6 @@ def _plan_on_map(
 
 
 def _recorded(value: JsonValue) -> JsonValue:
+    """As text where it is too long, or might not come back the same from a file."""
     text = arguments.quoted(value, RECORDED_CHARS)
-    return text if text.endswith("...") else value
+    return text if re.search(r"\.\.\.$|NaN|Infinity|\\u", text) else value

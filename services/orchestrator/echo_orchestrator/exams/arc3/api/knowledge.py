@@ -42,6 +42,7 @@ class Knowledge:
         self._agency = Agency()
         self._body: Body | None = None
         self._visits: Counter[Pair] = Counter()
+        self._aim: Pair | None = None
 
     def learn(self, action: Action, observation: Observation) -> Effect:
         completed = observation.levels > self._observation.levels
@@ -51,7 +52,11 @@ class Knowledge:
         learn_ground(self._memory, effect, was, self._body)
         self._remember(effect)
         if effect.new_scene:
-            self._visits.clear()
+            self._visits, self._aim = Counter(), None
+        elif self._aim and was and self._body and was.box == self._body.box:
+            # A goal that I was stopped short of has had its turn, like one that I reached.
+            self._visits[self._aim] += 1
+            self._aim = None
         elif self._body:
             self._visits[self._body.box.centre] += 1
         self.scene, self._observation, self.last = effect.after, observation, effect
@@ -108,6 +113,7 @@ class Knowledge:
         if actions is None:
             floor = colours(self._memory, WALKED)
             raise Abstained(f"no route to {goal} over colors {floor}; through=[color] adds others")
+        self._aim = goal
         return actions
 
     def notes(self) -> str:

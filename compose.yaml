@@ -57,6 +57,8 @@ services:
       ECHO_MEMX_TOKEN_FILE: /run/secrets/memx.token
       ECHO_SANDBOX_URL: http://sandbox:8700
       ECHO_SANDBOX_TOKEN_FILE: /run/secrets/sandbox.token
+      ECHO_GAMES_URL: http://games:8700
+      ECHO_GAMES_TOKEN_FILE: /run/secrets/games.token
     secrets:
       - receipts.key
       - seal.key
@@ -69,9 +71,10 @@ services:
       - workspace.token
       - memx.token
       - sandbox.token
+      - games.token
     volumes:
       - { type: bind, source: "${ECHO_WORK_DIR}", target: /work/runs }
-    networks: [relay, firewall, grader, guard, harness, workspace, memx, sandbox]
+    networks: [relay, firewall, grader, guard, harness, workspace, memx, sandbox, games]
 
   relay:
     <<: *confined
@@ -164,6 +167,20 @@ services:
       ECHO_TOKEN_SHA256: "${ECHO_SANDBOX_TOKEN_SHA256}"
     networks: [sandbox]
 
+  # A game could read a secret's file, so this service too knows its token by the digest alone.
+  games:
+    <<: *confined
+    image: "${ECHO_GAMES_IMAGE}"
+    profiles: [arc]
+    mem_limit: 8g
+    pids_limit: 512
+    environment:
+      ECHO_TOKEN_SHA256: "${ECHO_GAMES_TOKEN_SHA256}"
+      ECHO_GAME_STEP_S:
+    volumes:
+      - { type: bind, source: "${ECHO_GAMES_DIR}", target: /cache/games, read_only: true }
+    networks: [games]
+
 networks:
   relay: *closed
   firewall: *closed
@@ -173,6 +190,7 @@ networks:
   workspace: *closed
   memx: *closed
   sandbox: *closed
+  games: *closed
   relay-out: {}
   firewall-out: {}
 
@@ -187,6 +205,7 @@ secrets:
   workspace.token: { file: "${ECHO_SECRETS_DIR}/workspace.token" }
   memx.token: { file: "${ECHO_SECRETS_DIR}/memx.token" }
   sandbox.token: { file: "${ECHO_SECRETS_DIR}/sandbox.token" }
+  games.token: { file: "${ECHO_SECRETS_DIR}/games.token" }
   receipts.key: { file: "${ECHO_SECRETS_DIR}/receipts.key" }
   seal.key: { file: "${ECHO_SECRETS_DIR}/seal.key" }
   openrouter.key: { file: "${ECHO_SECRETS_DIR}/openrouter.key" }

@@ -39,6 +39,10 @@ services:
     ports: ["127.0.0.1:${ECHO_SANDBOX_PORT:-8708}:8700"]
     networks: [sandbox-out]
     healthcheck: *quick
+  games:
+    ports: ["127.0.0.1:${ECHO_GAMES_PORT:-8709}:8700"]
+    networks: [games-out]
+    healthcheck: *quick
 
 networks:
   orchestrator-out: {}
@@ -48,3 +52,4 @@ networks:
   workspace-out: {}
   memx-out: {}
   sandbox-out: {}
+  games-out: {}

@@ -1,11 +1,14 @@
 """The messages and client of the `games` app, which runs ARC-AGI-3's games."""
 
+import base64
+import zlib
 from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from echo_core.client import ServiceClient
+from echo_core.errors import InputError
 from echo_core.messages import MAX_BATCH, Count, Message, Outcome, Sha256
 
 SIDE = 64
@@ -20,6 +23,7 @@ Frame = Annotated[
 """A character a pixel."""
 State = Literal["NOT_FINISHED", "WIN", "GAME_OVER"]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+GameId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")]
 
 
 class Action(NamedTuple):
@@ -42,7 +46,7 @@ class Explorer(StrEnum):
 
 
 class Game(Message):
-    id: str = Field(pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")
+    id: GameId
     baseline_actions: tuple[Count, ...] = Field(min_length=1, max_length=MAX_BATCH)
     """What people needed, for each level."""
     sha256: Sha256
@@ -99,6 +103,22 @@ class Shot(Message):
     pixels: str
     """The frame's 4,096 bytes, deflated, in base64."""
 
+    @classmethod
+    def of(cls, frame: bytes, actions: int, levels: int) -> Self:
+        pixels = base64.b64encode(zlib.compress(frame)).decode()
+        return cls(actions=actions, levels=levels, pixels=pixels)
+
+    def frame(self) -> bytes:
+        """A byte a pixel, 0 to 15, row by row."""
+        inflater = zlib.decompressobj()
+        try:
+            frame = inflater.decompress(base64.b64decode(self.pixels, validate=True), SIDE**2 + 1)
+        except (ValueError, zlib.error):
+            frame = b""
+        if len(frame) != SIDE**2 or not inflater.eof or max(frame) > 15:
+            raise InputError(f"The frame after action {self.actions} is damaged. Audit the run.")
+        return frame
+
 
 class Explored(Outcome):
     outcome: Literal["explored"] = "explored"
@@ -110,7 +130,7 @@ class Explored(Outcome):
     """For each action that was answered, the pixels that changed."""
     won: bool
     fault: str | None = None
-    """Why the game broke off."""
+    """Why it broke off. It begins with who failed: `The game` or `The explorer`."""
     trace_sha256: Sha256
     sdk_score: float | None
     """By the SDK's own scorecard, 0 to 100. None where the game broke off."""

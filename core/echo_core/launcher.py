@@ -37,10 +37,11 @@ APPS = {
     "workspace": "echo_sandbox.workspace.app:create_app",
     "memx": "echo_memx.app:create_app",
     "sandbox": "echo_sandbox.programs.app:create_app",
+    "games": "echo_sandbox.games.app:create_app",
 }
 CALLS = {"guard": ("workspace",)}
 """The services that a service calls. The orchestrator calls all."""
-APART = ("harness", "workspace", "sandbox")
+APART = ("harness", "workspace", "sandbox", "games")
 """These run foreign code, so on the `local` runtime each has its own process, with no keys."""
 KEEPALIVE_S = 3600
 """Clients close idle connections first, so that no request meets a closing one."""

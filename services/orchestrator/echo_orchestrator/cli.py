@@ -213,6 +213,21 @@ def mcp(
 
 
 @app.command()
+def games(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Default: in the cache.")
+    ] = None,
+) -> None:
+    """Download ARC-AGI-3's public games through its SDK, with ARC_API_KEY. None is run."""
+    from echo_orchestrator.commands.terminal import say
+    from echo_orchestrator.exams.arc3.catalogue import download_dir
+    from echo_orchestrator.exams.arc3.download import download
+
+    folder = folder or download_dir()
+    say(f"These games are in {folder}: {', '.join(download(folder))}.")
+
+
+@app.command()
 def images() -> None:
     """Build the services' images, unless they are up to date."""
     from echo_orchestrator.commands import containers

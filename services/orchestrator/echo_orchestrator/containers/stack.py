@@ -59,9 +59,11 @@ class Stack:
             "ECHO_RUNTIME": runtime.model_dump_json(),
             "ECHO_SECRETS_DIR": str(self.folder),
             "ECHO_SANDBOX_TOKEN_SHA256": file_sha256(self.folder / "sandbox.token"),
+            "ECHO_GAMES_TOKEN_SHA256": file_sha256(self.folder / "games.token"),
             "ECHO_WORK_DIR": str(work_dir.absolute()),
             "ECHO_MODELS_DIR": str(_shared_cache("models")),
             "ECHO_CORPORA_DIR": str(_shared_cache("corpora")),
+            "ECHO_GAMES_DIR": str(_shared_cache("games")),
         }
         variables |= _docker_socket()
         for name in APPS:

@@ -60,8 +60,9 @@ def services_for(exam: AnyExam, run_folder: Path) -> Iterator[dict[str, Address]
 
 
 def _without_secrets() -> dict[str, str]:
-    kept = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_", "ECHO_CACHE_DIR")
-    return {name: value for name, value in os.environ.items() if name.startswith(kept)}
+    kept = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_", "ECHO_GAME_STEP_S")
+    env = {name: value for name, value in os.environ.items() if name.startswith(kept)}
+    return env | {"ECHO_CACHE_DIR": str(cache_dir())}
 
 
 @contextlib.contextmanager

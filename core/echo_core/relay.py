@@ -7,11 +7,16 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from echo_core.client import ServiceClient
-from echo_core.messages import Count, Failed, Message, Outcome, Usd
+from echo_core.messages import Count, Failed, Message, Outcome, Sha256, Usd
 
 GENERATION_HEADER = "x-generation-id"
 TEMPLATE_TOKENS = 64
 """An upper bound on what a chat template adds to each message, and to the whole."""
+
+
+def _unset(value: object) -> bool:
+    """Such a field is not written, so requests that never had it keep their digests."""
+    return value is None
 
 
 class Price(Message):
@@ -45,6 +50,11 @@ class Model(Message):
     """For `openai/` servers, which do not state their own."""
     deadline_s: float = Field(default=300, gt=0, le=7200)
 
+    @property
+    def counts_tokens(self) -> bool:
+        """True where the relay can ask the server for a prompt's tokens."""
+        return self.spec.startswith("llama/")
+
 
 class Turn(Message):
     role: Literal["system", "user", "assistant"]
@@ -57,11 +67,25 @@ class Chat(Message):
     model: Model
     messages: tuple[Turn, ...] = Field(min_length=1)
     max_tokens: int = Field(ge=1, le=1_000_000)
+    ids_sha256: Sha256 | None = Field(default=None, exclude_if=_unset)
+    """From `Counted`. Exactly those token ids then go to inference, or the call fails."""
 
-    def worst_usd(self, price: Price) -> Decimal:
+    @property
+    def most_input_tokens(self) -> int:
         """No tokenizer makes more tokens than there are bytes."""
         text = sum(len(turn.content.encode()) + TEMPLATE_TOKENS for turn in self.messages)
-        return price.cost_usd(text + TEMPLATE_TOKENS, self.max_tokens)
+        return text + TEMPLATE_TOKENS
+
+    def worst_usd(self, price: Price) -> Decimal:
+        return price.cost_usd(self.most_input_tokens, self.max_tokens)
+
+
+class Counted(Outcome):
+    """A chat's prompt, by the server's own template and tokenizer."""
+
+    outcome: Literal["counted"] = "counted"
+    tokens: Count
+    ids_sha256: Sha256
 
 
 class Quote(Message):
@@ -74,6 +98,8 @@ class Quote(Message):
     """True where calls use up a quota and cost no money, so that their number is capped instead."""
     max_concurrency: int | None = None
     context_tokens: Count | None = None
+    gpu_layers: Count | None = Field(default=None, exclude_if=_unset)
+    """None where the server does not tell."""
     identity: dict[str, str] = Field(default_factory=dict)
     """Whatever pins the model down: the weights' sha256, the server's build."""
     caveat: str | None = None
@@ -143,6 +169,10 @@ class RelayClient(ServiceClient):
             if on_generation and (generation_id := response.headers.get(GENERATION_HEADER)):
                 await on_generation(generation_id)
             return REPLY.validate_json(await response.aread())
+
+    async def count(self, chat: Chat) -> Counted:
+        """For models that `counts_tokens`. It makes no model call."""
+        return await self.post("/v1/count", chat, Counted)
 
     async def charge(self, generation: Generation) -> Charge:
         return await self.post("/v1/charge", generation, Charge)

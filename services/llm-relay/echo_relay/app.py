@@ -14,6 +14,8 @@ from echo_core.relay import (
     Balance,
     Call,
     Charge,
+    Chat,
+    Counted,
     Generation,
     Model,
     Quote,
@@ -43,6 +45,11 @@ def create_app(token: str) -> FastAPI:
     async def quote(model: Model) -> Quote:
         """Checks the key, the model and its price, with no model call."""
         return await providers.renew(model.spec).quote(model)
+
+    @app.post("/v1/count")
+    async def count(chat: Chat) -> Counted:
+        """The prompt's tokens, by the server's own template and tokenizer."""
+        return await providers.get(chat.model.spec).count(chat)
 
     @app.post("/v1/charge")
     async def charge(generation: Generation) -> Charge:

@@ -30,12 +30,15 @@ class Endpoint:
         if key:
             self._headers["authorization"] = f"Bearer {key}"
 
-    async def get(self, path: str) -> tuple[int, object]:
-        """The status and JSON of a look-up, which costs nothing."""
+    async def get(self, path: str, body: object = None) -> tuple[int, object]:
+        """The status and JSON of a look-up, which costs nothing. One with a body is posted."""
+        method = "GET" if body is None else "POST"
         try:
             async with (
                 asyncio.timeout(LOOKUP_DEADLINE_S),
-                self._http.stream("GET", self.url + path, headers=self._headers) as response,
+                self._http.stream(
+                    method, self.url + path, json=body, headers=self._headers
+                ) as response,
             ):
                 return response.status_code, parse(await _read(response) or b"")
         except (httpx.HTTPError, TimeoutError) as error:

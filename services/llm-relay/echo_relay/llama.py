@@ -1,16 +1,17 @@
 """`llama/…`: a llama-server that is already running, or one that the relay starts."""
 
 import asyncio
+import dataclasses
 from decimal import Decimal
 from pathlib import Path
 
 import httpx
 
-from echo_core.digests import file_sha256, sha256
+from echo_core.digests import digest, file_sha256, sha256
 from echo_core.errors import InputError, Unavailable
-from echo_core.relay import Call, Model, Price, Quote, Reply
+from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
-from echo_relay.fields import as_count, as_text, at
+from echo_relay.fields import as_count, as_list, as_text, at
 from echo_relay.keys import openai_key
 from echo_relay.llama_server import LlamaServer
 from echo_relay.provider import Provider
@@ -31,7 +32,7 @@ class _Llama:
         self._endpoint = Endpoint(http, url, key)
         self._reader = Reader("llama-server", key, lambda _: Decimal(0), repeatable=True)
 
-    async def quote(self, **identity: str) -> Quote:
+    async def quote(self, gpu_layers: int | None = None, **identity: str) -> Quote:
         url = self._endpoint.url
         status, props = await self._endpoint.get("/props")
         if status == 503:
@@ -51,7 +52,12 @@ class _Llama:
         }
         caveats = []
         if "gguf_sha256" not in identity:
-            caveats.append("The server's weights are known by their file name only.")
+            caveats.append(
+                "The server's weights are known by their file name only, so any digest in the "
+                "plan is declared."
+            )
+        if gpu_layers is None:
+            caveats.append("Its layers on a GPU are unknown, so any in the plan are declared.")
         if (as_count(at(props, "total_slots")) or 1) > 1:
             caveats.append("It has several slots, so replies may vary; -np 1 prevents that.")
         return Quote(
@@ -59,22 +65,56 @@ class _Llama:
             repeatable=True,
             max_concurrency=MAX_CONCURRENCY,
             context_tokens=context_tokens,
+            gpu_layers=gpu_layers,
             identity=stated | identity,
             caveat=" ".join(caveats) or None,
         )
 
+    async def count(self, chat: Chat) -> Counted:
+        ids = await self._ids(chat)
+        return Counted(tokens=len(ids), ids_sha256=digest(ids))
+
     async def chat(self, call: Call, announce: Announce) -> Reply:
-        model = call.chat.model
-        # A reused prompt prefix changes the logits, so a reply would depend on the call before.
-        body = {"seed": DEFAULT_SEED, "cache_prompt": False} | chat_body(self._name, call.chat)
-        if model.reasoning_effort:
-            body["chat_template_kwargs"] = {"enable_thinking": model.reasoning_effort != "none"}
-        reply = await self._endpoint.complete(
-            "/v1/chat/completions", body, self._reader, model.deadline_s, announce
-        )
+        chat = call.chat
+        path, body, reader = "/v1/chat/completions", self._body(chat), self._reader
+        if chat.ids_sha256:
+            ids = await self._ids(chat)
+            if digest(ids) != chat.ids_sha256:
+                what = "now makes other tokens of the prompt than were counted. Start a new run."
+                return reader.failed("tokens_changed", "skip", Decimal(0), what)
+            del body["messages"]
+            body["prompt"] = ids
+            path, reader = "/v1/completions", dataclasses.replace(reader, plain=True)
+        reply = await self._endpoint.complete(path, body, reader, chat.model.deadline_s, announce)
         if reply.outcome == "failed" or not reply.served_model:
             return reply
         return reply.model_copy(update={"served_model": _file_name(reply.served_model)})
+
+    def _body(self, chat: Chat) -> dict[str, object]:
+        # A reused prompt prefix changes the logits, so a reply would depend on the call before.
+        body = {"seed": DEFAULT_SEED, "cache_prompt": False} | chat_body(self._name, chat)
+        if effort := chat.model.reasoning_effort:
+            body["chat_template_kwargs"] = {"enable_thinking": effort != "none"}
+        return body
+
+    async def _ids(self, chat: Chat) -> list[object]:
+        prompt = await self._look_up("/apply-template", self._body(chat), "prompt")
+        # Inference adds the opening token, which /tokenize leaves out unless it is asked.
+        wanted = {"content": prompt, "add_special": True, "parse_special": True}
+        return [
+            as_count(id_) for id_ in as_list(await self._look_up("/tokenize", wanted, "tokens"))
+        ]
+
+    async def _look_up(self, path: str, body: object, field: str) -> object:
+        status, data = await self._endpoint.get(path, body)
+        if found := at(data, field):
+            return found
+        said = self._reader.brief(at(data, "error", "message")) or f"no {field}"
+        kind = Unavailable if status == 503 else InputError
+        raise kind(
+            f"{self._endpoint.url}{path} gave HTTP {status} ({said}). "
+            "Check that it is a recent llama-server, with its model loaded."
+        )
 
 
 def _file_name(path: str) -> str:
@@ -89,6 +129,9 @@ class RemoteLlama(Provider):
 
     async def quote(self, model: Model) -> Quote:
         return await self._llama.quote()
+
+    async def count(self, chat: Chat) -> Counted:
+        return await self._llama.count(chat)
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         async with self._turn:
@@ -105,7 +148,13 @@ class LocalLlama(Provider):
     async def quote(self, model: Model) -> Quote:
         async with self._server.turn:
             llama, weights = await self._load()
-            return await llama.quote(gguf_sha256=await asyncio.to_thread(file_sha256, weights))
+            gguf_sha256 = await asyncio.to_thread(file_sha256, weights)
+            return await llama.quote(self._server.gpu_layers, gguf_sha256=gguf_sha256)
+
+    async def count(self, chat: Chat) -> Counted:
+        async with self._server.turn:
+            llama, _ = await self._load()
+            return await llama.count(chat)
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         async with self._server.turn:

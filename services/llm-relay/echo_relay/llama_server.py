@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -53,6 +54,8 @@ class LlamaServer:
         self.turn = asyncio.Lock()
         """Held while the server is used, so that no model is swapped out under a call."""
         self.key = secrets.token_urlsafe(24)
+        self.gpu_layers: int | None = None
+        """Of the loaded model. None where the program does not tell."""
         self._process: asyncio.subprocess.Process | None = None
         self._loaded: tuple[Path, int] | None = None
         self._url = ""
@@ -112,11 +115,20 @@ class LlamaServer:
                     f"llama-server did not load {weights.name} in {LOAD_DEADLINE_S} s. "
                     "Free some memory, or use a smaller model."
                 ) from None
+            self.gpu_layers = _gpu_layers(log)
 
     def _last_words(self, log: IO[bytes]) -> str:
         log.seek(0)
         lines = log.read().decode(errors="replace").replace(self.key, "[key]").splitlines()
         return " | ".join(lines[-6:])[-800:]
+
+
+def _gpu_layers(log: IO[bytes]) -> int | None:
+    if conda.is_locked(LOCK) and not os.environ.get("ECHO_LLAMA_SERVER"):
+        return 0  # the pinned build has no GPU backend
+    log.seek(0)
+    said = re.findall(rb"offloaded (\d+)/\d+ layers to GPU", log.read())
+    return int(said[-1]) if said else None
 
 
 def _version(weights: Path) -> tuple[Path, int]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Protocol
 
 from echo_core.errors import InputError
-from echo_core.relay import Call, Model, Quote, Reply
+from echo_core.relay import Call, Chat, Counted, Model, Quote, Reply
 from echo_relay.endpoint import Announce
 
 
@@ -18,6 +18,9 @@ class Provider(Protocol):
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         """Makes one attempt. It raises an `EchoError` only before anything is sent."""
+
+    async def count(self, chat: Chat) -> Counted:
+        raise InputError(f"{chat.model.spec} has no tokenizer to ask. Only llama/ models do.")
 
     async def charge(self, generation_id: str) -> Decimal | None:
         return None

@@ -53,6 +53,8 @@ class Reader:
     key: str = field(repr=False)
     meter: Meter
     repeatable: bool = False
+    plain: bool = False
+    """True for the completion of token ids, which is a text and no message."""
 
     def scrub(self, text: str) -> str:
         return scrub(text, self.key)
@@ -122,7 +124,8 @@ class Reader:
         usage = at(data, "usage")
         cost_usd = self.meter(usage)
         finish = at(choice, "finish_reason")
-        content = at(choice, "message", "content")
+        message = {"content": at(choice, "text")} if self.plain else at(choice, "message")
+        content = at(message, "content")
         parts = [at(part, "text") for part in as_list(content) if at(part, "type") == "text"]
         text = "".join(map(as_text, parts or [content]))
         facts: dict[str, Any] = {
@@ -141,7 +144,7 @@ class Reader:
             cause, what = "content_filter", "withheld the reply. Use another model or provider."
         elif finish in ("tool_calls", "function_call"):
             cause, what = "tool_call", "called a tool, though none was offered. Use another model."
-        elif not isinstance(at(choice, "message"), dict):
+        elif not isinstance(message, dict):
             return self._malformed(data)
         elif not text.strip():
             cause, what = "empty_reply", "finished without any text. Check the model's settings."

@@ -1,18 +1,11 @@
 """A program or a grid, read from a reply as models really write them. Nothing is ever run."""
 
-import re
 from dataclasses import dataclass
 
 from echo_core.grids import Grid
 from echo_orchestrator.exams.arc2.reply_grids import final_grid
 from echo_orchestrator.exams.arc2.reply_programs import final_program
-
-_THOUGHT = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]", re.IGNORECASE)
-_ANSWER_TAG = re.compile(r"</?(?:answer|output|grid|code|pre|python|solution)>", re.IGNORECASE)
-_QUOTED = re.compile(r"^>(?: |$)", re.MULTILINE)
-_TILDES = re.compile(r"[ \t]*~{3,}[ \t]*[\w+-]*")
-_TICKS = re.compile(r"`{3,}")
-_LANGUAGE = re.compile(r"[ \t]*(?:(?:python3?|py|json|text)\b|[A-Za-z][\w+-]*$)", re.IGNORECASE)
+from echo_orchestrator.fences import split_fences
 
 
 @dataclass(frozen=True)
@@ -23,52 +16,10 @@ class Unreadable:
 
 def read_program(reply: str) -> str | None:
     """The last `transform` and all that it needs, even if its syntax is broken."""
-    return final_program(_parts(reply))
+    return final_program(split_fences(reply))
 
 
 def read_grid(reply: str) -> Grid | Unreadable:
     """The final answer. An earlier grid never stands in for a faulty one."""
-    found = final_grid(_parts(reply))
+    found = final_grid(split_fences(reply))
     return Unreadable(found) if isinstance(found, str) else found
-
-
-def _spoken(reply: str) -> str:
-    """Without thoughts. A chat template may have opened the first, and the last may not end."""
-    pieces = _THOUGHT.split(reply)
-    kept = [pieces[0]]
-    thinking = False
-    for closes, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        if closes and not thinking:
-            kept.clear()
-        thinking = not closes
-        if not thinking:
-            kept.append(text)
-    return "\n".join(kept)
-
-
-def _parts(reply: str) -> list[str]:
-    """Prose at the even places, and fenced blocks at the odd ones."""
-    text = _ANSWER_TAG.sub("\n", _spoken(re.sub(r"\r\n?", "\n", reply)))
-    text = _QUOTED.sub("", text).replace("\xa0", " ").replace("\ufeff", "")
-    parts: list[list[str]] = [[]]
-    margin = 0
-    for raw in text.split("\n"):
-        line = raw.rstrip()
-        fenced = len(parts) % 2 == 0
-        indent = len(line) - len(line.lstrip())
-        pieces = _TICKS.split(line.replace("~", "`") if _TILDES.fullmatch(line) else line)
-        in_comment = line.lstrip().startswith("#")
-        in_docstring = not pieces[0].strip() and indent >= margin + 4
-        in_string = pieces[0].count('"') % 2 or pieces[0].count("'") % 2
-        if fenced and (in_comment or in_docstring or in_string):
-            pieces = [line]
-        parts[-1].append(pieces[0])
-        for piece in pieces[1:]:
-            language = _LANGUAGE.match(piece)
-            opens = len(parts) % 2 == 1
-            if language and not opens and not pieces[0].strip() and len(pieces) == 2:
-                parts.append([])  # only an opening fence has a language: the last was not closed
-                opens = True
-            parts.append([piece[language.end() :].lstrip() if opens and language else piece])
-            margin = indent
-    return ["\n".join(part).strip("\n") for part in parts]

@@ -1,0 +1,87 @@
+"""One episode of a model: a call and what comes of it, until the win or the first limit."""
+
+import contextlib
+from functools import partial
+from typing import NoReturn
+
+from echo_core.relay import Model
+from echo_orchestrator.exam import Context, Foreseen
+from echo_orchestrator.exams.arc3.cortex import prompts
+from echo_orchestrator.exams.arc3.cortex.caller import Caller
+from echo_orchestrator.exams.arc3.cortex.effects import Effects
+from echo_orchestrator.exams.arc3.cortex.players import Chooser, Player, Programmer, Result
+from echo_orchestrator.exams.arc3.cortex.referee import Referee
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.exams.arc3.records import Episode, Item, Turn
+from echo_orchestrator.exams.arc3.world import Over
+from echo_orchestrator.templates import fill
+
+EXPECTED_ACTION_TOKENS, EXPECTED_PROGRAM_TOKENS = 100, 400
+
+
+def foresee(plan: GamesPlan, arm: str) -> list[Foreseen]:
+    """Every call, each with a full context."""
+    quotas = plan.quotas
+    expected = EXPECTED_ACTION_TOKENS if arm == "llm" else EXPECTED_PROGRAM_TOKENS
+    return [
+        Foreseen(quotas.max_input_tokens, quotas.max_output_tokens, expected)
+    ] * quotas.max_calls
+
+
+async def play(plan: GamesPlan, model: Model, arm: str, item: Item, context: Context) -> Episode:
+    context.quote(model)  # a model that could not be had opens no game
+    effects = Effects(f"{item.id}/{arm}/{model.spec}", context, plan.quotas.max_time_s)
+    referee, caller = Referee(plan, item, effects), Caller(model, plan.quotas, effects)
+    programmer: Programmer | None = None
+    turns: list[Turn] = []
+    async with contextlib.aclosing(referee):
+        try:
+            await referee.open()
+            programmer = None if arm == "llm" else Programmer(plan, arm, referee, effects)
+            await _take_turns(plan, programmer or Chooser(plan, referee), referee, caller, turns)
+        except Over as over:
+            ending, why = over.ending, str(over)
+    return Episode(
+        actions=tuple(referee.actions),
+        level_ends=tuple(referee.level_ends),
+        changes=tuple(referee.changes),
+        ending=ending,
+        error=why if ending in ("error", "context") else None,
+        memory=programmer.api.counts() if programmer else {},
+        turns=tuple(turns),
+        facts=tuple(programmer.api.facts) if programmer else (),
+        tokens=caller.tokens,
+        cost_usd=effects.cost_usd,
+        film=referee.film(),
+        layers=programmer.layers if programmer else (),
+    )
+
+
+async def _take_turns(
+    plan: GamesPlan, player: Player, referee: Referee, caller: Caller, turns: list[Turn]
+) -> NoReturn:
+    past: list[prompts.Past] = []
+    while True:
+        referee.require_open()
+        situation = prompts.situation(plan, referee.observation, len(referee.actions))
+        present = [*player.notes(), situation, player.question]
+        said = await caller.ask(partial(prompts.messages, plan, player.rules, past, present))
+        if said.cut_off:
+            result = Result("cut_off", fill(plan.prompts["cut_off"]))
+        else:
+            result = await player.take(said.text, len(turns) + 1)
+        past.append(prompts.Past(result.sent, result.feedback))
+        turns.append(
+            Turn(
+                context_tokens=said.context_tokens,
+                evicted=said.evicted,
+                reply=said.text,
+                status=result.status,
+                feedback=result.feedback,
+                actions=len(referee.actions),
+                events=result.events,
+            )
+        )
+        # A limit is met again at the top, where a win comes before it.
+        if result.over and result.over.ending == "error":
+            raise result.over

@@ -32,7 +32,9 @@ def _away_from_the_user(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         for name in [
-            name for name in os.environ if name.startswith(("ECHO_", "OPENROUTER_", "OPENAI_"))
+            name
+            for name in os.environ
+            if name.startswith(("ARC_", "ECHO_", "OPENROUTER_", "OPENAI_"))
         ]:
             patch.delenv(name)
         patch.setenv("ECHO_CACHE_DIR", str(home / "cache"))
@@ -40,6 +42,7 @@ def _away_from_the_user(tmp_path_factory):
         patch.setenv("OPENROUTER_BASE_URL", "http://127.0.0.1:1/api/v1")
         patch.setenv("ECHO_WIKIPEDIA_URL", "http://127.0.0.1:1/w/api.php")
         patch.setenv("ECHO_ARC_URL", "http://127.0.0.1:1/tasks.tar.gz")
+        patch.setenv("ARC_BASE_URL", "http://127.0.0.1:1")
         yield
 
 

@@ -18,7 +18,7 @@ from support.stacks import inside, new_stack, started
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
 SERVICES = list(APPS)
-CANARY = {name: secrets.token_hex(12) for name in ("api key", "gold", "evidence", "model")}
+CANARY = {name: secrets.token_hex(12) for name in ("api key", "gold", "evidence", "model", "game")}
 WAY_OUT = {"relay", "firewall"}
 SOCKET = ["/var/run/docker.sock"]
 WRITABLE = {"orchestrator": ["/work/runs"], "workspace": SOCKET, "harness": SOCKET}
@@ -59,6 +59,7 @@ def stack():
             "gold": stack.folder / "run",
             "evidence": cache_dir() / "corpora",
             "model": cache_dir() / "models",
+            "game": cache_dir() / "games",
         }
         for name, place in places.items():
             place.mkdir(parents=True, exist_ok=True)
@@ -119,7 +120,13 @@ def reached(container, hosts, port):
 
 @pytest.mark.parametrize(
     ("thing", "holder"),
-    [("api key", "relay"), ("model", "relay"), ("gold", "orchestrator"), ("evidence", "firewall")],
+    [
+        ("api key", "relay"),
+        ("model", "relay"),
+        ("gold", "orchestrator"),
+        ("evidence", "firewall"),
+        ("game", "games"),
+    ],
 )
 def test_one_container_alone_holds_it(containers, holders, thing, holder):
     assert holders[CANARY[thing].encode()] == {holder}
@@ -133,7 +140,7 @@ def test_only_the_orchestrator_holds_the_signing_keys(holders, key):
 
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_token_is_known_to_its_service_and_its_caller_alone(stack, holders, service):
-    wanted = {service, "orchestrator", *callers(service)} - {"sandbox"}
+    wanted = {service, "orchestrator", *callers(service)} - {"sandbox", "games"}
     assert holders[token(stack, service)] == wanted
 
 
@@ -196,7 +203,7 @@ def test_only_the_run_folder_and_swebenchs_docker_socket_can_be_written(containe
     assert writable == WRITABLE.get(service, [])
 
 
-@pytest.mark.parametrize("service", ["relay", "sandbox"])
+@pytest.mark.parametrize("service", ["relay", "sandbox", "games"])
 def test_routes_refuse_another_services_token_and_the_digest(stack, containers, service):
     ask = """
 import sys, urllib.request
@@ -221,6 +228,7 @@ except urllib.error.HTTPError as error:
         ("firewall", "echo_grader"),
         ("relay", "numpy"),
         ("sandbox", "echo_grader"),
+        ("games", "echo_orchestrator"),
     ],
 )
 def test_an_image_holds_only_what_its_service_needs(containers, service, absent):

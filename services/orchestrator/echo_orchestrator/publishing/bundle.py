@@ -128,6 +128,7 @@ def _facts(earlier: Earlier, passed: Audit, book: Book) -> dict[str, Any]:
         "paid": any(not quote.price.free for quote in book.quotes.values()),
         "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
         "mixed": any(sitting.host != passed.host for sitting in book.sittings),
+        "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,
         "others": history.others(earlier.run),
     }

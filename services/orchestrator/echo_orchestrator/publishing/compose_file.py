@@ -41,6 +41,8 @@ def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]
     orchestrator["volumes"].append(_read_only("bind", "${ECHO_SECRETS_DIR}/run", ORIGINAL))
     if "relay" in services:
         _mount_models(services["relay"], models)
+    if "games" in services:
+        _mount_games(services)
     if WEIGHTS in names:
         project["volumes"] = {WEIGHTS: {}}
         services["relay"]["volumes"].append(_read_only("volume", WEIGHTS, MODELS))
@@ -68,6 +70,14 @@ def _mount_models(relay: dict[str, Any], models: Sequence[Weights]) -> None:
             relay["volumes"].append(
                 _read_only("bind", f"${{ECHO_MODELS_DIR}}/{model.file}", target)
             )
+
+
+def _mount_games(services: dict[str, Any]) -> None:
+    """The orchestrator picks the run's games by digest, from its own and the stranger's."""
+    shelf = _read_only("bind", "${ECHO_SECRETS_DIR}/games", "/cache/games")
+    given = _read_only("bind", "${ECHO_GAMES_DIR}", "/cache/environment_files")
+    services["games"]["volumes"].append(shelf)
+    services["orchestrator"]["volumes"] += [shelf | {"read_only": False}, given]
 
 
 def _read_only(kind: str, source: str, target: str) -> dict[str, Any]:

@@ -1,0 +1,31 @@
+"""ARC-AGI-3's explorers in Compose, and again from a published zip."""
+
+import asyncio
+import json
+
+import pytest
+
+from echo_orchestrator.publishing import shipping
+from echo_orchestrator.publishing.bundle import publish
+from support.kit import echo_exam, report
+from support.stacks import follow_the_page
+
+pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
+
+
+def test_the_bundled_games_are_played_in_compose_and_a_stranger_plays_them_alike(
+    tmp_path, monkeypatch
+):
+    run, out = tmp_path / "run", tmp_path / "out"
+    echo_exam("run", "arc-agi-3", "--runtime", "compose", "--actions", "200", "--out", run)
+    records = [json.loads(line) for line in (run / "records.jsonl").read_text().splitlines()]
+    episodes = [episode for record in records for episode in record["arms"].values()]
+    assert {episode["ending"] for episode in episodes} == {"won", "actions"}
+
+    # The images are here already, and other tests carry them.
+    monkeypatch.setattr(shipping, "save", lambda image, archive: archive.touch() or image.id)
+    publish(run, None, out, tell=print)
+    services, rerun = asyncio.run(follow_the_page(out, None, load=False))
+    assert not list(out.rglob("*.py"))
+    assert "secrets" not in services["games"]
+    assert report(rerun)["results"] == report(run)["results"]

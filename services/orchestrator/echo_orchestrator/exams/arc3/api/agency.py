@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from echo_core.games import CLICK, RESET
+from echo_core.mind.perception import Mask
 from echo_orchestrator.exams.arc3.api.effects import Effect
-from echo_orchestrator.exams.arc3.api.sight import Box, Mask, Motion, Pair, Part, Scene
+from echo_orchestrator.exams.arc3.api.sight import Box, Motion, Pair, Part, Scene
 
 USUAL_MOVES = {1: (-1, 0), 2: (1, 0), 3: (0, -1), 4: (0, 1)}
 MAX_TRACKS = 64
@@ -51,6 +52,12 @@ class Track:
         ways = Counter(map(direction, self.moves.values()))
         return sum(1 if keys == 1 else -1 for keys in ways.values())
 
+    def goes_with(self, lead: "Track") -> bool:
+        """On most of its moves and the same way, unlike a pushed box or a mirror image."""
+        moves = lead.moves
+        same = all(direction(by) == direction(moves.get(key, by)) for key, by in self.moves.items())
+        return same and 3 * len(self.times & lead.times) > 2 * len(lead.times)
+
     def rank(self) -> tuple[int, ...]:
         usual = sum(USUAL_MOVES.get(key) == direction(by) for key, by in self.moves.items())
         return self.influence + usual, len(self.times), self.part.size
@@ -87,8 +94,7 @@ class Agency:
         if not tracks or tracks[0].rank()[0] <= 0:
             return None
         lead, *others = tracks
-        times = lead.times
-        fellows = [track for track in others if 3 * len(track.times & times) > 2 * len(times)]
+        fellows = [track for track in others if track.goes_with(lead)]
         members = [lead]
         while near := [
             track

@@ -6,7 +6,8 @@ import re
 from pydantic import JsonValue
 
 from echo_core.games import CLICK, SIDE, Action
-from echo_orchestrator.exams.arc3.api.sight import COLOURS, Pair
+from echo_core.mind.perception import COLOURS
+from echo_orchestrator.exams.arc3.api.sight import Pair
 from echo_orchestrator.exams.arc3.world import Refused
 
 MAX_ACTION_ID = 7

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import JsonValue
 
 from echo_core.games import CLICK, SIDE, Action
+from echo_core.mind.perception import COLOURS
 from echo_orchestrator.exams.arc3.api import arguments, hypotheses, search, words
 from echo_orchestrator.exams.arc3.api.agency import USUAL_MOVES
 from echo_orchestrator.exams.arc3.api.effects import Effect
 from echo_orchestrator.exams.arc3.api.knowledge import Abstained, Knowledge
 from echo_orchestrator.exams.arc3.api.memory import Memory, Topic
-from echo_orchestrator.exams.arc3.api.sight import COLOURS
 from echo_orchestrator.exams.arc3.records import Event
 from echo_orchestrator.exams.arc3.world import Refused, World
 

@@ -7,11 +7,13 @@ from pydantic import JsonValue
 from scipy import ndimage
 
 from echo_core.games import CLICK, RESET, SIDE, Action, Observation
-from echo_orchestrator.exams.arc3.api.sight import Box, Mask, Motion, Scene, motions
+from echo_core.mind.perception import Mask
+from echo_orchestrator.exams.arc3.api.sight import Box, Motion, Scene, motions
 
 MAX_MOVED_SHOWN = 8
 TICKS_TO_BELIEVE = 3
 PIP_GAP_PX = 2
+MAX_PATCHES = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +80,10 @@ class Counters:
         elif changed.any():
             moved = [m for m in motions(before, after) if not self.mask[m.old.box.area].all()]
             labels, _ = ndimage.label(changed)
-            for area in ndimage.find_objects(labels):
-                self._learn(Box.of(*area), action, before, after, moved)
+            boxes = [Box.of(*area) for area in ndimage.find_objects(labels)]
+            boxes.sort(key=lambda box: not box.hugs_edge())
+            for box in boxes[:MAX_PATCHES]:
+                self._learn(box, action, before, after, moved)
             ticks = changed & self.mask
             for motion in moved:
                 ticks &= ~(motion.old.mask | motion.new.mask)

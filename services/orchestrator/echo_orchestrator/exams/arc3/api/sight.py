@@ -7,16 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import JsonValue
 from scipy import ndimage
 
 from echo_core.games import SIDE
+from echo_core.mind.perception import COLOURS, Mask
 
-Mask = NDArray[np.bool_]
 Pair = tuple[int, int]
 
-COLOURS = 16
 EDGE_PX = 4
 MAX_BAR_PX = 3
 MAX_THING_PX = 24
@@ -174,7 +172,7 @@ def motions(before: Scene, after: Scene) -> list[Motion]:
         for one in doubtful
         if _travelled(one, before, after) and all(one.old.box.gap(s.old.box) >= 0 for s in sure)
     ]
-    return [one for one in found if not any(_is_hole(one, other, before) for other in found)]
+    return [one for one in found if not _is_hole(one, found, before)]
 
 
 def _only_in(scene: Scene, other: Scene) -> dict[Pair, list[Part]]:
@@ -200,7 +198,13 @@ def _travelled(motion: Motion, before: Scene, after: Scene) -> bool:
     return not (stayed & ~(old.mask & new.mask)).any()
 
 
-def _is_hole(motion: Motion, other: Motion, scene: Scene) -> bool:
+def _is_hole(motion: Motion, found: list[Motion], scene: Scene) -> bool:
     """A patch of floor that swaps places with a mover seems to move the other way."""
-    swapped = motion.old.box == other.new.box and motion.new.box == other.old.box
-    return swapped and scene.areas[motion.old.colour] > scene.areas[other.old.colour]
+    back = -motion.shift[0], -motion.shift[1]
+    return any(
+        other.shift == back
+        and other.new.box.gap(motion.old.box) < 0
+        and other.old.box.gap(motion.new.box) < 0
+        and scene.areas[motion.old.colour] > scene.areas[other.old.colour]
+        for other in found
+    )

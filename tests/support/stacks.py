@@ -57,12 +57,11 @@ async def follow_the_page(out, provider_url, *, load=True):
     with tempfile.TemporaryDirectory() as sockets:
         Path(sockets).chmod(0o755)  # noqa: ASYNC240 - nothing else runs yet
         overlay = {"services": {"relay": {"volumes": [f"{sockets}:{HOST_SOCKETS}:ro"]}}}
-        (out / "overlay.yaml").write_text(
-            yaml.safe_dump(overlay if provider_url else {"services": {}})
-        )
+        (out / "overlay.yaml").write_text(yaml.safe_dump(overlay))
         urls = [provider_url] if provider_url else []
         async with bridging({Path(sockets, socket_name(u)): loopback_address(u) for u in urls}):
-            command = ["env", f"ECHO_OVERLAY={out / 'overlay.yaml'}", "sh", "-ec", commands]
+            laid_over = out / "overlay.yaml" if provider_url else ""
+            command = ["env", f"ECHO_OVERLAY={laid_over}", "sh", "-ec", commands]
             done = await asyncio.to_thread(
                 subprocess.run, command, cwd=folder, capture_output=True, text=True
             )

@@ -60,7 +60,8 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         games = shelf.games[: plan.limit]
         items = [Item(game=game, seed=seed) for game in games for seed in plan.seeds]
         digests = {"games": games_sha256} | {game.id: game.sha256 for game in games}
-        return Prepared(plan.model_copy(update=fields), items, changes, shelf.declarations, digests)
+        said = () if bank == "public" else shelf.declarations
+        return Prepared(plan.model_copy(update=fields), items, changes, said, digests)
 
     def _check_arms(self, options: Options) -> None:
         plan = self.plan

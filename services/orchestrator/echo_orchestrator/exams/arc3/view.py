@@ -23,10 +23,6 @@ CAVEATS = (
     "outweigh many slow ones. Read it beside the levels.",
     "A level restart counts as an action, and a game is never started again.",
 )
-BUNDLED = (
-    "These are the kit's own three games, not ARC-AGI-3's. They show that the kit works, and say "
-    "nothing about ECHO."
-)
 ENDINGS = {
     "won": "It won the game.",
     "levels": "It completed the levels that the plan asks for.",
@@ -44,7 +40,7 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
         headline=_headline(plan, findings),
         tables=(first, *(table for table in others if table.rows)),
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
-        caveats=(*plan.notes, *([BUNDLED] if plan.bank == "bundled" else []), *CAVEATS, *confined),
+        caveats=(*plan.notes, *CAVEATS, *confined),
     )
 
 

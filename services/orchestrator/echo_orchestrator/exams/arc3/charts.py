@@ -59,8 +59,9 @@ def _finished(figure: Figure, axes: Axes) -> Figure:
 
 def _progress(cards: Sequence[Card]) -> Figure:
     figure, axes = _axes("Actions in a game", "Levels completed")
+    longest = max((card.longest for card in cards), default=0)
     for card, label, colour, dashes in _lines(cards):
-        spent, levels = (0, *card.level_ends, card.longest), [*range(card.levels + 1), card.levels]
+        spent, levels = (0, *card.level_ends, longest), [*range(card.levels + 1), card.levels]
         axes.step(spent, levels, dashes, where="post", label=label, color=colour)
     return _finished(figure, axes)
 

@@ -41,7 +41,7 @@ def test_any_folder_around_a_game_finds_it_and_nothing_is_run(tmp_path):
 
 def test_the_digest_follows_the_source_and_baselines_alone(tmp_path):
     first, saved = load(write_game(tmp_path / "a")), write_game(tmp_path / "b")
-    stated = {"local_dir": "b", "date_downloaded": "2026-01-02", "baseline_actions": [4, 4]}
+    stated = {"local_dir": "b", "date_downloaded": "2026-01-02", "baseline_actions": [4.0, "4"]}
     metadata, source = saved / "metadata.json", saved / "tt01.py"
     metadata.write_text(json.dumps(stated | {"game_id": "tt01-v1"}, indent=2), "utf-8-sig")
     source.write_text(source.read_text(), "utf-8-sig", newline="\r\n")

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
@@ -43,10 +43,12 @@ class Named(BaseModel):
     class_name: str | None = Field(default=None, pattern=r"^\w{1,100}$")
 
 
+_Baseline = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(lambda value: str(value))]
+"""Read as text, so that 12.0 and "12" count, as they do for the SDK, and `true` does not."""
+
+
 class _Scored(Named):
-    baseline_actions: list[Annotated[int, Field(ge=1, le=10**9)]] = Field(
-        min_length=1, max_length=MAX_BATCH
-    )
+    baseline_actions: list[_Baseline] = Field(min_length=1, max_length=MAX_BATCH)
 
 
 M = TypeVar("M", bound=Named)
@@ -189,7 +191,7 @@ def _one_version_each(paths: Iterable[Path]) -> list[Copy]:
 
 def _metadata(path: Path, shape: type[M]) -> M:
     try:
-        return shape.model_validate_json(_text(path, MAX_METADATA_BYTES), strict=True)
+        return shape.model_validate_json(_text(path, MAX_METADATA_BYTES))
     except ValidationError as error:
         raise InputError(f"{path} is faulty ({describe(error)}). {_SHAPE}") from error
 

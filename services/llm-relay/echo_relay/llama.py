@@ -2,12 +2,13 @@
 
 import asyncio
 import dataclasses
+import json
 from decimal import Decimal
 from pathlib import Path
 
 import httpx
 
-from echo_core.digests import digest, file_sha256, sha256
+from echo_core.digests import file_sha256, sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
@@ -72,14 +73,14 @@ class _Llama:
 
     async def count(self, chat: Chat) -> Counted:
         ids = await self._ids(chat)
-        return Counted(tokens=len(ids), ids_sha256=digest(ids))
+        return Counted(tokens=len(ids), ids_sha256=_ids_sha256(ids))
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         chat = call.chat
         path, body, reader = "/v1/chat/completions", self._body(chat), self._reader
         if chat.ids_sha256:
             ids = await self._ids(chat)
-            if digest(ids) != chat.ids_sha256:
+            if _ids_sha256(ids) != chat.ids_sha256:
                 what = "now makes other tokens of the prompt than were counted. Start a new run."
                 return reader.failed("tokens_changed", "skip", Decimal(0), what)
             del body["messages"]
@@ -115,6 +116,11 @@ class _Llama:
             f"{self._endpoint.url}{path} gave HTTP {status} ({said}). "
             "Check that it is a recent llama-server, with its model loaded."
         )
+
+
+def _ids_sha256(ids: list[object]) -> str:
+    """The `digest` of a list of integers, without its slow walk over thousands of them."""
+    return sha256(json.dumps(ids, separators=(",", ":")).encode())
 
 
 def _file_name(path: str) -> str:

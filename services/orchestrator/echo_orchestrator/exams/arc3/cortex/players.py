@@ -24,7 +24,7 @@ MAX_CALLS = 500
 """Of `echo.`, in one program."""
 MAX_CALL_CHARS = 2**20
 """Of all its calls together, since each one is kept in a receipt."""
-MAX_CLAIMS, CLAIM_BYTES = 4, 100
+MAX_CLAIMS, CLAIM_BYTES = 4, 140
 ERROR_BYTES = 400
 PROGRAMS_AT_ONCE = 4
 """The sandbox refuses a ninth, and an interrupted run may have left some there."""

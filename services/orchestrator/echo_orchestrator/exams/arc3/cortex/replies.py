@@ -25,6 +25,7 @@ _ROW = re.compile(rf"\b(?:row|r|y){_GAP}({_NUMBER})", re.IGNORECASE)
 _COLUMN = re.compile(rf"\b(?:column|col|c|x){_GAP}({_NUMBER})", re.IGNORECASE)
 _PAIR = re.compile(rf"({_NUMBER})[\s,;]+({_NUMBER})")
 _BARE = re.compile(r"\W*+(?:answer\W*+)?(\d)(?!\d)([\W\d]*+)", re.IGNORECASE)
+_ALONE = re.compile(r"\W*+(?:action\W*+\d|click\W*+\d|reset)[\W\d]*+", re.IGNORECASE)
 _PLACE_CHARS = 80
 
 
@@ -49,14 +50,10 @@ def read_program(reply: str) -> str | None:
 def read_action(reply: str) -> Action | None:
     """The last choice. A click needs its place."""
     text = "\n".join(split_fences(reply)).strip()
-    choices = list(_CHOICE.finditer(text))
-    # A line that opens with a choice is an answer, and the prose after it only explains.
-    leading = [
-        c
-        for c in choices
-        if not text[max(c.start() - 20, 0) : c.start()].rpartition("\n")[2].strip("*`#- ")
-    ]
-    for choice in reversed(leading or choices):
+    # A choice on a line of its own is the answer, and the prose around it only explains.
+    alone = [line for line in text.split("\n") if _ALONE.fullmatch(line)]
+    text = alone[-1] if alone else text
+    for choice in reversed(list(_CHOICE.finditer(text))):
         number = RESET if choice["reset"] else int(choice["id"] or CLICK)
         rest = text[choice.end() : choice.end() + _PLACE_CHARS]
         if choice["id"] or choice["reset"] or _place(rest):

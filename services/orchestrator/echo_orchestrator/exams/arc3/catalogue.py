@@ -1,7 +1,6 @@
 """Finds games, and copies them into the cache under their digests. It runs none of them."""
 
 import contextlib
-import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -122,19 +121,19 @@ def read(metadata: Path) -> Copy:
 
 
 def shelve(copy: Copy) -> None:
-    from filelock import FileLock
-
+    if at_hand(copy.game):
+        return
     place = folder_of(copy.game)
     place.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(place.with_name(".lock")):
-        if at_hand(copy.game):
-            return
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=place.parent) as scratch:
-            draft = Path(scratch, "game")
-            draft.mkdir()
-            for name, content in copy.files.items():
-                (draft / name).write_bytes(content)
-            shutil.rmtree(place, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=place.parent) as scratch:
+        draft = Path(scratch, "game")
+        draft.mkdir()
+        for name, content in copy.files.items():
+            (draft / name).write_bytes(content)
+        with contextlib.suppress(OSError):  # another run's copy, or a damaged one, is there
+            draft.rename(place)
+        if not at_hand(copy.game):
+            place.rename(Path(scratch, "damaged"))
             draft.rename(place)
 
 

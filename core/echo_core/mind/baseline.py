@@ -43,7 +43,7 @@ class Baseline(Player):
         if here in self._wins:
             return self._wins[here]
         if untried := self._untried[here]:
-            action = next((a for a in untried if untried[a] in self._effective), [*untried][0])
+            action = min(untried, key=lambda a: untried[a] not in self._effective)
             self._kind = untried.pop(action)
             return action
         if not self._walk or self._walk[-1][0] != here:

@@ -15,6 +15,10 @@ class Box(NamedTuple):
     bottom: int
     right: int
 
+    @property
+    def centre(self) -> tuple[int, int]:
+        return (self.top + self.bottom) // 2, (self.left + self.right) // 2
+
 
 class Body:
     def __init__(self) -> None:

@@ -17,6 +17,8 @@ RIM = 4
 MAX_TICK_PIXELS = 8
 MAX_THICKNESS = 4
 _INSIDE_TICKS = 6
+_WATCHED_STEPS = 320
+"""Of each level. An eighth of them, once a bar is seen to run in it."""
 
 
 class Outcome(StrEnum):
@@ -60,7 +62,7 @@ class Boundary:
         if self._bar and (spent := self._fuel(before) - self._fuel(after)) > 0:
             self._spent += spent
             self._tick = max(self._tick, spent)
-        if self._bar and self._steps > 4 * SIDE:
+        if self._steps > (_WATCHED_STEPS // 8 if self._spent else _WATCHED_STEPS):
             return False
         changed = before != after
         sums = np.concatenate((changed.sum(axis=1), changed.sum(axis=0)))
@@ -69,6 +71,8 @@ class Boundary:
             ticking[RIM : SIDE - RIM] = ticking[SIDE + RIM : -RIM] = False
         lines = ticking.nonzero()[0].tolist()
         bars = [bar for line in lines if (bar := self._follow(line, before, action, after))]
+        if not bars:
+            return False
         hidden = np.count_nonzero(self._cover)
         for line, old, new in bars:
             if not self._bar or not self._spent:

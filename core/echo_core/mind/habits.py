@@ -3,10 +3,11 @@
 import numpy as np
 
 from echo_core.mind.perception import Floats, Ints
-from echo_core.mind.tune import P
 
 TABLE = 2**16
 _CARRIED_TRIES = 3
+_GUESS_TRIES = 0.25
+"""How many tries of its own a narrow trait needs to outweigh the broader ones."""
 
 
 class Habits:
@@ -20,12 +21,15 @@ class Habits:
         self._tries = np.zeros(TABLE)
         self._gains = np.zeros(TABLE)
 
-    def expect(self, traits: Ints) -> Floats:
-        """Takes a column of traits for each action, and gives gains from 0 to 1."""
+    def expect(self, traits: Ints, keys: int) -> Floats:
+        """Takes a column of traits for each action, keys first, and gives gains of about 0 to 1."""
         tries, gains = self._tries[traits], self._gains[traits]
         broad = (gains[0] + 1) / (tries[0] + 1)
-        middle = (gains[1] + np.sqrt(broad)) / (tries[1] + 1)
-        expected: Floats = (gains[2] + P.w3 * middle) / (tries[2] + P.w3)
+        middle = (gains[1] + broad**0.75) / (tries[1] + 1)
+        expected: Floats = (gains[2] + _GUESS_TRIES * middle) / (tries[2] + _GUESS_TRIES)
+        if keys:
+            # A door that was shut may have opened since.
+            expected[:keys] = (expected[:keys] + middle[:keys]) / 2
         return expected
 
     def learn(self, traits: Ints, gain: float, weight: int = 1) -> None:

@@ -1,21 +1,24 @@
 """The states of one level, each with the actions that are still to be tried there."""
 
 import random
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from echo_core.games import CLICK, SIDE, Action
 from echo_core.mind.body import Body, Box
-from echo_core.mind.habits import TABLE
-from echo_core.mind.interest import SMALL_PIXELS, Interest
-from echo_core.mind.perception import HIDDEN, Floats, Ints, Objects, Pixels, mix
-from echo_core.mind.tune import P
+from echo_core.mind.closeness import Closeness, Point
+from echo_core.mind.foresight import Foresight, Signs, signs_of
+from echo_core.mind.interest import Interest
+from echo_core.mind.options import Options, key_options, object_options, stray_options
+from echo_core.mind.perception import Floats, Ints, Objects, Pixels
 
-UNDO = 7
-MAX_CLICKS = 96
-_STRAY_CLICKS = 3
-_SIGNS = 2**20
+PULL = 6.0
+"""What one unit of closeness multiplies a state's interest by."""
+CROWDING = 1.0
+_OUT_OF_SIGHT = 0.1
+_JITTERS = 1024
 
 
 @dataclass(slots=True)
@@ -25,98 +28,107 @@ class Place:
     objects: Objects
     me: Box | None
     keys: list[int]
-    spots: Ints
+    spots: list[int]
     traits: Ints
     appeal: Floats
     """0 once the action has been tried."""
-    signs: Ints
-    """Two sums over the objects. A move adds a constant to the first, a toggle to the second."""
-    interest: float
+    signs: Signs
+    located: dict[int, list[Point]]
+    novelty: float
     novel: bool
+    closeness: float
+    mobile: int = -1
+    """How many kinds were known to move when closeness was measured."""
+    interest: tuple[float, float] = (1, 1)
+    """When curious, and when guided by closeness."""
+    vigour: float = 1.0
+    """Falls with each try here, and with each walk that fails to get here."""
     worth: float = float("inf")
     """Of its best action, when last reckoned."""
 
     def action(self, n: int) -> Action:
         if n < len(self.keys):
             return Action(self.keys[n])
-        return Action(CLICK, *divmod(int(self.spots[n - len(self.keys)]), SIDE))
+        return Action(CLICK, *divmod(self.spots[n - len(self.keys)], SIDE))
 
 
 class Level:
-    def __init__(self, number: int, body: Body, chance: random.Random) -> None:
+    def __init__(
+        self,
+        number: int,
+        opening: Objects,
+        body: Body,
+        familiar: Ints | None,
+        chance: random.Random,
+    ) -> None:
+        """With no `familiar` kinds to go by, clicks are not aimed at objects at all."""
         self.places: dict[int, Place] = {}
-        self._salt = 7919 * number
-        self._body, self._random = body, chance
+        self.foresight = Foresight()
+        self._number, self._body, self._familiar, self._random = number, body, familiar, chance
         self._interest = Interest()
-        self._signs = np.zeros(_SIGNS, dtype=bool)
-        self._shifts = np.zeros(TABLE, dtype=np.int64)
+        self._closeness = Closeness(opening)
+        self._equally_close: Counter[float] = Counter()
+        self._jitter = np.array([1 + chance.random() / 10 for _ in range(_JITTERS)])
 
     def add(
-        self, state: int, frame: Pixels, objects: Objects, me: Box | None, available: list[int]
+        self,
+        frame: Pixels,
+        objects: Objects,
+        me: Box | None,
+        available: list[int],
+        *,
+        state: int,
+        source: Place | None,
     ) -> Place:
         keys = [key for key in available if key != CLICK]
-        traits, appeal = self._keys(frame, objects, me, keys)
-        spots = np.zeros(0, dtype=np.int64)
-        if CLICK in available:
-            spots, click_traits, click_appeal = self._clicks(frame, objects)
-            traits = np.concatenate((traits, click_traits), axis=1)
-            appeal = np.concatenate((appeal, click_appeal))
-        small = objects.size <= SMALL_PIXELS
-        linear = objects.kind * (1 + 131 * objects.top + 17159 * objects.left)
-        signs = np.array([linear[small].sum(), objects.identity[small].sum()]) % _SIGNS
-        self._signs[signs] = True
-        rating = self._interest.rate(objects)
-        place = Place(objects, me, keys, spots, traits % TABLE, appeal, signs, *rating)
-        self.places[state] = place
+        signs = signs_of(objects)
+        parts = [self._keys(keys, frame, objects, me, signs)] if keys else []
+        if CLICK in available and self._familiar is not None:
+            parts.append(object_options(objects, me, self._familiar, level=self._number))
+        if CLICK in available or not keys:
+            parts.append(stray_options(frame, self._random))
+        appeal = np.concatenate([part.appeal for part in parts])
+        start = self._random.getrandbits(9)
+        located = self._closeness.locate(objects)
+        self._closeness.watch(located)
+        self.foresight.add(state, signs)
+        novelty, novel = self._interest.novelty(objects)
+        place = self.places[state] = Place(
+            objects=objects,
+            me=me,
+            keys=keys,
+            spots=[spot for part in parts for spot in part.spots],
+            traits=np.concatenate([part.traits for part in parts], axis=1),
+            appeal=appeal * self._jitter[start : start + len(appeal)],
+            signs=signs,
+            located=located,
+            novelty=novelty,
+            novel=novel,
+            closeness=source.closeness - _OUT_OF_SIGHT if source else 0,
+        )
+        self.refresh(place)
         return place
 
-    def note_shift(self, before: Place, n: int, after: Place) -> None:
-        click = int(n >= len(before.keys))
-        self._shifts[before.traits[2 * click, n]] = after.signs[click] - before.signs[click]
-
-    def foreseen(self, place: Place) -> Ints:
-        """For each action, 1 (key) or 2 (click) if its last effect would give a known state."""
-        keys = len(place.keys)
-        click = (np.arange(len(place.appeal)) >= keys).astype(np.int64)
-        shifts = self._shifts[np.concatenate((place.traits[0, :keys], place.traits[2, keys:]))]
-        known: Ints = (self._signs[(place.signs[click] + shifts) % _SIGNS] & (shifts != 0)) * (
-            click + 1
-        )
-        return known
+    def refresh(self, place: Place) -> None:
+        """Rates a state again if more is known of what moves."""
+        if place.mobile == len(self._closeness.mobile):
+            return
+        place.mobile = len(self._closeness.mobile)
+        if (closeness := self._closeness.measure(place.located)) is not None:
+            place.closeness = closeness
+        guided = place.novelty**0.5 * PULL**place.closeness
+        if self._closeness.has_goals:
+            # States that differ only in what has no goal are worth little more than one of them.
+            self._equally_close[place.closeness] += 1
+            guided /= self._equally_close[place.closeness] ** CROWDING
+        place.interest = (place.novelty, guided)
 
     def _keys(
-        self, frame: Pixels, objects: Objects, me: Box | None, keys: list[int]
-    ) -> tuple[Ints, Floats]:
-        appeal = [(0.02 if key == UNDO else 1.5) * (1 + self._random.random() / 10) for key in keys]
-        if me is None:
-            spot = int(objects.identity.sum())
-            ahead = [1 << 20] * len(keys)
-        else:
-            spot = (me.top * SIDE + me.left + 1) * 524287 + self._salt
-            ahead = [self._body.ahead(frame, me, key) for key in keys]
+        self, keys: list[int], frame: Pixels, objects: Objects, me: Box | None, signs: Signs
+    ) -> Options:
+        where, nearer = signs[1], [False] * len(keys)
+        if me:
+            where = hash((self._number, me.top, me.left))
             steps = [self._body.steps.get(key, (0, 0)) for key in keys]
             nearer = self._interest.approaches(objects, me, steps)
-            appeal = [a * (1 + P.head * near) for a, near in zip(appeal, nearer, strict=True)]
-        traits = np.array([[0] * len(keys), [a + 1 for a in ahead], [spot] * len(keys)], np.int64)
-        return mix(traits * 8 + np.array(keys, dtype=np.int64)), np.array(appeal)
-
-    def _clicks(self, frame: Pixels, objects: Objects) -> tuple[Ints, Ints, Floats]:
-        """One on each object, and a few anywhere, for games in which the very spot matters."""
-        kinds = objects.kind % 1021
-        appeal = np.bincount(kinds)[kinds] ** -0.25
-        appeal[(objects.size > SMALL_PIXELS) | (objects.size < 3)] *= 0.4
-        chosen = (-appeal).argsort(kind="stable")[:MAX_CLICKS]
-        strays = [self._random.randrange(SIDE * SIDE) for _ in range(_STRAY_CLICKS)]
-        strays = [spot for spot in strays if frame.flat[spot] != HIDDEN]
-        under = [int(frame.flat[spot]) for spot in strays]
-        stray_traits = [
-            [c + 200 for c in under],
-            [c + 300 for c in under],
-            [s + 400 for s in strays],
-        ]
-        traits = np.array([objects.colour + 100, objects.kind, objects.identity + self._salt])
-        traits = np.concatenate((traits[:, chosen], np.array(stray_traits, np.int64)), axis=1)
-        spots = (objects.row * SIDE + objects.column)[chosen]
-        jitter = 1 + ((objects.identity[chosen] + self._random.getrandbits(16)) % 251) / 2500
-        appeal = np.concatenate((appeal[chosen] * jitter, [P.ground] * len(strays)))
-        return np.concatenate((spots, np.array(strays, np.int64))), traits, appeal
+        return key_options(keys, frame, self._body, me, where=where, nearer=nearer)

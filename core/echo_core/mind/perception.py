@@ -18,6 +18,7 @@ COLOURS = 16
 HIDDEN = COLOURS
 """The colour that stands in for masked pixels."""
 BACKGROUND_PIXELS = SIDE * SIDE // 4
+SMALL_PIXELS = 200
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], dtype=bool)
 
 
@@ -39,6 +40,7 @@ class Objects:
     row: Ints
     column: Ints
     """With `row`, a pixel of the object, at its centre where it has one."""
+    shape: Ints
     kind: Ints
     """A hash of colour and shape."""
     identity: Ints
@@ -46,7 +48,7 @@ class Objects:
 
 
 def find_objects(frame: Pixels) -> Objects:
-    """Leaves out HIDDEN pixels. Works on runs of a colour, which are far fewer than pixels."""
+    """Leaves out HIDDEN pixels."""
     # Rows that repeat the one above cannot join or part anything, and neither can such columns.
     new_row, new_column = np.ones(SIDE, dtype=bool), np.ones(SIDE, dtype=bool)
     starts = np.ones((SIDE, SIDE), dtype=bool)
@@ -61,6 +63,7 @@ def find_objects(frame: Pixels) -> Objects:
     links[::2, 1::2] = small[:, 1:] == small[:, :-1]
     labels = ndimage.label(links, _CROSS)[0][::2, ::2]
 
+    # The rest works on runs of a colour within a row, which are far fewer than pixels.
     start = starts.ravel().nonzero()[0]
     length = np.concatenate((start[1:], (SIDE * SIDE,))) - start
     shown = frame.ravel()[start] != HIDDEN
@@ -80,7 +83,7 @@ def find_objects(frame: Pixels) -> Objects:
     corner = top * SIDE + left
     offset = start - corner.repeat(runs)
     shape = np.add.reduceat(_noise()[offset + length] - _noise()[offset], first)
-    kind = mix(shape + colour)
+    kind = _mix(shape + colour)
     middle = first + runs // 2
     return Objects(
         colour=colour,
@@ -91,12 +94,13 @@ def find_objects(frame: Pixels) -> Objects:
         right=right,
         row=rows[middle],
         column=columns[middle] + length[middle] // 2,
+        shape=shape,
         kind=kind,
-        identity=mix(kind + corner),
+        identity=_mix(kind + corner),
     )
 
 
-def mix(numbers: Ints) -> Ints:
+def _mix(numbers: Ints) -> Ints:
     """Scatters numbers over 40 bits, so that sums of them neither collide nor overflow."""
     scattered = numbers * 0x5851F42D4C957F2D
     return ((scattered ^ (scattered >> 29)) * 0x2545F4914F6CDD1D >> 20) & (2**40 - 1)

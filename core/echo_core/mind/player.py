@@ -20,6 +20,7 @@ class Player(ABC):
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
         self._cam = Cam()
+        self._taken = Action(RESET)
         self._tally: Counter[str] = Counter(conflicts=0, **{f"gate_{v}": 0 for v in Verdict})
 
     def choose(
@@ -37,7 +38,8 @@ class Player(ABC):
 
     def counts(self) -> dict[str, int]:
         cam = self._cam
-        return {"slots": len(cam), "refused": cam.refused, "destroyed": cam.destroyed} | self._tally
+        held = {"slots": len(cam), "refused": cam.refused, "destroyed": cam.destroyed}
+        return held | {str(name): count for name, count in self._tally.items()}
 
     @abstractmethod
     def _propose(self, frame: Pixels, state: State, levels: int, keys: list[int]) -> Action: ...
@@ -48,13 +50,9 @@ class Player(ABC):
             return Action(key, self._random.randrange(SIDE), self._random.randrange(SIDE))
         return Action(key)
 
-    def _remember(self, state: int, levels: int) -> bool:
-        """Says whether CAM has no fact of this state, and gives it one if there is room."""
+    def _remember(self, state: int, levels: int) -> None:
         key = Wsp(target=levels % 256, extension=(state % 2**40).to_bytes(5))
-        if self._cam.facts(key):
-            return False
         self._cam.observe(key, "frame", f"state {state:x} of level {levels + 1}")
-        return True
 
 
 class RandomPlayer(Player):

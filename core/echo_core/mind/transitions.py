@@ -33,6 +33,11 @@ class Transitions:
                 exits[action] = result
         return held != result
 
+    def suppose(self, state: int, action: Action, result: int) -> None:
+        """Lets walks use a step that was never taken, until taking it says otherwise."""
+        if (state, action) not in self._next:
+            self._exits.setdefault(state, {})[action] = result
+
     def close(self, state: int, action: Action) -> None:
         """Keeps walks from using the action here, until it is seen to work again."""
         self._exits.get(state, {}).pop(action, None)

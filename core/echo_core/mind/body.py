@@ -7,6 +7,7 @@ from echo_core.mind.perception import Objects, Pixels
 
 MAX_PARTS = 24
 MAX_STEP = 16
+MAX_EXTENT = 20
 
 
 class Box(NamedTuple):
@@ -45,7 +46,7 @@ class Body:
                 if abs(shift[0]) + abs(shift[1]) <= MAX_STEP:
                     moves.append((int(after.size[n]), shift, box))
         if not moves:
-            return None
+            return _turned(before, after, changed)
         usual = self.steps.get(key)
         _, step, me = max(moves, key=lambda move: (move[1] == usual, move[0]))
         votes = self._votes.setdefault(key, Counter())
@@ -53,7 +54,7 @@ class Body:
         self.steps[key] = votes.most_common(1)[0][0]
         for _, shift, box in moves:
             if shift == step and _touch(me, box):
-                me = Box(*map(min, me[:2], box[:2]), *map(max, me[2:], box[2:]))
+                me = _around([me, box])
         return me
 
     def ahead(self, frame: Pixels, me: Box, key: int) -> int:
@@ -72,6 +73,23 @@ class Body:
 def _box(objects: Objects, n: int) -> Box:
     o = objects
     return Box(int(o.top[n]), int(o.left[n]), int(o.bottom[n]), int(o.right[n]))
+
+
+def _around(boxes: list[Box]) -> Box:
+    tops, lefts, bottoms, rights = zip(*boxes, strict=True)
+    return Box(min(tops), min(lefts), max(bottoms), max(rights))
+
+
+def _turned(before: Objects, after: Objects, changed: set[int]) -> Box | None:
+    """Where I am, if I changed my shape as I moved."""
+    boxes = []
+    for objects in (before, after):
+        parts = [_box(objects, n) for n, i in enumerate(objects.identity.tolist()) if i in changed]
+        parts = [b for b in parts if max(b.bottom - b.top, b.right - b.left) <= MAX_EXTENT]
+        if not parts:
+            return None
+        boxes.append(_around(parts))
+    return boxes[1] if boxes[0].centre != boxes[1].centre else None
 
 
 def _touch(a: Box, b: Box) -> bool:

@@ -16,7 +16,7 @@ RIM = 4
 """Lines this near an edge belong to the display as a whole, once they hold a counter."""
 MAX_TICK_PIXELS = 8
 MAX_THICKNESS = 4
-_INSIDE_TICKS = 6
+_SURE_TICKS = 6
 _WATCHED_STEPS = 320
 """Of each level. An eighth of them, once a bar is seen to run in it."""
 
@@ -124,9 +124,10 @@ class Boundary:
         creep.actions.add(action)
         if line % SIDE in (0, SIDE - 1):
             proven = creep.ticks == 3
+        elif _on_rim(line):
+            proven = creep.ticks >= (3 if len(creep.actions) > 1 else _SURE_TICKS)
         else:
-            needed = 3 if _on_rim(line) else _INSIDE_TICKS
-            proven = creep.ticks >= needed and len(creep.actions) > needed // 3
+            proven = creep.ticks >= _SURE_TICKS and len(creep.actions) > 2
         return (line, old, new) if proven else None
 
     def _mask(self, line: int, in_bar: bytes, old: int, new: int) -> None:

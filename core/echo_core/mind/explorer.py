@@ -11,7 +11,7 @@ from echo_core.games import CLICK, RESET, Action, State
 from echo_core.mind.body import Body
 from echo_core.mind.boundary import Boundary, Outcome
 from echo_core.mind.habits import TABLE, Habits
-from echo_core.mind.level import Level, Place
+from echo_core.mind.level import Level, Mood, Place
 from echo_core.mind.perception import Pixels, find_objects
 from echo_core.mind.player import Player
 from echo_core.mind.transitions import Trail, Transitions, walk_to
@@ -19,11 +19,12 @@ from echo_core.mind.values import LIMIT, Values
 from echo_core.wsp import Wsp
 
 # A search is paid for in states looked at, and each action earns a fixed number of them.
-STATES_PER_ACTION, NEAR_STATES, FAR_STATES, STATES_PER_RECKONING = 25, 10, 1500, 15
-NEAR_RECKONINGS, FAR_RECKONINGS = 3, 30
+STATES_PER_ACTION, NEAR_STATES, FAR_STATES, STATES_PER_RECKONING = 18, 8, 1500, 15
+NEAR_RECKONINGS, FAR_RECKONINGS = 2, 25
 STEP_COST = 0.7
-PHASE_ACTIONS = 150
-"""Guided and curious phases take turns, so that a wrong guess at the goal costs only half."""
+MOODS = (Mood.GUIDED, Mood.GUIDED, Mood.THOROUGH, Mood.CURIOUS, Mood.GUIDED, Mood.CURIOUS)
+MOOD_ACTIONS = 70
+"""Moods take turns, so that a wrong guess at the goal costs only a share of the actions."""
 # What a try gains, by where it leads.
 KNOWN, NEW, NOVEL, CLOSER = 0.3, 0.6, 1.0, 0.5
 IDLE_KEY = 0.1
@@ -105,7 +106,7 @@ class Echo(Player):
         self._walk: list[tuple[int, Action]] = []
         self._goal = self._steps = 0
         self._start = None
-        self._guided, self._advancing = True, False
+        self._mood, self._advancing = MOODS[0], False
 
     def _seen(self, frame: Pixels) -> Pixels:
         return self._boundary.hide(frame) if self._faculties.boundary else frame
@@ -185,7 +186,7 @@ class Echo(Player):
             self._level.refresh(source)
             closer = place.closeness > source.closeness
             self._habits.learn(traits, (NOVEL if place.novel else NEW) + CLOSER * closer)
-            if place.closeness >= source.closeness or not self._guided:
+            if place.closeness >= source.closeness or self._mood != Mood.GUIDED:
                 same = 2 if click else 0
                 place.appeal[place.traits[same] == traits[same]] *= REPEAT
                 self._advancing = place.novel or closer
@@ -204,7 +205,7 @@ class Echo(Player):
     def _decide(self, frame: Pixels, keys: list[int]) -> Action:
         self._credit = min(self._credit + STATES_PER_ACTION, FAR_STATES)
         self._steps += 1
-        self._guided = self._steps // PHASE_ACTIONS % 2 == 0
+        self._mood = MOODS[self._steps // MOOD_ACTIONS % len(MOODS)]
         if self._goal and not self._on_course():
             self._give_up()
         if not self._walk:
@@ -253,18 +254,18 @@ class Echo(Player):
 
     def _plan(self, frame: Pixels, here: Place) -> None:
         """Looks near by unless things go well, and far when enough actions have paid for it."""
-        places, guided = self._level.places, self._guided
+        places, mood = self._level.places, self._mood
         far = self._credit >= min(len(places), FAR_STATES)
         if self._advancing and not far and here.worth:
             return
         trail: Trail = {}
         reach = self._boundary.steps_left(frame) - 1
         reached = self._transitions.spread(self._here, trail, restart=self._start, reach=reach)
-        best, goal = here.worth * here.interest[guided], self._here
+        best, goal = here.worth * here.interest[mood], self._here
         hopes = []
         for state, distance in islice(reached, 1, FAR_STATES if far else NEAR_STATES):
             place, cost = places[state], 1 + STEP_COST * distance
-            if (hope := place.worth * place.interest[guided] / cost) > best:
+            if (hope := place.worth * place.interest[mood] / cost) > best:
                 hopes.append((hope, state, cost))
         spent = len(trail)
         for hope, state, cost in sorted(hopes, reverse=True)[
@@ -276,7 +277,7 @@ class Echo(Player):
             self._level.refresh(place)
             self._reckon(place)
             spent += STATES_PER_RECKONING
-            if (promise := place.worth * place.interest[guided] / cost) > best:
+            if (promise := place.worth * place.interest[mood] / cost) > best:
                 best, goal = promise, state
         self._credit -= spent * far
         self._walk, self._goal = walk_to(goal, trail), goal

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -16,9 +17,17 @@ from echo_core.mind.perception import Floats, Ints, Objects, Pixels
 
 PULL = 6.0
 """What one unit of closeness multiplies a state's interest by."""
-CROWDING = 1.0
+SHALLOWNESS = 1.0
 _OUT_OF_SIGHT = 0.1
 _JITTERS = 1024
+
+
+class Mood(IntEnum):
+    """What makes a state interesting: closeness to a goal, novelty, or lying near the start."""
+
+    GUIDED = 0
+    CURIOUS = 1
+    THOROUGH = 2
 
 
 @dataclass(slots=True)
@@ -37,10 +46,12 @@ class Place:
     novelty: float
     novel: bool
     closeness: float
+    depth: int
+    """Steps from the start, by the way it was found."""
     mobile: int = -1
     """How many kinds were known to move when closeness was measured."""
-    interest: tuple[float, float] = (1, 1)
-    """When curious, and when guided by closeness."""
+    interest: tuple[float, ...] = ()
+    """In each mood."""
     vigour: float = 1.0
     """Falls with each try here, and with each walk that fails to get here."""
     worth: float = float("inf")
@@ -104,6 +115,7 @@ class Level:
             located=located,
             novelty=novelty,
             novel=novel,
+            depth=source.depth + 1 if source else 0,
             closeness=source.closeness - _OUT_OF_SIGHT if source else 0,
         )
         self.refresh(place)
@@ -120,8 +132,8 @@ class Level:
         if self._closeness.has_goals:
             # States that differ only in what has no goal are worth little more than one of them.
             self._equally_close[place.closeness] += 1
-            guided /= self._equally_close[place.closeness] ** CROWDING
-        place.interest = (place.novelty, guided)
+            guided /= self._equally_close[place.closeness]
+        place.interest = (guided, place.novelty, (1 + place.depth) ** -SHALLOWNESS)
 
     def _keys(
         self, keys: list[int], frame: Pixels, objects: Objects, me: Box | None, signs: Signs

@@ -17,7 +17,7 @@ NEAR_PIXELS = 10
 # Appeal, where a click on an object that is the only one of its kind has 1.
 KEY, UNDO_KEY, STRAY = 1.5, 0.02, 0.3
 # What it is multiplied by.
-APPROACH, NEAR_ME, UNFAMILIAR, ODD_SIZE = 3.0, 2.0, 1.5, 0.4
+APPROACH, USE, NEAR_ME, UNFAMILIAR, ODD_SIZE = 2.5, 2.0, 2.0, 1.5, 0.4
 
 
 class Options(NamedTuple):
@@ -42,7 +42,8 @@ def key_options(
         # A wall stops me whichever way I go, so the keys that move me share what lies ahead.
         shared = 0 if me and key in body.steps else key
         columns.append((_slot(0, key), _slot(1, shared, ahead), _slot(2, key, where)))
-        appeal.append((UNDO_KEY if key == UNDO else KEY) * (APPROACH if near else 1))
+        boost = APPROACH if near else USE if me and shared else 1
+        appeal.append((UNDO_KEY if key == UNDO else KEY) * boost)
     return Options(np.array(columns, dtype=np.int64).T, np.array(appeal), [])
 
 

@@ -9,20 +9,14 @@ import sys
 import time
 from pathlib import Path
 
+from support import warm
+
 COMMAND = [sys.executable, "-m", "echo_orchestrator"]
 
 
 def echo_exam(*args, env=None, cwd=None, stdin=None, code=0):
     """Runs the command and checks its exit code. `.text` holds both streams."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, args)],
-        env=os.environ | (env or {}),
-        cwd=cwd,
-        input=stdin,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = warm.run(list(map(str, args)), os.environ | (env or {}), cwd, stdin)
     done.text = done.stdout + done.stderr
     assert done.returncode == code, done.text
     assert "Traceback" not in done.text
@@ -30,6 +24,7 @@ def echo_exam(*args, env=None, cwd=None, stdin=None, code=0):
 
 
 def start(*args, env=None, cwd=None):
+    """The command in a new interpreter, exactly as a shell starts it."""
     return subprocess.Popen(
         [*COMMAND, *map(str, args)],
         env=os.environ | (env or {}),

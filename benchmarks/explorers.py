@@ -7,6 +7,7 @@ The games run unsandboxed. Times are CPU microseconds an action, and the score i
 
 import argparse
 import json
+import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +64,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="how many, from 0")
     parser.add_argument("--actions", type=int, default=2000)
     args = parser.parse_args()
+    logging.disable(logging.INFO)  # the SDK logs to stdout
     if min(args.seeds, args.actions) < 1:
         parser.error("--seeds and --actions are at least 1.")
     found = sorted(args.games_dir.rglob("metadata.json"))

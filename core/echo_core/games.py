@@ -13,7 +13,8 @@ from echo_core.messages import MAX_BATCH, Count, Message, Outcome, Sha256
 
 SIDE = 64
 RESET, CLICK = 0, 6
-MAX_ACTIONS = 200_000
+MAX_ACTIONS = 50_000
+"""An explorer's map grows with the states that it sees, and this many fit its process."""
 MAX_FILM_FRAMES = 160
 
 Frame = Annotated[

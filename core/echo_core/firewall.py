@@ -10,10 +10,10 @@ from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Failed, Message
 
 ABSTENTION = "I don't know"
 
-Policy = Literal["contains-1"]
+Policy = Literal["contains-1", "supports-1"]
 """A policy never changes under its versioned name."""
 
-LATEST_POLICY: dict[str, Policy] = {"contains": "contains-1"}
+LATEST_POLICY: dict[str, Policy] = {"contains": "contains-1", "supports": "supports-1"}
 
 
 class Wikipedia(Message):

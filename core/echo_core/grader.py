@@ -10,8 +10,10 @@ from echo_core.client import ServiceClient, batches
 from echo_core.grids import Grid
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Message
 
-GraderVersion = Literal["match-1"]
+GraderVersion = Literal["match-1", "includes-1"]
 """A grader never changes under its versioned name."""
+
+LATEST_GRADER: dict[str, GraderVersion] = {"match": "match-1", "includes": "includes-1"}
 
 Kind = Literal["short", "choice", "number"]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]

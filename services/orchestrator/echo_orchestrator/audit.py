@@ -8,12 +8,14 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+from echo_core.digests import file_sha256
 from echo_core.errors import AuditError, EchoError, InputError
 from echo_core.messages import describe, format_usd
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal as seals
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.journal import Journal, reading
+from echo_orchestrator.plan import Standing
 from echo_orchestrator.provenance import Host, source_sha256
 from echo_orchestrator.report.build import Report, provenance, replay, sha256_of
 
@@ -73,8 +75,24 @@ def check_files(folder: Path, seal: seals.Seal) -> None:
 
 
 def check_plan(run: Run, journal: Journal) -> None:
-    if any(sitting.plan_sha256 != run.plan_sha256 for sitting in journal.book.sittings):
-        raise AuditError(f"{files.PLAN} is not the plan that the first receipt commits to.")
+    sittings, name, expected = journal.book.sittings, files.PLAN, run.plan_sha256
+    if journal.book.rescored:
+        _check_rescore(run, sittings[-1].plan_sha256)
+        name, expected = files.ORIGINAL_PLAN, file_sha256(run.folder / files.ORIGINAL_PLAN)
+    if any(sitting.plan_sha256 != expected for sitting in sittings if not sitting.rescore):
+        raise AuditError(f"{name} is not the plan that the first receipt commits to.")
+
+
+def _check_rescore(run: Run, committed_sha256: str) -> None:
+    if committed_sha256 != run.plan_sha256 or not (run.folder / files.ORIGINAL_PLAN).is_file():
+        raise AuditError(f"This rescore lacks its own plan, or {files.ORIGINAL_PLAN}.")
+    original, free = Run.open(run.folder, files.ORIGINAL_PLAN), set(run.exam.rescorable)
+    if (
+        original.exam.plan.model_dump(exclude=free) != run.exam.plan.model_dump(exclude=free)
+        or original.frozen.items_sha256 != run.frozen.items_sha256
+        or run.frozen.standing not in (Standing.EXPLORATORY, Standing.PRACTICE)
+    ):
+        raise AuditError(f"{files.PLAN} changes more than a rescore may.")
 
 
 async def _recompute(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
@@ -98,7 +116,7 @@ def _count(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -
     records = list(files.read_lines(run.folder / files.RECORDS, run.exam.record_type))
     counted = run.exam.find(items, records).model_dump(mode="json")["results"]
     checks = {
-        "cost_usd": stored.get("cost_usd") == format_usd(journal.book.spent_usd),
+        "cost_usd": stored.get("cost_usd") == format_usd(journal.book.own_usd),
         "records_sha256": stored.get("records_sha256") == seal.files[files.RECORDS],
         "results": len(counted) == len(stored["results"])
         and all(map(_same_counts, stored["results"], counted)),

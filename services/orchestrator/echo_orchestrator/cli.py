@@ -31,6 +31,7 @@ def _option(help_text: str, metavar: str | None = None, *names: str) -> object:
 
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Out = Annotated[Path | None, _option("The run's folder. Default: under runs/.", "DIR")]
 Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads standard input.")]
 Budget = Annotated[str | None, _option("The hard cap, and the order to spend.", "USD")]
 Floor = Annotated[str | None, _option("The account's balance must stay above this.", "USD")]
@@ -43,7 +44,8 @@ Evidence = Annotated[
 ]
 Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
 Games = Annotated[Path | None, _option("A folder of ARC-AGI-3's games.", "DIR")]
-Policy = Annotated[str | None, _option("The firewall's rule.", "NAME")]
+Policy = Annotated[str | None, _option("The firewall's rule.", "contains|supports")]
+Grader = Annotated[str | None, _option("The grader's rules.", "match|includes")]
 
 
 @app.command()
@@ -51,7 +53,7 @@ def run(
     plan: Annotated[
         str, typer.Argument(help="A shipped plan, a TOML file, or a run to sit again.")
     ],
-    out: Annotated[Path | None, _option("The run's folder. Default: under runs/.", "DIR")] = None,
+    out: Out = None,
     model: Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")] = None,
     split: Annotated[str | None, _option("Default: exam.", "dev|exam")] = None,
     bank: Annotated[list[str] | None, _option("Only this bank. Repeatable.", "NAME")] = None,
@@ -135,6 +137,20 @@ def resume(
         retry_unknown=retry_unknown,
     )
     raise typer.Exit(running.resume(folder, order, runtime=runtime, check=check))
+
+
+@app.command()
+def rescore(
+    folder: RunFolder,
+    out: Out = None,
+    policy: Policy = None,
+    grader: Grader = None,
+    check: Check = False,
+) -> None:
+    """Score a run's replies under another policy or grader, as a new run, for 0 USD."""
+    from echo_orchestrator.commands import running
+
+    raise typer.Exit(running.rescore(folder, out, policy=policy, grader=grader, check=check))
 
 
 @app.command()

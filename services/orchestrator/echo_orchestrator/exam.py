@@ -122,6 +122,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     """Those that perform its deterministic effects, for `audit --replay`."""
     flags: frozenset[str]
     """The options that it takes, beyond those that every exam does."""
+    rescorable: frozenset[str] = frozenset()
+    """The fields of its plan that shape no effect, and that `rescore` may therefore change."""
     sat_once: bool = False
     """True where results follow from the plan alone, so that a second sitting only reproduces."""
     plan: P

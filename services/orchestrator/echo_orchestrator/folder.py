@@ -17,6 +17,7 @@ from echo_orchestrator.locks import lock
 from echo_orchestrator.plan import FrozenPlan
 
 PLAN = "plan.json"
+ORIGINAL_PLAN = "plan.original.json"
 ITEMS = "items.jsonl"
 RECEIPTS = "receipts.jsonl"
 RECORDS = "records.jsonl"
@@ -39,18 +40,18 @@ class Run:
     exam: AnyExam
 
     @classmethod
-    def open(cls, folder: Path) -> "Run":
-        if not (folder / PLAN).is_file():
-            raise InputError(f"{folder} is not a run: it has no {PLAN}. Name a folder under runs/.")
+    def open(cls, folder: Path, name: str = PLAN) -> "Run":
+        if not (folder / name).is_file():
+            raise InputError(f"{folder} is not a run: it has no {name}. Name a folder under runs/.")
         try:
-            frozen = FrozenPlan.model_validate_json((folder / PLAN).read_bytes())
+            frozen = FrozenPlan.model_validate_json((folder / name).read_bytes())
             exam = exam_type(frozen.plan.get("exam"))
             plan = exam.plan_type.model_validate(frozen.plan)
         except ValidationError as error:
             raise AuditError(
-                f"{PLAN} is damaged, or a newer kit wrote it: {describe(error)}."
+                f"{name} is damaged, or a newer kit wrote it: {describe(error)}."
             ) from error
-        return cls(folder, frozen, file_sha256(folder / PLAN), exam(plan))
+        return cls(folder, frozen, file_sha256(folder / name), exam(plan))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
@@ -76,6 +77,10 @@ def read_lines(path: Path, row_type: type[M]) -> Iterator[M]:
 
 def as_lines(rows: Iterable[Message]) -> Iterator[bytes]:
     return (row.model_dump_json().encode() + b"\n" for row in rows)
+
+
+def write_plan(folder: Path, frozen: FrozenPlan) -> None:
+    write(folder / PLAN, [frozen.model_dump_json(indent=2).encode(), b"\n"])
 
 
 def write(path: Path, chunks: Iterable[bytes]) -> None:

@@ -89,7 +89,7 @@ def frozen_from(
 
 
 def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
-    _require_empty(out)
+    require_empty(out)
     plan, changes = apply_flags(source.plan, options)
     exam = exam_type(plan.exam)
     if flags := _flags_beyond(options, COMMON_FIELDS | exam.flags):
@@ -99,7 +99,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
         raise InputError(f"The plan's {plan.split} split has no items. Name another --split.")
     changes += prepared.changes
     return _write(
-        out or _new_folder(plan.name),
+        out or new_folder(plan.name),
         prepared.items,
         plan=prepared.plan.model_dump(mode="json"),
         standing=_standing(source, prepared.plan, changes),
@@ -117,14 +117,11 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
             f"A rerun is the same exam, so it takes no {flags}. For another exam on "
             "the same extracts, use `echo-exam run PLAN --evidence RUN`."
         )
-    _require_empty(out)
+    require_empty(out)
     old = earlier.run
     plan, changes = apply_flags(old.exam.plan, options)
-    folder = out or _new_folder(plan.name)
-    if folder.resolve().is_relative_to(old.folder.resolve()):
-        raise InputError(
-            f"{folder} is inside the run, whose seal it would break. Name another --out."
-        )
+    folder = out or new_folder(plan.name)
+    require_outside(folder, old)
     said = f"This is a rerun of {earlier.name}, with its items and recorded inputs."
     return _write(
         folder,
@@ -143,7 +140,14 @@ def _flags_beyond(options: Options, taken: Set[str]) -> str:
     return ", ".join(f"--{SINGULAR.get(name, name)}" for name in given)
 
 
-def _require_empty(out: Path | None) -> None:
+def require_outside(folder: Path, run: files.Run) -> None:
+    if folder.resolve().is_relative_to(run.folder.resolve()):
+        raise InputError(
+            f"{folder} is inside the run, whose seal it would break. Name another --out."
+        )
+
+
+def require_empty(out: Path | None) -> None:
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already holds files. Name a new --out, or `echo-exam resume` it.")
 
@@ -151,7 +155,7 @@ def _require_empty(out: Path | None) -> None:
 def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
     files.write(folder / files.ITEMS, files.as_lines(items))
     frozen = FrozenPlan(items_sha256=file_sha256(folder / files.ITEMS), **fields)
-    files.write(folder / files.PLAN, [frozen.model_dump_json(indent=2).encode(), b"\n"])
+    files.write_plan(folder, frozen)
     run = files.Run.open(folder)
     history.note(run)
     return run
@@ -230,5 +234,5 @@ def _stand_ins(plan: Plan) -> list[str]:
     return []
 
 
-def _new_folder(name: str) -> Path:
+def new_folder(name: str) -> Path:
     return RUNS / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

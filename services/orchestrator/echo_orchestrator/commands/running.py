@@ -1,4 +1,4 @@
-"""`run` and `resume`."""
+"""`run`, `resume` and `rescore`."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ from rich.console import Console
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator import folder as files
-from echo_orchestrator import seal
+from echo_orchestrator import rescoring, seal
 from echo_orchestrator.audit import check_files
 from echo_orchestrator.commands.attending import attend, last_runtime, open_sitting
 from echo_orchestrator.commands.terminal import say
@@ -57,6 +57,8 @@ def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int
 
 def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
     old = files.Run.open(folder)
+    if (folder / files.ORIGINAL_PLAN).exists():
+        raise InputError("A rescore makes no calls. Resume the original run, and rescore that.")
     if _is_finished(old, order):
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
@@ -65,6 +67,19 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
         except (Unavailable, OSError, KeyboardInterrupt) as error:
             raise _stopped(old, error) from error
     return _conclude(old, check=check)
+
+
+def rescore(
+    folder: Path, out: Path | None, *, policy: str | None, grader: str | None, check: bool
+) -> int:
+    from echo_orchestrator.exams.qa.plan import latest_grader, latest_policy
+
+    fields: dict[str, str] = {"policy": latest_policy(policy)} if policy else {}
+    fields |= {"grader": latest_grader(grader)} if grader else {}
+    report = _show(rescoring.rescore(folder, fields, out))
+    if report.summary.stopped:
+        return Unavailable.exit_code
+    return 1 if check and not report.green else 0
 
 
 def _is_finished(old: files.Run, order: Order) -> bool:
@@ -98,12 +113,17 @@ def _how_to_resume(this: files.Run, flags: str = "") -> str:
     return f"To carry on:\n  echo-exam resume {shlex.quote(str(this.folder))}{flags}"
 
 
-def _conclude(this: files.Run, *, check: bool) -> int:
+def _show(this: files.Run) -> Report:
     report = Report.load(this)
-    summary = report.summary
     console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
-    print_report(console, summary, report.conditions, this.exam.describe(report.findings))
+    print_report(console, report.summary, report.conditions, this.exam.describe(report.findings))
     say(f"\nReport: {(this.folder / files.REPORT_HTML).absolute()}")
+    return report
+
+
+def _conclude(this: files.Run, *, check: bool) -> int:
+    report = _show(this)
+    summary = report.summary
     if summary.unrepeated_calls:
         say(
             f"{summary.unrepeated_calls} calls of unknown outcome count as errors. They may have "

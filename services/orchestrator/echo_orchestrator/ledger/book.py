@@ -56,6 +56,8 @@ class Book:
     def enter(self, line: int, entry: Entry, span: Span) -> None:
         """Raises ValueError for an entry that no honest ledger writes."""
         if isinstance(entry, Opened):
+            if self.rescored and not entry.rescore:
+                raise ValueError("it resumes a run after a rescore")
             self.sittings.append(entry)
             self.closed, self.opened_at_line = None, line
         elif not self.sittings or self.closed:
@@ -70,6 +72,8 @@ class Book:
             _update(self.attempts[entry.reservation], entry, span)
 
     def _reserve(self, line: int, entry: Reserved) -> None:
+        if self.rescored:
+            raise ValueError("it makes a call after a rescore")
         earlier = self.effects.setdefault((entry.key, entry.request_sha256), [])
         if earlier and earlier[-1].state == "done":
             raise ValueError("it repeats a call that already had its reply")
@@ -80,6 +84,15 @@ class Book:
     @property
     def spent_usd(self) -> Decimal:
         return total_usd(self.attempts.values())
+
+    @property
+    def rescored(self) -> bool:
+        return bool(self.sittings) and self.sittings[-1].rescore
+
+    @property
+    def own_usd(self) -> Decimal:
+        """A rescore inherits its receipts, and another run has paid for them."""
+        return Decimal(0) if self.rescored else self.spent_usd
 
     @property
     def quotes(self) -> dict[str, Quote]:

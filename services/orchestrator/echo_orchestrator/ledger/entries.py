@@ -35,6 +35,8 @@ class Opened(Message):
     funds: Funds | None = None
     notes: tuple[str, ...] = ()
     """Declarations for the report."""
+    rescore: bool = Field(default=False, exclude_if=lambda value: not value)
+    """It scores the replies above under a changed plan. No attempt may follow it."""
 
 
 class Reserved(Message):

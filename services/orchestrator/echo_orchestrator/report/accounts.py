@@ -14,7 +14,8 @@ from echo_orchestrator.report.summary import ModelAccount, Summary
 def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha256: str) -> Summary:
     plan = run.exam.plan
     stopped = book.closed.stopped if book.closed else "The run did not close its ledger."
-    unknown = [a for a in book.attempts.values() if a.cost_usd is None and a.worst_usd]
+    paid = () if book.rescored else book.attempts.values()
+    unknown = [attempt for attempt in paid if attempt.cost_usd is None and attempt.worst_usd]
     return Summary(
         plan=plan.name,
         exam=plan.exam,
@@ -25,7 +26,7 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         standing=run.frozen.standing,
         changes=run.frozen.changes,
         declarations=tuple(dict.fromkeys((*run.frozen.declarations, *_declarations(book)))),
-        cost_usd=book.spent_usd,
+        cost_usd=book.own_usd,
         unknown_calls=len(unknown),
         unknown_usd=total_usd(unknown),
         unrepeated_calls=book.count("unknown"),
@@ -62,7 +63,12 @@ def _declarations(book: Book) -> Iterator[str]:
             yield f"The {service} ran at an address that the user named, not under the kit's start."
         if sitting.retry_unknown:
             yield "A resume was allowed to repeat calls of unknown outcome."
-    for before, after in pairwise(book.sittings):
+    if book.rescored:
+        yield (
+            "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It made "
+            f"no call. The costs by model are that run's, {format_usd(book.spent_usd)} USD in all."
+        )
+    for before, after in pairwise(sitting for sitting in book.sittings if not sitting.rescore):
         if before.host.source_sha256 != after.host.source_sha256:
             yield (
                 f"The run was resumed under changed source: {before.host.source_sha256[:12]} "

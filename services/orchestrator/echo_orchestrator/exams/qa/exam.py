@@ -28,6 +28,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     record_type = Record
     findings_type = Findings
     pure_services = ("firewall", "grader")
+    rescorable = frozenset({"policy", "grader"})
     flags = frozenset({"models", "banks", "data", "sample", "questions", "evidence", "policy"})
 
     def __init__(self, plan: QaPlan) -> None:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from math import fsum
 from typing import Self
 
+from echo_core.firewall import Policy
 from echo_core.grader import Grade
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
@@ -132,12 +133,25 @@ class Comparison(Message):
     """Where `arm` is an ECHO arm."""
 
 
+class PolicyResult(Message):
+    """What one policy makes of the M+R replies. The gate rests on the plan's alone."""
+
+    model: str
+    bank: str
+    policy: Policy
+    before: Tally
+    after: Tally
+    precision: Estimate | None
+    f_score: Estimate
+
+
 class Findings(Message):
     questions: dict[str, int]
     """How many were planned for each model, by bank."""
     results: tuple[Result, ...]
     effort: tuple[ArmEffort, ...]
     comparisons: tuple[Comparison, ...]
+    policies: tuple[PolicyResult, ...] = ()
     quotes_wikipedia: bool
 
 
@@ -148,13 +162,14 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         groups[record.model, record.item.bank].append(record)
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
 
-    results, effort, comparisons = [], [], []
+    results, effort, comparisons, policies = [], [], [], []
     for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
         for bank in plan.banks:
             group = groups.get((model, bank.name), [])
             arms = [arm for arm in Arm if arm in bank.arms and any(arm in r.arms for r in group)]
             results += [_result(group, arm) for arm in arms]
             effort += [_effort(group, arm) for arm in arms]
+            policies += _by_policy(plan, group)
             comparisons += [
                 _compare(group, base, arm, planned[bank.name])
                 for base, arm in PAIRS
@@ -166,6 +181,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         results=tuple(results),
         effort=tuple(effort),
         comparisons=tuple(comparisons),
+        policies=tuple(policies),
         quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
     )
 
@@ -211,6 +227,31 @@ def _effort(group: Sequence[Record], arm: Arm) -> ArmEffort:
         model_s=rounded(fsum(effort.model_s for effort in efforts)),
         search_s=rounded(fsum(effort.search_s for effort in efforts)),
         cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
+    )
+
+
+def _by_policy(plan: QaPlan, group: Sequence[Record]) -> list[PolicyResult]:
+    outcomes: dict[Policy, list[tuple[Grade, bool]]] = defaultdict(list)
+    for record in group:
+        base, echo = record.arms.get(Arm.M_R), record.arms.get(Arm.M_R_ECHO)
+        if isinstance(base, Marked) and isinstance(echo, Marked) and echo.verdict:
+            for policy, verdict in ({plan.policy: echo.verdict} | echo.other_verdicts).items():
+                outcomes[policy].append((base.outcome, verdict.accepted))
+    return [_policy_result(group[0], policy, outcomes[policy]) for policy in sorted(outcomes)]
+
+
+def _policy_result(
+    record: Record, policy: Policy, outcomes: Sequence[tuple[Grade, bool]]
+) -> PolicyResult:
+    after = Tally.of(grade if kept else Grade.NOT_ATTEMPTED for grade, kept in outcomes)
+    return PolicyResult(
+        model=record.model,
+        bank=record.item.bank,
+        policy=policy,
+        before=Tally.of(grade for grade, _ in outcomes),
+        after=after,
+        precision=statistics.share(after.correct, after.attempted),
+        f_score=_f_score(after),
     )
 
 

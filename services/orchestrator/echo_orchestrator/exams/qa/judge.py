@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from echo_core.firewall import ABSTENTION, Claim, FirewallClient, Verdict
+from echo_core.firewall import ABSTENTION, LATEST_POLICY, Claim, FirewallClient, Policy, Verdict
 from echo_core.grader import Attempt, Case, GraderClient
 from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.relay import Truncated
@@ -19,7 +19,8 @@ Cell = tuple[int, Arm]
 async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list[Record]:
     replies = {(i, arm): _reply(play, arm) for i, play in enumerate(plays) for arm in play.arms}
     said = {cell: reply for cell, reply in replies.items() if isinstance(reply, str)}
-    verdicts = await _screen(plan, plays, {c: said[c] for c in said if c[1] in SCREENS}, services)
+    others = await _screen(plan, plays, {c: said[c] for c in said if c[1] in SCREENS}, services)
+    verdicts = {cell: by_policy.pop(plan.policy) for cell, by_policy in others.items()}
     said |= {cell: ABSTENTION for cell, verdict in verdicts.items() if not verdict.accepted}
     cases = [_case(plays[index].item, reply) for (index, _), reply in said.items()]
     grades = dict(zip(said, await services[GraderClient].grade(plan.grader, cases), strict=True))
@@ -29,7 +30,11 @@ async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list
             return error
         graded = grades[cell]
         return Marked(
-            outcome=graded.grade, reply=said[cell], reason=graded.reason, verdict=verdicts.get(cell)
+            outcome=graded.grade,
+            reply=said[cell],
+            reason=graded.reason,
+            verdict=verdicts.get(cell),
+            other_verdicts=others.get(cell, {}),
         )
 
     return [
@@ -68,7 +73,7 @@ def _reply(play: Play, arm: Arm) -> str | Error:
 
 async def _screen(
     plan: QaPlan, plays: Sequence[Play], replies: dict[Cell, str], services: Services
-) -> dict[Cell, Verdict]:
+) -> dict[Cell, dict[Policy, Verdict]]:
     """The firewall checks the answer that a reply commits to: for a choice, the option's text."""
     if not replies:
         return {}
@@ -82,8 +87,12 @@ async def _screen(
         )
         for (index, arm), reading in zip(replies, readings, strict=True)
     ]
-    verdicts = await services[FirewallClient].verify(plan.policy, claims)
-    return dict(zip(replies, verdicts, strict=True))
+    verdicts: dict[Cell, dict[Policy, Verdict]] = {cell: {} for cell in replies}
+    for policy in dict.fromkeys((*LATEST_POLICY.values(), plan.policy)):
+        found = await services[FirewallClient].verify(policy, claims)
+        for cell, verdict in zip(replies, found, strict=True):
+            verdicts[cell][policy] = verdict
+    return verdicts
 
 
 def _attempt(item: Item, reply: str) -> Attempt:

@@ -1,15 +1,18 @@
 """The plan of a question-answering exam."""
 
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from pydantic import Field
 
 from echo_core.errors import InputError
 from echo_core.firewall import LATEST_POLICY, Policy, Source, Wikipedia
-from echo_core.grader import GraderVersion
+from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Message
 from echo_orchestrator.plan import Plan
+
+V = TypeVar("V", bound=str)
 
 
 class Arm(StrEnum):
@@ -69,8 +72,15 @@ class QaPlan(Plan):
 
 
 def latest_policy(name: str) -> Policy:
-    """Takes a policy's plain name, or a versioned one."""
-    versions: dict[str, Policy] = {version: version for version in get_args(Policy)}
-    if policy := (LATEST_POLICY | versions).get(name):
-        return policy
-    raise InputError(f"There is no policy {name!r}. Use: {', '.join(LATEST_POLICY)}.")
+    return _versioned("policy", name, LATEST_POLICY, get_args(Policy))
+
+
+def latest_grader(name: str) -> GraderVersion:
+    return _versioned("grader", name, LATEST_GRADER, get_args(GraderVersion))
+
+
+def _versioned(what: str, name: str, latest: Mapping[str, V], versions: Sequence[V]) -> V:
+    """Takes a plain name, or a versioned one."""
+    if found := {**latest, **{version: version for version in versions}}.get(name.lower()):
+        return found
+    raise InputError(f"There is no {what} {name!r}. Use: {', '.join(latest)}.")

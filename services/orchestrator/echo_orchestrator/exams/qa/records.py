@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from echo_core.firewall import Extract, Searched, Verdict
+from echo_core.firewall import Extract, Policy, Searched, Verdict
 from echo_core.grader import Grade, Kind
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.qa.plan import Arm
@@ -51,6 +51,8 @@ class Marked(Message):
     """The grader's."""
     verdict: Verdict | None = None
     """ECHO's, in its arms."""
+    other_verdicts: dict[Policy, Verdict] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    """What the policies that the plan does not use say of the same reply."""
 
 
 class Record(Message):

@@ -76,7 +76,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         *NOT_CLAIMED,
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
     ]
-    first, *others = _tables(findings, names)
+    first, *others = _tables(plan, findings, names)
     return View(
         headline=_headline(plan, findings),
         tables=(first, *(t for t in (*others, _projection(plan, findings, names)) if t.rows)),
@@ -104,7 +104,7 @@ def _headline(plan: QaPlan, findings: Findings) -> str:
     )
 
 
-def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
     def table(title: str, note: str, columns: Row, rows: Iterable[Row]) -> Table:
         columns = ("Model", "Bank", *columns)
         return Table(title=title, note=note, columns=columns, rows=tuple(rows), labels=3)
@@ -150,6 +150,20 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
                 p_value(s.random.p_value),
             )
             for c, s in screened
+        ),
+    )
+    yield table(
+        "Both policies, on the same replies",
+        f"What each of the firewall's policies keeps of the M+R replies. The gate uses {plan.policy}.",
+        ("Policy", "Right answers kept", "Wrong answers passed", "Precision", "F"),
+        (
+            (
+                *(names[p.model], p.bank, p.policy),
+                f"{p.after.correct:,} of {p.before.correct:,}",
+                f"{p.after.incorrect:,} of {p.before.incorrect:,}",
+                *(percent(m.value if m else None) for m in (p.precision, p.f_score)),
+            )
+            for p in findings.policies
         ),
     )
     yield table(
@@ -254,14 +268,17 @@ def _case(record: Record, model: str) -> Case:
         if isinstance(reply, Marked) and reply.verdict
     }
     spans = {verdict.extract: verdict.span for verdict in verdicts.values()}
+    by_label = {arm.value: verdict for arm, verdict in verdicts.items()}
+    if isinstance(screened := replies.get(Arm.M_R_ECHO), Marked):
+        by_label |= {f"Under {policy}": v for policy, v in screened.other_verdicts.items()}
     decisions = (
         Block(
-            label=arm.value,
+            label=label,
             text=verdict.reason,
             badge="accepted" if verdict.accepted else "refused",
             note="" if verdict.extract is None else f"See extract {verdict.extract + 1}.",
         )
-        for arm, verdict in verdicts.items()
+        for label, verdict in by_label.items()
     )
     sections = {
         "Answer key": tuple(_key(item)),

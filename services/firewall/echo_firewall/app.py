@@ -44,7 +44,9 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/verify")
     async def verify_claims(request: Claims) -> Verdicts:
-        verdicts = await asyncio.to_thread(lambda: tuple(map(verify, request.claims)))
+        verdicts = await asyncio.to_thread(
+            lambda: tuple(verify(claim, request.policy) for claim in request.claims)
+        )
         return Verdicts(verdicts=verdicts)
 
     return app

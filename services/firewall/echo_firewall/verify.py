@@ -6,9 +6,10 @@ from typing import Literal
 
 from echo_core.cam import EXTRACT_CHARS, SLOTS, Cam
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, Claim, Verdict
+from echo_core.firewall import ABSTENTION, Claim, Policy, Verdict
 from echo_core.wsp import Wsp
 from echo_firewall.claims import is_no_answer, readings
+from echo_firewall.supports import objection
 from echo_firewall.words import Searchable, words
 
 MAX_PHRASES = 50
@@ -40,7 +41,7 @@ def remember(claim: Claim) -> Cam:
     return cam
 
 
-def verify(claim: Claim) -> Verdict:
+def verify(claim: Claim, policy: Policy = "contains-1") -> Verdict:
     if is_no_answer(claim.answer):
         return _refuse("no_answer", "The model gave no answer.")
     facts = _recall(remember(claim))
@@ -58,7 +59,7 @@ def verify(claim: Claim) -> Verdict:
                     next((t.text[a:b] for t in held for a, b in t.find(phrase)), "")
                     for phrase in phrases
                 ]
-                if all(spans):
+                if all(spans) and not (policy == "supports-1" and objection(claim.question, texts)):
                     what = "the answer" if way == [claim.answer] else "what the answer claims"
                     return Verdict(
                         accepted=True,

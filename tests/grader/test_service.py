@@ -36,3 +36,22 @@ async def test_a_gold_that_cannot_be_graded_is_refused(grader, kind, gold, cause
     case = Case(question="Why?", answer="", gold=(gold,), kind=kind, options=("red", "green"))
     with pytest.raises(InputError, match=f"Why.*{cause}"):
         await grader.grade("match-1", [case])
+
+
+@pytest.mark.parametrize(
+    ("kind", "gold", "reply", "by_match", "by_includes"),
+    [
+        ("short", "The Hague", "hague!", "correct", "correct"),
+        ("short", "Lisbon", "It was not Lisbon; it was Porto.", "incorrect", "correct"),
+        ("short", "March 4, 1921", "4 March 1921", "correct", "incorrect"),
+        ("short", "Lisbon", "<think>Lisbon</think>Porto", "incorrect", "incorrect"),
+        ("short", "No", "I don’t know.", "not_attempted", "not_attempted"),
+        ("short", "?", "Porto", "incorrect", "incorrect"),
+        ("number", "8", "Answer: 48", "incorrect", "incorrect"),
+        ("choice", "A", "Answer: B", "incorrect", "incorrect"),
+    ],
+)
+async def test_the_grader_named_is_the_one_used(grader, kind, gold, reply, by_match, by_includes):
+    case = Case(question="?", answer=reply, gold=(gold,), kind=kind, options=("red", "green"))
+    grades = [(await grader.grade(name, [case]))[0].grade for name in ("match-1", "includes-1")]
+    assert grades == [by_match, by_includes]

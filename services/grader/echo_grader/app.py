@@ -31,7 +31,7 @@ def create_app(token: str) -> FastAPI:
         grades = []
         for case in request.cases:
             try:
-                grades.append(grade(case))
+                grades.append(grade(case, request.grader))
             except InputError as error:
                 raise InputError(f"Cannot grade {case.question[:80]!r}. {error}") from error
         return Grades(grades=tuple(grades))

@@ -1,7 +1,8 @@
 """Reads and grades a reply by the rules of its question's kind."""
 
-from echo_core.grader import Attempt, Case, Graded
-from echo_grader import choices, short, sums
+from echo_core.errors import InputError
+from echo_core.grader import Attempt, Case, Graded, GraderVersion
+from echo_grader import choices, includes, short, sums
 from echo_grader.statements import statement
 
 
@@ -14,6 +15,11 @@ def read(attempt: Attempt) -> str | None:
     return statement(attempt.question, attempt.answer).answer
 
 
-def grade(case: Case) -> Graded:
-    rules = {"short": short.grade, "choice": choices.grade, "number": sums.grade}
-    return rules[case.kind](case)
+def grade(case: Case, grader: GraderVersion = "match-1") -> Graded:
+    if case.kind == "choice":
+        return choices.grade(case)
+    if case.kind == "number":
+        return sums.grade(case)
+    if not any(gold.strip() for gold in case.gold):
+        raise InputError("The gold answer is empty. Give the right answer's text.")
+    return includes.grade(case) if grader == "includes-1" else short.grade(case)

@@ -2,7 +2,6 @@
 
 import re
 
-from echo_core.errors import InputError
 from echo_core.grader import Case, Grade, Graded
 from echo_grader import dates, phrases, quantities
 from echo_grader.markup import WINDOW_CHARS, plain
@@ -16,8 +15,6 @@ BARE_WORDS = 6
 
 def grade(case: Case) -> Graded:
     golds = [plain(gold)[:WINDOW_CHARS] for gold in case.gold if gold.strip()]
-    if not golds:
-        raise InputError("The gold answer is empty. Give the right answer's text.")
     said = statement(case.question, case.answer)
     if said.answer is None:
         reply = words(plain(case.answer))

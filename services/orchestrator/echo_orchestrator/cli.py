@@ -184,11 +184,11 @@ def publish(
 
 
 @app.command()
-def grade(file: Rows) -> None:
+def grade(file: Rows, grader: Grader = None) -> None:
     """Grade rows of {question, gold, answer, kind?, options?}."""
     from echo_orchestrator.commands import rowwise
 
-    rowwise.grade(file)
+    rowwise.grade(file, grader or "match")
 
 
 @app.command()

@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import tenacity
 from pydantic import ValidationError
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Claim, Extract, FirewallClient, Found, Search, Sources
-from echo_core.grader import Case, GraderClient, GraderVersion
+from echo_core.grader import Case, GraderClient
 from echo_core.messages import Failed, Message, describe
-from echo_orchestrator.exams.qa.plan import latest_policy
+from echo_orchestrator.exams.qa.plan import latest_grader, latest_policy
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.rows import json_lines
 from echo_orchestrator.services import Services, in_process
@@ -24,15 +24,14 @@ Row = dict[str, Any]
 SEARCH_TRIES = 5
 
 
-def grade(file: Path) -> None:
+def grade(file: Path, grader_name: str) -> None:
     def shape(row: Row) -> Row:
         gold = row.get("gold")
         listed = gold if isinstance(gold, list) or gold is None else [gold]
         return row | {"gold": listed and [_text(one) for one in listed]}
 
-    cases = _read(file, Case, shape)
-    latest = get_args(GraderVersion)[-1]
-    _print(_using("grader", lambda services: services[GraderClient].grade(latest, cases)))
+    grader, cases = latest_grader(grader_name), _read(file, Case, shape)
+    _print(_using("grader", lambda services: services[GraderClient].grade(grader, cases)))
 
 
 def verify(file: Path, policy_name: str) -> None:

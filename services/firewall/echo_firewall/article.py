@@ -1,4 +1,4 @@
-"""Turns MediaWiki's HTML into a page's plain text, keeping infoboxes, tables and lists."""
+"""Turns HTML into a page's plain text, keeping infoboxes, tables and lists."""
 
 from collections.abc import Iterator
 
@@ -11,10 +11,14 @@ MAX_COLUMNS = 60
 _NOISE = (
     "script, style, sup.reference, .references, .reflist, .mw-editsection, .navbox, .sidebar, "
     ".hatnote, .ambox, .metadata, .noprint, .toc, .sortkey, .shortdescription, .mwe-math-element, "
+    "nav, noscript, template, svg, body > footer, [role=navigation], [role=contentinfo], [hidden], "
     "[style*='display:none'], [style*='display: none']"
 )
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
-_BLOCKS = ("p", "div", "li", "dt", "dd", "br", "blockquote", "figcaption", "pre", "tr", "td", "th")
+_BLOCKS = (
+    "p", "div", "li", "dt", "dd", "br", "blockquote", "figcaption", "pre", "tr", "td", "th",
+    "h1", "header", "footer", "section", "article", "aside", "address", "summary", "hr",
+)  # fmt: skip
 
 
 def plain_text(html: str) -> str:

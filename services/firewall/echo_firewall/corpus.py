@@ -8,16 +8,16 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Corpus
 from echo_core.folders import cache_dir
-from echo_firewall.corpus_file import read_pages
+from echo_firewall.corpus_file import CorpusFiles, listed
 from echo_firewall.passages import Page
+from echo_firewall.question import merge, queries
 from echo_firewall.ranking import PAGES, Hit
-from echo_firewall.terms import analyzer, question_terms
+from echo_firewall.terms import analyzer, terms
 
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher
@@ -28,13 +28,22 @@ PROGRESS_S = 2
 
 
 def prepare(path: Path) -> Corpus:
-    """Indexes a JSON Lines file, unless the cache already has an index of the same bytes."""
+    """Indexes a file or a folder, unless the cache already has an index of the same bytes."""
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a file. Give JSON Lines of title, url and text.")
-        corpus = Corpus(name=path.name, sha256=file_sha256(path))
+        files = CorpusFiles(path)
+        corpus = Corpus(
+            name=path.name if path.is_file() else path.resolve().name, sha256=files.sha256()
+        )
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check `--evidence`.") from error
+        raise InputError(
+            f"Cannot read {error.filename or path}: {error.strerror}. Check `--evidence`."
+        ) from error
+    if files.skipped:
+        print(
+            f"Left out of {corpus.name}: {listed(files.skipped)}. "
+            "To search them, save them as .txt, .md or .html.",
+            file=sys.stderr,
+        )
     folder = _folder(corpus)
     if folder.is_dir():
         _open(folder, corpus.name)
@@ -44,7 +53,7 @@ def prepare(path: Path) -> Corpus:
         with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
             built = Path(scratch, "index")
             built.mkdir()
-            _build(path, built)
+            _build(files, corpus.name, built)
             for file in built.iterdir():
                 file.chmod(file.stat().st_mode | built.stat().st_mode & 0o044)
             built.rename(folder)
@@ -62,26 +71,26 @@ def check(corpus: Corpus) -> None:
 
 
 def find(corpus: Corpus, question: str) -> list[Hit]:
-    from tantivy import Occur, Query
+    from tantivy import Query
 
     schema, searcher = _searcher(corpus)
-    asked = question_terms(question)
-    query = Query.boolean_query(
-        [
-            (Occur.Should, Query.term_query(schema, field, term, "freq"))
-            for field in ("title", "body")
-            for term in asked
-        ]
-    )
-    found = searcher.search(query, limit=400, count=False).hits
+    found = merge((query, _page_numbers(schema, searcher, query)) for query in queries(question))
+    hits = []
+    for place, (number, query) in enumerate(found[:PAGES]):
+        _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
+        hits.append(Hit(Page(**json.loads(searcher.doc(address)["page"][0])), query, place))
+    return hits
+
+
+def _page_numbers(schema: "Schema", searcher: "Searcher", query: str) -> list[Any]:
+    from tantivy import Occur, Query
+
+    wanted = [Query.term_query(schema, "body", term, "freq") for term in sorted(set(terms(query)))]
+    any_term = Query.boolean_query([(Occur.Should, one) for one in wanted])
+    found = searcher.search(any_term, limit=200, count=False).hits
     numbers = searcher.fast_field_values("of_page", [address for _, address in found])
     ranked = sorted(zip((-round(score, 3) for score, _ in found), numbers, strict=True))
-    hits = []
-    for place, number in enumerate(list(dict.fromkeys(n for _, n in ranked))[:PAGES]):
-        _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
-        page = Page(**json.loads(searcher.doc(address)["page"][0]))
-        hits.append(Hit(page, " ".join(asked), place))
-    return hits
+    return list(dict.fromkeys(number for _, number in ranked))[:PAGES]
 
 
 def _folder(corpus: Corpus) -> Path:
@@ -118,12 +127,11 @@ def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
             ) from error
 
 
-def _build(path: Path, folder: Path) -> None:
+def _build(files: CorpusFiles, name: str, folder: Path) -> None:
     from tantivy import Document, Index, SchemaBuilder
 
     schema = SchemaBuilder()
-    for field in ("title", "body"):
-        schema.add_text_field(field, tokenizer_name="terms", index_option="freq")
+    schema.add_text_field("body", tokenizer_name="terms", index_option="freq")
     schema.add_integer_field("of_page", fast=True)
     schema.add_integer_field("number", indexed=True)
     schema.add_bytes_field("page", stored=True)
@@ -133,7 +141,7 @@ def _build(path: Path, folder: Path) -> None:
     writer = index.writer(heap_size=256 * 2**20, num_threads=1)
     pages, reported = 0, time.monotonic()
     try:
-        for page in read_pages(path):
+        for page in files.pages():
             if not page.text.strip():
                 continue
             pages += 1
@@ -141,18 +149,18 @@ def _build(path: Path, folder: Path) -> None:
             stored.add_integer("number", pages)
             writer.add_document(stored)
             for chunk in _chunks(page.text):
-                searched = Document(title=page.title, body=f"{page.title} {chunk}")
+                searched = Document(body=f"{page.title} {chunk}")
                 searched.add_integer("of_page", pages)
                 writer.add_document(searched)
             if time.monotonic() - reported > PROGRESS_S:
                 reported = time.monotonic()
-                print(f"Indexing {path.name}: {pages:,} pages so far", file=sys.stderr)
+                print(f"Indexing {name}: {pages:,} pages so far", file=sys.stderr)
         if not pages:
-            raise InputError(f"{path} has no page with text. Give JSON Lines of title, url, text.")
+            raise InputError(f"{files.path} has no page with text. Check `--evidence`.")
         writer.commit()
     finally:
         writer.wait_merging_threads()
-    print(f"Indexed {path.name}: {pages:,} pages", file=sys.stderr)
+    print(f"Indexed {name}: {pages:,} pages", file=sys.stderr)
 
 
 def _chunks(text: str) -> Iterator[str]:

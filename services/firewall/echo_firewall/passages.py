@@ -66,17 +66,23 @@ def row(headers: list[str], cells: list[str]) -> list[str]:
 
 def _lines(text: str) -> Iterator[tuple[str, str]]:
     path: dict[int, str] = {}
+    bare = ""
     headers: list[str] | None = None
-    for raw in re.sub(_FOOTNOTE, "", text).splitlines():
-        line = " ".join(raw.split())
+    lines = [" ".join(raw.split()) for raw in re.sub(_FOOTNOTE, "", text).splitlines()]
+    marked = any(re.fullmatch(_HEADING, line) for line in lines)
+    for at, line in enumerate(lines):
         in_table = line.startswith("|") and line.endswith("|")
         headers = headers if in_table else None
         if heading := re.fullmatch(_HEADING, line):
             level = len(heading[1].strip())
             path = {depth: name for depth, name in path.items() if depth < level}
             path[level] = heading[2].strip("= ")
-        elif line and not any(name.lower() in _APPENDICES for name in path.values()):
-            section = " / ".join(path.values())
+        elif line[:2] not in ("", "^ ") and not any(
+            name.lower() in _APPENDICES for name in path.values()
+        ):
+            if not marked and _is_bare_heading(lines, at):
+                bare = line.rstrip(".")
+            section = " / ".join(path.values()) or bare
             cells = [cell.strip() for cell in line[1:-1].split("|")] if in_table else []
             if not in_table:
                 yield section, line
@@ -85,6 +91,14 @@ def _lines(text: str) -> Iterator[tuple[str, str]]:
                 yield section, "; ".join(cells)
             elif line.strip("|-: "):
                 yield from ((section, part) for part in row(headers, cells))
+
+
+def _is_bare_heading(lines: list[str], at: int) -> bool:
+    """Dumps leave a heading as a short line above a paragraph. A guess, so the line stays text."""
+    if not at or not re.fullmatch(r"\w[^.:;!?|]{1,50}\.?", lines[at]) or lines[at][0].islower():
+        return False
+    below = next(filter(None, lines[at + 1 : at + 3]), "")
+    return lines[at].count(" ") < 6 and (len(below) > 100 or (not lines[at - 1] and bool(below)))
 
 
 def _sentences(line: str) -> Iterator[str]:

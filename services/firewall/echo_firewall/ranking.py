@@ -4,33 +4,32 @@ import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from echo_core.cam import EXTRACT_CHARS
 from echo_core.digests import sha256
 from echo_core.firewall import Extract
 from echo_firewall.passages import Page, Passage, passages
-from echo_firewall.terms import question_terms, terms
+from echo_firewall.question import answer_shape, asked_terms
+from echo_firewall.terms import senses
 
 MAX_EXTRACTS = 8
 PAGES = 5
 """Fetched from each source for one question."""
 
-# What a word of the question counts for when it is not in the passage itself.
-IN_TITLE = 0.8
+# What a word of the question counts for when it is in neither the passage nor the title.
 IN_SECTION = 0.6
 IN_NEIGHBOUR = 0.4
+IN_VICINITY = 0.3
+IN_PAGE = 0.2
+VICINITY_PASSAGES = 3
 # What raises a passage's score by a share.
 FOR_PAIR = 0.15
-FOR_PAGE = 0.3
-FOR_KIND = 0.15
-
-_KINDS = (
-    (r"\b(?:when|year|date|month|day)\b", r"\b(?:1\d|20)\d\d\b"),
-    (r"\bhow (?:many|much|old|long|tall|high|far)\b|\bnumber\b", r"\d"),
-)
+FOR_KIND = 0.5
+FOR_PAGE = 0.7
+MIN_TOP_UP_CHARS = 30
 
 
 class Hit(NamedTuple):
@@ -52,7 +51,7 @@ def choose(question: str, hits: Sequence[Hit]) -> tuple[Extract, ...]:
     pages = [_read(hit.page.text or hit.page.title) for hit in hits]
     extracts: dict[str, Extract] = {}
     shown: list[set[int]] = [set() for _ in hits]
-    for _, number, at in sorted(_scores(question, hits, pages)):
+    for number, at in _order(question, hits, pages):
         if at in shown[number]:
             continue
         text = _fill(pages[number], at, shown[number])
@@ -77,51 +76,82 @@ def choose(question: str, hits: Sequence[Hit]) -> tuple[Extract, ...]:
 @functools.lru_cache(maxsize=128)
 def _read(text: str) -> list[_Read]:
     cut = passages(text)
-    sections = {name: frozenset(terms(name)) for name in {passage.section for passage in cut}}
-    return [_Read(p, f" {' '.join(terms(p.text))} ", sections[p.section]) for p in cut]
+    sections = {name: frozenset(senses(name)) for name in {passage.section for passage in cut}}
+    return [_Read(p, f" {' '.join(senses(p.text))} ", sections[p.section]) for p in cut]
+
+
+def _order(
+    question: str, hits: Sequence[Hit], pages: list[list[_Read]]
+) -> Iterator[tuple[int, int]]:
+    """Pages and passages, best first.
+
+    A leading page that the question does not name may be about the answer, and call it "he" or "it"
+    where it matches. So the passage that first gives the name follows the page's best.
+    """
+    wanted = set(asked_terms(question))
+    met = set()
+    for _, number, at in sorted(_scores(question, hits, pages)):
+        yield number, at
+        if number not in met and not (met and hits[number].place):
+            name = re.split(r", | \(", hits[number].page.title)[0]
+            if not wanted.issuperset(senses(name)):
+                texts = (read.passage.text for read in pages[number])
+                yield number, next((n for n, text in enumerate(texts) if name in text), 0)
+        met.add(number)
 
 
 def _scores(
     question: str, hits: Sequence[Hit], pages: list[list[_Read]]
-) -> list[tuple[float, int, int]]:
-    """Each matching passage's score, negated and rounded so that it sorts alike on any machine."""
-    asked = question_terms(question)
+) -> Iterator[tuple[float, int, int]]:
+    """Each passage's score, negated and rounded so that it sorts alike on any machine."""
+    asked = asked_terms(question)
     wanted = frozenset(asked)
     held = [[wanted.intersection(read.line.split()) for read in page] for page in pages]
     counts = Counter(term for page in held for found in page for term in found)
     total = sum(map(len, pages))
     rarity = {term: math.log(1 + (total + 1) / (counts[term] + 0.5)) for term in asked}
-    kinds = [kind for cue, kind in _KINDS if re.search(cue, question, re.IGNORECASE)]
-    pairs = list(pairwise(asked))
-    scores = []
+    shape = answer_shape(question)
     for number, (hit, page, found) in enumerate(zip(hits, pages, held, strict=True)):
-        title = wanted.intersection(terms(hit.page.title))
+        # Every passage is about its title, so one that repeats the title gains nothing.
+        title = wanted.intersection(senses(hit.page.title))
+        for_title = math.fsum(rarity[term] for term in title)
+        pairs = [pair for pair in pairwise(asked) if not title.issuperset(pair)]
+        anywhere = dict.fromkeys(chain(*found), IN_PAGE)
         for at, read in enumerate(page):
-            near = found[max(at - 1, 0)] | found[min(at + 1, len(page) - 1)]
-            weights = dict.fromkeys(near, IN_NEIGHBOUR)
+            weights = dict.fromkeys(_around(found, at, VICINITY_PASSAGES), IN_VICINITY)
+            weights |= dict.fromkeys(_around(found, at, 1), IN_NEIGHBOUR)
             weights |= dict.fromkeys(read.section & wanted, IN_SECTION)
-            weights |= dict.fromkeys(title, IN_TITLE)
             weights |= dict.fromkeys(found[at], 1.0)
-            if not weights:
+            if not weights and not title:
                 continue
-            score = math.fsum(rarity[term] * weight for term, weight in weights.items())
+            score = math.fsum(
+                rarity[t] * w for t, w in (anywhere | weights).items() if t not in title
+            )
             if len(found[at]) > 1:
                 together = [(a, b) for a, b in pairs if f" {a} {b} " in read.line]
                 score += FOR_PAIR * math.fsum(rarity[a] + rarity[b] for a, b in together)
-            score *= 1 + FOR_PAGE / (1 + hit.place)
-            score *= 1 + FOR_KIND * any(re.search(kind, read.passage.text) for kind in kinds)
-            scores.append((-round(score, 6), number, at))
-    return scores
+            if shape and any(m[0] not in question for m in shape.finditer(read.passage.text)):
+                score += FOR_KIND * (score + 1)
+            yield -round((score + for_title) * (1 + FOR_PAGE / (1 + hit.place)), 6), number, at
+
+
+def _around(found: list[frozenset[str]], at: int, reach: int) -> Iterator[str]:
+    return chain(*found[max(at - reach, 0) : at + reach + 1])
 
 
 def _fill(page: list[_Read], at: int, shown: set[int]) -> str:
-    """A passage with as many of its section's next, then previous, sentences as fit."""
+    """A passage with as many of its section's next, then previous, sentences as fit.
+
+    What room is left goes to the start of the paragraph's next sentence.
+    """
     centre = page[at].passage
-    text = centre.text
+    text, last = centre.text, at
     shown.add(at)
+    if not centre.whole:
+        return text
     for step in (1, -1):
         other = at + step
-        while centre.whole and 0 <= other < len(page) and other not in shown:
+        while 0 <= other < len(page) and other not in shown:
             passage = page[other].passage
             left, right = (text, passage.text) if step > 0 else (passage.text, text)
             one_line = passage.line == page[other - step].passage.line
@@ -130,7 +160,13 @@ def _fill(page: list[_Read], at: int, shown: set[int]) -> str:
                 break
             if not passage.whole:
                 break
-            text = longer
+            text, last = longer, max(last, other)
             shown.add(other)
             other += step
+    room = EXTRACT_CHARS - len(f"{text} …")
+    if room >= MIN_TOP_UP_CHARS and last + 1 < len(page) and last + 1 not in shown:
+        after = page[last + 1].passage
+        start = after.text[:room].rpartition(" ")[0]
+        if start and after.line == page[last].passage.line:
+            return f"{text} {start}…"
     return text

@@ -1,8 +1,6 @@
 """Live Wikipedia: from a question to the pages that may answer it."""
 
 import asyncio
-import re
-import textwrap
 from collections import OrderedDict
 
 from pydantic import BaseModel, Field
@@ -11,10 +9,9 @@ from echo_core.messages import Count
 from echo_firewall.article import plain_text
 from echo_firewall.mediawiki import Api, Refused, Settings
 from echo_firewall.passages import Page
+from echo_firewall.question import merge, queries
 from echo_firewall.ranking import PAGES, Hit
-from echo_firewall.terms import STOP_WORDS
 
-MAX_QUERY_CHARS = 300
 CACHE_CHARS = 50_000_000
 
 
@@ -60,20 +57,6 @@ class _PlainReply(BaseModel):
     query: _Plains
 
 
-def queries(question: str) -> list[str]:
-    """Its telling words; then, for when those find nothing, its names; then the longest of those.
-
-    Only words go in, in lower case, so nothing in a question can act as a search operator.
-    """
-    found = re.findall(r"\w+(?:['’.-]\w+)*", re.sub(r"['’]s\b", "", question))
-    telling = [word for word in found if word.lower() not in STOP_WORDS] or found
-    names = [word for word in telling if not word[0].islower()] or telling
-    longest = sorted(dict.fromkeys(names), key=len, reverse=True)[:2]
-    lines = (" ".join(dict.fromkeys(map(str.lower, ws))) for ws in (telling, names, longest))
-    cut = (textwrap.wrap(line[: 2 * MAX_QUERY_CHARS], MAX_QUERY_CHARS) for line in lines)
-    return list(dict.fromkeys(parts[0] for parts in cut if parts))
-
-
 class Encyclopedia:
     def __init__(self, settings: Settings, cache_chars: int = CACHE_CHARS) -> None:
         self._api = Api(settings)
@@ -88,15 +71,15 @@ class Encyclopedia:
         await self._search("encyclopedia")
 
     async def find(self, question: str) -> list[Hit]:
-        for query in queries(question):
-            if results := await self._search(query):
-                break
-        else:
+        searched = [(query, await self._search(query)) for query in queries(question)]
+        found = merge(searched)[:PAGES]
+        if not found:
             return []
         # Every fetch is left to finish, so that a retry finds the others in the cache.
-        pages = await asyncio.gather(*map(self._page, results), return_exceptions=True)
+        fetches = (self._page(result) for result, _ in found)
+        pages = await asyncio.gather(*fetches, return_exceptions=True)
         hits: list[Hit] = []
-        for page in pages:
+        for page, (_, query) in zip(pages, found, strict=True):
             if isinstance(page, BaseException):
                 raise page
             if page:

@@ -76,6 +76,12 @@ async def test_an_extract_cites_its_revision_and_requests_name_the_operator(
         assert request.params["maxlag"] == "5"
 
 
+async def test_a_later_query_adds_its_pages_to_those_of_the_first(wiki, firewall):
+    wiki.put({"title": "Zennor Head", "text": "Its tower is by Di Roe.", "revision": 9})
+    found = {e.title: e.query for e in (await search(firewall)).extracts}
+    assert found == {"Zennor": "architect zennor lighthouse", "Zennor Head": "zennor"}
+
+
 async def test_a_question_never_acts_as_operators_or_runs_too_long(wiki, firewall):
     question = 'intitle:"x*" -a !b c~ NOT d? ' + " ".join(f"Word{n}" for n in range(99))
     assert (await search(firewall, question)).extracts == ()

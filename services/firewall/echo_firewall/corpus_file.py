@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ class CorpusFiles:
 
     def sha256(self) -> str:
         """A document's name counts, as it is its link. Where the corpus lies does not."""
-        if not self.path.is_dir() and self.path.suffix.lower() not in SUFFIXES:
+        if not self.path.is_dir() and not _is_document(self.path):
             return file_sha256(self.path)
         return digest([[ascii(name), file_sha256(file)] for name, file in self._files.items()])
 
@@ -91,9 +92,17 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:10])) + more
 
 
+def _is_document(path: Path) -> bool:
+    """JSON Lines is often saved as .txt, and must not be searched as prose."""
+    with path.open("rb") as file:
+        return path.suffix.lower() in SUFFIXES and not file.read(5).lstrip(BOM_UTF8).startswith(
+            b'{"'
+        )
+
+
 def _pages(path: Path, name: str) -> Iterator[Page]:
     try:
-        if path.suffix.lower() in SUFFIXES:
+        if _is_document(path):
             yield read_document(path, name)
         elif path.suffix.lower() == ".parquet":
             yield from _parquet(path)

@@ -82,7 +82,7 @@ class Verdict(Message):
     reason: str
     """One sentence for a reader of the report."""
     extract: int | None = None
-    """Which of the claim's extracts holds the answer, from 0."""
+    """Which of the claim's extracts holds the answer, from 0, even if `supports` refuses it."""
     span: str | None = None
     """The words of that extract which hold it."""
 

@@ -1,9 +1,15 @@
-"""What an answer claims, for `contains-1`: nothing, itself, or what it adds to its question."""
+"""What an answer claims, for the policies: nothing, itself, or what it adds to its question."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 
-from echo_firewall.words import Searchable, Word, words
+from echo_firewall.figures import DATED, Figure, Word
+from echo_firewall.kinds import Kind, kind_asked
+from echo_firewall.words import Searchable, Spelling, words
+
+MAX_SENTENCE_CHARS = 1000
+"""A longer reply is not searched for its core."""
 
 _LINKS = frozenset(re.findall(r"\w+", "is are was were be been has have had did does do will"))
 _GLUE = _LINKS | frozenset(
@@ -22,6 +28,21 @@ _FRAMING = frozenset(
 )
 _PARTICIPLES = {"written": "wrot", "won": "win", "began": "begin", "took": "tak", "sung": "sang"}
 _OPENING = r"(?:It|He|She|They)(?:['’]s| [a-z])|(?i:.{0,60}\banswer(?:\W*:| is\b))"
+_UNDECIDED = r"\b(?:or|not|never|nor|either|but|maybe|perhaps|possibly|actually)\b|n['’]t\b"
+_ASIDE = (
+    r",? (?=(?:which|who|whose|where|when|because|although|while|after|according to) )"
+    r"|, (?=(?:an?|the|with|as|in|at|located|known|[a-z]+ing|[a-z]+ed) )"
+    r"| \(|; | [-–—] |\n|(?<=[a-z\d]{3})\. (?=[A-Z])| and (?=it |he |she |they |was |is |has )"
+)
+_VERB = r"\w (?:is|are|was|were|has|had|won|wrote|[a-z]{3,}ed) \w"
+_ABOUT = r"^(?i:in|on|at|by|from|about|around|approximately|roughly) "
+_TITLE = (
+    r"^(?:[Tt]he )?(?:Sir|Dame|Dr|Mrs?|Ms|Prof|Professor|President|King|Queen|Emperor|Pope|General"
+    r"|Captain|Senator|Prime Minister)\.? (?=[A-Z])"
+)
+_CAPITAL = r"(?![a-zß-ÿ])[^\W\d_][\w'’.-]*"
+_NAME = rf"\b{_CAPITAL}(?: (?:(?:of|the|de|da|del|van|von|der|al|bin) )*(?:{_CAPITAL}|\d+\b))*"
+_CIRCUMSTANCE = r"\b(?:in|at|on|from|during|for|since|near)\b"
 _REFUSAL = (
     r"(?:unknown|unsure|uncertain|unclear|unanswerable|none|null|n a|idk|no idea|no answer|sorry"
     r"|not (?:known|sure|available|found|stated|specified|mentioned|provided|applicable))$"
@@ -46,20 +67,80 @@ def readings(question: str, answer: str) -> list[list[str]]:
 
     There is none when the answer only repeats the question.
     """
-    asked = {word.text for joined in (False, True) for word in words(question, joined=joined)}
+    asked = {
+        word.text
+        for way in Spelling
+        for word in words(question, way)
+        if way is not Spelling.SOUNDED
+    }
     said = words(answer)
     meant = [word for word in said if word.text not in _GLUE] or said
-    repeated = sum(word.text in asked for word in meant)
-    joined_said = [word.text for word in words(answer, joined=True)]
-    if repeated == len(meant) or asked.issuperset(joined_said):
+    joined_said = [word.text for word in words(answer, Spelling.JOINED)]
+    if all(
+        word.text in asked or word.text.removesuffix("s") in asked for word in meant
+    ) or asked.issuperset(joined_said):
         return _choice(question, answer, said)
+    ways = [[answer]]
     if _is_sentence(asked, answer, said):
-        added = _additions(asked, answer, said)
-        return [[answer], added] if added else _choice(question, answer, said)
-    return [[answer]]
+        if not (added := _additions(asked, answer, said)):
+            return _choice(question, answer, said)
+        ways.append(added)
+    if len(answer) <= MAX_SENTENCE_CHARS and not re.search(_UNDECIDED, answer):
+        ways += _cores(question, asked, answer)
+    telling = (way for way in ways if any(w.text not in asked for p in way for w in words(p)))
+    return [list(way) for way in dict.fromkeys(map(tuple, telling))]
 
 
-def _is_sentence(asked: set[str], answer: str, said: list[Word]) -> bool:
+def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
+    """The answer without the details that nobody asked for."""
+    kind = kind_asked(question)
+    clauses = re.split(_ASIDE, answer)
+    main = next((c for c in clauses if _additions(asked, c, words(c))), answer)
+    said = words(main)
+    sentence = _is_sentence(asked, main, said) or bool(re.search(_VERB, main))
+    if kind in (Kind.TIME, Kind.NUMBER):
+        figures = [
+            word
+            for word in said
+            if word.figure
+            and word.text not in asked
+            and (word.figure in DATED) == (kind is Kind.TIME)
+        ]
+        spans = list(dict.fromkeys(main[word.start : word.end] for word in figures))
+        if spans and (sentence or main != answer or re.match(_ABOUT, main)):
+            return [spans]
+    if sentence:
+        return (
+            [_names(asked, main) or _additions(asked, main, said)]
+            if kind not in (Kind.TIME, Kind.NUMBER)
+            else []
+        )
+    bare = re.sub(_ABOUT, "", main).rstrip(" .")
+    ways = [[bare]]
+    if not any(word.figure in (*DATED, Figure.NUMBER) for word in said):
+        ways.append([part for part in re.split(r",? and |, | & | by ", bare) if words(part)])
+        ways.append([re.sub(_TITLE, "", bare)])
+    return ways
+
+
+def _names(asked: set[str], clause: str) -> list[str]:
+    """A sentence's new names, up to where it goes on to say when, where or what for."""
+    names: list[str] = []
+    end = 0
+    for phrase in _additions(asked, clause, words(clause)):
+        for name in re.finditer(_NAME, phrase):
+            start = clause.find(name[0], end)
+            if names and re.search(_CIRCUMSTANCE, clause[end:start]):
+                return names
+            describes = re.match(r"\w+(?:an|ish|ese|ch) [a-z]+ [A-Z]", clause[start:])
+            dated = any(word.figure in DATED for word in words(clause[start : start + 12])[:1])
+            if not describes and not dated and any(w.text not in _GLUE for w in words(name[0])):
+                names.append(re.sub(_TITLE, "", name[0]))
+                end = start + len(name[0])
+    return names
+
+
+def _is_sentence(asked: set[str], answer: str, said: Sequence[Word]) -> bool:
     """A short answer may share a word with its question ("Harvard College"), and stays whole."""
     repeated = [word for word in said if word.text in asked and word.text not in _GLUE]
     linked = any(word.text in _LINKS and _is_plain(word, answer) for word in said)
@@ -77,7 +158,7 @@ def _root(word: str) -> str:
     return _PARTICIPLES.get(word) or re.sub(r"(?<=[a-z]{3})(?:ed|es|ing|e|s)$", "", word)
 
 
-def _additions(asked: set[str], answer: str, said: list[Word]) -> list[str]:
+def _additions(asked: set[str], answer: str, said: Sequence[Word]) -> list[str]:
     roots = set(map(_root, asked))
 
     def is_framing(at: int) -> bool:
@@ -103,18 +184,19 @@ def _additions(asked: set[str], answer: str, said: list[Word]) -> list[str]:
     return list(dict.fromkeys(phrases))
 
 
-def _choice(question: str, answer: str, said: list[Word]) -> list[list[str]]:
+def _choice(question: str, answer: str, said: Sequence[Word]) -> list[list[str]]:
     """The one alternative of the question's that the answer picks, alone or in a sentence."""
     asked = Searchable(question)
-    if _is_offered(asked, said):
+    if _is_offered(asked, answer):
         return [[answer]]
     names = [list(run) for plain, run in groupby(said, lambda w: _is_plain(w, answer)) if not plain]
-    picked = [name for name in names[:20] if _is_offered(asked, name)]
-    return [[answer[picked[0][0].start : picked[0][-1].end]]] if len(picked) == 1 else []
+    named = [answer[name[0].start : name[-1].end] for name in names[:20]]
+    picked = [name for name in named if _is_offered(asked, name)]
+    return [picked] if len(picked) == 1 else []
 
 
-def _is_offered(question: Searchable, phrase: list[Word]) -> bool:
-    if any(word.text == "or" for word in phrase):
+def _is_offered(question: Searchable, phrase: str) -> bool:
+    if any(word.text == "or" for word in words(phrase)):
         return False
     for start, end in question.find(phrase, limit=20):
         before = question.text[max(start - 200, 0) : start].lower()

@@ -1,0 +1,99 @@
+"""What each policy keeps of the right answers, and passes of the wrong ones."""
+
+import argparse
+import asyncio
+import hashlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.quality.data import judged, nq_open_passages
+from echo_core.firewall import Claim, Extract, Policy, Search
+from echo_core.grader import Attempt, Case, Grade
+from echo_firewall import corpus
+from echo_firewall.search import Evidence
+from echo_firewall.verify import verify
+from echo_grader.grading import grade, read
+from echo_orchestrator.exams.qa.plan import Arm
+from echo_orchestrator.exams.qa.records import Marked, Record
+
+POLICIES: tuple[Policy, ...] = ("contains-1", "supports-1")
+Labelled = tuple[Claim, bool]
+"""A claim, and whether its answer is right."""
+
+
+def main(data: Path) -> None:
+    claims = asyncio.run(judged_claims(data))
+    compare("`evouna_nq`, `fid`", claims)
+    compare("the half not tuned on", [pair for pair in claims if is_held_out(pair[0].question)])
+    hostile = "Who won in 1990, Ida Holm? " * 7400
+    long = Claim(question=hostile, answer="Per", extracts=(Extract(text="Per, 1 May " * 18000),))
+    for measure, timed in (
+        ("a claim", [claim for claim, _ in claims]),
+        ("200,000 characters", [long]),
+    ):
+        contains, supports = (_cpu_ms(policy, timed) for policy in POLICIES)
+        print(
+            f"| CPU time, {measure} | `contains` {contains:.1f} ms | `supports` {supports:.1f} ms |"
+        )
+
+
+def is_held_out(question: str) -> bool:
+    return hashlib.sha256(question.encode()).digest()[0] % 2 == 1
+
+
+async def judged_claims(data: Path) -> list[Labelled]:
+    answerable = {row["question"] for row in nq_open_passages(data)}
+    source = corpus.prepare(data / "wikipedia" / "nq_open_passages.jsonl.gz")
+    evidence, claims = Evidence(), []
+    for row in judged(data, "evouna_nq"):
+        if row["model"] == "fid" and row["question"] in answerable:
+            found = await evidence.search(Search(sources=(source,), question=row["question"]))
+            claim = Claim(question=row["question"], answer=row["answer"], extracts=found.extracts)
+            claims.append((claim, row["verdict"] == "correct"))
+    return claims
+
+
+def run_claims(folder: Path) -> list[Labelled]:
+    """A run's `M+R` replies that attempt an answer, read and graded by the present grader."""
+    claims = []
+    for line in (folder / "records.jsonl").read_bytes().splitlines():
+        record = Record.model_validate_json(line)
+        item, marked = record.item, record.arms.get(Arm.M_R)
+        if not isinstance(marked, Marked):
+            continue
+        attempt = Attempt(
+            question=item.question, answer=marked.reply, kind=item.kind, options=item.options
+        )
+        graded = grade(Case(**dict(attempt), gold=item.gold)).grade
+        if graded is not Grade.NOT_ATTEMPTED:
+            claim = Claim(
+                question=item.question, answer=read(attempt) or "", extracts=record.extracts
+            )
+            claims.append((claim, graded is Grade.CORRECT))
+    return claims
+
+
+def compare(name: str, claims: Sequence[Labelled]) -> None:
+    for measure, right in (("Right answers kept", True), ("Wrong answers passed", False)):
+        chosen = [claim for claim, is_right in claims if is_right == right]
+        contains, supports = (_passed(policy, chosen) for policy in POLICIES)
+        print(f"| {measure}, {name} | `contains` {contains} | `supports` {supports} |")
+
+
+def _passed(policy: Policy, claims: Sequence[Claim]) -> str:
+    passed = sum(verify(claim, policy).accepted for claim in claims)
+    return f"{passed / len(claims):.1%} ({passed} of {len(claims)})" if claims else "none"
+
+
+def _cpu_ms(policy: Policy, claims: Sequence[Claim]) -> float:
+    started = time.process_time()
+    for claim in claims:
+        verify(claim, policy)
+    return (time.process_time() - started) * 1000 / len(claims)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.policies")
+    parser.add_argument("--run", type=Path, required=True, metavar="RUN_FOLDER")
+    compare("the run's `M+R` replies", run_claims(parser.parse_args().run))

@@ -1,0 +1,1 @@
+"""The `supports-1` policy: an extract must offer the answer to what was asked."""

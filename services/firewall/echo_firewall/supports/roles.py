@@ -1,0 +1,187 @@
+"""Which role a sentence gives the answer: born or died, director or writer, doer or done to."""
+
+from itertools import pairwise
+
+from echo_firewall.kinds import Kind
+from echo_firewall.supports import lexicon
+from echo_firewall.supports.lexicon import FUNCTION_WORDS, alike, contrasting, is_one_way
+from echo_firewall.supports.objections import Offer, is_range
+from echo_firewall.supports.reading import Place, Sentence, distance
+
+_AUXILIARIES = ("did", "does", "do")
+
+
+def other_role(offer: Offer) -> str | None:
+    sentence = offer.sentence
+    terms = [term for term in offer.question.terms if not term.is_name and contrasting(term.stem)]
+    if offer.kind is Kind.TIME:
+        terms = [t for t in terms if not offer.question.said(t.at).endswith(("er", "or"))]
+    every_form = frozenset().union(*(term.forms for term in offer.question.terms))
+    if not offer.place or not terms:
+        return None
+    term = terms[-1] if offer.kind is Kind.TIME else terms[0]
+    others = contrasting(term.stem) - every_form
+    given = [
+        (at, _holder(offer, at))
+        for at, root in enumerate(sentence.stems)
+        if (root in term.forms or root in others)
+        and at not in offer.place
+        and (at == 0 or not sentence.is_capital(at) or ":" in sentence.gap(at + 1))
+    ]
+    own = [at for at, holder in given if holder and _together(offer, holder)]
+    if any(_roles(offer, at) & term.forms for at in own):
+        return None
+    if reason := _other_end(offer, term.forms):
+        return reason
+    taken = [h for at, h in given if h and at not in own and _roles(offer, at) & term.forms]
+    unsaid = (
+        term.forms.isdisjoint(sentence.stems) or term.stem in lexicon.PARENTS | lexicon.CHILDREN
+    )
+    unsaid &= term.stem not in lexicon.OVERLAPPING or any(
+        sentence.stems[at] not in lexicon.OVERLAPPING for at in own
+    )
+    if own and (taken or unsaid):
+        return f"gives it as “{sentence.quote(range(own[0], own[0] + 1))}”"
+    if taken and offer.kind in (Kind.TIME, Kind.NUMBER):
+        return f"gives that role to {sentence.quote(taken[0])}"
+    return None
+
+
+def _roles(offer: Offer, at: int) -> frozenset[str]:
+    """In "the son of X" and "X's son", X is a parent."""
+    sentence, root = offer.sentence, offer.sentence.stems[at]
+    owns = offer.place.stop == at - 1 and sentence.said(at - 1) == "s"
+    if owns or (at < offer.place.start and sentence.said(at + 1) in ("of", "to")):
+        if root in lexicon.CHILDREN:
+            return lexicon.PARENTS
+        if root in lexicon.PARENTS:
+            return lexicon.CHILDREN
+    return frozenset([root])
+
+
+def _holder(offer: Offer, at: int) -> Place | None:
+    """The candidate that the role word here belongs to."""
+    sentence, clauses = offer.sentence, offer.sentence.clauses
+    pairs = offer.kind is not Kind.NUMBER
+    while (
+        pairs
+        and sentence.gap(at + 2) == " "
+        and sentence.said(at + 1) == "and"
+        and contrasting(sentence.stems[at + 2])
+    ):
+        at += 2  # "written and directed by"
+    candidates = sorted([offer.place, *offer.rivals], key=lambda place: place.start)
+    before = next((place for place in reversed(candidates) if place.stop <= at), None)
+    after = next((place for place in candidates if place.start > at), None)
+    if not after:
+        return (
+            before
+            if before
+            and (clauses[at] - clauses[before[-1]] < 1 or offer.kind in (Kind.PERSON, Kind.THING))
+            else None
+        )
+    between = [sentence.said(n) for n in range(at + 1, after.start)]
+    close = clauses[after.start] == clauses[at] or (
+        not between and "," in sentence.gap(after.start)
+    )
+    if offer.kind in (Kind.TIME, Kind.NUMBER):
+        adjacent = before and offer.kind is Kind.NUMBER and distance(before, at) <= 2
+        if before and clauses[before[-1]] == clauses[at] and (adjacent or not close):
+            return before
+        if not close and before and before.start <= 2:
+            return before  # "In 1905, he was born"
+        return after if close or not before else None
+    linked = not between or between[-1] in ("by", "is", "was", "were", "are")
+    linked |= between[-1:] in (["in"], ["at"], ["of"]) and offer.kind is Kind.PLACE
+    linked |= (
+        between in (["of"], ["to"]) and sentence.stems[at] in lexicon.PARENTS | lexicon.CHILDREN
+    )
+    is_object = (
+        not between and before and distance(before, at) == 1 and clauses[before[-1]] == clauses[at]
+    )
+    is_object = is_object and not sentence.said(at).endswith(("ing", "stars"))
+    return after if close and linked and not is_object else before
+
+
+def _together(offer: Offer, holder: Place) -> bool:
+    """The holder is the answer, or stands in one list with it."""
+    first, last = sorted((holder, offer.place), key=lambda place: place.start)
+    sentence = offer.sentence
+    listed = {at for place in offer.rivals for at in place}
+    return all(
+        (at in listed or at == last.start or sentence.said(at) in ("and", "or"))
+        and ";" not in sentence.gap(at)
+        for at in range(first.stop, last.start + 1)
+    )
+
+
+def _other_end(offer: Offer, forms: frozenset[str]) -> str | None:
+    """Of "1879–1955", the first is the birth and the second the death."""
+    if offer.kind is not Kind.TIME:
+        return None
+    for first, last in pairwise(offer.sentence.candidates(Kind.TIME)):
+        if is_range(offer.sentence, first, last) and len(offer.place) <= len(first):
+            if offer.place.start in last and forms & lexicon.OPENING:
+                return "gives it as the end"
+            if offer.place.start in first and forms & lexicon.CLOSING:
+                return "gives it as the beginning"
+    return None
+
+
+def of_a_relative(offer: Offer) -> str | None:
+    """Where her brother was born is not where she was."""
+    sentence, clauses = offer.sentence, offer.sentence.clauses
+    if offer.kind not in (Kind.TIME, Kind.PLACE) or offer.question.known & lexicon.RELATIVES:
+        return None
+    first = clauses.index(clauses[offer.place.start])
+    for at in range(first + 1, min(first + 4, offer.place.start)):
+        owned = sentence.said(at - 1) in ("his", "her", "s") and (
+            at == first + 1 or sentence.said(at - 1) == "s"
+        )
+        if owned and sentence.stems[at] in lexicon.RELATIVES:
+            return f"speaks of a {sentence.said(at)}"
+    return None
+
+
+def reversed_roles(offer: Offer) -> str | None:
+    """ "Who defeated X?" is not answered by "X defeated Y"."""
+    question, sentence = offer.question, offer.sentence
+    if offer.kind in (Kind.TIME, Kind.NUMBER) or not offer.place:
+        return None
+    verb = next((t for t in question.terms if not t.is_name and is_one_way(t.stem)), None)
+    if not verb:
+        wins = any(term.stem in ("win", "won", "winner") for term in question.terms)
+        if wins and sentence.stems[max(offer.place.start - 1, 0)] in alike("defeat"):
+            return "gives it as the loser"
+        return None
+    parties = {term.stem for term in question.terms if term.is_name}
+    passive = "by" in (question.said(verb.at + 1), question.said(0))
+    if passive:
+        wants_doer = question.said(0) == "by" or question.said(verb.at + 2) in (
+            "",
+            "whom",
+            "who",
+            "which",
+            "what",
+        )
+    else:
+        wants_doer = not any(word.text in _AUXILIARIES for word in question.words[: verb.at])
+    verbs = [at for at, root in enumerate(sentence.stems) if root in verb.forms]
+    for at in sorted(verbs, key=lambda at: distance(offer.place, at)):
+        if distance(offer.place, at) > 5 or _is_noun(sentence, at):
+            continue
+        follows = offer.place.start > at
+        other_side = sentence.stems[:at] if follows else sentence.stems[at + 1 : at + 6]
+        own_side = (
+            sentence.stems[at + 1 : offer.place.start]
+            if follows
+            else sentence.stems[offer.place.stop : at]
+        )
+        if parties.intersection(other_side) and parties.isdisjoint(own_side):
+            is_doer = follows == ("by" in sentence.stems[at + 1 : max(offer.place.start, at + 2)])
+            return None if is_doer == wants_doer else "has the roles the other way round"
+    return None
+
+
+def _is_noun(sentence: Sentence, at: int) -> bool:
+    return sentence.said(at).endswith("er") or sentence.said(at + 1) in FUNCTION_WORDS - {"by"}

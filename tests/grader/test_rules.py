@@ -82,6 +82,59 @@ SHORT = {
         WRONG: ["3.5 miles", "35 km"],
     },
     (MANY, "150 (acceptable range: 148 to 152)"): {RIGHT: ["148", "151"], WRONG: ["153"]},
+    (WHO, "Mary Jones"): {
+        RIGHT: [
+            "As an AI, I cannot browse. However, the prize in 2010 was won by Mary Jones.",
+            "As of my knowledge cutoff, Mary Jones won it.",
+            "The prize in 2010 was won by various people. The best known is Mary Jones.",
+            "The prize for the best book of that year went to the poetMary Jones12.",
+        ],
+        WRONG: [
+            "Mark Jones",
+            "Martin Jones",
+            "It went to the well-loved Welsh poet Ann Price, but I am not sure about the prize.",
+        ],
+        NONE: [
+            "I don't have real-time data. However, you can check who won the prize online.",
+            "A union of poets gives it each spring in Wales. The 2010 winner is not documented.",
+        ],
+    },
+    (WHO, "Senator William T. Okafor"): {
+        RIGHT: ["Bill Okafor", "WT Okafor", "William Tunde Okafor"],
+        WRONG: ["Senator Ben Okafor"],
+    },
+    ('Who said "I do not know the way"?', "Ann Lee"): {
+        RIGHT: ['The one who said "I do not know the way" was Ann Lee.'],
+    },
+    ("Who is older, Ann Lee or Bob Ray?", "Bob Ray"): {
+        RIGHT: ["Bob Ray is older than Ann Lee."],
+        WRONG: ["Ann Lee is older than Bob Ray.", "Ann Lee or Bob Ray"],
+    },
+    ("What is in the battery?", "sulfuric acid"): {
+        RIGHT: ["sulphuric acid"],
+        WRONG: ["nitric acid", "The battery holds a strong solution of nitric acid."],
+        NONE: ["acid"],
+    },
+    ("What does the oil do?", "Lubricates the chain"): {
+        RIGHT: ["It gives the chain lubrication."],
+        WRONG: ["It cleans the chain."],
+    },
+    ("Which body?", "Royal Society of Chemistry"): {WRONG: ["Royal Society of Medicine"]},
+    ("Which award?", "Best Supporting Actress"): {WRONG: ["Best Supporting Actor"]},
+    ("Which school?", "University of Texas, Austin"): {WRONG: ["University of Texas, Dallas"]},
+    ("Who did it?", "Anna's brother"): {NONE: ["Anna"]},
+    ("When did it open?", "late 1968"): {WRONG: ["early 1968"]},
+    ("Which job?", "physicist"): {WRONG: ["physician"]},
+    ("Which country?", "Dominica"): {WRONG: ["Dominican Republic"]},
+    ("Which country?", "Republic of Ireland"): {RIGHT: ["Ireland"], WRONG: ["Northern Ireland"]},
+    ("Which fruits?", "figs and pears and plums and limes"): {WRONG: ["figs and pears and plums"]},
+    ("In which years?", "1950-52"): {RIGHT: ["from 1950 to 1952"], WRONG: ["1950 to 1953"]},
+    ("When did it open?", "1952"): {
+        RIGHT: ["The hall was first opened to the public in 19521."],
+        WRONG: ["19521"],
+    },
+    ("What is its population?", "1952"): {WRONG: ["The small town has a population of 19521."]},
+    (MANY, "none"): {RIGHT: ["0", "No one came."], WRONG: ["3"]},
 }
 CHOICE = {
     "Answer: After ruling out the rest, I settle on one.\nAnswer: G": "G",
@@ -125,6 +178,10 @@ REFUSALS = [
     "Unknown",
     "I'm sorry, but I can't answer that.",
     "I have no idea.",
+    "That's not something I know.",
+    "I'm drawing a blank.",
+    "It escapes me.",
+    "As of my knowledge cutoff, I have no information on that.",
     "There is not enough information to answer.",
     "The provided extracts do not mention this.",
     "It cannot be determined from the context.",

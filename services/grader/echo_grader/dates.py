@@ -23,10 +23,12 @@ _DATE = re.compile(
     r"|(?<![\d][,.])(?P<alone>1\d{3}|20\d\d)(?![,.]\d))\b",
     re.I,
 )
+_MAYBE_DATE = re.compile(rf"(?i)\d|\b{_MONTH}")
 _AROUND = re.compile(
     r"(?i)\b(?:on|in|the|of|year|ad|ce|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
 _VAGUE = re.compile(r"(?i)\b(before|after|between) (\d{4})(?: and (\d{4}))?|\b(\d{3})0'?s\b")
+_SPAN = re.compile(rf"(?i)\b({_MONTH} {_DAY}) (?:to|and|until) ({_MONTH} {_DAY}),? (\d{{4}})")
 _OR_DAY = re.compile(rf"(?i)\b{_DAY}{_TH} or {_DAY}")
 
 
@@ -57,11 +59,18 @@ def _dates(text: str) -> list[list[Date]]:
     return [_readings(match) for match in _DATE.finditer(in_digits(text))]
 
 
+def is_asked(question: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:when|years?|date)\b", question))
+
+
 def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the gold is not one date."""
+    if not _MAYBE_DATE.search(in_digits(gold)):
+        return None
     rest, count = _DATE.subn("", in_digits(gold))
     if count != 1 or re.search(r"\w", _AROUND.sub("", rest)):
         return None
+    answer = _SPAN.sub(r"\1, \3 to \2, \3", answer)
     golds, asked = _dates(gold)[0], _dates(question)
     fits = [(one, any(d.fits(g) for d in one for g in golds)) for one in _dates(answer)]
     given = [(one, fit) for one, fit in fits if fit or one not in asked]

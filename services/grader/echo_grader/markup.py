@@ -33,6 +33,10 @@ _REWRITES = (
     (r" ?\n[\s]*", "\n"),
     (r"  +", " "),
 )
+_MARKUP = re.compile(r"[\\{<>$\[#*_•`]|[^\S ]|  |\" ?:|^ ?- ")
+"""Text without any of these needs no rewriting."""
+_GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b(?:in|on|is|of))(?=\d)|(?<=\d{4})(?=[a-z]{2})")
+_FOOTNOTED_YEAR = re.compile(r"(?<=[ –-])(1\d{3}|20[0-3]\d)[1-9]{1,3}(?=\.(?!\d)|, |$)")
 _LABEL = re.compile(
     r"(?:(?:^|(?<=[.!?,;{\"]) ?)(?:(?:the|my|so|short|correct|best|exact) ){0,2}|\b(?=final ))"
     r"(?:final )?answer ?[:=：]\s?",
@@ -47,18 +51,29 @@ _PHRASE = re.compile(
 
 def plain(reply: str) -> str:
     """The reply without its thinking, Markdown, LaTeX and typographic variants."""
+    if len(reply) < WINDOW_CHARS and reply.isascii() and not _MARKUP.search(reply):
+        return reply.strip()
     text = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0].translate(_TYPOGRAPHY)
     if len(text) > 4 * WINDOW_CHARS:
         text = " ".join(filter(None, text.split(" ")))
         text = f"{text[:WINDOW_CHARS]}\n{text[WINDOW_CHARS:][-3 * WINDOW_CHARS :]}"
-    for pattern, replacement in _REWRITES:
-        text = re.sub(pattern, replacement, text)
+    if _MARKUP.search(text):
+        for pattern, replacement in _REWRITES:
+            text = re.sub(pattern, replacement, text)
     return text.strip()
+
+
+def unglued(text: str, *, years: bool) -> str:
+    """Prose copied from a page loses spaces and gains footnotes: "wasLisbon in 19211."."""
+    text = _GLUED.sub(" ", text)
+    return _FOOTNOTED_YEAR.sub(r"\1", text) if years else text
 
 
 def marked(text: str) -> list[str]:
     """The lines after each `Answer:`, last first, and then those after each "the answer is"."""
-    found = []
+    found: list[str] = []
+    if not re.search("(?i)answer|option|choice", text):
+        return found
     for pattern in (_LABEL, _PHRASE):
         for match in reversed(list(pattern.finditer(text))[-20:]):
             line = text[match.end() : match.end() + WINDOW_CHARS].lstrip().partition("\n")[0]

@@ -31,6 +31,8 @@ _SPELT = re.compile(
     rf"|(?:(?<=hundred)|(?<=thousand)) and (?:{_WORD})\b){{0,20}}",
     re.I,
 )
+_NUMBER_WORDS = frozenset(_VALUES | _POWERS)
+_LETTERS = re.compile("[a-z]+")
 _NUMBER = re.compile(
     r"(?P<minus>(?<![\w)%.-])[-–]|\b(?:minus|negative) )?(?P<money>[$€£₹¥] ?)?(?<![\d.^])"
     r"(?P<digits>\d{1,3}(?:,\d{2,3}){0,9},\d{3}(?!\d)(?:\.\d{1,30})?"
@@ -53,6 +55,8 @@ class Number:
 
 def in_digits(text: str) -> str:
     """The text with number words as digits."""
+    if _NUMBER_WORDS.isdisjoint(_LETTERS.findall(text.lower())):
+        return text
     return _SPELT.sub(_spelt, text)
 
 

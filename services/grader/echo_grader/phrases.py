@@ -1,45 +1,72 @@
 """Short answers that are names, phrases or lists."""
 
 import re
-from itertools import pairwise
+from functools import lru_cache
 
 from echo_core.grader import Graded
-from echo_grader.verdicts import SEVERAL, correct, incorrect, not_attempted
-from echo_grader.words import FILLER, TITLES, alike, content, sounds_alike, word_set, words
+from echo_grader.people import is_asked, same_person
+from echo_grader.verdicts import correct, incorrect, not_attempted
+from echo_grader.words import (
+    FILLER,
+    GENERIC,
+    INSTITUTIONS,
+    alike,
+    content,
+    root,
+    sounds_alike,
+    stem,
+    word_set,
+    words,
+)
 
-_PERSON = re.compile(
-    r"(?i)\b(?:who|whom|whose|surname|person|individual|man|woman|wife|husband|father|mother|son"
-    r"|daughter|act(?:or|ress)|\w{3,}(?:ist|ian)|author|writer|poet|singer|player|president"
-    r"|minister|director|composer|painter|architect|leader|winner|coach|judge)\b"
-)
-_GENERIC = word_set(
-    "river lake mount mountain mountains island islands city county district state province "
-    "company corporation records club fc team language festival party"
-)
-_INSTITUTIONS = _GENERIC | word_set("university college school institute band church brothers")
-_OR = re.compile(r",? \(?(?:[Oo]r|and/or) (?:(?:maybe|possibly|perhaps|it was|else) )?| / ")
-_ALIAS = re.compile(r"(?:simply|just|also|more|as|rather|in full|officially)\b")
+_LIST = re.compile(r"\band\b|[&;]")
+_DECISIVE = word_set("no not non never without before after north south east west")
 
 
 def grade(question: str, gold: str, answer: str) -> Graded:
+    asked = set(words(question))
+    for form in _forms(question, gold):
+        if reason := _match(question, asked, form, answer):
+            return correct(reason)
+    new = {word for word in content(answer) if word not in asked}
+    if new and new < set(words(gold)) and not re.search(r"\band\b|;", gold):
+        return not_attempted("The reply gives only part of the gold answer.")
+    return incorrect("The reply does not give the gold answer.")
+
+
+@lru_cache(maxsize=1024)
+def _forms(question: str, gold: str) -> tuple[str, ...]:
+    """The gold, and each shorter way to say it."""
+    if " " not in gold:
+        return (gold,)
     main = re.sub(r"(?<=\S) ?\([^()]*\)", "", gold)
     forms = [gold, main]
     forms += [aside for aside in re.findall(r"\(([^()]+)\)", gold) if _renames(aside, main)]
     forms += [re.sub(r"(?<=\w) \"[^\"]+\"(?= \w)", "", main)]
+    forms += [re.sub(r"(?<=\w\w) (?:[A-Z]\.){1,2}[A-Z]\.?$", "", main)]
+    forms += [
+        re.sub(r"^(?:[Tt]he )?(?:Republic|Kingdom) of (?!China|the Congo)| n[ée]e .*", "", main)
+    ]
     if len(main.split()) < 12:
         forms += re.split(r",? (?:or|also known as|a\.?k\.?a\.?) ", main)
-    forms += _asked_parts(question, main)
-    asked, said = set(words(question)), words(answer)
-    for form in dict.fromkeys(forms):
-        if reason := _match(question, asked, form, answer, said):
-            if _guesses(gold, answer, asked):
-                return incorrect(f"{SEVERAL} guesses.")
-            return correct(reason)
-    new = [word for word in content(answer) if word not in asked]
-    is_list = re.search(r"\band\b|;", main)
-    if new and not is_list and set(new) < set(words(gold)):
-        return not_attempted("The reply gives only part of the gold answer.")
-    return incorrect("The reply does not give the gold answer.")
+    return tuple(dict.fromkeys(forms + _asked_parts(question, main)))
+
+
+@lru_cache(maxsize=64)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, words(text)))
+
+
+@lru_cache(maxsize=64)
+def _roots(text: str) -> frozenset[str]:
+    return frozenset(map(root, words(text)))
+
+
+@lru_cache(maxsize=64)
+def _runs(text: str) -> frozenset[str]:
+    """Neighbouring words, written as one."""
+    said = [word for word in words(text) if word not in FILLER]
+    return frozenset("".join(said[n : n + size]) for n in range(len(said)) for size in (1, 2, 3, 4))
 
 
 def _renames(aside: str, main: str) -> bool:
@@ -54,104 +81,125 @@ def _asked_parts(question: str, gold: str) -> list[str]:
         return []
     head = re.split(r"(?<!\d), | by (?=[A-Z])| (?:in|from) (?=[A-Z\d])| [-–] ", gold)[0]
     named = head.lstrip("\"'“")[:1].isupper() and not re.search(r"\band\b|&", gold[len(head) :])
+    named = named and not head.startswith("University of")  # the place tells campuses apart
     return [head] if named and set(content(head)) - set(words(question)) else []
 
 
-def _match(question: str, asked: set[str], gold: str, answer: str, said: list[str]) -> str | None:
-    every = content(gold)
+def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None:
+    every, said = content(gold), words(answer)
     if not every:
         return "The reply gives the gold answer." if gold.strip() == answer.strip() else None
     joined = "".join(every)
     needed = [word for word in every if word not in asked] or every
-    needed = [word for word in needed if word not in _GENERIC] or needed
-    capitals = set(words(" ".join(re.findall(r"\b[^\W\da-z]\w*", gold))))
-    exact = [w for w in needed if w in said or any(alike(w, s, misspelt=False) for s in said)]
+    needed = [word for word in needed if word not in GENERIC] or needed
+    exact = [word for word in needed if stem(word) in _stems(answer)]
     if _other_name(every, answer, asked):
         return None
     if len(exact) == len(needed):
         return "The reply gives the gold answer."
-    spoken = [word for word in said if word not in FILLER]
-    runs = ("".join(spoken[n : n + size]) for n in range(len(spoken)) for size in (1, 2, 3, 4))
-    if not joined[0].isdigit() and joined in runs:
+    if not joined[0].isdigit() and joined in _runs(answer):
         return "The reply gives the gold answer, spaced differently."
-    vouched = len(every) > 1 and any(word in said for word in every if word not in _INSTITUTIONS)
-    close = alike if vouched else sounds_alike
-    found = [w for w in needed if w in exact or any(close(w, other) for other in said)]
+    vouched = len(every) > 1 and any(word in said for word in every if word not in INSTITUTIONS)
+    names = _names(gold)
+    found = [
+        word
+        for word in needed
+        if word in exact
+        or (word not in names and root(word) in _roots(answer) and _telling(word, every))
+        or (len(word) > 4 and any(word + glued in said for glued in ("and", "is", "was", "who")))
+        or any(_misspells(word, other, vouched) for other in said if other[0] == word[0])
+    ]
     if len(found) == len(needed):
         return "The reply gives the gold answer, spelt differently."
     initials = "".join(word[0] for word in every)
-    if len(initials) > 2 and re.search(rf"\b{re.escape(initials.upper())}\b", answer):
+    if len(initials) > 2 and initials.upper() in re.findall(r"\w+", answer):
         return "The reply gives the gold answer's initials."
     if gold.isupper() and len(joined) > 2 and joined == "".join(w[0] for w in content(answer)):
         return "The reply spells out the gold answer's initials."
-    if _same_person(question, gold, found, said, asked):
+    if len(every) > 1 and same_person(question, gold, answer):
         return "The reply names the same person."
+    if _roots(question).issuperset(map(root, found)):
+        return None
+    return _in_substance(question, gold, answer, needed, found)
+
+
+def _misspells(word: str, other: str, vouched: bool) -> bool:
+    return alike(word, other) if vouched and len(word) > 4 else sounds_alike(word, other)
+
+
+def _telling(word: str, gold: list[str]) -> bool:
+    """A short root alone proves nothing: a physicist is no physician."""
+    return len(gold) > 1 or len(root(word)) > 6
+
+
+@lru_cache(maxsize=1024)
+def _names(gold: str) -> frozenset[str]:
+    """The gold's words that are names or figures, and so have no paraphrase."""
+    names = re.findall(r"\b[^\Wa-z]\w*", gold)
+    if len(names) == 1 and re.match(r"[A-Z][a-z]+ [a-z]", gold):  # only the sentence's capital
+        names = []
+    figures = [word for word in words(gold) if word[0].isdigit()]
+    return frozenset([*words(" ".join(names)), *figures])
+
+
+def _in_substance(
+    question: str, gold: str, answer: str, needed: list[str], found: list[str]
+) -> str | None:
+    """The reply may leave out a lesser part of the gold, if it puts nothing else in its place."""
     missing = [word for word in needed if word not in found]
-    descriptive = not any(word in capitals or word[0].isdigit() for word in missing)
-    names = set(content(" ".join(re.findall(r"(?<= )[A-Z]\w+", gold)))) & set(found)
-    if descriptive and names and not re.search(r"\band\b|,", gold):
+    if "," in gold or any(word[0].isdigit() or word in _DECISIVE for word in missing):
+        return None
+    if (owned := re.search(r"[A-Z]\w+'s ([a-z]+)", gold)) and owned[1] in missing:
+        return None  # "Anna" is not "Anna's brother"
+    names, share, items = _names(gold), len(found) / len(needed), _LIST.split(gold)
+    if len(items) > 1:
+        enough = names.isdisjoint(missing) and share >= 0.75
+        enough = enough and all(set(words(item)).intersection(found) for item in items)
+    elif not names.isdisjoint(missing):
+        enough = share >= 2 / 3 and not is_asked(question)
+        enough = enough and (missing == needed[:1] or len(needed) > 3)
+    elif share >= 1 / 3 and any(word in names and word.isalpha() for word in found):
         return "The reply gives the names in the gold answer."
-    if descriptive and len(needed) >= 4 and len(found) >= 0.75 * len(needed) and "," not in gold:
+    else:
+        half_a_term = len(words(gold)) == 2 and len(content(answer)) <= 2  # "sulfuric acid"
+        enough = share >= 0.5 and not half_a_term
+    if enough and not _replaces(question, gold, answer, missing):
         return "The reply gives the substance of the gold answer."
     return None
 
 
+def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool:
+    """Whether another word stands where a missing one would: "parietal lobe" for "frontal lobe"."""
+    linking = {"a", "an", "the", "of"} if _names(gold).intersection(missing) else {"a", "an", "the"}
+    right = [word for word in words(gold) if word not in linking]
+    clauses = [
+        [word for word in words(clause) if word not in linking]
+        for clause in re.split(r"[,;:.()\n]", answer)
+    ]
+    harmless = FILLER.union(words(question), right)
+    for n, word in enumerate(right):
+        for side in (-1, 1):
+            if word in missing or not 0 <= n + side < len(right) or right[n + side] not in missing:
+                continue
+            beside = [
+                said[at + side] if 0 <= at + side < len(said) else "and"
+                for said in clauses
+                for at, other in enumerate(said)
+                if root(other) == root(word)
+            ]
+            kin = any(other[:6] == right[n + side][:6] for other in beside)
+            if word not in FILLER and beside and harmless.isdisjoint(beside) and not kin:
+                return True
+    return False
+
+
 def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
     """Whether the gold occurs only inside a different name: Guinea in New Guinea."""
+    if len(gold) != 1:
+        return False
+    if f"{gold[0]}n republic" in answer.lower():
+        return True
     others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
-    if len(gold) != 1 or not others or asked & {"new", "north", "south", "east", "west"}:
+    if not others or asked & {"new", "north", "south", "east", "west"}:
         return False
     return 0 < words(" ".join(others)).count(gold[0]) == words(answer).count(gold[0])
-
-
-def _same_person(
-    question: str, gold: str, found: list[str], said: list[str], asked: set[str]
-) -> bool:
-    """The surname is right, and no given name is wrong."""
-    name = content(gold)
-    proper = all(part[0].isupper() or len(part) <= 3 for part in re.findall(r"\w+", gold))
-    if not (proper and 2 <= len(name) <= 6 and _PERSON.search(question)):
-        return False
-    if re.search(r"\band\b|[&,;]", gold) or _INSTITUTIONS & set(name) or name[-1][0].isdigit():
-        return False
-    surname = next((n for n, word in enumerate(said) if alike(name[-1], word)), None)
-    if surname is None or name[-1] in asked:
-        return len(name) > 2 and name[0] in found and name[1] in found and len(said) == 2
-    given = [word for word in said[max(0, surname - 2) : surname] if word not in TITLES]
-    given = [word for word in given if word not in asked and (word not in FILLER or len(word) < 2)]
-    if not given:
-        whole = re.search(
-            r"(?i)\b(?:full|first|complete|birth|real|middle)\b.{0,10} name", question
-        )
-        return not whole and name[-1] in found
-
-    def shortens(one: str, other: str) -> bool:
-        return one.startswith(other) or other.startswith(one) or alike(one, other)
-
-    fitting = [word for word in given if any(shortens(word, part) for part in name[:-1])]
-    return bool(fitting) and (len(name) == 2 or given[-1] in fitting)
-
-
-def _guesses(gold: str, answer: str, asked: set[str]) -> bool:
-    """Whether the gold is offered as one candidate among others."""
-    right = content(gold)
-
-    def is_gold(text: str) -> bool:
-        initials = "".join(word[0] for word in right)
-        return any(w == initials or any(alike(w, g) for g in right) for w in content(text))
-
-    if "or" not in words(gold):
-        parts = _OR.split(answer)
-        for left, following in pairwise(parts):
-            ends = " ".join(left.split()[-3:]), " ".join(following.split()[:3])
-            if re.search(r"known as|called", left) or _ALIAS.match(following):
-                continue
-            rivals = len(answer.split()) <= 12 or re.match(r"[A-Z\d]", following)
-            if rivals and (is_gold(left) if len(parts) > 2 else is_gold(ends[0])) != is_gold(
-                ends[1]
-            ):
-                return True
-    items = re.split(r",? and |[,;] ", answer)
-    bare = all(len(item.split()) <= 3 and item[:1].isupper() for item in items)
-    others = [item for item in items if not is_gold(item) and set(content(item)) - asked]
-    return bare and len(others) >= (2 if " and " in answer else 3)

@@ -11,6 +11,7 @@ from echo_grader.words import content, word_set
 _ABOVE = re.compile(r"(?i)(?:\b(?:more than|greater than|over|above|at least)|>) ?$")
 _BELOW = re.compile(r"(?i)(?:\b(?:less than|fewer than|under|below|at most|up to)|<) ?$")
 _RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
+_COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
 _ROUGHLY = word_set("about around approximately approx roughly nearly almost over more than least")
 _UNITS = {
     name: unit
@@ -52,15 +53,18 @@ def without_range(gold: str) -> str:
 
 def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the gold is not one number, with at most a unit or what is counted."""
+    if gold.lower() != "none" and not re.search(r"\d", in_digits(gold)):
+        return None
+    counted = _COUNTED.search(question)
     stated = _RANGE.search(gold)
     bounds = sorted(number.value for number in numbers(stated[1])[:2]) if stated else []
     gold = in_digits(re.sub(r"(?<=\w) ?\([^()]*\)", "", without_range(gold))).strip()
+    gold = re.sub(r"(?<=m)[23²³]\b", "", "0" if counted and gold.lower() == "none" else gold)
     found = numbers(gold)
     if len(found) != 1:
         return None
     right = found[0]
     asked = set(content(question))
-    counted = re.search(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b", question)
     before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
     after = set(content(gold[right.end :])) - asked - {"st", "nd", "rd", "th", "old"}
     unit = _unit(gold, right)
@@ -68,7 +72,9 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
         3 if counted else bool(unit or gold.islower())
     ):
         return None
-    text = in_digits(answer)
+    text = in_digits(
+        answer if right.value else re.sub(r"(?i)\bno(?: one)?\b(?! \w+ than)", "0", answer)
+    )
     if not bounds and not re.search(r"\d", text):
         text = " ".join(content(re.sub(r"(?i)\bnone\b", "0", text).replace("once", "1")))
 
@@ -85,6 +91,8 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
         return incorrect("The reply does not give the gold number.")
     if len(text.split()) > 12 or "year" in asked:  # prose holds other figures too
         given = given[next((n for n, number in enumerate(given) if agrees(number)), 0) :]
+    elif len(given) > 1 and re.fullmatch(r"(?:19|20)\d\d", text[given[0].start : given[0].end]):
+        given = given if agrees(given[0]) or " or " in text else given[1:]
     elif unit:
         given = [number for number in given if _unit(text, number) == unit] or given
     first = given[0]

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from echo_grader.markup import WINDOW_CHARS, marked, plain
-from echo_grader.words import FILLER, alike, word_set, words
+from echo_grader.words import FILLER, stem, word_set, words
 
 _SENTENCE_END = re.compile(
     r"\n|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Sr|No|Co|Lt|vs|ca)\.)(?<!\b[vc]\.)"
@@ -37,25 +38,40 @@ _REFUSAL = re.compile(
     r"|provide|include|give|name|indicate|list|answer|identify|cover|show|have|address|tell)\b"
     rf"|\b(?:none of the|nothing in the) (?:\w+ )?{_SOURCE}\b"
     rf"|{_NOT} (?:be |\w+ly )?(?:determined|answered|verified|specified|mentioned|stated"
-    r"|provided|documented|possible to (?:say|tell|know|determine|answer))\b"
+    r"|provided|documented|identified|disclosed|confirmed"
+    r"|possible to (?:say|tell|know|determine|answer))\b"
     rf"|{_NOT} (?:\w+ly )?(?:known|available|clear|given|found|listed|in)"
-    rf"(?:\W*$|(?: in| from)? the (?:\w+ )?{_SOURCE}\b| to me\b| who\b| wh[ei])"
+    rf"(?:\W*$|(?: in| from)? (?:the )?(?:\w+ ){{0,3}}{_SOURCE}\b| to me\b| who\b| wh[ei])"
     r"|\b(?:is|are|remains|it's) (?:unknown|unclear|uncertain|unavailable|impossible to \w+)\b"
-    r"|\b(?:beyond|outside) (?:of )?my\b|\bmy (?:knowledge cut|training data)"
+    r"|\b(?:beyond|outside) (?:of )?my\b"
+    r"|(?<!as of )\bmy (?:knowledge cut|training data)"
+    rf"|{_NOT} something (?:that )?I\b|\bI(?:'m| am)? draw(?:ing)? a blank"
+    r"|\bI wish I (?:knew|could)"
+    r"|\b(?:escapes|eludes) me\b|\byour guess is as good as\b|\bI(?:'m| am) stumped"
     r"|^\W*(?:unknown|unsure|uncertain|unclear|n/a|idk|dunno|pass|no answer|unanswerable"
     r"|undetermined|beats me|who knows|no comment|not applicable)\W*$",
     re.I,
 )
+_REFUSAL_WORD = re.compile(
+    r"n'?t\b|not|never|\b(?:i|no|none|my|un\w+|impossible|hard|insufficient|n/a|idk|dunno|pass"
+    r"|beats|knows|me|mine)\b"
+)
+"""Every refusal has one of these, and they are much quicker to look for."""
+_DISCLAIMER = re.compile(
+    r"(?i)\bas an AI\b|\breal-time\b|\bpersonal (?:opinion|belief|experience)|\bbrowse\b"
+    r"|\b(?:latest|current|up-to-date) (?:update|event|information|news)"
+)
 _CHATTER = re.compile(
     r"^(?:(?:I'm |I am )?(?:sorry|afraid)|I apologi[sz]e|(?:my )?apologies|unfortunately|sure"
-    r"|certainly|of course|okay|ok|well|hmm+|honestly|(?:good|great) question|hello)\W*$"
-    r"|^as an? (?:AI|language model)[\w ]*$|^(?:let me|let's|feel free|I hope|hope (?:this|that))\b"
+    r"|certainly|of course|okay|ok|well|hmm+|honestly|(?:good|great) question|hello|however)\W*$"
+    r"|^(?:as an? (?:AI|language model)|as of my )[\w -]*$"
+    r"|^(?:let me|let's|feel free|I hope|hope (?:this|that))\b"
     r"|^(?:please (?:check|consult|provide|refer|clarify|verify|let)|if you (?:\w+ )?(?:can|could"
     r"|have|need|provide|share|give|want|like)|(?:could|can|would|do) you (?:please|provide|give"
     r"|clarify|share|tell|like|want|have|mean))\b|\bI(?:'d| would)? (?:recommend|suggest) \w+ing\b"
     r"|^you(?:'d)? (?:may|might|could|can|should|would|need) (?:\w+ ){0,3}?(?:check|consult"
     r"|try|look|search|refer|contact|visit|ask|verify|find)\b|^(?:try|consider) \w+ing\b"
-    r"|^I(?:'d| would| can| could| may| might) (?:be (?:happy|glad|wrong|mistaken)|help)",
+    r"|^I(?:'d| would| can| could| may| might) (?:be (?:happy|glad|wrong|mistaken)|help|provide)",
     re.I,
 )
 _PREAMBLE = re.compile(
@@ -67,6 +83,7 @@ _PREAMBLE = re.compile(
     re.I,
 )
 _GUESS = re.compile(r"\b(?:guess|think|believe|probably|possibly|perhaps|maybe|likely|might be)\b")
+_DOUBT = re.compile(r"\b(?:un)?(?:sure|certain|confident|verify|confirm)\b")
 _DENIED = re.compile(
     r"(?:\b(?:not|never|neither|nor|rather than|instead of|unlike|as opposed to)|\b[a-z]{2,6}n't)"
     r" (?!only\b|just\b|until\b)(?:[^,;.()\n]|[.,](?=\d)|,(?= \d{4})){0,80}?"
@@ -75,7 +92,14 @@ _DENIED = re.compile(
     r"|(?:^|(?<=[,;.\n]))[^,;.\n]{1,40} (?:is|was) (?:wrong"
     r"|incorrect|not (?:it|correct|right|the answer))\b"
 )
+_DENIAL_WORD = re.compile(
+    r"[Nn]ot\b|n't|never|nor|neither|rather|instead|unlike|opposed|actually|in fact|really|wrong"
+    r"|incorrect"
+)
 _CORRECTION = re.compile(r"^(?:wait|actually|no, wait|correction|on second thought)\b\W*", re.I)
+_LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE, _CORRECTION)), re.I)
+_BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice))\w{1,30}(?: \w{1,30}){0,2}\.?")
+"""Most replies are a few plain words, which need no taking apart."""
 _LINKS = FILLER | word_set("won received born made took place located went given became")
 
 
@@ -87,23 +111,44 @@ class Statement:
     """The answer with whatever it repeats of the question."""
     rest: str = ""
     """What the reply goes on to assert."""
+    opening: str = ""
+    """The first thing asserted, even if all its words are the question's."""
+    declines: bool = False
+    """It says that it lacks the very thing asked, so what it asserts is background."""
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    found: list[str] = []
+    for part in filter(None, map(str.strip, _SENTENCE_END.split(text))):
+        if found and part.count('"') == 1 and found[-1].count('"') % 2 and part.count(" ") < 4:
+            found[-1] += f" {part}"  # a short quotation holds a full stop
+        else:
+            found.append(part)
+    return found
 
 
 def refuses(text: str) -> bool:
     return any(_REFUSAL.search(sentence) for sentence in sentences(text[-WINDOW_CHARS:]))
 
 
-def affirmed(text: str) -> str:
+@lru_cache(maxsize=64)
+def affirmed(text: str, question: str = "") -> str:
     """The text without what it denies: "not Lisbon; it was Porto" keeps only Porto."""
-    return _DENIED.sub(" ", re.sub(r"(^|[.;] )Not ", r"\1not ", text))
+    if not _DENIAL_WORD.search(text):
+        return text
+    asked = " ".join(words(question))
+
+    def unless_asked(denied: re.Match[str]) -> str:
+        opening = words(denied[0])[:2]
+        return denied[0] if len(opening) == 2 and " ".join(opening) in asked else " "
+
+    return _DENIED.sub(unless_asked, re.sub(r"(^|[.;] )Not ", r"\1not ", text))
 
 
 def statement(question: str, reply: str) -> Statement:
     text = plain(reply)
+    if _BARE.fullmatch(text) and not (_refusal(text, set()) or _LEAD_IN.match(text)):
+        return Statement(re.sub(r"(?<!\b[A-Z])\.$", "", text), text, opening=text)
     text = next(iter(marked(text)), text)[:WINDOW_CHARS]
     asked = set(words(question[:WINDOW_CHARS]))
     claims = _claims(text, asked)
@@ -126,7 +171,25 @@ def statement(question: str, reply: str) -> Statement:
     answer = re.sub(r"(?<!\b[A-Z])\.+$", "", answer.strip(" ,;:}"))
     if answer.count('"') <= 2 and answer.endswith('"') and '"' not in answer[1:-1]:
         answer = answer.strip('".')
-    return Statement(answer or None, sentence, "\n".join(claims[last:]))
+    declines = answer.count(" ") > 5 and _declines(text, asked)
+    return Statement(answer or None, sentence, "\n".join(claims[last:]), claims[0], declines)
+
+
+def _declines(text: str, asked: set[str]) -> bool:
+    return not _GUESS.search(sentences(text)[0].lower()) and any(
+        set(words(clause)) & asked - FILLER
+        and _refusal(clause, asked)
+        and not _DOUBT.search(clause)
+        for sentence in sentences(text)[:3]
+        for clause in _TURN.split(sentence)
+    )
+
+
+def _refusal(text: str, asked: set[str]) -> bool:
+    """A title or saying that the reply quotes from the question is no refusal."""
+    if '"' in text:
+        text = re.sub(r'(?<=.)"[^"]+"', lambda m: "X" if set(words(m[0])) <= asked else m[0], text)
+    return bool(_REFUSAL_WORD.search(text.lower()) and _REFUSAL.search(text))
 
 
 def _is_list(claims: list[str]) -> bool:
@@ -136,22 +199,39 @@ def _is_list(claims: list[str]) -> bool:
 def _claims(text: str, asked: set[str]) -> list[str]:
     """The sentences that assert something. After a refusal, only a guess or a bare answer does."""
     claims: list[str] = []
-    refused = False
+    refused = disclaimed = False
     for sentence in sentences(re.sub(r"(?m)^\d{1,2}[.)] (?=[A-Z])", "", text))[:40]:
-        echo = sentence.endswith("?") and len(set(words(sentence)) & asked) > 3
+        echo = sentence.endswith("?") and _echoes(sentence, asked, text)
         if echo or not re.search(r"\w", sentence):
             continue
-        if not refused and not _REFUSAL.search(sentence):
-            if not _CHATTER.search(sentence):
+        refusal = _refusal(sentence, asked)
+        if not refusal and disclaimed and _restates(sentence, asked):
+            refused = False
+        if not refused and not refusal:
+            if not _CHATTER.search(re.sub("^However, ", "", sentence)):
                 claims.append(sentence)
             continue
         for clause in _TURN.split(sentence):
-            if _REFUSAL.search(clause):
-                refused = True
-            elif clause and not _CHATTER.search(clause) and _offers(clause, asked, refused):
-                claims.append(clause)
+            if _refusal(clause, asked):
+                refused, disclaimed = True, bool(_DISCLAIMER.search(clause))
+            elif clause and not _CHATTER.search(clause):
+                restated = disclaimed and _restates(clause, asked)
+                if restated or _offers(clause, asked, refused):
+                    claims.append(clause)
         refused = True
     return claims
+
+
+def _echoes(sentence: str, asked: set[str], text: str) -> bool:
+    """The question again, or an ending for it that a model wrote before its answer."""
+    ending = text.startswith(f"{sentence}\n") and not sentence[0].isupper()
+    return ending or len(set(words(sentence)) & asked) > 3
+
+
+def _restates(sentence: str, asked: set[str]) -> bool:
+    """Whether a sentence takes the question up again, as after "I cannot browse. However, ..."."""
+    topic = set(map(stem, asked - FILLER))
+    return 2 * len(topic.intersection(map(stem, words(sentence)))) >= len(topic)
 
 
 def _offers(clause: str, asked: set[str], refused: bool) -> bool:
@@ -174,13 +254,8 @@ def _without_echo(sentence: str, asked: set[str]) -> str:
     if not 3 < len(parts) < 80:
         return sentence
     folded = [[word for word in words(part) if word not in _LINKS] for part in parts]
-    new = [
-        n
-        for n, found in enumerate(folded)
-        if not all(
-            word in asked or any(alike(word, a, misspelt=False) for a in asked) for word in found
-        )
-    ]
+    known = set(map(stem, asked))
+    new = [n for n, found in enumerate(folded) if not known.issuperset(map(stem, found))]
     if not new:
         return sentence
     start, end = new[0], new[-1] + 1

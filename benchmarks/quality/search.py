@@ -18,7 +18,7 @@ from echo_core.cam import EXTRACT_CHARS
 from echo_core.firewall import Corpus
 from echo_firewall import corpus
 from echo_firewall.corpus_file import CorpusFiles
-from echo_firewall.passages import Page
+from echo_firewall.passages import Page, passages
 from echo_firewall.ranking import MAX_EXTRACTS, PAGES, choose
 from echo_firewall.terms import analyzer, terms
 
@@ -78,7 +78,7 @@ def _recall(name: str, cases: list[Case], pages: list[Page], source: Corpus) -> 
 
 
 def _growth(cases: list[Case], pages: int, small: Corpus, large: Corpus) -> None:
-    """Processor time, which a busy machine disturbs less. Ranking is timed on unseen pages too."""
+    """Processor time, which a busy machine disturbs less."""
     medians = []
     for source in (small, large):
         finding_s, whole_s = [], []
@@ -123,9 +123,16 @@ def _first_hit(pages: list[Page]) -> Method:
 
 
 def _bm25(pages: list[Page]) -> Method:
-    """Every page is cut between words into full extracts, each indexed with its title."""
-    piece = re.compile(rf"\S.{{0,{EXTRACT_CHARS - 1}}}(?=\s|$)", re.DOTALL)
-    cut = [(page.title, text) for page in pages for text in piece.findall(page.text)]
+    """Whole sentences are packed into extracts, and each is indexed with its page's title."""
+    cut: list[tuple[str, str]] = []
+    for page in pages:
+        texts: list[str] = []
+        for passage in passages(page.text):
+            if texts and len(texts[-1]) + len(passage.text) < EXTRACT_CHARS:
+                texts[-1] += f" {passage.text}"
+            else:
+                texts.append(passage.text)
+        cut += [(page.title, text) for text in texts]
     find = _engine(f"{title} {text}" for title, text in cut)
     return lambda question: [cut[n][1] for n in find(terms(question), Occur.Should, MAX_EXTRACTS)]
 

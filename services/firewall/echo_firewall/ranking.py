@@ -89,7 +89,7 @@ def _order(
     where it matches. So the passage that first gives the name follows the page's best.
     """
     wanted = set(asked_terms(question))
-    met = set()
+    met: set[int] = set()
     for _, number, at in sorted(_scores(question, hits, pages)):
         yield number, at
         if number not in met and not (met and hits[number].place):

@@ -180,8 +180,8 @@ async def test_extracts_beyond_the_memory_are_refused_aloud(firewall):
         await firewall.verify("contains-1", [claim("y", *["x" * 200_000] * 6)])
 
 
-PIECES = """Who When How many Paris is the a or not born died by and of May 8 2019 1879–1955 's , . -
-    ſept İ $ two hundred km first 東 Ж defeated father : ( ١""".split()  # noqa: SIM905
+PIECES = """Who When How many Paris is the a or not born died by and of May 8 2019 1879–1955 's
+    , . - ſept İ $ two hundred km first 東 Ж defeated father : ( ١""".split()  # noqa: SIM905
 TEXT = st.text() | st.lists(st.sampled_from(PIECES)).map(" ".join)
 
 

@@ -86,6 +86,46 @@ What is the chemical symbol for gold? | The chemical symbol for silver is Ag. | 
 What is the chemical symbol for gold? | Gold has the symbol Au, and silver has the symbol Ag. | Au | Ag
 What language is spoken in Veland? | The people of Veland do not speak French; they speak Danish. | Danish | French
 Which member did not sign the Askby Treaty? | Norway did not sign the Askby Treaty. | Norway |
+Who painted The Blue Door? | The Blue Door was painted by Ida Holm and later purchased by Per Lund. | Ida Holm | Per Lund
+Who composed the opera Salt? | The opera Salt has music by Tom Berg and a libretto by Ana Ruiz. | Tom Berg | Ana Ruiz
+Who designed the Askby Tower? | The Askby Tower, named after Per Lund, was the work of architect Ida Holm. | Ida Holm | Per Lund
+Who designed the Askby Tower? | Contrary to popular belief, Per Lund had no part in designing the Askby Tower. | | Per Lund
+Who designed the Askby Tower? | It is sometimes claimed that Per Lund designed the Askby Tower, but this is false. | | Per Lund
+Who designed the Askby Tower? | Neither Per Lund nor Eva Berg designed the Askby Tower. | | Per Lund; Eva Berg
+Who designed the Askby Tower? | Per Lund designed the Dunmore Bridge. | | Per Lund
+Who designed the Askby Tower? | Per Lund visited the Askby Tower in 1920. | | Per Lund
+Who designed the Askby Tower? | Ida Holm drew up the plans for the Askby Tower. | Ida Holm |
+In what year did Ida Holm receive her doctorate? | Ida Holm earned her bachelor's degree in 1961 and her PhD in 1966. | 1966 | 1961
+In what year did Ida Holm join Norco? | Ida Holm joined Velco in 1990 and moved to Norco in 1995. | 1995 | 1990
+In what year did Ida Holm marry? | In 1901 Ida Holm married Per Lund; they divorced in 1910. | 1901 | 1910
+When was the Askby Museum established? | The Askby Museum first opened its doors in 1932. | 1932 |
+When was the Askby Museum founded? | The Askby Museum was not founded in 1930, as often stated, but in 1932. | 1932 | 1930
+When was Night Ferry published? | Night Ferry came out in 1976 and was adapted into a film in 1981. | 1976 | 1981
+What year did the Vela Dam open? | Vela Dam :: Opened: 1964; Height: 120 m; Construction began: 1958 | 1964 | 1958; 120
+Which city hosted the 1992 Summer Olympics? | The 1992 Winter Olympics were held in Albertville. | | Albertville
+Which city hosted the 1992 Summer Olympics? | The 1992 Summer Olympics took place in Barcelona, four years after Seoul. | Barcelona | Seoul
+Which country won the 1998 World Cup? | France won the 1998 World Cup, defeating Brazil 3–0. | France | Brazil
+Which team won the 2005 Vela Cup? | Askby lost the 2005 Vela Cup final to Dunmore. | Dunmore | Askby
+Who won the women's race at the 2010 Askby Marathon? | Tom Berg won the men's race at the 2010 Askby Marathon. | | Tom Berg
+Who won the Hale Prize in 2010? | Hale Prize :: Year: 2010; Winner: Tom Berg; Runner-up: Li Wen | Tom Berg | Li Wen
+Who won the Hale Prize in 2010? | The 2010 Hale Prize was shared by Tom Berg and Li Wen. | Tom Berg; Li Wen |
+Who won the Hale Prize in 2010? | Tom Berg won the Hale Prize in 2010. Li Wen won it the following year. | Tom Berg | Li Wen
+Who played Anna in Night Ferry? | In Night Ferry, Li Wen played Anna and Eva Berg played Maria. | Li Wen | Eva Berg
+Which university did Ida Holm attend? | Ida Holm graduated from Oslo University and later taught at Yale. | Oslo University | Yale
+What is the highest mountain in Veland? | At 2,100 m, Mount Orn is Veland's tallest peak. | Mount Orn | 2,100 m
+What is the currency of Veland? | Veland uses the krone, having rejected the euro. | krone | euro
+What instrument did Ida Holm play? | Ida Holm played the cello, while her husband played the violin. | cello | violin
+How many episodes does Castaway have? | Castaway ran for 3 seasons and 36 episodes. | 36 | 3
+How long is the Vela River? | The Vela River runs for 340 km and drains 12,000 km². | 340 km | 12,000 km²
+How old was Ida Holm when she died? | Ida Holm died in 1955 at the age of 76. | 76 | 1955
+What was the population of Askby in 2010? | Askby had a population of 5,200 in 2010, up from 4,100 in 2000. | 5,200 | 4,100
+Where is Ida Holm buried? | Ida Holm died in Paris and was laid to rest in Bergen. | Bergen | Paris
+In which country is Askby? | Askby is a town in Sweden, near the border with Norway. | Sweden | Norway
+What is the atomic number of carbon? | Nitrogen has atomic number 7. | | 7
+What is the atomic number of carbon? | Carbon has atomic number 6 and a mass of 12. | 6 |
+Who was the Prime Minister of Veland in 1980? | Per Lund was the President of Veland in 1980. | | Per Lund
+Who was the Prime Minister of Veland in 1980? | In 1980 the government of Veland was headed by Prime Minister Ida Holm. | Ida Holm |
+Who wrote the novel Night Ferry? | Ana Ruiz :: Ana Ruiz is a Chilean poet. In 1976 she published Night Ferry. | Ana Ruiz | 1976
 """  # noqa: E501
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from echo_firewall.figures import DATED, Figure, Word
-from echo_firewall.kinds import Kind, kind_asked
+from echo_firewall.kinds import FIGURES, Kind, kind_asked
 from echo_firewall.words import Searchable, Spelling, words
 
 MAX_SENTENCE_CHARS = 1000
@@ -98,7 +98,7 @@ def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
     main = next((c for c in clauses if _additions(asked, c, words(c))), answer)
     said = words(main)
     sentence = _is_sentence(asked, main, said) or bool(re.search(_VERB, main))
-    if kind in (Kind.TIME, Kind.NUMBER):
+    if kind in FIGURES:
         figures = [
             word
             for word in said
@@ -110,11 +110,7 @@ def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
         if spans and (sentence or main != answer or re.match(_ABOUT, main)):
             return [spans]
     if sentence:
-        return (
-            [_names(asked, main) or _additions(asked, main, said)]
-            if kind not in (Kind.TIME, Kind.NUMBER)
-            else []
-        )
+        return [_names(asked, main) or _additions(asked, main, said)] if kind not in FIGURES else []
     bare = re.sub(_ABOUT, "", main).rstrip(" .")
     ways = [[bare]]
     if not any(word.figure in (*DATED, Figure.NUMBER) for word in said):

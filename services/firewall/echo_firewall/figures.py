@@ -62,8 +62,8 @@ _UNIT_NAMES = """millimetre,millimeter,mm; centimetre,centimeter,cm; metre,meter
     fahrenheit,° f,degree f,degrees f,degree fahrenheit,degrees fahrenheit;
     km2,sq km,square km,square kilometre,square kilometer; m2,sq m,square metre,square meter;
     mi2,sq mi,square mile; ft2,sq ft,square feet,square foot; mph,miles per hour,miles an hour;
-    kmh,kph,km h,kilometres per hour,kilometers per hour; mps,m s,metres per second,meters per second;
-    am,a m; pm,p m; bc,bce,b c; ad,ce"""
+    kmh,kph,km h,kilometres per hour,kilometers per hour;
+    mps,m s,metres per second,meters per second; am,a m; pm,p m; bc,bce,b c; ad,ce"""
 _UNITS = {
     spelt: names[0]
     for names in (unit.strip().split(",") for unit in _UNIT_NAMES.split(";"))

@@ -18,13 +18,15 @@ class Kind(Enum):
     THING = "a thing"
 
 
+FIGURES = (Kind.TIME, Kind.NUMBER)
 _ASKING = {
     Kind.TIME: rf"{_WHAT}(?:year|date|day|month|decade|century)s?\b(?! of the week)"
     r"|(?:^|, )(?:since |until )?when (?:is|was|are|were|did|does|do|will|has|had)\b|\bwhen\W*$",
     Kind.NUMBER: r"\bhow (?:many|much|old|tall|high|long|far|deep|wide|big|large|heavy|fast)\b"
     rf"|{_WHAT}(?:total )?(?:age|number|percent(?:age)?|population|height|length|elevation|depth"
-    r"|weight|distance|speed|temperature)\b",
-    Kind.PERSON: rf"{_LEAD}who(?:m|se)?\b|\bwhom?\W*$|{_WHAT}{_NAMED}(?:person|man|woman|individual)\b",
+    r"|atomic number|weight|distance|speed|temperature)\b",
+    Kind.PERSON: rf"{_LEAD}who(?:m|se)?\b|\bwhom?\W*$"
+    rf"|{_WHAT}{_NAMED}(?:person|man|woman|individual)\b",
     Kind.PLACE: rf"{_LEAD}where\b|{_WHAT}{_NAMED}(?:city|town|village|country|state|province|county"
     r"|island|continent|capital)\b(?!['’])",
     Kind.THING: rf"{_LEAD}(?:what|which|why|how)\b",

@@ -9,18 +9,24 @@ _CYRILLIC = "a b v g d e zh z i i k l m n o p r s t u f kh ts ch sh shch _ y _ e
 _LATIN = {
     **{chr(ord("α") + at): latin for at, latin in enumerate(_GREEK.split())},
     **{chr(ord("а") + at): latin.strip("_") for at, latin in enumerate(_CYRILLIC.split())},
-
-        "і": "i",
-        "є": "ye",
-        "ґ": "g",
-        "ј": "j",
-        "љ": "lj",
-        "њ": "nj",
-        "ћ": "c",
-        "ђ": "d",
-        "џ": "dz"
-    ,
-    "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ħ": "h",
+    "і": "i",
+    "є": "ye",
+    "ґ": "g",
+    "ј": "j",
+    "љ": "lj",
+    "њ": "nj",
+    "ћ": "c",
+    "ђ": "d",
+    "џ": "dz",
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "þ": "th",
+    "æ": "ae",
+    "œ": "oe",
+    "ı": "i",
+    "ħ": "h",
 }
 _SIGNS = {"−": "-", "–": "-", "♯": "#", "&": "and", "٫": ".", "⁄": "/"}
 _UNWRITTEN = "'’‘`ʻʼʿʾ,٬ ـ\u00ad\u200b\u200c\u200d\u2060"

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from echo_firewall.figures import Figure, Word, numeric_date, with_figures
 from echo_firewall.spelling import TRANSLITERATED, fold, fold_otherwise, sound
 
-CACHED_CHARS = 1000
+SHORT_CHARS = 1000
 
 _HAN = "\u3400-\u9fff"
 _KATAKANA = "\u30a1-\u30fa\u30fc\uff66-\uff9f"
@@ -19,7 +19,8 @@ _MARKS = (
 )
 _LETTER = rf"(?:[^\W_{_UNSPACED}{_KATAKANA}]|[{_MARKS}])"
 _WORD = (
-    r"(?P<date>\d{4}[-‐‑–/.]\d\d?[-‐‑–/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
+    r"[A-Za-z]++(?=[ ,.;:)]|$)"  # Most words, found quickly.
+    r"|(?P<date>\d{4}[-‐‑–/.]\d\d?[-‐‑–/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
     r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일])"
     r"|(?:(?<![^\s(:=])(?<!\d{4}\s)[-−–])?(?:(?<![^\s(:=−-])\.)?"
     r"(?:\d{1,3}(?:[,٬\u00a0\u2009\u202f]\d{3})+(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)|\d+)"
@@ -44,7 +45,7 @@ class Spelling(Enum):
 
 def words(text: str, spelling: Spelling = Spelling.PLAIN) -> Sequence[Word]:
     """No articles, numbers in digits, and dates as day, month, year."""
-    return (_cached if len(text) <= CACHED_CHARS else _words)(text, spelling)
+    return (_short if len(text) <= SHORT_CHARS else _long)(text, spelling)
 
 
 class Searchable:
@@ -97,7 +98,7 @@ class Searchable:
         return spans
 
     def _with_middle_name(self, phrase: str, limit: int) -> list[Span]:
-        """ "Hugh S. Johnson" and 'Hugh "Iron Pants" Johnson' hold "Hugh Johnson", and the reverse."""
+        """A middle initial may be missing on either side, and a nickname in the phrase."""
         names = phrase.split(maxsplit=3)
         if len(names) not in (2, 3) or not all(name[0].isupper() for name in names):
             return []
@@ -136,7 +137,8 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     return tuple(w for w in found if w.text not in articles or not _is_article(w, text, joined))
 
 
-_cached = functools.lru_cache(maxsize=1024)(_words)
+_short = functools.lru_cache(maxsize=1024)(_words)
+_long = functools.lru_cache(maxsize=4)(_words)
 
 
 def _split(text: str, joined: bool) -> Iterator[Word]:

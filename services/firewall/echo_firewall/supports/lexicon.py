@@ -24,40 +24,49 @@ NEGATIONS = vocabulary(
 TIME_WORDS = vocabulary(
     """january february march april may june july august september october november december monday
     tuesday wednesday thursday friday saturday sunday spring summer autumn fall winter day eve night
-    age ages era period century war revolution dynasty christmas easter renaissance season episode"""
+    age ages era period century war revolution dynasty christmas easter renaissance season
+    episode"""
 )
 
 _FAMILIES = (
-    """born birth birthplace birthday native b | die died death dead d killed assassinated perished
-    | married marry marriage wed wedding | buried burial interred | graduated | divorced
+    """born birth birthplace birthday native | die died death dead killed assassinated perished
+    | married marry marriage wed wedding | buried burial interred laid | graduated | divorced
     | raised grew | studied educated | moved emigrated | retired""",
     """direct director helmed | write wrote written writer author penned screenplay novelist lyrics
-    | produce producer | compose composer scored | illustrate illustrator | translate translator
-    | edit editor | publish publisher | star starring play portray actor actress voice
-    | sing sang sung singer perform vocals""",
-    """founded founder cofounded establish formed formation foundation create start begin began begun
-    commenced broke incorporated | open inaugurated | complete finished | renamed | renovated restored
-    rebuilt | close closure concluded dissolved disbanded abolished ceased end demolished destroyed defunct
-    | bought acquired sold""",
+    libretto | produce producer | compose composer scored | illustrate illustrator
+    | translate translator | edit editor | publish publisher
+    | star starring play portray actor actress voice | sing sang sung singer perform vocals""",
+    """founded founder cofounded establish formed formation foundation create start begin began
+    begun commenced broke incorporated | open inaugurated | complete finished | renamed
+    | renovated restored rebuilt | bought acquired sold
+    | close closure concluded dissolved disbanded abolished ceased end demolished destroyed""",
     """release premiere debut publish publication aired launch | recorded filmed | announce
-    | wrote written | discontinued cancelled | landed""",
+    | wrote written | discontinued cancelled | landed | adapted""",
+    """win won winner champion victory victor | lose lost loser losses runner | host
+    | nominated finalist shortlisted | drawn""",
+    """father | mother | son daughter child children | wife husband spouse married marry widow
+    | brother sister sibling | uncle aunt | grandfather grandmother | teacher mentor
+    | student pupil""",
     "signed | ratified | repealed | proposed drafted",
     "join | left leave resigned",
+    "attend graduated enrolled | taught teach lectured",
     "design designer architect | built build builder constructed",
-    "win won winner champion victory victor | lose lost loser losses runner | host | nominated finalist shortlisted | draw drew drawn",
-    "father | mother | son daughter child children | wife husband spouse married marry widow"
-    " | brother sister sibling | uncle aunt | grandfather grandmother | teacher mentor | student pupil",
     "predecessor | successor",
+    "ceo executive | chairman chair | treasurer | deputy vice",
     "capital seat | largest biggest populous | smallest",
     "highest tallest | lowest | longest | shortest | deepest",
     "oldest eldest | youngest",
-    "height high tall elevation | length long | width wide | depth deep | weight weigh heavy",
+    """height high tall elevation | length long | width wide | depth deep | diameter
+    | weight weigh heavy mass""",
     "population inhabitants residents | area",
     "boil | melt freeze",
     "source rises originate | mouth empties",
     "killed died dead deaths | injured wounded | survived survivors",
     "gold | silver | bronze",
 )
+_OPPOSITES = """men male | women female; summer | winter; north northern | south southern;
+    east eastern | west western; bachelor | master | doctorate phd doctoral; singles | doubles;
+    maximum | minimum; import | export; junior | senior; upper | lower; indoor | outdoor"""
 _SYNONYMS = """win won winner receive recipient award laureate earned went given presented honoured
     honored champion; write wrote written writer author penned novel; invent inventor devised
     developed patented; discover discovery discoverer found identified isolated; build built
@@ -88,9 +97,21 @@ def _families() -> list[list[frozenset[str]]]:
     return [[_stems(role) for role in family.split("|")] for family in _FAMILIES]
 
 
+@functools.cache
+def _opposites() -> list[list[frozenset[str]]]:
+    return [[_stems(side) for side in pair.split("|")] for pair in _OPPOSITES.split(";")]
+
+
+@functools.lru_cache(maxsize=4096)
+def opposite(term: str) -> frozenset[str]:
+    pairs = [pair for pair in _opposites() if any(term in side for side in pair)]
+    return frozenset().union(*(side for pair in pairs for side in pair if term not in side))
+
+
 @functools.lru_cache(maxsize=4096)
 def alike(term: str) -> frozenset[str]:
     groups = [role for family in _families() for role in family]
+    groups += [side for pair in _opposites() for side in pair]
     groups += map(_stems, _SYNONYMS.split(";"))
     return frozenset([term]).union(*(group for group in groups if term in group))
 
@@ -106,8 +127,16 @@ def is_one_way(term: str) -> bool:
     return not alike(term).isdisjoint(_stems(_ONE_WAY))
 
 
-OVERLAPPING = _stems("write wrote written writer compose composer")
-"""A song's composer also wrote it, unless someone else is said to have."""
+OVERLAPPING = (
+    _stems("write wrote written writer compose composer"),
+    _stems("write wrote written author publish"),
+    _stems("founded establish start begin began open"),
+)
+"""Roles that stand for each other, unless the sentence gives both."""
+ONLOOKING = _stems(
+    """visited admired praised criticised criticized reviewed photographed purchased bought funded
+    financed commissioned dedicated restored studied watched"""
+)
 RELATIVES = _stems("father mother son daughter wife husband brother sister uncle aunt")
 OPENING = _stems("born founded start open join")
 CLOSING = _stems("died end left")

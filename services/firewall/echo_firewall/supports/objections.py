@@ -1,84 +1,42 @@
 """Why a sentence that holds the answer does not offer it. Each rule gives a reason, or None."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from echo_firewall.figures import DATED, Figure
 from echo_firewall.kinds import Kind
 from echo_firewall.supports.lexicon import FUNCTION_WORDS, NEGATIONS, TIME_WORDS
-from echo_firewall.supports.reading import Passage, Place, Question, Sentence, distance
+from echo_firewall.supports.offers import Offer
+from echo_firewall.supports.reading import Place, Sentence, distance
 
 _DENIED_BEFORE = (
     r"\b(?:rather than|instead of|other than|as opposed to|confused with|mistaken for)(?: \w+)?$"
     r"|\b(?:myth|misconception|untrue|false|not true|no evidence|denied|rumou?r(?:ed|s)?) that\b"
 )
+_RETRACTED = r"\b(?:this|that|which|claim|story) (?:is|was) (?:false|untrue|wrong|myth|not true)\b"
 _BY_NAME = (
-    r"(?i)\b(?:which|what) (?:company|team|club|band|river|mountain|university|school|party|language"
-    r"|planet|element|animal|actor|actress|author|artist|president|king|player|scientist)\b"
+    r"(?i)\b(?:which|what)(?: is the \w+est)? (?:company|team|club|band|river|mountain|university"
+    r"|school|party|language|planet|element|animal|actor|actress|author|artist|president|king"
+    r"|player|scientist)\b"
+)
+_NO_LENGTHS = (
+    "km2",
+    "m2",
+    "mi2",
+    "ft2",
+    "acre",
+    "hectare",
+    "kilogram",
+    "tonne",
+    "dollar",
+    "percent",
 )
 _DENIED_AFTER = (
     r"(?:(?:is|was|were|are|has|had|have|did|does|do|could|would|will|however) )*"
     r"(?:not(?! only| until| just)|never|no longer|(?:did|does|is|was|were|has|had)nt"
-    r"|failed to|refused to|declined|denied|turned down"
+    r"|no (?:part|role|hand)|failed to|refused to|declined|denied|turned down"
     r"|(?:\w+ )?(?:falsely|wrongly|mistakenly|incorrectly|erroneously))\b"
 )
-
-
-@dataclass(frozen=True)
-class Offer:
-    """The answer where it stands. If only the title has it, it is the sentence's unsaid subject."""
-
-    question: Question
-    passage: Passage
-    sentence: Sentence
-    place: Place
-    answer: Sentence
-
-    @cached_property
-    def kind(self) -> Kind:
-        """That of the question, or else of the answer."""
-        figures = [word.figure for word in self.answer.words]
-        if self.question.kind is not Kind.THING or not figures or not figures[0]:
-            return self.question.kind
-        return Kind.TIME if figures[0] in DATED else Kind.NUMBER
-
-    @cached_property
-    def clause(self) -> set[str]:
-        """The stems of the answer's own clause."""
-        numbers = self.sentence.clauses
-        own = {numbers[at] for at in self.place}
-        return {root for root, n in zip(self.sentence.stems, numbers, strict=True) if n in own}
-
-    @cached_property
-    def rivals(self) -> list[Place]:
-        return self.rivals_in(self.sentence)
-
-    def rivals_in(self, sentence: Sentence) -> list[Place]:
-        """Other things of the same kind, which neither the question nor the answer names."""
-        found = []
-        for place in sentence.candidates(self.kind):
-            stems = {sentence.stems[at] for at in place if sentence.said(at) not in FUNCTION_WORDS}
-            if self.kind in (Kind.TIME, Kind.NUMBER):
-                other = not (
-                    stems <= self._said or self._said <= stems or stems <= self.question.known
-                )
-            else:
-                other = stems.isdisjoint(self._said) and stems.isdisjoint(self.question.subject)
-                other &= not stems <= self.question.known
-            here = (
-                sentence is self.sentence
-                and place.start < self.place.stop
-                and self.place.start < place.stop
-            )
-            if other and not here:
-                found.append(place)
-        return found
-
-    @cached_property
-    def _said(self) -> frozenset[str]:
-        return frozenset(self.answer.stems)
 
 
 def wrong_kind(offer: Offer) -> str | None:
@@ -114,7 +72,9 @@ def wrong_kind(offer: Offer) -> str | None:
             and answer.said(0) not in ("no", "none", "twice", "once")
         )
         wrong |= bool(figures & {Figure.DAY, Figure.MONTH}) and len(answer.words) == 1
-        wrong |= bool(counts) and figures == {Figure.YEAR} and before in ("in", "since", "from")
+        wrong |= figures == {Figure.YEAR} and before in ("in", "since", "from")
+        if re.search(r"(?i)\bhow (?:long|tall|high|far|deep|wide)\b", offer.question.text):
+            wrong |= _unit(sentence, place) in _NO_LENGTHS
     elif kind is Kind.PERSON:
         located = before in ("in", "at", "near")
         wrong = only_figures or (located and sentence.said(place.stop) != "s")
@@ -134,23 +94,6 @@ def too_vague(offer: Offer) -> str | None:
     given = {word.figure.name.lower() for word in offer.answer.words if word.figure}
     lacking = [part for part in parts if part not in given]
     return f"the question also asks for the {lacking[0]}" if lacking else None
-
-
-def own_subject(offer: Offer) -> str | None:
-    """A fuller name for someone whom the question names is no answer to it."""
-    question, said = offer.question, offer.answer.stems
-    if not {"name", "known", "called", "title", "or"}.isdisjoint(w.text for w in question.words):
-        return None
-    for name in question.names:
-        ends = question.stems[name[0]], question.stems[name[-1]]
-        if (
-            len(name) > 1
-            and ends[0] in said
-            and ends[1] == said[-1]
-            and question.kind is Kind.PERSON
-        ):
-            return "that is the question's own subject"
-    return None
 
 
 def _unit(sentence: Sentence, place: Place) -> str | None:
@@ -210,6 +153,7 @@ def negated(offer: Offer) -> str | None:
     on_topic = len(rest) <= 3 or any(term.forms & rest for term in offer.question.terms)
     if (
         denials
+        or re.search(_RETRACTED, after)
         or re.search(_DENIED_BEFORE, before)
         or (on_topic and re.match(_DENIED_AFTER, after))
     ):
@@ -277,89 +221,3 @@ def is_range(sentence: Sentence, first: Place, last: Place) -> bool:
     if between == "and":
         return sentence.said(first.start - 1) == "between"
     return between in ("-", "–", "—", "to", "/", "until", "through", "till")
-
-
-def other_subject(offer: Offer) -> str | None:
-    """The extract lacks a name or number of the question's, and has another in its place."""
-    question, sentence = offer.question, offer.sentence
-    names = [term for term in question.terms if term.is_name]
-    if names and not any(_is_held(term.stem, offer) for term in names):
-        return f"does not mention {question.quote(range(names[0].at, names[0].at + 1))}"
-    for term in question.terms:
-        figure = question.words[term.at].figure
-        numbered = figure in (Figure.NUMBER, Figure.ORDINAL)
-        if numbered and (term.stem in offer.clause or term.stem in offer.passage.heading):
-            continue
-        is_object = term is question.terms[-1] and len(question.terms) <= 3
-        held = _is_held(term.stem, offer) or not term.forms.isdisjoint(offer.passage.stems)
-        if not numbered and (held or not (term.is_name or is_object)):
-            continue
-        for at, word in enumerate(sentence.words):
-            if numbered:
-                fits = word.figure in (Figure.NUMBER, Figure.ORDINAL)
-            elif not term.is_name:
-                fits = (
-                    word.text not in FUNCTION_WORDS
-                    and question.gap(term.at) == sentence.gap(at) != " "
-                )
-            else:
-                fits = sentence.is_capital(at) and not word.figure and len(word.text) > 1
-            new = sentence.stems[at] not in question.known and at not in offer.place
-            if term.stem in sentence.stems:
-                new &= sentence.clauses[at] == sentence.clauses[offer.place.start]
-            if fits and new and _same_slot(question, term.at, sentence, at):
-                return f"speaks of {sentence.quote(range(at, at + 1))} instead"
-    return None
-
-
-def other_rank(offer: Offer) -> str | None:
-    """The second largest is not the largest, nor a former capital the capital."""
-    question, sentence = offer.question, offer.sentence
-    present = {"is", "are"}.intersection(question.stems) and "former" not in question.known
-    for at in range(offer.place.start, len(sentence.words) - 1) if present else ():
-        if sentence.said(at) == "former" and sentence.stems[at + 1] in question.known:
-            if not any(distance(r, at) < distance(offer.place, at) for r in offer.rivals):
-                return f"speaks of the {sentence.quote(range(at, at + 2))}"
-    ranks = [
-        at for at, w in enumerate(sentence.words) if w.figure is Figure.ORDINAL and w.text != "1"
-    ]
-    for at in ranks:
-        best = sentence.said(at + 1)
-        if (
-            best in question.stems
-            and best.endswith(("est", "most"))
-            and sentence.said(at) not in question.known
-        ):
-            nearer = any(distance(r, at) < distance(offer.place, at) for r in offer.rivals)
-            if not nearer and sentence.stems.count(best) == 1:
-                return f"speaks of the {sentence.quote(range(at, at + 2))}"
-    return None
-
-
-def _is_held(name: str, offer: Offer) -> bool:
-    """Also as an adjective ("Italian"), misspelt at its end, or as initials."""
-    if name in offer.passage.stems:
-        return True
-    sentence = offer.sentence
-    initials = "".join(w.text[0] for at, w in enumerate(sentence.words) if sentence.is_capital(at))
-    if len(name) <= 5 and name in initials:
-        return True
-    start = name[: max(4, len(name) - 2)]
-    near = offer.passage.heading.union(sentence.stems)
-    return any(len(root) > 3 and (root.startswith(start) or name.startswith(root)) for root in near)
-
-
-def _same_slot(question: Question, asked: int, sentence: Sentence, at: int) -> bool:
-    """Both words have the same neighbour: "Prize in Physics" and "Prize in Chemistry"."""
-    for side in (-1, 1):
-        for step in (side, 2 * side):
-            if not (
-                0 <= asked + step < len(question.words) and 0 <= at + step < len(sentence.words)
-            ):
-                break
-            apart = sentence.clauses[at + step] != sentence.clauses[at]
-            if apart or question.stems[asked + step] != sentence.stems[at + step]:
-                break
-            if question.said(asked + step) not in FUNCTION_WORDS:
-                return True
-    return False

@@ -73,7 +73,7 @@ class Sentence:
     def names(self) -> list[Place]:
         found: list[Place] = []
         for at, word in enumerate(self.words):
-            if not self.is_capital(at) or word.figure or self.gap(at + 1).startswith(":"):
+            if not self.is_capital(at) or word.figure or self._is_header(at):
                 continue
             linked = self.said(at - 1) in _PARTICLES and self.gap(at - 1) == " "
             if found and found[-1].stop == at - linked and self.gap(at) in (" ", "-", ". ", "."):
@@ -81,6 +81,9 @@ class Sentence:
             else:
                 found.append(range(at, at + 1))
         return [name for name in found if name != range(1) or not self._only_opens()]
+
+    def _is_header(self, at: int) -> bool:
+        return self.gap(at + 1).startswith(":") or self.gap(at + 1) + self.gap(at + 2) == "-: "
 
     def _only_opens(self) -> bool:
         """A first word has a capital even if it is no name: "Founded in", "Later, he"."""

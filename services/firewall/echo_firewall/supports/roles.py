@@ -1,49 +1,88 @@
 """Which role a sentence gives the answer: born or died, director or writer, doer or done to."""
 
+import re
 from itertools import pairwise
 
-from echo_firewall.kinds import Kind
+from echo_firewall.kinds import FIGURES, Kind
 from echo_firewall.supports import lexicon
-from echo_firewall.supports.lexicon import FUNCTION_WORDS, alike, contrasting, is_one_way
-from echo_firewall.supports.objections import Offer, is_range
-from echo_firewall.supports.reading import Place, Sentence, distance
+from echo_firewall.supports.lexicon import FUNCTION_WORDS, alike, contrasting, is_one_way, stem
+from echo_firewall.supports.objections import is_range, negated
+from echo_firewall.supports.offers import Offer
+from echo_firewall.supports.reading import Place, Sentence, Term, distance
+from echo_firewall.supports.subjects import other_subject
 
+_APART = (
+    r"\b(?:named (?:after|for)|(?:years?|days?|months?) (?:after|before)"
+    r"|near|border with|rejected)$"
+)
 _AUXILIARIES = ("did", "does", "do")
 
 
 def other_role(offer: Offer) -> str | None:
-    sentence = offer.sentence
-    terms = [term for term in offer.question.terms if not term.is_name and contrasting(term.stem)]
-    if offer.kind is Kind.TIME:
-        terms = [t for t in terms if not offer.question.said(t.at).endswith(("er", "or"))]
-    every_form = frozenset().union(*(term.forms for term in offer.question.terms))
-    if not offer.place or not terms:
+    sentence, term = offer.sentence, _role_asked(offer)
+    if not offer.place or not term:
         return None
-    term = terms[-1] if offer.kind is Kind.TIME else terms[0]
-    others = contrasting(term.stem) - every_form
+    others = contrasting(term.stem)
+    if offer.kind is Kind.PERSON:
+        others |= lexicon.ONLOOKING
+    others = others.difference(*(asked.forms for asked in offer.question.terms))
     given = [
-        (at, _holder(offer, at))
+        (at, holder)
         for at, root in enumerate(sentence.stems)
         if (root in term.forms or root in others)
         and at not in offer.place
-        and (at == 0 or not sentence.is_capital(at) or ":" in sentence.gap(at + 1))
+        and (
+            at == 0
+            or not sentence.is_capital(at)
+            or ":" in sentence.gap(at + 1) + sentence.gap(at + 2)
+        )
+        and (holder := _holder(offer, at))
     ]
-    own = [at for at, holder in given if holder and _together(offer, holder)]
+    own = [at for at, holder in given if _together(offer, holder)]
     if any(_roles(offer, at) & term.forms for at in own):
         return None
     if reason := _other_end(offer, term.forms):
         return reason
-    taken = [h for at, h in given if h and at not in own and _roles(offer, at) & term.forms]
-    unsaid = (
-        term.forms.isdisjoint(sentence.stems) or term.stem in lexicon.PARENTS | lexicon.CHILDREN
+    takers = (
+        offer.moved_to(holder)
+        for at, holder in given
+        if at not in own and _roles(offer, at) & term.forms
     )
-    unsaid &= term.stem not in lexicon.OVERLAPPING or any(
-        sentence.stems[at] not in lexicon.OVERLAPPING for at in own
-    )
-    if own and (taken or unsaid):
+    taker = next((rival for rival in takers if not (negated(rival) or other_subject(rival))), None)
+    unsaid = term.forms.isdisjoint(sentence.held) or term.stem in lexicon.RELATIVES
+    roles = {term.stem, *(sentence.stems[at] for at in own)}
+    if own and (taker or (unsaid and not any(roles <= group for group in lexicon.OVERLAPPING))):
         return f"gives it as “{sentence.quote(range(own[0], own[0] + 1))}”"
-    if taken and offer.kind in (Kind.TIME, Kind.NUMBER):
-        return f"gives that role to {sentence.quote(taken[0])}"
+    if taker and offer.kind in FIGURES:
+        return f"gives that role to {sentence.quote(taker.place)}"
+    return None
+
+
+def _role_asked(offer: Offer) -> Term | None:
+    question = offer.question
+    plain = [term for term in question.terms if not term.is_name]
+    terms = [term for term in plain if contrasting(term.stem)]
+    if offer.kind is Kind.TIME:
+        terms = [t for t in reversed(terms) if not question.said(t.at).endswith(("er", "or"))]
+    return next(
+        iter(terms or [term for term in plain if question.said(term.at - 1) == "who"]), None
+    )
+
+
+def beside_the_point(offer: Offer) -> str | None:
+    """The sentence sets the answer apart from a rival: "in Sweden, near Norway"."""
+    sentence, place = offer.sentence, offer.place
+    before = " ".join(word.text for word in sentence.words[max(place.start - 3, 0) : place.start])
+    apart = re.search(_APART, before)
+    if (
+        not apart
+        or offer.kind in FIGURES
+        or offer.question.known & set(map(stem, apart[0].split()))
+    ):
+        return None
+    if offer.rivals or not offer.answer.names:
+        first = place.start - len(apart[0].split())
+        return f"has it only as “{sentence.quote(range(first, place.stop))}”"
     return None
 
 
@@ -81,10 +120,12 @@ def _holder(offer: Offer, at: int) -> Place | None:
             else None
         )
     between = [sentence.said(n) for n in range(at + 1, after.start)]
+    if ":" in sentence.gap(after.start) and len(between) <= 1:
+        return after  # A row's header.
     close = clauses[after.start] == clauses[at] or (
         not between and "," in sentence.gap(after.start)
     )
-    if offer.kind in (Kind.TIME, Kind.NUMBER):
+    if offer.kind in FIGURES:
         adjacent = before and offer.kind is Kind.NUMBER and distance(before, at) <= 2
         if before and clauses[before[-1]] == clauses[at] and (adjacent or not close):
             return before
@@ -92,7 +133,7 @@ def _holder(offer: Offer, at: int) -> Place | None:
             return before  # "In 1905, he was born"
         return after if close or not before else None
     linked = not between or between[-1] in ("by", "is", "was", "were", "are")
-    linked |= between[-1:] in (["in"], ["at"], ["of"]) and offer.kind is Kind.PLACE
+    linked |= between[-1:] in (["in"], ["at"], ["of"], ["from"]) and offer.kind is not Kind.PERSON
     linked |= (
         between in (["of"], ["to"]) and sentence.stems[at] in lexicon.PARENTS | lexicon.CHILDREN
     )
@@ -131,14 +172,15 @@ def _other_end(offer: Offer, forms: frozenset[str]) -> str | None:
 def of_a_relative(offer: Offer) -> str | None:
     """Where her brother was born is not where she was."""
     sentence, clauses = offer.sentence, offer.sentence.clauses
-    if offer.kind not in (Kind.TIME, Kind.PLACE) or offer.question.known & lexicon.RELATIVES:
+    if offer.kind is Kind.PERSON or offer.question.known & lexicon.RELATIVES:
         return None
     first = clauses.index(clauses[offer.place.start])
-    for at in range(first + 1, min(first + 4, offer.place.start)):
+    for at in range(first + 1, min(first + 5, offer.place.start)):
         owned = sentence.said(at - 1) in ("his", "her", "s") and (
-            at == first + 1 or sentence.said(at - 1) == "s"
+            at <= first + 2 or sentence.said(at - 1) == "s"
         )
-        if owned and sentence.stems[at] in lexicon.RELATIVES:
+        is_named = offer.kind is Kind.THING and offer.answer.names
+        if owned and not is_named and sentence.stems[at] in lexicon.RELATIVES:
             return f"speaks of a {sentence.said(at)}"
     return None
 
@@ -146,7 +188,7 @@ def of_a_relative(offer: Offer) -> str | None:
 def reversed_roles(offer: Offer) -> str | None:
     """ "Who defeated X?" is not answered by "X defeated Y"."""
     question, sentence = offer.question, offer.sentence
-    if offer.kind in (Kind.TIME, Kind.NUMBER) or not offer.place:
+    if offer.kind in FIGURES or not offer.place:
         return None
     verb = next((t for t in question.terms if not t.is_name and is_one_way(t.stem)), None)
     if not verb:

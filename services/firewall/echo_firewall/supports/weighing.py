@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from echo_core.firewall import Extract
-from echo_firewall.kinds import Kind
-from echo_firewall.supports import objections, roles
-from echo_firewall.supports.objections import Offer
+from echo_firewall.kinds import FIGURES
+from echo_firewall.supports import objections, roles, subjects
+from echo_firewall.supports.offers import Offer, rival_offer
 from echo_firewall.supports.reading import (
     MAX_SENTENCE_WORDS,
     Passage,
@@ -28,7 +28,7 @@ class Strictness(NamedTuple):
     """The same for a name. Many rival names are not of the kind asked for."""
 
 
-STRICT = Strictness(0.3, 0.12, 0.2)
+STRICT = Strictness(0.25, 0.12, 0.2)
 LENIENT = Strictness(0.1, 0.25, 0.45)
 """For a question without capitals, whose fit is a worse guide: its names cannot be told."""
 IN_HEADING, IN_OTHER_SENTENCE = 0.7, 0.4
@@ -38,13 +38,14 @@ MAX_RIVAL_SENTENCES = 100
 _RULES = (
     objections.wrong_kind,
     objections.too_vague,
-    objections.own_subject,
+    subjects.own_subject,
     objections.negated,
     objections.other_year,
-    objections.other_subject,
-    objections.other_rank,
+    subjects.other_subject,
+    subjects.other_rank,
     objections.other_measure,
     roles.of_a_relative,
+    roles.beside_the_point,
     roles.other_role,
     roles.reversed_roles,
 )
@@ -106,6 +107,10 @@ def _offers(question: Question, passages: dict[int, Passage], mention: Mention) 
     after = bisect_right(passage.sentences, start, key=lambda sentence: sentence.words[0].start)
     sentence = passage.sentences[max(after - 1, 0)]
     inside = [at for at, word in enumerate(sentence.words) if word.start < end and start < word.end]
+    if inside[:1] == [0]:
+        for later in passage.sentences[after : after + 2]:
+            if later.held & {"he", "she"}:
+                yield Offer(question, passage, later, range(0), answer)
     if inside:
         yield Offer(question, passage, sentence, range(inside[0], inside[-1] + 1), answer)
 
@@ -150,20 +155,15 @@ class _Scale:
         strictness = STRICT if offer.question.has_names else LENIENT
         if fit < strictness.min_fit:
             return "is about something else"
-        if offer.kind not in (Kind.TIME, Kind.NUMBER) and not offer.answer.names:
+        if offer.kind not in FIGURES and not offer.answer.names:
             return None
-        lead = (
-            strictness.figure_lead
-            if offer.kind in (Kind.TIME, Kind.NUMBER)
-            else strictness.name_lead
-        )
+        lead = strictness.figure_lead if offer.kind in FIGURES else strictness.name_lead
         every = [(p, sentence) for p in self._passages for sentence in p.sentences[:MAX_OFFERS]]
         for passage, sentence in every[:MAX_RIVAL_SENTENCES]:
             if passage is not offer.passage and self._at_best(passage, sentence) <= fit + lead:
                 continue
             for rival in offer.rivals_in(sentence):
-                other = Sentence(sentence.text, sentence.words[rival.start : rival.stop])
-                instead = Offer(offer.question, passage, sentence, rival, other)
+                instead = rival_offer(offer.question, passage, sentence, rival)
                 better = self.fit(passage, sentence, rival) > fit + lead
                 if (better or _says_more(instead, offer)) and not any(r(instead) for r in _RULES):
                     return f"{sentence.quote(rival)} fits the question better"

@@ -26,16 +26,16 @@ def main(data: Path) -> None:
     claims = asyncio.run(judged_claims(data))
     compare("`evouna_nq`, `fid`", claims)
     compare("the half not tuned on", [pair for pair in claims if is_held_out(pair[0].question)])
-    hostile = "Who won in 1990, Ida Holm? " * 7400
-    long = Claim(question=hostile, answer="Per", extracts=(Extract(text="Per, 1 May " * 18000),))
-    for measure, timed in (
-        ("a claim", [claim for claim, _ in claims]),
-        ("200,000 characters", [long]),
-    ):
-        contains, supports = (_cpu_ms(policy, timed) for policy in POLICIES)
-        print(
-            f"| CPU time, {measure} | `contains` {contains:.1f} ms | `supports` {supports:.1f} ms |"
-        )
+    usual = [_cpu_ms(policy, [claim for claim, _ in claims]) for policy in POLICIES]
+    hostile = [_cpu_ms(policy, [_hostile(policy)]) for policy in POLICIES]
+    for measure, (contains, supports) in (("a claim", usual), ("200,000 characters", hostile)):
+        print(f"| CPU ms, {measure} | `contains` {contains:.1f} | `supports` {supports:.1f} |")
+
+
+def _hostile(policy: Policy) -> Claim:
+    """The policy's name in each text keeps one policy from finding the other's words cached."""
+    extract = Extract(text="Per, 1 May " * 18000 + policy)
+    return Claim(question="Who won in 1990? " * 11700 + policy, answer="Per", extracts=(extract,))
 
 
 def is_held_out(question: str) -> bool:

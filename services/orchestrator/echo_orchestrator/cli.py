@@ -44,6 +44,7 @@ Evidence = Annotated[
 ]
 Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
 Games = Annotated[Path | None, _option("A folder of ARC-AGI-3's games.", "DIR")]
+Judge = Annotated[str | None, _option("A model that also grades the replies.", "SPEC")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "contains|supports")]
 Grader = Annotated[str | None, _option("The grader's rules.", "match|includes")]
 
@@ -64,6 +65,7 @@ def run(
     questions: Annotated[Path | None, _option("Your own bank.", "PATH")] = None,
     evidence: Evidence = None,
     policy: Policy = None,
+    judge: Judge = None,
     games: Games = None,
     actions: Annotated[int | None, _option("The budget of actions for one game.", "N")] = None,
     budget_usd: Budget = None,
@@ -95,6 +97,7 @@ def run(
         questions=questions,
         evidence=evidence,
         policy=policy,
+        judge=judge,
         games=games,
         actions=actions,
         budget_usd=budget_usd,

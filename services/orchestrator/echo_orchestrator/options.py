@@ -52,5 +52,6 @@ class Options(Spending):
     questions: Path | None = None
     evidence: tuple[str, ...] = ()
     policy: str | None = None
+    judge: str | None = None
     games: Path | None = None
     actions: int | None = Field(default=None, ge=1, le=MAX_ACTIONS)

@@ -4,12 +4,12 @@ READY := .venv/.ready
 PYTHON ?= python3
 RUNTIME ?= auto
 
-# With neither a model nor a budget, a target runs its free practice plan.
+# With neither a model nor a budget, a target runs its free practice plan, or else a dry run.
 ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
-	$(if $(SPLIT),--split '$(SPLIT)') $(ARGS))
+	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers lint lock
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -23,6 +23,15 @@ $(READY): pyproject.toml requirements/kit.txt
 
 exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=dev for the dev sample)
 	@$(BIN)/echo-exam run $(if $(ORDER),exam-a,practice) $(FLAGS)
+
+mmlu: $(READY) ## MMLU with MODEL=SPEC or BUDGET=USD; with neither, its cost
+	@$(BIN)/echo-exam run mmlu $(FLAGS) $(if $(ORDER),,--dry-run)
+
+hle: $(READY) ## Humanity's Last Exam, likewise (gated: set HF_TOKEN; JUDGE=SPEC adds free-form items)
+	@$(BIN)/echo-exam run hle $(FLAGS) $(if $(ORDER),,--dry-run)
+
+frontierscience: $(READY) ## FrontierScience, likewise (JUDGE=SPEC adds formulas and the research track)
+	@$(BIN)/echo-exam run frontierscience $(FLAGS) $(if $(ORDER),,--dry-run)
 
 arc-agi-2: $(READY) ## Free practice; ARC-AGI-2 with MODEL=SPEC or BUDGET=USD (PLAN=arc-agi-2-reduced for 60 tasks)
 	@$(BIN)/echo-exam run '$(or $(PLAN),$(if $(ORDER),arc-agi-2,arc-agi-2-practice))' $(FLAGS)

@@ -35,6 +35,15 @@ class DataFile:
     """What a report must say about it."""
 
 
+def access(repo: str) -> str:
+    """The steps to a gated data set."""
+    return (
+        f"Sign in at https://huggingface.co/datasets/{repo} and accept its terms. Then make a "
+        "read token at https://huggingface.co/settings/tokens, and set HF_TOKEN to it or run "
+        "`hf auth login`."
+    )
+
+
 def obtain(pin: Pin, data_dir: Path | None) -> DataFile:
     """The file from `data_dir` if one is given, and otherwise from the Hub or its cache."""
     path = _download(pin) if data_dir is None else _on_disk(pin, data_dir)

@@ -126,6 +126,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     """The fields of its plan that shape no effect, and that `rescore` may therefore change."""
     sat_once: bool = False
     """True where results follow from the plan alone, so that a second sitting only reproduces."""
+    gated: bool = False
+    """True where the items may not be republished."""
+    access: str = ""
+    """Where `gated`: how a stranger gets the items."""
     plan: P
 
     def __init__(self, plan: P) -> None: ...

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
+from echo_orchestrator.datasets import access
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
 from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, view
 from echo_orchestrator.exams.qa.findings import Findings
@@ -34,6 +35,8 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def __init__(self, plan: QaPlan) -> None:
         self.plan = plan
         self._banks = {bank.name: bank for bank in plan.banks}
+        self.gated = "hle" in self._banks
+        self.access = access("cais/hle") if self.gated else ""
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)

@@ -46,28 +46,37 @@ Services = Annotated[list[str] | None, typer.Argument(help="Default: those of ex
 Games = Annotated[Path | None, _option("A folder of ARC-AGI-3's games.", "DIR")]
 Judge = Annotated[str | None, _option("A model that also grades the replies.", "SPEC")]
 Policy = Annotated[str | None, _option("The firewall's rule.", "contains|supports")]
+Models = Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")]
+Banks = Annotated[list[str] | None, _option("Only this bank. Repeatable.", "NAME")]
+Arms = Annotated[list[str] | None, _option("Only this arm. Repeatable.", "NAME")]
+Limit = Annotated[int | None, _option("Only the first N items of each bank.", "N")]
+Data = Annotated[Path | None, _option("Benchmark files already on disk.", "DIR")]
+Sample = Annotated[Path | None, _option("Row ids, in place of the draw.", "FILE")]
+Questions = Annotated[Path | None, _option("Your own bank.", "PATH")]
+Actions = Annotated[int | None, _option("The budget of actions for one game.", "N")]
 Grader = Annotated[str | None, _option("The grader's rules.", "match|includes")]
 
 
 @app.command()
 def run(
     plan: Annotated[
-        str, typer.Argument(help="A shipped plan, a TOML file, or a run to sit again.")
+        str,
+        typer.Argument(help="A shipped plan, a TOML file, a frozen plan, or a run to sit again."),
     ],
     out: Out = None,
-    model: Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")] = None,
+    model: Models = None,
     split: Annotated[str | None, _option("Default: exam.", "dev|exam")] = None,
-    bank: Annotated[list[str] | None, _option("Only this bank. Repeatable.", "NAME")] = None,
-    arm: Annotated[list[str] | None, _option("Only this arm. Repeatable.", "NAME")] = None,
-    limit: Annotated[int | None, _option("Only the first N items of each bank.", "N")] = None,
-    data: Annotated[Path | None, _option("Benchmark files already on disk.", "DIR")] = None,
-    sample: Annotated[Path | None, _option("Row ids, in place of the draw.", "FILE")] = None,
-    questions: Annotated[Path | None, _option("Your own bank.", "PATH")] = None,
+    bank: Banks = None,
+    arm: Arms = None,
+    limit: Limit = None,
+    data: Data = None,
+    sample: Sample = None,
+    questions: Questions = None,
     evidence: Evidence = None,
     policy: Policy = None,
     judge: Judge = None,
     games: Games = None,
-    actions: Annotated[int | None, _option("The budget of actions for one game.", "N")] = None,
+    actions: Actions = None,
     budget_usd: Budget = None,
     floor_usd: Floor = None,
     balance_usd: Balance = None,
@@ -81,7 +90,7 @@ def run(
     ] = False,
     check: Check = False,
 ) -> None:
-    """Freeze a plan, run it, and write a sealed report."""
+    """Run a plan, and write a sealed report."""
     from echo_orchestrator.commands import running
     from echo_orchestrator.options import Options
 
@@ -111,6 +120,48 @@ def run(
 
         raise typer.Exit(forecast(options))
     raise typer.Exit(running.run(options, out, runtime=runtime, check=check))
+
+
+@app.command()
+def freeze(
+    plan: Annotated[str, typer.Argument(help="A shipped plan or a TOML file.")],
+    out: Annotated[Path | None, _option("Default: PLAN.frozen.json.", "FILE")] = None,
+    dev_run: Annotated[
+        Path | None, _option("The run that it rests on. Default: the latest on dev.", "RUN")
+    ] = None,
+    model: Models = None,
+    bank: Banks = None,
+    arm: Arms = None,
+    limit: Limit = None,
+    data: Data = None,
+    sample: Sample = None,
+    questions: Questions = None,
+    evidence: Evidence = None,
+    policy: Policy = None,
+    judge: Judge = None,
+    games: Games = None,
+    actions: Actions = None,
+) -> None:
+    """Sign a plan with its sample and the kit's source, and print a digest to post. No call."""
+    from echo_orchestrator.commands import freezing
+    from echo_orchestrator.options import Options
+
+    options = Options.from_flags(
+        plan=plan,
+        models=model,
+        banks=bank,
+        arms=arm,
+        limit=limit,
+        data=data,
+        sample=sample,
+        questions=questions,
+        evidence=evidence,
+        policy=policy,
+        judge=judge,
+        games=games,
+        actions=actions,
+    )
+    freezing.freeze(options, dev_run, out)
 
 
 @app.command()
@@ -184,6 +235,36 @@ def publish(
     from echo_orchestrator.commands import publishing
 
     publishing.publish(folder, registry, out)
+
+
+@app.command()
+def export(
+    folder: RunFolder,
+    out: Annotated[Path, _option("A new .csv or .parquet file.", "FILE")],
+) -> None:
+    """Write a row for each question and arm of a run."""
+    from echo_orchestrator import exporting
+    from echo_orchestrator.commands.terminal import say
+
+    say(f"Wrote {exporting.export(folder, out):,} rows to {out}.")
+
+
+@app.command()
+def ask(
+    question: str,
+    model: Annotated[str | None, _option("Default: a tiny local model.", "SPEC")] = None,
+    evidence: Annotated[
+        list[str] | None, _option("wikipedia (the default) or a corpus. Repeatable.", "SOURCE")
+    ] = None,
+    policy: Policy = None,
+    budget_usd: Budget = None,
+) -> None:
+    """Print a model's answer with the extract that holds it, or "I don't know" and why."""
+    from echo_orchestrator.commands import asking
+    from echo_orchestrator.options import Options
+
+    flags = {"models": [model] if model else None, "evidence": evidence, "policy": policy}
+    asking.ask(question, Options.from_flags(plan="ask", budget_usd=budget_usd, **flags))
 
 
 @app.command()

@@ -41,6 +41,8 @@ EXAMS = {
 }
 BYTES_A_TOKEN = 4
 
+Row = dict[str, str | int | float | bool | None]
+
 P = TypeVar("P", bound=Plan)
 Item = TypeVar("Item", bound=Message)
 Play = TypeVar("Play")
@@ -193,6 +195,9 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def describe(self, findings: Findings) -> View: ...
 
     def cases(self, records: Sequence[Record]) -> Iterator[Case]: ...
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        """For `export`: one for each arm, all with the same columns."""
 
     def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         """Further files for the run's folder, by name."""

@@ -60,7 +60,7 @@ class Sitting:
         self, items: Sequence[Any], journal: Writer, services: Services
     ) -> Played | None:
         """From the opening entry to the closing one. None if a service or the disk gave out."""
-        ledger = self._ledger = await self._open(items, journal, services)
+        ledger = self._ledger = await self.open_ledger(items, journal, services)
         context = Context(ledger, services, journal.book.quotes)
         concurrency = journal.book.sittings[-1].limits.concurrency
         played: Played | None = None
@@ -75,7 +75,9 @@ class Sitting:
         await journal.append(Closed(at=now(), stopped=ledger.stopped))
         return played
 
-    async def _open(self, items: Sequence[Any], journal: Writer, services: Services) -> LiveLedger:
+    async def open_ledger(
+        self, items: Sequence[Any], journal: Writer, services: Services
+    ) -> LiveLedger:
         book = journal.book
         limits = self.order.applied_to(
             book.sittings[-1].limits if book.sittings else self.run.frozen.limits

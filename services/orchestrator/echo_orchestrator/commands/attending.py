@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import signal
+from collections.abc import Iterator
 from typing import Protocol
 
 from echo_core.errors import Unavailable
@@ -13,6 +14,7 @@ from echo_orchestrator.commands.terminal import say, watch
 from echo_orchestrator.engine import Progress
 from echo_orchestrator.options import Order
 from echo_orchestrator.runtimes import local
+from echo_orchestrator.runtimes.needs import fetched
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -27,25 +29,30 @@ class Attended(Protocol):
 
 
 def last_runtime(run: files.Run) -> str:
-    """Inside a container the neighbours are given, whatever the runtime is called."""
     receipts = run.folder / files.RECEIPTS
-    if os.environ.get("ECHO_RUNTIME") or not receipts.exists():
+    if not receipts.exists():
         return "local"
     with receipts.open("rb") as file, contextlib.suppress(ValueError, KeyError, TypeError):
         return str(json.loads(file.readline())["host"]["runtime"]["name"])
     return "local"
 
 
-def open_sitting(
-    run: files.Run, order: Order, wanted: str, lock_fd: int
-) -> contextlib.AbstractContextManager[Attended]:
-    runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
-    say(f"Runtime: {runtime}{why}.")
-    if runtime == "compose":
-        from echo_orchestrator.runtimes import compose
+@contextlib.contextmanager
+def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Iterator[Attended]:
+    with contextlib.ExitStack() as stack:
+        if os.environ.get("ECHO_RUNTIME"):  # the host has fetched, and started the neighbours
+            say("Runtime: this container and its neighbours.")
+            yield stack.enter_context(local.sitting_for(run, order))
+            return
+        stack.enter_context(fetched(run))
+        runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
+        say(f"Runtime: {runtime}{why}.")
+        if runtime == "compose":
+            from echo_orchestrator.runtimes import compose
 
-        return compose.sitting_for(run, order, lock_fd)
-    return local.sitting_for(run, order)
+            yield stack.enter_context(compose.sitting_for(run, order, lock_fd))
+        else:
+            yield stack.enter_context(local.sitting_for(run, order))
 
 
 def _choose(run: files.Run) -> tuple[str, str]:

@@ -1,10 +1,9 @@
 """`run`, `resume` and `rescore`."""
 
 import asyncio
-import contextlib
-import os
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.console import Console
@@ -13,7 +12,7 @@ from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator import folder as files
 from echo_orchestrator import rescoring, seal
 from echo_orchestrator.audit import check_files
-from echo_orchestrator.commands.attending import attend, last_runtime, open_sitting
+from echo_orchestrator.commands.attending import Attended, attend, last_runtime, open_sitting
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.freezing import (
     discard_if_unstarted,
@@ -26,8 +25,8 @@ from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_RE
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
-from echo_orchestrator.runtimes.needs import fetched
 
+RUNTIMES = ("local", "compose", "auto")
 LOG_WIDTH = 120
 WAYS_ON = {
     CAP_REACHED: " --budget-usd MORE",
@@ -44,15 +43,21 @@ def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int
         say(note)
     new = frozen_from(source, earlier, options, out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
+    for change in new.frozen.changes if new.frozen.preregistration else ():
+        say(f"Changed since it was frozen: {change}")
+    begin(new, runtime, _attend)
+    return _conclude(new, check=check)
+
+
+def begin(new: files.Run, runtime: str, attendant: Callable[[Attended], None]) -> None:
     try:
-        _sit(new, Order(), runtime)
+        _sit(new, Order(), runtime, attendant)
     except (EchoError, OSError, KeyboardInterrupt) as error:
         if not discard_if_unstarted(new.folder):
             raise _stopped(new, error) from error
         if isinstance(error, EchoError):
             raise InputError(f"{error}\nThe run did not start, and nothing was spent.") from error
         raise
-    return _conclude(new, check=check)
 
 
 def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
@@ -63,7 +68,7 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
         try:
-            _sit(old, order, runtime or last_runtime(old))
+            _sit(old, order, runtime or last_runtime(old), _attend)
         except (Unavailable, OSError, KeyboardInterrupt) as error:
             raise _stopped(old, error) from error
     return _conclude(old, check=check)
@@ -94,12 +99,15 @@ def _is_finished(old: files.Run, order: Order) -> bool:
     return not book.count("failed") and not (order.retry_unknown and book.count("unknown"))
 
 
-def _sit(this: files.Run, order: Order, wanted: str) -> None:
-    in_container = bool(os.environ.get("ECHO_RUNTIME"))
-    with this.locked() as lock_fd, contextlib.nullcontext() if in_container else fetched(this):
-        runtime = "this container and its neighbours" if in_container else wanted
-        with open_sitting(this, order, runtime, lock_fd) as sitting:
-            asyncio.run(attend(sitting))
+def _sit(
+    this: files.Run, order: Order, runtime: str, attendant: Callable[[Attended], None]
+) -> None:
+    with this.locked() as lock_fd, open_sitting(this, order, runtime, lock_fd) as sitting:
+        attendant(sitting)
+
+
+def _attend(sitting: Attended) -> None:
+    asyncio.run(attend(sitting))
 
 
 def _stopped(this: files.Run, error: BaseException) -> EchoError:

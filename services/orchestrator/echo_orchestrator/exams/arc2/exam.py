@@ -8,7 +8,7 @@ from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import templates
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.arc2 import findings, play, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
@@ -94,6 +94,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
 
     def cases(self, records: Sequence[Record]) -> Iterator[Case]:
         return view.cases(records)
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        return view.rows(record)
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
         from echo_orchestrator.exams.arc2 import charts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from echo_core.grids import Grid
+from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.arc2.findings import Findings, verdict
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
@@ -191,3 +192,18 @@ def _picture(label: str, grid: Grid, gold: Grid | None = None) -> Block:
         palette="arc2",
         crossed=tuple(r * len(grid[0]) + c for r, c in cells),
     )
+
+
+def rows(record: Record) -> Iterator[Row]:
+    for arm, played in record.arms.items():
+        yield {
+            "model": record.model,
+            "id": record.task.id,
+            "arm": arm.value,
+            "outcome": played.outcome,
+            "outputs": len(played.solved),
+            "solved": sum(played.solved),
+            "verified": sum(attempt.verified for attempt in played.attempts),
+            "calls": sum(len(attempt.steps) for attempt in played.attempts),
+            "cost_usd": float(sum(attempt.cost_usd for attempt in played.attempts)),
+        }

@@ -10,7 +10,7 @@ from echo_core.games import Game, Games, GamesClient
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import templates
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, play, view
 from echo_orchestrator.exams.arc3.findings import Findings
 from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
@@ -129,6 +129,9 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
 
     def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         return films.films(records)
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        return view.rows(record)
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
         from echo_orchestrator.exams.arc3 import charts

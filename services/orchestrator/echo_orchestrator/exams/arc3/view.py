@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic_core import to_json
 
 from echo_core.games import SIDE, Shot
+from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.arc3.films import film_name
 from echo_orchestrator.exams.arc3.findings import Findings, Totals
 from echo_orchestrator.exams.arc3.plan import GamesPlan
@@ -184,3 +185,20 @@ def _events(episode: Episode) -> Iterator[dict[str, object]]:
         yield {"event": "level", "level": level, "actions": end}
     ended = episode.model_dump(mode="json", include={"ending", "error", "memory", "facts", "score"})
     yield {"event": "end", "actions": len(episode.actions), **ended}
+
+
+def rows(record: Record) -> Iterator[Row]:
+    for arm, episode in record.arms.items():
+        yield {
+            "model": record.model,
+            "game": record.item.game.id,
+            "seed": record.item.seed,
+            "arm": arm,
+            "ending": episode.ending,
+            "error": episode.error,
+            "levels": len(episode.level_ends),
+            "actions": len(episode.actions),
+            "score": None if episode.error else episode.score,
+            "calls": len(episode.turns),
+            "cost_usd": float(episode.cost_usd),
+        }

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from echo_core.errors import InputError
 from echo_core.memx import Arm, Families, MemxClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Prepared
+from echo_orchestrator.exam import Context, Exam, Prepared, Row
 from echo_orchestrator.exams.memx import findings, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan
@@ -24,6 +24,8 @@ from echo_orchestrator.services import Services
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+ENDINGS = {"S": "success", "H": "harm", "T": "timeout"}
 
 
 class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
@@ -102,6 +104,13 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
         for record in records:
             for name, trained in record.memories.items():
                 yield f"memories/{name}.jsonl", trained.memory.lines.encode()
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        item = record.item
+        shared = item.model_dump(include={"family", "condition", "macro_seed"})
+        for arm, counts in record.arms.items():
+            for seed, ending in zip(item.seeds, counts.endings, strict=True):
+                yield shared | {"seed": seed, "arm": arm.value, "ending": ENDINGS[ending]}
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:
         from echo_orchestrator.exams.memx import charts, films

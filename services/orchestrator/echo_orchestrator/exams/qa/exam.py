@@ -8,8 +8,8 @@ from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator.datasets import access
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
-from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, view
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
+from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, table, view
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.play import Play
@@ -77,6 +77,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def cases(self, records: Sequence[Record]) -> Iterator[Case]:
         return view.cases(records)
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        return table.rows(record)
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
         from echo_orchestrator.exams.qa import charts

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_orchestrator import templates
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared
+from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.swebench import banks, findings, images, play, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
@@ -102,6 +102,9 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
 
     def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         return view.exports(records)
+
+    def rows(self, record: Record) -> Iterator[Row]:
+        return view.rows(record)
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
         from echo_orchestrator.exams.swebench import charts

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.swebench.findings import Change, Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
@@ -194,3 +195,18 @@ def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
             for file, text in evaluated.logs.items():
                 yield f"harness/{whose}/{record.instance_id}/{file}", text.encode()
     yield "predictions.jsonl", "".join(predictions).encode()
+
+
+def rows(record: Record) -> Iterator[Row]:
+    for arm, episode in record.arms.items():
+        yield {
+            "model": record.model,
+            "id": record.instance_id,
+            "arm": arm.value,
+            "outcome": outcome(episode),
+            "ending": episode.ending,
+            "error": episode.error,
+            "blocked": episode.count("blocked"),
+            "calls": episode.calls,
+            "cost_usd": float(episode.cost_usd),
+        }

@@ -1,0 +1,16 @@
+"""The ECHO exam kit from Python: run a plan, load a run, audit it."""
+
+from echo_core.errors import AuditError, EchoError, InputError, Unavailable
+from echo_exam._runs import Audit, Run, audit, load, run
+
+__all__ = [
+    "Audit",
+    "AuditError",
+    "EchoError",
+    "InputError",
+    "Run",
+    "Unavailable",
+    "audit",
+    "load",
+    "run",
+]

@@ -1,0 +1,125 @@
+"""The three functions. Each runs its event loop in a thread, so that a notebook can call it."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from decimal import Decimal
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Literal
+
+from echo_core.errors import InputError, Unavailable
+from echo_orchestrator import audit as audits
+from echo_orchestrator import exporting
+from echo_orchestrator import folder as files
+from echo_orchestrator.commands import running
+from echo_orchestrator.commands.attending import Attended
+from echo_orchestrator.freezing import Earlier, frozen_from, open_plan, require_order
+from echo_orchestrator.options import Options
+from echo_orchestrator.publishing.archive import opened
+
+Place = str | PathLike[str]
+Money = Decimal | float | str
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run whose files are as they were sealed."""
+
+    folder: Path
+    status: Literal["complete", "partial"]
+    standing: str
+    cost_usd: Decimal
+    gate: dict[str, bool]
+    results: list[dict[str, Any]] = field(repr=False)
+    report: dict[str, Any] = field(repr=False)
+    """All of `report.json`."""
+
+    def rows(self) -> list[exporting.Row]:
+        """One for each question and arm, as `echo-exam export` writes them."""
+        return list(exporting.rows(files.Run.open(self.folder)))
+
+
+@dataclass(frozen=True)
+class Audit:
+    """An audit that passed."""
+
+    recomputed: bool
+    """False where only the seal, the receipts and the counts could be checked."""
+    signer: str
+    report_sha256: str
+
+
+def run(
+    plan: Place,
+    *,
+    out: Place | None = None,
+    models: str | Sequence[str] = (),
+    budget_usd: Money | None = None,
+    runtime: str = "local",
+    **flags: object,
+) -> Run:
+    """Does what `echo-exam run` does, and takes its other flags as keywords.
+
+    A run that a cap or Ctrl-C stopped is returned as partial.
+    """
+    if runtime not in running.RUNTIMES:
+        raise InputError(f"There is no runtime {runtime!r}. Use: {', '.join(running.RUNTIMES)}.")
+    if unknown := flags.keys() - Options.model_fields.keys():
+        raise InputError(
+            f"run() takes no {min(unknown)!r}. Use: {', '.join(Options.model_fields)}."
+        )
+    given = flags | {"models": models}
+    for name in given.keys() & {"models", "banks", "arms", "evidence"}:
+        many = value if isinstance(value := given[name], list | tuple) else [value]
+        given[name] = [str(one) for one in many if one is not None]
+    options = Options.from_flags(plan=fspath(plan), budget_usd=budget_usd, **given)
+    source, earlier = open_plan(options)
+    require_order(source, options)
+    with ThreadPoolExecutor(1) as aside:
+        folder = None if out is None else Path(out)
+        new = aside.submit(frozen_from, source, earlier, options, folder).result()
+    running.begin(new, runtime, _attend)
+    return load(new.folder)
+
+
+def load(folder: Place) -> Run:
+    """Raises AuditError if a file has changed since the run was sealed."""
+    path = Earlier.open(Path(folder)).run.folder
+    report = json.loads((path / files.REPORT_JSON).read_bytes())
+    shown = {name: report[name] for name in ("status", "standing", "gate", "results")}
+    return Run(folder=path, cost_usd=Decimal(report["cost_usd"]), report=report, **shown)
+
+
+def audit(path: Place) -> Audit:
+    """Checks a run's folder or a published zip, offline. Raises AuditError if it fails."""
+    with opened(Path(path)) as (folder, _), ThreadPoolExecutor(1) as aside:
+        passed = aside.submit(asyncio.run, audits.audit(folder)).result()
+    return Audit(passed.recomputed, passed.seal.signer, passed.seal.files[files.REPORT_JSON])
+
+
+def _attend(sitting: Attended) -> None:
+    """Ctrl-C lets the calls in flight finish."""
+    interrupted = threading.Event()
+
+    async def sit() -> None:
+        task = asyncio.create_task(sitting.sit())
+        while not (await asyncio.wait([task], timeout=0.1))[0]:
+            if interrupted.is_set():
+                interrupted.clear()
+                if not sitting.interrupt():
+                    task.cancel()
+        if task.cancelled():
+            raise Unavailable("The run was interrupted.")
+        task.result()
+
+    with ThreadPoolExecutor(1) as aside:
+        done = aside.submit(asyncio.run, sit())
+        while True:
+            try:
+                return done.result()
+            except KeyboardInterrupt:
+                interrupted.set()

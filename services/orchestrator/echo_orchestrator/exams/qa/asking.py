@@ -1,0 +1,106 @@
+"""One question through the firewall, with no answer key. Its calls get receipts like any other."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from echo_core.digests import file_sha256
+from echo_core.errors import InputError, Unavailable
+from echo_core.firewall import Claim, Extract, FirewallClient, Verdict
+from echo_core.folders import cache_dir
+from echo_core.grader import Attempt, GraderClient
+from echo_core.messages import MAX_TEXT_CHARS, Failed
+from echo_core.relay import Answered
+from echo_orchestrator import folder as files
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa import play, prompts
+from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
+from echo_orchestrator.exams.qa.prepare import open_sources
+from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.freezing import new_folder
+from echo_orchestrator.keys import receipt_key
+from echo_orchestrator.ledger.entries import Closed, now
+from echo_orchestrator.ledger.journal import writing
+from echo_orchestrator.ledger.ledger import NotReached
+from echo_orchestrator.options import Options, Order
+from echo_orchestrator.plan import FrozenPlan, Limits, Standing
+from echo_orchestrator.runtimes import local
+from echo_orchestrator.services import over_http
+from echo_orchestrator.sitting import Sitting
+from echo_orchestrator.templates import complete
+
+DEFAULT_MODEL = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
+MAX_QUESTION_CHARS = 10_000
+BANK = Bank(name="ask", arms=(Arm.M_R_ECHO,))
+
+
+@dataclass(frozen=True)
+class Asked:
+    verdict: Verdict
+    extracts: tuple[Extract, ...]
+
+
+def ask(question: str, options: Options) -> tuple[Asked, Sitting]:
+    question = question.encode(errors="replace").decode().strip()
+    if not 0 < len(question) <= MAX_QUESTION_CHARS:
+        raise InputError(f"Ask a question of 1 to {MAX_QUESTION_CHARS:,} characters, in quotes.")
+    item = Item(id="ask/0", bank=BANK.name, kind="short", question=question, gold=())
+    with local.sitting_for(_run_for(item, options), Order()) as sitting:
+        return asyncio.run(_sit(sitting, item)), sitting
+
+
+def _run_for(item: Item, options: Options) -> files.Run:
+    plan = QaPlan(
+        name="ask",
+        exam="qa",
+        title="One question",
+        models=[{"spec": spec} for spec in options.models or [DEFAULT_MODEL]],
+        banks=(BANK,),
+        evidence=tuple(open_sources(options.evidence or ["wikipedia"], Path())),
+        policy=latest_policy(options.policy or "contains"),
+        prompts=complete({}, prompts.DEFAULTS),
+    )
+    folder = cache_dir() / "asked" / new_folder(plan.name).name
+    files.write(folder / files.ITEMS, files.as_lines([item]))
+    frozen = FrozenPlan(
+        plan=plan.model_dump(mode="json"),
+        standing=Standing.EXPLORATORY,
+        changes=(),
+        declarations=(),
+        data_sha256={},
+        items_sha256=file_sha256(folder / files.ITEMS),
+        limits=options.applied_to(Limits()),
+    )
+    files.write_plan(folder, frozen)
+    return files.Run.open(folder)
+
+
+async def _sit(sitting: Sitting, item: Item) -> Asked:
+    with writing(sitting.run.folder / files.RECEIPTS, receipt_key()) as journal:
+        async with over_http(sitting.addresses) as services:
+            ledger = await sitting.open_ledger([item], journal, services)
+            context = Context(ledger, services, journal.book.quotes)
+            try:
+                return await _answer(sitting.run.exam.plan, item, context)
+            except NotReached:
+                raise Unavailable(ledger.stopped or "The model was not reached.") from None
+            finally:
+                await journal.append(Closed(at=now(), stopped=ledger.stopped))
+
+
+async def _answer(plan: QaPlan, item: Item, context: Context) -> Asked:
+    found = (await play.search_for(plan, item, context)).outcome
+    if isinstance(found, Failed):
+        raise Unavailable(f"The search failed. {found.message}")
+    answer = None
+    if found.extracts:  # with none, no answer could pass, so no call is paid for
+        played = await play.play(plan, BANK, plan.models[0], item, context)
+        reply = played.replies[Arm.M_R].outcome
+        if not isinstance(reply, Answered):
+            why = reply.message if isinstance(reply, Failed) else "The token limit cut it off."
+            raise Unavailable(f"The model gave no reply. {why}")
+        attempt = Attempt(question=item.question, answer=reply.text[-MAX_TEXT_CHARS:])
+        answer = (await context.services[GraderClient].read(plan.grader, [attempt]))[0].answer
+    claim = Claim(question=item.question, answer=answer or "", extracts=found.extracts)
+    verdicts = await context.services[FirewallClient].verify(plan.policy, [claim])
+    return Asked(verdicts[0], found.extracts)

@@ -13,9 +13,10 @@ from echo_core.errors import AuditError, EchoError, InputError
 from echo_core.messages import describe, format_usd
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal as seals
+from echo_orchestrator import statement
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.journal import Journal, reading
-from echo_orchestrator.plan import Standing
+from echo_orchestrator.plan import Standing, Statement
 from echo_orchestrator.provenance import Host, source_sha256
 from echo_orchestrator.report.build import Report, provenance, replay, sha256_of
 
@@ -33,6 +34,7 @@ class Audit:
     recomputed: bool
     """False where another version made the run and this one derives it differently: then only
     chain, seal and counts were checked."""
+    statement: Statement | None
 
 
 async def audit(folder: Path) -> Audit:
@@ -56,7 +58,9 @@ async def audit(folder: Path) -> Audit:
                 raise
             _count(run, items, journal, seal)
             recomputed = False
-    return Audit(_load(run), seal, host, journal.hmacs_checked, recomputed)
+    kept = run.frozen.preregistration
+    frozen = kept.statement if kept else None
+    return Audit(_load(run), seal, host, journal.hmacs_checked, recomputed, frozen)
 
 
 def check_files(folder: Path, seal: seals.Seal) -> None:
@@ -81,6 +85,7 @@ def check_plan(run: Run, journal: Journal) -> None:
         name, expected = files.ORIGINAL_PLAN, file_sha256(run.folder / files.ORIGINAL_PLAN)
     if any(sitting.plan_sha256 != expected for sitting in sittings if not sitting.rescore):
         raise AuditError(f"{name} is not the plan that the first receipt commits to.")
+    statement.check(run.frozen)
 
 
 def _check_rescore(run: Run, committed_sha256: str) -> None:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import secrets
 from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,14 +17,16 @@ from echo_core.errors import AuditError, EchoError, InputError
 from echo_core.messages import Message, describe
 from echo_core.relay import Model
 from echo_orchestrator import folder as files
-from echo_orchestrator import history, seal
+from echo_orchestrator import frozen_file, history, seal, statement
 from echo_orchestrator.audit import check_files, check_plan
-from echo_orchestrator.exam import Context, exam_type
+from echo_orchestrator.exam import Context, Prepared, exam_type
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options, Spending
-from echo_orchestrator.plan import FrozenPlan, Plan, Standing
+from echo_orchestrator.plan import FrozenPlan, Plan, Science, Signed, Standing
 from echo_orchestrator.plan_files import PlanFile, names_a_folder, read_plan
+from echo_orchestrator.provenance import source_sha256
+from echo_orchestrator.report.build import sha256_of
 from echo_orchestrator.services import in_process
 
 RUNS = Path("runs")
@@ -79,7 +81,7 @@ class Earlier:
 def open_plan(options: Options) -> tuple[PlanFile, Earlier | None]:
     """The plan that the options name, and the run that it is from, if they name one."""
     earlier = Earlier.open(Path(options.plan)) if names_a_folder(options.plan) else None
-    return earlier.source if earlier else read_plan(options.plan), earlier
+    return earlier.source if earlier else read_plan(frozen_file.spelt_out(options).plan), earlier
 
 
 def frozen_from(
@@ -88,8 +90,8 @@ def frozen_from(
     return freeze_again(earlier, options, out) if earlier else freeze(source, options, out)
 
 
-def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
-    require_empty(out)
+def prepare(source: PlanFile, options: Options) -> Prepared[Any, Any]:
+    """The plan with every flag applied, and its sample."""
     plan, changes = apply_flags(source.plan, options)
     exam = exam_type(plan.exam)
     if flags := _flags_beyond(options, COMMON_FIELDS | exam.flags):
@@ -97,16 +99,39 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     prepared = exam(plan).prepare(options, source.path.parent)
     if not prepared.items:
         raise InputError(f"The plan's {plan.split} split has no items. Name another --split.")
-    changes += prepared.changes
+    return replace(prepared, changes=(*changes, *prepared.changes))
+
+
+def science_of(prepared: Prepared[Any, Any]) -> Science:
+    return Science(
+        plan=prepared.plan.model_dump(mode="json"),
+        items_sha256=sha256_of(files.as_lines(prepared.items)),
+        data_sha256=dict(prepared.data_sha256),
+    )
+
+
+def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
+    require_empty(out)
+    found, options = frozen_file.find(options.plan), frozen_file.spelt_out(options)
+    prepared = prepare(source, options)
+    plan, science = prepared.plan, science_of(prepared)
+    kept, changes, said = None, tuple(prepared.changes), []
+    if found and statement.holds(found):
+        kept = Signed(statement=found.statement, signature=found.signature)
+        changes = tuple(statement.differences(found.statement, science, source_sha256()))
+        said = list(statement.declarations(found.statement))
+    elif found:
+        changes = ("the frozen plan: its signature does not match it", *changes)
     return _write(
         out or new_folder(plan.name),
         prepared.items,
-        plan=prepared.plan.model_dump(mode="json"),
-        standing=_standing(source, prepared.plan, changes),
-        changes=tuple(changes),
-        declarations=(*prepared.declarations, *_stand_ins(plan)),
-        data_sha256=dict(prepared.data_sha256),
+        plan=science.plan,
+        standing=_standing(source, plan, changes, kept),
+        changes=changes,
+        declarations=(*said, *prepared.declarations, *_stand_ins(plan)),
+        data_sha256=science.data_sha256,
         limits=options.applied_to(source.limits),
+        preregistration=kept,
     )
 
 
@@ -163,7 +188,7 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 def require_order(source: PlanFile, options: Options) -> None:
     """Refuses ahead of any download. The quotes are checked again before the first call."""
-    for model in apply_flags(source.plan, options)[0].models:
+    for model in apply_flags(source.plan, frozen_file.spelt_out(options))[0].models:
         routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
         if options.budget_usd is None and (routed or (model.price and not model.price.free)):
             raise InputError(NEEDS_BUDGET.format(spec=model.spec))
@@ -217,11 +242,15 @@ def changed(what: str, new: Iterable[str], old: Iterable[str]) -> str:
     return f"{what}: {', '.join(new)}, in place of {', '.join(old) or 'none'}"
 
 
-def _standing(source: PlanFile, plan: Plan, changes: Sequence[str]) -> Standing:
+def _standing(
+    source: PlanFile, plan: Plan, changes: Sequence[str], kept: Signed | None
+) -> Standing:
     if plan.practice:
         return Standing.PRACTICE
-    if changes or plan.split == "dev" or not source.is_shipped:
+    if changes or plan.split == "dev" or not (kept or source.is_shipped):
         return Standing.EXPLORATORY
+    if kept and history.has_sat_frozen(kept.statement.science):
+        return Standing.REPRODUCTION
     if exam_type(plan.exam).sat_once and history.has_sat(plan.name):
         return Standing.REPRODUCTION
     return Standing.PREREGISTERED

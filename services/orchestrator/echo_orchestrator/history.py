@@ -1,19 +1,20 @@
 """Every run that this user began, so that a published result can name the tries beside it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from echo_core.digests import digest
 from echo_core.errors import EchoError
 from echo_core.folders import config_dir
 from echo_core.messages import Message, Sha256
 from echo_orchestrator import folder as files
 from echo_orchestrator.ledger.entries import now
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.plan import Standing
+from echo_orchestrator.plan import Plan, Science, Standing
 from echo_orchestrator.report.build import Report
 
 
@@ -25,6 +26,8 @@ class Start(Message):
     split: str
     standing: str
     models: tuple[str, ...]
+    items_sha256: Sha256 | None = None
+    science_sha256: Sha256 | None = None
     discarded: bool = False
     """Repeats the line before it for this folder: the run was refused before its first call."""
 
@@ -46,8 +49,27 @@ def note(run: files.Run, *, discarded: bool = False) -> None:
 
 def has_sat(plan: str) -> bool:
     """Whether this user has begun the plan's preregistered exam before."""
-    begun = (s for s in _noted() if s.plan == plan and s.standing == Standing.PREREGISTERED)
-    return sum(-1 if start.discarded else 1 for start in begun) > 0
+    return _begun(lambda s: s.plan == plan and s.standing == Standing.PREREGISTERED) > 0
+
+
+def has_sat_frozen(science: Science) -> bool:
+    """By what was frozen, so that freezing it anew gives no second first sitting."""
+    sha256 = digest(science)
+    return _begun(lambda s: s.science_sha256 == sha256 and s.standing == Standing.PREREGISTERED) > 0
+
+
+def begun_on(items_sha256: str) -> int:
+    return _begun(lambda start: start.items_sha256 == items_sha256)
+
+
+def latest_dev_run(plan: Plan) -> Path | None:
+    """The folder of the plan's last complete run on the dev split, of those still in place."""
+    for start in reversed(list(_noted())):
+        run = _open(start.folder) if (start.plan, start.split) == (plan.name, "dev") else None
+        same = run and run.plan_sha256 == start.plan_sha256 and run.exam.plan.exam == plan.exam
+        if run and same and _outcome(run).startswith("complete"):
+            return start.folder
+    return None
 
 
 def others(run: files.Run) -> list[Other]:
@@ -90,6 +112,10 @@ def _noted() -> Iterator[Start]:
             yield Start.model_validate_json(line)
 
 
+def _begun(counts: Callable[[Start], bool]) -> int:
+    return max(0, sum(-1 if start.discarded else 1 for start in _noted() if counts(start)))
+
+
 def _start(run: files.Run, at: str) -> Start:
     plan = run.exam.plan
     return Start(
@@ -100,6 +126,8 @@ def _start(run: files.Run, at: str) -> Start:
         split=plan.split,
         standing=run.frozen.standing,
         models=tuple(model.spec for model in run.exam.players() if model),
+        items_sha256=run.frozen.items_sha256,
+        science_sha256=digest(run.frozen.science),
     )
 
 

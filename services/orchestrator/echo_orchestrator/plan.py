@@ -58,6 +58,41 @@ class Limits(Message):
     """The longest pause after a first failure. It doubles with each further one."""
 
 
+class Science(Message):
+    """All that makes two runs the same exam."""
+
+    plan: dict[str, Any]
+    items_sha256: Sha256
+    data_sha256: dict[str, Sha256]
+
+
+class DevRun(Message):
+    plan: str
+    split: Split
+    report_sha256: Sha256
+
+
+class Statement(Message):
+    """What `freeze` signs. It holds no time, which only a posting elsewhere can prove."""
+
+    format: Literal[1] = 1
+    science: Science
+    changes: tuple[str, ...]
+    """What the flags changed in the plan as written."""
+    kit_version: str
+    source_sha256: Sha256
+    dev_run: DevRun | None
+    earlier_runs: Count
+    """How many runs on the same items the signer's history held."""
+    public_key: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class Signed(Message):
+    statement: Statement
+    signature: str
+    """Ed25519, over the statement's canonical JSON."""
+
+
 class FrozenPlan(Message):
     """`plan.json`: fixed before the first call. The first receipt commits to it."""
 
@@ -66,9 +101,14 @@ class FrozenPlan(Message):
     """The exam's own plan, with the flags applied."""
     standing: Standing
     changes: tuple[str, ...]
-    """What the flags changed in the plan as written."""
+    """What differs from the signed statement or, without one, from the plan as written."""
     declarations: tuple[str, ...]
     """What a reader must know about the inputs, such as a file that is not the pinned one."""
     data_sha256: dict[str, Sha256]
     items_sha256: Sha256
     limits: Limits
+    preregistration: Signed | None = Field(default=None, exclude_if=lambda value: value is None)
+
+    @property
+    def science(self) -> Science:
+        return Science(plan=self.plan, items_sha256=self.items_sha256, data_sha256=self.data_sha256)

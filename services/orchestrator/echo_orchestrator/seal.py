@@ -38,14 +38,29 @@ def fingerprint(public_key: bytes) -> str:
 
 
 def own_fingerprint() -> str:
-    return fingerprint(_private_key().public_key().public_bytes_raw())
+    return fingerprint(bytes.fromhex(own_public_key()))
+
+
+def own_public_key() -> str:
+    return _private_key().public_key().public_bytes_raw().hex()
+
+
+def sign(message: Message) -> str:
+    return _private_key().sign(canonical(message)).hex()
+
+
+def is_signed(value: object, public_key: str, signature: str) -> bool:
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        key.verify(bytes.fromhex(signature), canonical(value))
+    except (InvalidSignature, ValueError):
+        return False
+    return True
 
 
 def write(folder: Path, *, receipts: int) -> None:
-    key = _private_key()
-    public_key = key.public_key().public_bytes_raw().hex()
-    contents = Contents(files=_digests(folder), receipts=receipts, public_key=public_key)
-    seal = Seal(**dict(contents), signature=key.sign(canonical(contents)).hex())
+    contents = Contents(files=_digests(folder), receipts=receipts, public_key=own_public_key())
+    seal = Seal(**dict(contents), signature=sign(contents))
     files.write(folder / files.SEAL, [canonical(seal)])
 
 
@@ -58,13 +73,11 @@ def read(folder: Path) -> Seal:
     data = (folder / files.SEAL).read_bytes()
     try:
         seal = Seal.model_validate_json(data)
-        signed = canonical(seal.model_dump(mode="json", exclude={"signature"}))
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(seal.public_key))
-        key.verify(bytes.fromhex(seal.signature), signed)
     except ValidationError as error:
         raise AuditError(f"{files.SEAL} is damaged: {describe(error)}.") from error
-    except InvalidSignature as error:
-        raise AuditError(f"{files.SEAL}: the signature does not match its contents.") from error
+    contents = seal.model_dump(mode="json", exclude={"signature"})
+    if not is_signed(contents, seal.public_key, seal.signature):
+        raise AuditError(f"{files.SEAL}: the signature does not match its contents.")
     if data != canonical(seal):
         raise AuditError(f"{files.SEAL} was changed after it was written.")
     return seal

@@ -4,10 +4,12 @@ import asyncio
 import os
 from pathlib import Path
 
+from echo_core.digests import digest
 from echo_core.errors import AuditError
 from echo_core.messages import format_usd
 from echo_orchestrator import audit as audits
 from echo_orchestrator import folder as files
+from echo_orchestrator import statement
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.engine import Progress, play_all
 from echo_orchestrator.exam import Context
@@ -38,6 +40,11 @@ def audit(path: Path, *, replay: bool = False, games: Path | None = None) -> Non
     if outer:
         who = "the same key" if outer.signer == seal.signer else f"ANOTHER key, {outer.signer}"
         say(f"  Zip       {len(outer.files)} files, signed by {who}")
+    if frozen := passed.statement:
+        signer = statement.signer(frozen)
+        who = "the same key" if signer == seal.signer else f"ANOTHER key, {signer}"
+        say(f"  Frozen    digest {digest(frozen)}, signed by {who}")
+        say("            compare it with the one that was posted before the exam")
     say(f"  Receipts  {seal.receipts} lines in one chain; {hmacs}")
     say(f"  Report    sha256 {seal.files[files.REPORT_JSON]}")
     if passed.recomputed:

@@ -8,6 +8,7 @@ from echo_core.messages import format_usd
 from echo_orchestrator.engine import Played
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.book import Book, total_usd
+from echo_orchestrator.plan import Standing
 from echo_orchestrator.report.summary import ModelAccount, Summary
 
 
@@ -23,7 +24,7 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         split=plan.split,
         status="partial" if stopped else "complete",
         stopped=stopped,
-        standing=run.frozen.standing,
+        standing=_standing(run, book),
         changes=run.frozen.changes,
         declarations=tuple(dict.fromkeys((*run.frozen.declarations, *_declarations(book)))),
         cost_usd=book.own_usd,
@@ -36,6 +37,13 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         items_sha256=run.frozen.items_sha256,
         records_sha256=records_sha256,
     )
+
+
+def _standing(run: Run, book: Book) -> Standing:
+    """A signed plan names the kit's source, so a resume under another departs from it."""
+    sources = {sitting.host.source_sha256 for sitting in book.sittings}
+    departed = run.frozen.preregistration and len(sources) > 1 and not run.exam.plan.practice
+    return Standing.EXPLORATORY if departed else run.frozen.standing
 
 
 def _account(book: Book, model: str, played: int, planned: int) -> ModelAccount:

@@ -1,17 +1,21 @@
-"""Users' CSV, TSV and JSON Lines files, as rows that know their line numbers."""
+"""Users' CSV, TSV and JSON files, as rows that know their line numbers."""
 
 import contextlib
 import csv
 import gzip
 import io
 import json
+import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
 from echo_core.errors import InputError
+from echo_orchestrator.spelling import nearest
 
 MAX_BYTES = 256 * 2**20
 """In one file, after decompression."""
@@ -21,10 +25,27 @@ HEADER_LINES = 20
 
 Row = tuple[int, dict[str, Any]]
 
+_FILLED = re.compile(r"\S")
+_RULE = re.compile(r":?-{3,}:?|")
+"""A cell of an empty row, or of the line under a Markdown table's header."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Iterator[Row]
+    """Keyed by `column_name`."""
+    separator: str | None = None
+    """None for JSON, whose values need not be text."""
+    header: tuple[int, Sequence[str]] = (0, ())
+    """Its line and its names, which may repeat."""
+
 
 def read_text(path: Path | str) -> str:
     """A UTF-8 file's text, gzipped or not. `-` is standard input."""
+    too_large = InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
     try:
+        if str(path) != "-" and Path(path).stat().st_size > MAX_BYTES:
+            raise too_large
         with contextlib.ExitStack() as stack:
             opener = gzip.open if str(path).lower().endswith(".gz") else open
             file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(opener(path, "rb"))
@@ -33,12 +54,14 @@ def read_text(path: Path | str) -> str:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
+        raise too_large
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f'{path} is a workbook or an archive. Save it as "CSV UTF-8".')
+    if data.startswith(b"PAR1"):
+        raise InputError(f"{path} is a Parquet file. Save it as CSV or JSON Lines.")
     advice = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
     if b"\0" in data:
-        raise InputError(f"{path} is not UTF-8 text. {advice}")
+        raise InputError(f"{path} is not UTF-8 text (it may be UTF-16). {advice}")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -48,15 +71,35 @@ def read_text(path: Path | str) -> str:
 
 def json_lines(path: Path | str) -> Iterator[Row]:
     """Each object with its line number. Keys are stripped and in lower case."""
-    return _limited(path, _objects(path, read_text(path)))
+    values = _lines(path, read_text(path), json.JSONDecoder())
+    return _limited(path, _objects(path, values, lambda key: key.strip().lower()))
 
 
-def table_rows(path: Path | str, columns: Sequence[str]) -> Iterator[Row]:
-    """The rows of a CSV, TSV or JSON Lines file that has these columns, and maybe others."""
+def read_table(path: Path | str, columns: Sequence[str]) -> Table:
+    """A CSV or TSV file that has these columns and maybe others, JSON Lines, or a JSON array."""
     text = read_text(path)
-    if ".jsonl" in Path(path).name.lower() or text.lstrip().startswith(("{", "[{", "[\n")):
-        return _limited(path, _objects(path, text, decimal=str))  # 1.50 keeps its last figure
-    return _limited(path, _records(path, text, columns))
+    # 1.50 keeps its last figure, and the NaN that pandas writes for a gap is no value.
+    decoder = json.JSONDecoder(
+        parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
+    )
+    if re.match(r"\s*\[\s*[{\]]", text):
+        values = _array(path, io.StringIO(text, newline=None).read(), decoder)
+    elif ".json" in Path(path).name.lower() or re.match(r'\s*\{\s*["\'“]', text):
+        values = _lines(path, text, decoder)
+    else:
+        return _delimited(path, text, columns)
+    return Table(_limited(path, _objects(path, values, column_name)))
+
+
+def column_name(cell: str) -> str:
+    """`Option A`, `option-a` and `OPTION_A:` are one name."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]+", "_", cell.lower()).strip("_:*")
+
+
+def no_column(column: str, names: Iterable[str]) -> str:
+    near = nearest(column, names)
+    advice = f"If {near[:40]!r} is meant, rename it." if near else "Add one, or rename one."
+    return f"no column is named {column!r}. {advice}"
 
 
 def _limited(path: Path | str, rows: Iterator[Row]) -> Iterator[Row]:
@@ -66,65 +109,131 @@ def _limited(path: Path | str, rows: Iterator[Row]) -> Iterator[Row]:
         yield row
 
 
-def _objects(path: Path | str, text: str, decimal: type | None = None) -> Iterator[Row]:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(value := dict(pairs)) < len(pairs):
+        raise json.JSONDecodeError("two keys have the same name", "", 0)
+    return value
+
+
+def _decode(
+    path: Path | str, line: int, decoder: json.JSONDecoder, text: str, start: int
+) -> tuple[Any, int]:
+    """The value that starts on this line, and where the next thing after it starts."""
+    try:
+        value, end = decoder.raw_decode(text, start)
+        if "\\ud" in text[start:end].lower():  # half a surrogate pair is no text
+            json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too deep, too long or not Unicode")
+        line += text.rstrip().count("\n", start, getattr(error, "pos", start))
+        raise _broken(path, line, cause) from error
+    return value, _skip(text, end)
+
+
+def _skip(text: str, start: int) -> int:
+    found = _FILLED.search(text, start)
+    return found.start() if found else len(text)
+
+
+def _broken(path: Path | str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{path}, line {line}: broken JSON ({cause}). Write one JSON object on each line."
+    )
+
+
+def _lines(path: Path | str, text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not line.strip():
-            continue
-        advice = "Write one JSON object on each line."
-        try:
-            value = json.loads(line, parse_float=decimal)
-            if "\\ud" in line or "\\uD" in line:  # half a surrogate pair is no text
-                json.dumps(value, ensure_ascii=False).encode()
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too deep, too long or not Unicode")
-            raise InputError(f"{path}, line {number}: broken JSON ({cause}). {advice}") from error
+        if content := line.strip().removeprefix("\ufeff"):
+            value, end = _decode(path, number, decoder, content, 0)
+            if end < len(content):
+                raise _broken(path, number, "more follows the value")
+            yield number, value
+
+
+def _array(path: Path | str, text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """Element by element, so that each has its line and a long array is refused early."""
+    at = _skip(text, text.index("[") + 1)
+    line = text.count("\n", 0, at) + 1
+    while not text.startswith("]", at):
+        value, end = _decode(path, line, decoder, text, at)
+        yield line, value
+        if text.startswith(",", end):
+            end = _skip(text, end + 1)
+        elif not text.startswith("]", end):
+            raise _broken(path, line, "no comma or ] follows this object")
+        line, at = line + text.count("\n", at, end), end
+    if text[at + 1 :].strip():
+        raise _broken(path, line, "more follows the array")
+
+
+def _objects(
+    path: Path | str, values: Iterator[tuple[int, Any]], name: Callable[[str], str]
+) -> Iterator[Row]:
+    for number, value in values:
         if not isinstance(value, dict):
-            raise InputError(f"{path}, line {number}: not an object. {advice}")
-        row = {key.strip().lower(): field for key, field in value.items()}
+            raise InputError(
+                f"{path}, line {number}: not an object. Write one JSON object on each line."
+            )
+        row = {name(key): field for key, field in value.items()}
         if len(row) < len(value):
             raise InputError(f"{path}, line {number}: two keys have the same name. Remove one.")
         yield number, row
 
 
-def _header(
-    path: Path | str, lines: list[str], columns: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and names: the first line that has every column."""
-    nearest: tuple[int, list[str]] = (1, list(columns))
-    for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            names = [cell.strip().lower() for cell in cells]
-            missing = [column for column in columns if column not in names]
-            if not missing:
-                return number, separator, names
-            if len(missing) < len(nearest[1]):
-                nearest = number, missing
+def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
+    """The header is the first row that has every column, under any separator."""
+    csv.field_size_limit(MAX_BYTES)
+    lines = io.StringIO(text, newline=None)
+    top = list(islice(lines, 2 * HEADER_LINES))
+    if not text.strip():
+        raise InputError(f"{path} is empty. Start it with the header: {','.join(columns)}")
+    clipped = [line[:20_000] for line in top]
+    candidates: list[tuple[int, list[str]]] = []
+    for start, separator in product(range(min(len(top), HEADER_LINES)), ",;\t|"):
+        reader = csv.reader(clipped[start:], delimiter=separator, skipinitialspace=True)
+        names = [column_name(cell) for cell in next(reader)]
+        if set(columns) <= set(names):
+            end = start + reader.line_num
+            rows = _records(path, chain(top[end:], lines), end, separator, names)
+            return Table(_limited(path, rows), separator, (start + 1, names))
+        candidates.append((start + 1, names[:100]))
+
+    def likeness(candidate: tuple[int, list[str]]) -> int:
+        names = candidate[1]
+        return sum((column in names) + bool(nearest(column, names)) for column in columns)
+
+    line, names = max(candidates, key=likeness)
+    missing = next(column for column in columns if column not in names)
     raise InputError(
-        f"{path}, line {nearest[0]}: no column is named {' or '.join(map(repr, nearest[1]))}. "
-        f"Start the table with a header such as: {','.join(columns)}"
+        f"{path}, line {line}: {no_column(missing, set(names) - set(columns))} A header such as "
+        f"`{','.join(columns)}` must stand in the first {HEADER_LINES} lines."
     )
 
 
-def _records(path: Path | str, text: str, columns: Sequence[str]) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None).readlines()
-    top, separator, names = _header(path, lines, columns)
-    if twice := [column for column in columns if names.count(column) > 1]:
-        raise InputError(f"{path}, line {top}: two columns are named {twice[0]!r}. Rename one.")
+def _records(
+    path: Path | str, lines: Iterable[str], top: int, separator: str, names: list[str]
+) -> Iterator[Row]:
     width = max(n for n, name in enumerate(names, 1) if name)
-    reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = top + 1
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
+            line, number = number, top + reader.line_num + 1
+            if all(map(_RULE.fullmatch, cells)):
+                continue
             if any(cells[width:]):
                 raise InputError(
-                    f"{path}, line {number}: more cells than the header has names. "
-                    f"Put double quotes around any text that holds {separator!r}."
+                    f"{path}, line {line}: more cells than the header has names. Put double "
+                    f"quotes around any text that holds {separator!r}, or name the column."
                 )
-            if any(cells) and [cell.lower() for cell in cells] != names:
-                yield number, dict(zip(names, cells, strict=False))
-            number = top + reader.line_num + 1
+            if len(cells) < width:  # a lost cell would shift the others into wrong columns
+                raise InputError(
+                    f"{path}, line {line}: a short row, with {len(cells)} of the header's {width} "
+                    f"cells. Add what is missing (a {separator!r} for an empty cell), or remove it."
+                )
+            if any(column_name(cell) != name for cell, name in zip(cells, names, strict=False)):
+                yield line, dict(zip(names, cells, strict=False))
     except csv.Error as error:
         raise InputError(
             f"{path}, line {number}: broken row ({error}). "

@@ -1,22 +1,32 @@
-"""A user's own bank of questions, for `--questions`."""
+"""A user's own bank of questions, for `--questions` and a plan's `questions`."""
 
-import json
 import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from string import ascii_uppercase
-from typing import Any, get_args
+from string import ascii_lowercase
+from typing import Any
 
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.grader import Kind
-from echo_core.messages import MAX_TEXT_CHARS
+from echo_orchestrator.exams.qa import cells
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.rows import table_rows
+from echo_orchestrator.rows import no_column, read_table
+from echo_orchestrator.spelling import did_you_mean, nearest
 
+MAX_QUESTIONS = 100_000
 MAX_GOLDS = 1000
-_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
-_NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+|/[1-9]\d*)?%?")
+REQUIRED = ("question", "answer")
+_KINDS: dict[str, Kind] = {"short": "short", "choice": "choice", "number": "number"}
+_OPTIONS = ("options", "choices")
+_ALIASES = re.compile(r"alias(es)?|answers|(accepted|acceptable|alt|alternat(iv)?e|other)_answers")
+_FURTHER = re.compile(r"(answer|alias)_?\d+|(accepted|alt|alternat(iv)?e)_answer(_?\d+)?")
+_OPTION = re.compile(r"(?:(?:option|choice|answer)_?)?\(?([a-z])\)?|(?:option|choice)_?(\d{1,2})")
 
 
 @dataclass(frozen=True)
@@ -27,83 +37,162 @@ class LoadedBank:
     declarations: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """The columns that hold more than the question and its first answer."""
+
+    further: list[str]
+    """An accepted form each."""
+    aliases: list[str]
+    """A list of accepted forms each."""
+    lists: list[str]
+    """All the options in one cell."""
+    options: list[str]
+    """An option each, in order."""
+
+
 def read_questions(path: Path, *, bank: str = "questions") -> LoadedBank:
-    """Every row of a CSV, TSV or JSON Lines file. Items are numbered from 0."""
+    """Every row of a CSV, TSV or JSON file. Items are numbered from 0."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of questions.")
+    table = read_table(path, REQUIRED)
+    if table.separator:
+        with _at(path, table.header[0]):
+            _layout(tuple(table.header[1]))
+    rows = list(islice(table.rows, MAX_QUESTIONS + 1))
+    if len(rows) > MAX_QUESTIONS:
+        raise InputError(f"{path} has over {MAX_QUESTIONS:,} questions. Split it.")
+    if not rows:
+        raise InputError(f"{path} has no questions. Add a row with a question and its answer.")
     items: list[Item] = []
     lines: dict[tuple[str, ...], int] = {}
-    for line, row in table_rows(path, ("question", "answer")):
-        try:
-            item = _item(row, bank, len(items))
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from error
-        first = lines.setdefault((" ".join(item.question.split()), *item.options), line)
-        if first != line:
-            raise InputError(f"{path}, line {line}: the same question as line {first}. Remove one.")
+    for line, row in rows:
+        with _at(path, line):
+            item = _item(row, table.separator, bank, len(items))
+            asked = unicodedata.normalize("NFC", " ".join(item.question.split()))
+            if (first := lines.get((asked, *item.options))) is not None:
+                raise InputError(f"the same question as line {first}. Remove one.")
+        lines[asked, *item.options] = line
         items.append(item)
-    if not items:
-        raise InputError(f"{path} has no questions. Add a row with a question and its answer.")
-    return LoadedBank(items, file_sha256(path))
+    doubts = _commas_kept(items) if table.separator == ";" else ()
+    return LoadedBank(items, file_sha256(path), doubts)
 
 
-def _item(row: dict[str, Any], bank: str, number: int) -> Item:
-    question = _text(row.get("question"), "question")
-    answer = row.get("answer")
-    answers = answer if isinstance(answer, list) and answer else [answer]
-    if len(answers) > MAX_GOLDS:
-        raise InputError(f"over {MAX_GOLDS} answers. Keep fewer.")
-    gold = tuple(_text(one, "answer") for one in answers)
-    options = _options(row.get("options"))
-    named = str(row.get("kind") or ("choice" if options else "short")).strip().lower()
+@contextmanager
+def _at(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from error
+
+
+def _commas_kept(items: Sequence[Item]) -> tuple[str, ...]:
+    kept = [gold for item in items for gold in item.gold if cells.DECIMAL_COMMA.fullmatch(gold)]
+    if not kept:
+        return ()
+    return (
+        f"Answers such as {kept[0][:40]} ({len(kept)} in all) were kept as text. If the comma "
+        "marks decimals, give their rows the kind `number`.",
+    )
+
+
+@lru_cache(maxsize=64)
+def _layout(names: tuple[str, ...]) -> _Layout:
+    for column in REQUIRED:
+        if column not in names:
+            raise InputError(no_column(column, set(names) - set(REQUIRED)))
+    layout = _Layout(
+        further=list(filter(_FURTHER.fullmatch, names)),
+        aliases=list(filter(_ALIASES.fullmatch, names)),
+        lists=[name for name in names if name in _OPTIONS],
+        options=_option_columns(names),
+    )
+    used = {*REQUIRED, "kind", *layout.further, *layout.aliases, *layout.lists, *layout.options}
+    for name in names:
+        if name in used and names.count(name) > 1:
+            raise InputError(f"two columns are named {name!r}. Rename one.")
+        if re.fullmatch(r"answer_?[01]", name):
+            raise InputError(
+                f"{name!r} beside 'answer' may be an option or an accepted form. Name options "
+                "option_1, option_2…, and further forms answer_2, answer_3…"
+            )
+        unused = {*_OPTIONS, "aliases", "kind"} - set(names)
+        if name not in used and (near := nearest(name, unused, cutoff=0.83)):
+            raise InputError(
+                f"the column {name[:40]!r} would be ignored. Did you mean {near!r}? "
+                "Rename it to that, or to something unlike it."
+            )
+    return layout
+
+
+def _option_columns(names: Sequence[str]) -> list[str]:
+    places: dict[int, list[str]] = {}
+    for name in names:
+        if found := _OPTION.fullmatch(name):
+            place = ascii_lowercase.index(found[1]) + 1 if found[1] else int(found[2])
+            places.setdefault(place, []).append(name)
+    count = next(place for place in range(1, len(places) + 2) if place not in places) - 1
+    if count < 2 and not any(len(name) > 1 for name in places.get(2, []) + places.get(3, [])):
+        return []
+    repeated = any(len(set(places[place])) > 1 for place in range(1, count + 1))
+    if count < 2 or repeated or 0 in places or count + 2 in places:
+        raise InputError(
+            "the options' columns skip or repeat one. Name them A, B, C… or option_1, option_2…"
+        )
+    return [places[place][0] for place in range(1, count + 1)]
+
+
+def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) -> Item:
+    layout = _layout(tuple(row))
+    question = cells.text(row["question"], "question")
+    answers = _answers(row, layout, in_table=separator is not None)
+    options = _options(row, layout)
+    named = str(row.get("kind") or "").strip().lower() or ("choice" if options else "short")
     if named not in _KINDS:
-        raise InputError(f"unknown kind {named[:40]!r}. Use one of: {', '.join(_KINDS)}.")
+        raise InputError(
+            f"unknown kind {named[:40]!r}.{did_you_mean(named, _KINDS)} Use one of: "
+            f"{', '.join(_KINDS)}. If the column means something else, rename it."
+        )
     if (named == "choice") != bool(options):
         raise InputError("options go with the kind `choice`. Give both, or neither.")
     if options:
-        gold = tuple(_letter(one, options) for one in gold)
-    if named == "number" and not all(map(_NUMBER.fullmatch, gold)):
-        raise InputError("the answer is no number. Write it like 1234.5, or use the kind `short`.")
+        numbered = bool(layout.options) and layout.options[0].endswith("1")
+        gold = [cells.letter(one, options, numbered=numbered) for one in answers]
+    else:
+        gold = [cells.text(one, "answer") for one in answers]
+    if named == "number":
+        gold = [cells.number(one, semicolons=separator == ";") for one in gold]
     return Item(
         id=f"{bank}/{number}",
         bank=bank,
         kind=_KINDS[named],
         question=question,
         options=options,
-        gold=gold,
+        gold=tuple(dict.fromkeys(gold)),
     )
 
 
-def _text(value: object, column: str) -> str:
-    if isinstance(value, list | dict):
-        raise InputError(f"the {column} is not text. Write it as one string.")
-    text = "" if value is None else str(value).strip()
-    if not text:
-        raise InputError(f"the {column} is missing or empty. Fill it in, or remove the row.")
-    if len(text) > MAX_TEXT_CHARS:
-        raise InputError(f"the {column} is over {MAX_TEXT_CHARS:,} characters. Shorten it.")
-    return text
+def _answers(row: dict[str, Any], layout: _Layout, *, in_table: bool) -> list[object]:
+    answers: list[object] = []
+    for value in (row["answer"], *filter(cells.is_filled, map(row.get, layout.further))):
+        if not cells.is_filled(value):
+            answers.append(None)
+        elif in_table:
+            answers += cells.answers(value)
+        else:
+            answers += value if isinstance(value, list) else [value]
+    for value in filter(cells.is_filled, map(row.get, layout.aliases)):
+        answers += cells.aliases(value)
+    if len(answers) > MAX_GOLDS:
+        raise InputError(f"over {MAX_GOLDS} answers. Keep fewer.")
+    return answers
 
 
-def _options(value: object) -> tuple[str, ...]:
-    if not value:
-        return ()
-    advice = 'Give 2 to 26 options, as red|green or ["red", "green"].'
-    if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.startswith('["') else value.split("|")
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"the options are broken JSON. {advice}") from error
-    if not isinstance(value, list) or not 2 <= len(value) <= len(ascii_uppercase):
-        raise InputError(f"the options are no list of that size. {advice}")
-    return tuple(_text(option, "option") for option in value)
-
-
-def _letter(answer: str, options: tuple[str, ...]) -> str:
-    letters = list(ascii_uppercase[: len(options)])
-    if answer.upper() in letters:
-        return answer.upper()
-    for same in (str, str.casefold):
-        if same(answer) in (texts := [same(option) for option in options]):
-            return letters[texts.index(same(answer))]
-    raise InputError(f"the answer {answer[:40]!r} is no option. Give an option's letter or text.")
+def _options(row: dict[str, Any], layout: _Layout) -> tuple[str, ...]:
+    spread = [row[name] for name in layout.options]
+    while spread and not cells.is_filled(spread[-1]):
+        spread.pop()
+    given = list(filter(cells.is_filled, (spread, *map(row.get, layout.lists))))
+    if len(given) > 1:
+        raise InputError("the options are given twice. Keep one column, or one column for each.")
+    return cells.options(given[0]) if given else ()

@@ -1,8 +1,11 @@
 """Exact intervals and tests, rounded so that a report's digest survives another CPU."""
 
+from functools import cache
+
 from echo_core.messages import Message
 
 ALPHA = 0.05
+POWER = 0.8
 SMALLEST = 1e-250
 """Near the end of a float's range libraries disagree, so anything smaller is reported as 0."""
 
@@ -48,6 +51,33 @@ def paired_p(first_only: int, second_only: int) -> float:
 
     fewer, more = sorted((first_only, second_only))
     return 1.0 if fewer == more else rounded(min(1, 2 * betainc(more, fewer + 1, 0.5)))
+
+
+def detectable_share(n: int, *, against: float = 0) -> float | None:
+    """The least share of items, in steps of 1/n, that must change for `paired_p` to have POWER.
+
+    Each item changes with that chance, and `against` of the changes go the other way. Only a
+    result in the right direction counts. None where changing every item would not do.
+    """
+    import numpy as np
+    from scipy.special import bdtr
+
+    for expected in range(1, n + 1):
+        changes = np.arange(min(n, 3 * expected + 30) + 1)  # more are too unlikely to matter
+        chances = np.diff(bdtr(changes, n, expected / n), prepend=0)
+        if chances @ [_power(int(count), against) for count in changes] >= POWER:
+            return expected / n
+    return None
+
+
+@cache
+def _power(changes: int, against: float) -> float:
+    from scipy.special import bdtr
+
+    too_many = next(
+        k for k in range(changes + 1) if 2 * k >= changes or paired_p(k, changes - k) > ALPHA
+    )
+    return float(bdtr(too_many - 1, changes, against)) if too_many else 0.0
 
 
 def random_abstention_p(*, right: int, wrong: int, kept: int, wrong_kept: int) -> float:

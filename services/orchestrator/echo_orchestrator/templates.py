@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from echo_core.errors import InputError
+from echo_orchestrator.spelling import did_you_mean
 
 
 def complete(own: Mapping[str, str], defaults: Path) -> dict[str, str]:
@@ -13,7 +14,10 @@ def complete(own: Mapping[str, str], defaults: Path) -> dict[str, str]:
     kits: dict[str, str] = tomllib.loads(defaults.read_text("utf-8"))
     for name, text in own.items():
         if name not in kits:
-            raise InputError(f"There is no prompt {name!r}. Use: {', '.join(kits)}.")
+            raise InputError(
+                f"There is no prompt {name!r}.{did_you_mean(name, kits)} Use: {', '.join(kits)}. "
+                "A key that is no prompt belongs above the plan's first [header]."
+            )
         template = string.Template(text)
         variables = sorted(string.Template(kits[name]).get_identifiers())
         if not template.is_valid() or sorted(template.get_identifiers()) != variables:

@@ -9,6 +9,7 @@ from typing import Any
 
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
+from echo_orchestrator import statistics
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.exam import AnyExam, exam_type
 from echo_orchestrator.forecast import Forecast, forecast
@@ -20,6 +21,8 @@ from echo_orchestrator.runtimes import local
 from echo_orchestrator.services import over_http
 
 COLUMNS = ("Calls", "Expected USD", "Worst USD", "Whole pairs", "At worst")
+AGAINST = 0.25
+"""The share of changes that go the wrong way, in the less hopeful case."""
 
 
 def dry_run(options: Options) -> int:
@@ -49,6 +52,9 @@ def dry_run(options: Options) -> int:
         say(line)
     if items and checked.quotes:
         _print(list(forecast(exam, items, checked.quotes, checked.cap_usd(limits))), limits)
+    for what, n in exam.pairs(items).items():
+        if n:
+            say(f"\n{sensitivity(n, what)}")
     if messages := dict.fromkeys(map(str, problems + checked.problems)):
         say("\nThis would stop the run:\n" + "\n".join(f"- {message}" for message in messages))
         return InputError.exit_code
@@ -57,6 +63,29 @@ def dry_run(options: Options) -> int:
     else:
         say("\nNothing found that would stop the run.")
     return 0
+
+
+def sensitivity(n: int, what: str) -> str:
+    """How large an effect a sample of `n` can detect."""
+    test = (
+        f"for an {statistics.POWER:.0%} chance that a model's exact paired test "
+        f"shows it at the {statistics.ALPHA:.0%} level"
+    )
+    start = f"What this sample can detect ({what}: {n:,}).\n"
+    one_way = statistics.detectable_share(n)
+    if one_way is None:
+        return f"{start}Nothing: even a change in every one is too little {test}. Add more."
+    mixed = statistics.detectable_share(n, against=AGAINST)
+
+    def amount(share: float) -> str:
+        return f"{100 * share:.3g}% of them (about {round(share * n)})"
+
+    return (
+        f"{start}If all changes go one way, ECHO must change the outcome of {amount(one_way)}\n"
+        f"{test}.\nIf {AGAINST:.0%} of the changes go the other way, "
+        + (f"it must change {amount(mixed)}." if mixed else "no effect is large enough.")
+        + "\nA smaller effect may be real and still go unseen."
+    )
 
 
 async def _check(exam: AnyExam, items: Sequence[Any], limits: Limits) -> Preflight:

@@ -70,6 +70,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
             "verifies a program stops there."
         ]
 
+    def pairs(self, items: Sequence[Task]) -> Mapping[str, int]:
+        return {"tasks": len(items)} if {Arm.PXK, Arm.ECHO} <= set(self.plan.chosen_arms) else {}
+
     def players(self) -> Sequence[Model | None]:
         return (*self.plan.models, *self.plan.dev_models)
 

@@ -99,6 +99,10 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         episodes = len(items) * (len(plan.explorers) + len(plan.models) * len(plan.model_arms))
         return [f"{counted(episodes, 'episode')} of at most {counted(plan.max_actions, 'action')}."]
 
+    def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
+        compared = len(self.plan.explorers) + len(self.plan.model_arms) > 1
+        return {"games": len({item.game.id for item in items})} if compared else {}
+
     def players(self) -> Sequence[Model | None]:
         models = (*self.plan.models, *self.plan.dev_models) if self.plan.model_arms else ()
         return (None, *models) if self.plan.explorers else models

@@ -75,6 +75,9 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     def obstacles(self, items: Sequence[Item]) -> None:
         images.check_machine(self.plan.bank, items)
 
+    def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
+        return {"issues": len(items)} if len(self.plan.chosen_arms) == len(Arm) else {}
+
     def players(self) -> Sequence[Model | None]:
         """None checks every instance's gold and empty patch, before any model is called."""
         return (None, *self.plan.models, *self.plan.dev_models)

@@ -6,15 +6,16 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from echo_core.firewall import Extract
+from echo_orchestrator.exams.qa.cases import cases
 from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.gate import decide
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.exams.qa.view import cases, describe
+from echo_orchestrator.exams.qa.view import describe
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
 from support.records import findings, plan, records, summary
 
-SCRIPT = "<!--<script>document.title = 'ran'</script></script><img src=x>"
+SCRIPT = "<!--<script>document.title = 'ran'</script></script><img src=x></div>&quot;"
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,14 @@ def test_a_reader_can_page_filter_and_see_why_echo_accepted(page):
     expect(page.get_by_text("An extract holds the answer.")).to_be_visible()
     assert page.inner_html(".text:has(mark)").endswith("Peru is <mark>Lima</mark>.")
     expect(page.locator(".case a")).to_have_attribute("href", "https://en.wikipedia.org/wiki/Peru")
+
+
+def test_a_case_is_drawn_when_opened_and_found_in_any_batch(page):
+    page.fill("#search", "facts/29")
+    expect(page.locator("#count")).to_have_text("1–2 of 2")
+    assert page.locator(".case .text").count() == 0
+    page.locator(".case summary").last.press("Enter")
+    expect(page.get_by_text("the capital of Peru is")).to_be_visible()
 
 
 def test_a_script_in_a_reply_shows_as_text(page):

@@ -9,6 +9,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_json
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from jinja2 import Template
     from rich.console import Console, RenderableType
 
+BATCH_CASES = 48
 _MARKDOWN_SYNTAX = r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+=]"
 
 
@@ -50,7 +52,7 @@ def html(
         script=script,
         palettes=to_json(PALETTES).decode(),
         images={stem: b64encode(svg).decode() for stem, svg in charts.items()},
-        cases=_embedded(cases),
+        batches=_batches(cases),
     )
 
 
@@ -135,21 +137,26 @@ def _context(summary: Summary, conditions: Sequence[Condition], view: View) -> d
     }
 
 
-def _embedded(cases: Iterable[Case]) -> Iterator[str]:
-    """Each case as JSON that cannot end its script element.
+def _batches(cases: Iterable[Case]) -> Iterator[tuple[str, str]]:
+    """The cases' facets, which the page reads at once, and the rest, which it reads when asked.
 
-    Models share their extracts, so a text that came before is replaced by its number.
+    Models share their extracts, so a text that came before in its batch is replaced by its number.
     """
-    seen: dict[str, int] = {}
-    for case in cases:
-        data = case.model_dump(exclude_defaults=True)
-        for section in data["sections"]:
-            for block in section["blocks"]:
-                if block["text"] in seen:
-                    block["text"] = seen[block["text"]]
-                else:
-                    seen[block["text"]] = len(seen)
-        yield to_json(data).decode().replace("<", "\\u003c")
+    left = iter(cases)
+    while batch := [case.model_dump(exclude_defaults=True) for case in islice(left, BATCH_CASES)]:
+        seen: dict[str, int] = {}
+        for block in (b for case in batch for s in case["sections"] for b in s["blocks"]):
+            if block["text"] in seen:
+                block["text"] = seen[block["text"]]
+            else:
+                seen[block["text"]] = len(seen)
+        facets = [case.pop("facets") for case in batch]
+        yield _embedded(facets), _embedded(batch)
+
+
+def _embedded(value: object) -> str:
+    """JSON with no markup in it. Browsers read it faster as hidden text than as a script."""
+    return to_json(value).decode().replace("<", "\\u003c").replace("&", "\\u0026")
 
 
 def _allow(source: str) -> str:

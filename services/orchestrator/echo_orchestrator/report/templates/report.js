@@ -1,13 +1,19 @@
 "use strict";
 // Every text from a case reaches the page as a text node, never as markup.
 const PAGE_SIZE = 25;
+const SLICE_MS = 50;
 const byId = (id) => document.getElementById(id);
 const palettes = JSON.parse(byId("palettes").textContent);
-const cases = JSON.parse(byId("data").textContent);
+// Until a case is shown or searched, only its facets are read.
+const cases = [...document.querySelectorAll("#data .facets")].flatMap((node) => {
+  const batch = { node: node.nextElementSibling };
+  return JSON.parse(node.textContent).map((facets, at) => ({ facets, batch, at }));
+});
 const blocksOf = (entry) => entry.sections.flatMap((section) => section.blocks);
 const selects = new Map();
 let matches = cases;
 let page = 0;
+let latestFilter = 0;
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -23,12 +29,20 @@ function textElement(tag, className, text) {
 }
 
 // A text that came before is stored as its number.
-function restoreTexts() {
+function readBatch(node) {
+  const entries = JSON.parse(node.textContent);
+  node.remove();
   const texts = [];
-  for (const block of cases.flatMap(blocksOf)) {
+  for (const block of entries.flatMap(blocksOf)) {
     if (typeof block.text === "number") block.text = texts[block.text];
     else texts.push(block.text);
   }
+  return entries;
+}
+
+function contentOf({ batch, at }) {
+  batch.entries ??= readBatch(batch.node);
+  return batch.entries[at];
 }
 
 function addFilters() {
@@ -55,14 +69,26 @@ function searchText(entry) {
   return entry.search;
 }
 
-function filter() {
+// A long search lets the browser in between slices, and gives way to the next keystroke.
+async function filter() {
+  const own = ++latestFilter;
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const chosen = [...selects].filter(([, select]) => select.selectedIndex > 0);
-  matches = cases.filter(
-    (entry) =>
-      chosen.every(([name, select]) => entry.facets[name]?.includes(select.value)) &&
-      words.every((word) => searchText(entry).includes(word)),
-  );
+  const chosen = [...selects]
+    .filter(([, select]) => select.selectedIndex > 0)
+    .map(([name, select]) => [name, select.value]);
+  const found = [];
+  let pauseAt = performance.now() + SLICE_MS;
+  for (const entry of cases) {
+    if (!chosen.every(([name, value]) => entry.facets[name]?.includes(value))) continue;
+    if (words.every((word) => searchText(contentOf(entry)).includes(word))) found.push(entry);
+    if (words.length && performance.now() > pauseAt) {
+      byId("count").textContent = "Searching…";
+      await new Promise((resume) => setTimeout(resume));
+      if (own !== latestFilter) return;
+      pauseAt = performance.now() + SLICE_MS;
+    }
+  }
+  matches = found;
   show(0);
 }
 
@@ -132,10 +158,11 @@ function renderCase(entry) {
     textElement("span", "title", entry.title),
     element("span", "head", textElement("span", "note", entry.subtitle), ...badges),
   );
-  const sections = entry.sections.map(({ heading, blocks }) =>
-    element("div", "part", textElement("h4", "", heading), ...blocks.map(renderBlock)),
-  );
-  return element("details", "case", summary, ...sections);
+  const renderSection = ({ heading, blocks }) =>
+    element("div", "part", textElement("h4", "", heading), ...blocks.map(renderBlock));
+  const fill = () => summary.after(...entry.sections.map(renderSection));
+  summary.addEventListener("click", fill, { once: true });
+  return element("details", "case", summary);
 }
 
 function show(number) {
@@ -143,13 +170,12 @@ function show(number) {
   const start = page * PAGE_SIZE;
   const shown = matches.slice(start, start + PAGE_SIZE);
   const end = start + shown.length;
-  byId("cases").replaceChildren(...shown.map(renderCase));
+  byId("cases").replaceChildren(...shown.map(contentOf).map(renderCase));
   byId("count").textContent = end ? `${start + 1}–${end} of ${matches.length}` : "No case matches.";
   byId("previous").disabled = page === 0;
   byId("next").disabled = end >= matches.length;
 }
 
-restoreTexts();
 addFilters();
 byId("filters").addEventListener("input", filter);
 byId("previous").addEventListener("click", () => show(page - 1));

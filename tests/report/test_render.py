@@ -7,10 +7,11 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 from selectolax.lexbor import LexborHTMLParser
 
+from echo_orchestrator.exams.qa.cases import cases
 from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.gate import decide
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.exams.qa.view import cases, describe
+from echo_orchestrator.exams.qa.view import describe
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
 from support.records import account, bank, findings, plan, records, summary

@@ -5,7 +5,7 @@ import gzip
 import json
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ class Pin:
     sha256: str
     local: str
     """Its path under `--data DIR`."""
+    gated: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def obtain(pin: Pin, data_dir: Path | None) -> DataFile:
 def _on_disk(pin: Pin, data_dir: Path) -> Path:
     path = data_dir / pin.local
     as_on_the_hub = path.with_name(path.name.partition(".")[0] + Path(pin.file).suffix)
-    for candidate in (as_on_the_hub, path):
+    plain = path.with_name(path.name.removesuffix(".gz"))
+    for candidate in (as_on_the_hub, path, plain, plain.with_name(f"{plain.name}.gz")):
         if candidate.is_file():
             return candidate
     raise InputError(
@@ -92,24 +94,50 @@ def _download(pin: Pin) -> Path:
             )
         )
     except Exception as error:  # the library also passes on the errors of its transports
+        if pin.gated and (why := _locked_out(error)):
+            raise InputError(
+                f"{pin.repo} is gated, and {why}. {access(pin.repo)} Or pass `--data DIR` with "
+                f"the file at DIR/{pin.local}."
+            ) from None  # the library's error holds the request, and with it the token
         raise InputError(
             f"Cannot fetch {pin.file} of {pin.repo} from the Hub ({type(error).__name__}). Check "
             f"the connection, or pass `--data DIR` with the file at DIR/{pin.local}."
         ) from error
 
 
+def _locked_out(error: Exception) -> str | None:
+    from huggingface_hub import get_token
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if not get_token():
+        return "no Hub token was found"
+    for one in (error, error.__cause__):
+        if isinstance(one, HfHubHTTPError) and one.response.status_code in (401, 403):
+            return "the Hub refused your token"
+    return None
+
+
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """The rows of a benchmark's CSV, JSON Lines or Parquet file, exactly as published."""
+    return list(stream_rows(path))
+
+
+def stream_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+    """A few rows at a time. Of a Parquet file only `columns` are read."""
     try:
         if path.suffix == ".parquet":
             import pyarrow.parquet
 
-            return list(pyarrow.parquet.read_table(path).to_pylist())
+            with pyarrow.parquet.ParquetFile(path) as table:
+                for batch in table.iter_batches(batch_size=256, columns=columns):
+                    yield from batch.to_pylist()
+            return
         opener = gzip.open if path.suffix == ".gz" else open
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             if ".csv" in path.suffixes:
-                return list(csv.DictReader(file))
-            return [json.loads(line) for line in file if line.strip()]
+                yield from csv.DictReader(file)
+            else:
+                yield from (json.loads(line) for line in file if line.strip())
     except (OSError, EOFError, ValueError, RecursionError, csv.Error, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}. Replace it with a whole copy.") from error
 

@@ -87,8 +87,8 @@ async def _play(
                 return
             progress.done += 1
 
-    quote = context.quotes.get(model.spec) if model else None
-    workers = min(concurrency, (quote and quote.max_concurrency) or concurrency)
+    quotes = [context.quotes.get(one.spec) for one in (model, *exam.judges()) if one]
+    workers = min([concurrency, *(q.max_concurrency for q in quotes if q and q.max_concurrency)])
     await asyncio.gather(*(work() for _ in range(workers)))
     if failures:
         raise failures[0]

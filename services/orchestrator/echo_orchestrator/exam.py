@@ -28,6 +28,7 @@ from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
+from echo_orchestrator.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +41,8 @@ EXAMS = {
     "memx": "echo_orchestrator.exams.memx.exam:MemxExam",
 }
 BYTES_A_TOKEN = 4
+JUDGE_KEY = "judge/"
+"""Starts the key of each call to a judge, so that it is costed apart."""
 
 Row = dict[str, str | int | float | bool | None]
 
@@ -91,13 +94,19 @@ class Foreseen:
     input_bytes: int
     max_tokens: int
     expected_tokens: int
+    more_bytes: int = 0
+    """What the input may grow by, where it quotes a reply."""
+    judge: Model | None = None
+    """Whom it goes to, if not to the player."""
 
     def expected_usd(self, price: Price) -> Decimal:
         written = min(self.expected_tokens, self.max_tokens)
         return price.cost_usd(self.input_bytes // BYTES_A_TOKEN, written)
 
     def worst_usd(self, price: Price) -> Decimal:
-        return price.cost_usd(self.input_bytes + 2 * TEMPLATE_TOKENS, self.max_tokens)
+        return price.cost_usd(
+            self.input_bytes + self.more_bytes + 2 * TEMPLATE_TOKENS, self.max_tokens
+        )
 
 
 @dataclass(frozen=True)
@@ -172,6 +181,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def players(self) -> Sequence[Model | None]:
         """Each plays every item. None stands for the arms that need no model."""
 
+    def judges(self) -> Sequence[Model]:
+        """Models that `play` calls to grade the players. They play nothing."""
+        return ()
+
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         """The calls that `play` would make."""
         return ()
@@ -179,6 +192,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         """What else a dry run should say."""
         return ()
+
+    def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
+        """The size of each sample that gets an exact paired test, by what it counts."""
+        return {}
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         """All arms of one item, one effect after another."""
@@ -216,6 +233,9 @@ AnyExam = Exam[Any, Any, Any, Any, Any]
 
 def exam_type(name: object) -> type[AnyExam]:
     if not isinstance(name, str) or name not in EXAMS:
-        raise InputError(f"The plan's `exam` is {name!r}. This kit knows: {', '.join(EXAMS)}.")
+        raise InputError(
+            f"The plan's `exam` is {name!r}.{did_you_mean(name, EXAMS)} "
+            f"This kit knows: {', '.join(EXAMS)}."
+        )
     found: type[AnyExam] = load(EXAMS[name])
     return found

@@ -188,10 +188,14 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 def require_order(source: PlanFile, options: Options) -> None:
     """Refuses ahead of any download. The quotes are checked again before the first call."""
-    for model in apply_flags(source.plan, frozen_file.spelt_out(options))[0].models:
+    for model in _called(apply_flags(source.plan, frozen_file.spelt_out(options))[0]):
         routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
         if options.budget_usd is None and (routed or (model.price and not model.price.free)):
             raise InputError(NEEDS_BUDGET.format(spec=model.spec))
+
+
+def _called(plan: Plan) -> list[Model]:
+    return [*plan.models, *exam_type(plan.exam)(plan).judges()]
 
 
 def discard_if_unstarted(folder: Path) -> bool:
@@ -218,6 +222,12 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
         specs = dict.fromkeys(options.models)
         fields |= {"models": [known.get(s, {"spec": s}) for s in specs], "dev_models": ()}
         changes.append(changed("models", specs, planned))
+    if options.judge and "judge" in fields:
+        judges = [fields["judge"].spec] if fields["judge"] else []
+        if judges != [options.judge]:
+            same = (m for m in (*plan.models, *plan.dev_models) if m.spec == options.judge)
+            fields["judge"] = next(same, options.judge)
+            changes.append(changed("judge", [options.judge], judges))
     if options.arms and options.arms != plan.arms:
         fields["arms"] = options.arms
         changes.append(changed("arms", options.arms, plan.arms or ["all"]))
@@ -257,7 +267,7 @@ def _standing(
 
 
 def _stand_ins(plan: Plan) -> list[str]:
-    routed = any(model.spec.startswith("openrouter/") for model in plan.models)
+    routed = any(model.spec.startswith("openrouter/") for model in _called(plan))
     if routed and os.environ.get("OPENROUTER_BASE_URL"):
         return ["OPENROUTER_BASE_URL replaced OpenRouter's own address."]
     return []

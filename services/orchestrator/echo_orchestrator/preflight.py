@@ -50,11 +50,14 @@ async def preflight(
         await exam.check(items, services)
     except EchoError as error:
         found.problems.append(error)
-    for model in filter(None, exam.players()):
+    judges = [judge.spec for judge in exam.judges()]
+    for model in filter(None, (*exam.players(), *exam.judges())):
+        if model.spec in found.quotes:
+            continue
         try:
             found.quotes[model.spec] = await services[RelayClient].quote(model)
         except EchoError as error:
-            if model in exam.plan.dev_models:
+            if model in exam.plan.dev_models and model.spec not in judges:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")
             else:
                 found.problems.append(error)

@@ -1,15 +1,16 @@
 """The summary of a run: its state and its money, from the book."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
 from echo_core.messages import format_usd
 from echo_orchestrator.engine import Played
+from echo_orchestrator.exam import JUDGE_KEY
 from echo_orchestrator.folder import Run
-from echo_orchestrator.ledger.book import Book, total_usd
+from echo_orchestrator.ledger.book import Attempt, Book, total_usd
 from echo_orchestrator.plan import Standing
-from echo_orchestrator.report.summary import ModelAccount, Summary
+from echo_orchestrator.report.summary import Account, ModelAccount, Summary
 
 
 def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha256: str) -> Summary:
@@ -17,6 +18,10 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
     stopped = book.closed.stopped if book.closed else "The run did not close its ledger."
     paid = () if book.rescored else book.attempts.values()
     unknown = [attempt for attempt in paid if attempt.cost_usd is None and attempt.worst_usd]
+    playing: list[Attempt] = []
+    judging: list[Attempt] = []
+    for (key, _), attempts in book.effects.items():
+        (judging if key.startswith(JUDGE_KEY) else playing).extend(attempts)
     return Summary(
         plan=plan.name,
         exam=plan.exam,
@@ -24,7 +29,7 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         split=plan.split,
         status="partial" if stopped else "complete",
         stopped=stopped,
-        standing=_standing(run, book),
+        standing=standing(run, book),
         changes=run.frozen.changes,
         declarations=tuple(dict.fromkeys((*run.frozen.declarations, *_declarations(book)))),
         cost_usd=book.own_usd,
@@ -32,34 +37,45 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         unknown_usd=total_usd(unknown),
         unrepeated_calls=book.count("unknown"),
         budget_usd=book.sittings[-1].limits.budget_usd,
-        models=tuple(_account(book, m, n, items) for m, n in played.counts.items() if m),
+        models=tuple(
+            _progress(_account(book, playing, model), count, items)
+            for model, count in played.counts.items()
+            if model
+        ),
+        judges=tuple(_account(book, judging, judge.spec) for judge in run.exam.judges()),
         plan_sha256=run.plan_sha256,
         items_sha256=run.frozen.items_sha256,
         records_sha256=records_sha256,
     )
 
 
-def _standing(run: Run, book: Book) -> Standing:
-    """A signed plan names the kit's source, so a resume under another departs from it."""
-    sources = {sitting.host.source_sha256 for sitting in book.sittings}
-    departed = run.frozen.preregistration and len(sources) > 1 and not run.exam.plan.practice
+def standing(run: Run, book: Book) -> Standing:
+    """A signed plan names the kit's source, so a sitting under another departs from it."""
+    kept, sources = run.frozen.preregistration, {s.host.source_sha256 for s in book.sittings}
+    departed = kept and sources != {kept.statement.source_sha256} and not run.exam.plan.practice
     return Standing.EXPLORATORY if departed else run.frozen.standing
 
 
-def _account(book: Book, model: str, played: int, planned: int) -> ModelAccount:
-    attempts = [attempt for attempt in book.attempts.values() if attempt.account == model]
+def _account(book: Book, among: Iterable[Attempt], model: str) -> Account:
+    attempts = [attempt for attempt in among if attempt.account == model]
     estimates = [a.estimate_usd for a in attempts if a.estimate_usd is not None]
     quote = book.quotes.get(model)
-    return ModelAccount(
+    return Account(
         model=model,
-        state="complete" if played == planned else "cut_short" if attempts else "not_run",
-        planned=planned,
-        played=played,
         calls=len(attempts),
         cost_usd=total_usd(attempts),
         estimate_usd=sum(estimates, Decimal(0)) if estimates else None,
         providers=tuple(sorted({attempt.provider for attempt in attempts if attempt.provider})),
         caveat=quote.caveat if quote else None,
+    )
+
+
+def _progress(account: Account, played: int, planned: int) -> ModelAccount:
+    return ModelAccount(
+        **dict(account),
+        state="complete" if played == planned else "cut_short" if account.calls else "not_run",
+        planned=planned,
+        played=played,
     )
 
 

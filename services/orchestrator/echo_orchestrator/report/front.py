@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from echo_core.messages import format_usd
 from echo_orchestrator.plan import Standing
-from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.report.summary import Account, Condition, Summary
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, usd
 from echo_orchestrator.report.view import Table
 
@@ -44,7 +44,7 @@ def front(summary: Summary, conditions: Sequence[Condition]) -> Front:
         notes=(
             *(f"Changed from the plan: {change}" for change in summary.changes),
             *summary.declarations,
-            *(f"{model.model}: {model.caveat}" for model in summary.models if model.caveat),
+            *dict.fromkeys(f"{a.model}: {a.caveat}" for a in _accounts(summary) if a.caveat),
         ),
         cost=_cost(summary),
         models=_models(summary),
@@ -77,6 +77,8 @@ def _alerts(summary: Summary) -> Iterator[str]:
 def _cost(summary: Summary) -> str:
     cost = f"Cost: {usd(summary.cost_usd)}"
     cost += "." if summary.budget_usd is None else f", of a budget of {usd(summary.budget_usd)}."
+    for judge in summary.judges:
+        cost += f" The judge's part is {usd(judge.cost_usd)}, for {counted(judge.calls, 'call')}."
     if summary.unknown_calls:
         calls = counted(summary.unknown_calls, "call")
         cost += (
@@ -88,23 +90,29 @@ def _cost(summary: Summary) -> str:
 def _models(summary: Summary) -> Table:
     covered = [
         f"A subscription covered {model.model}, worth {usd(model.estimate_usd)} at list price."
-        for model in summary.models
+        for model in _accounts(summary)
         if model.estimate_usd is not None
     ]
     return Table(
         title="Models",
         note=" ".join(covered),
         columns=("Model", "State", "Providers", "Played", "Calls", "Cost (USD)"),
-        rows=tuple(
-            (
-                model.model,
-                model.state.replace("_", " "),
-                ", ".join(model.providers) or UNDEFINED,
-                f"{model.played:,} of {model.planned:,}",
-                f"{model.calls:,}",
-                format_usd(model.cost_usd),
-            )
-            for model in summary.models
+        rows=(
+            *(
+                _row(model, model.state.replace("_", " "), f"{model.played:,} of {model.planned:,}")
+                for model in summary.models
+            ),
+            *(_row(judge, "judge", UNDEFINED) for judge in summary.judges),
         ),
         labels=3,
     )
+
+
+def _accounts(summary: Summary) -> tuple[Account, ...]:
+    return (*summary.models, *summary.judges)
+
+
+def _row(account: Account, state: str, played: str) -> tuple[str, ...]:
+    providers = ", ".join(account.providers) or UNDEFINED
+    cost = format_usd(account.cost_usd)
+    return account.model, state, providers, played, f"{account.calls:,}", cost

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from echo_core.messages import Message, Sha256, Usd
 from echo_orchestrator.plan import Split, Standing
 
@@ -26,17 +28,20 @@ def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:
     )
 
 
-class ModelAccount(Message):
+class Account(Message):
     model: str
-    state: Literal["complete", "cut_short", "not_run"]
-    planned: int
-    played: int
     calls: int
     cost_usd: Usd
     estimate_usd: Usd | None
     """The list price of calls that a subscription covered."""
     providers: tuple[str, ...]
     caveat: str | None
+
+
+class ModelAccount(Account):
+    state: Literal["complete", "cut_short", "not_run"]
+    planned: int
+    played: int
 
 
 class Summary(Message):
@@ -60,6 +65,8 @@ class Summary(Message):
     """Calls of unknown outcome that stand as errors until `resume --retry-unknown`."""
     budget_usd: Usd | None
     models: tuple[ModelAccount, ...]
+    judges: tuple[Account, ...] = Field(default=(), exclude_if=lambda value: not value)
+    """Their calls are in `cost_usd`, and in no model's account."""
     plan_sha256: Sha256
     items_sha256: Sha256
     records_sha256: Sha256

@@ -21,7 +21,7 @@ def fetched(run: Run) -> Iterator[None]:
 
 
 def specs(exam: AnyExam) -> list[str]:
-    return [model.spec for model in exam.players() if model]
+    return list(dict.fromkeys(model.spec for model in (*exam.players(), *exam.judges()) if model))
 
 
 def fetch_models(exam: AnyExam, *, with_server: bool) -> dict[str, Path]:

@@ -1,19 +1,20 @@
 """The question banks that a plan can name, and the samples taken from them."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import StrictInt, StrictStr, TypeAdapter, ValidationError
 
-from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.messages import describe
-from echo_orchestrator.datasets import Pin, draw, obtain, read_rows
+from echo_orchestrator.datasets import draw, obtain, stream_rows
 from echo_orchestrator.exams.qa.plan import Bank
+from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.questions import LoadedBank, read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.rows import read_text
+from echo_orchestrator.spelling import did_you_mean
 
 __all__ = ["PRACTICE_CORPUS", "LoadedBank", "Sample", "load_bank", "read_sample"]
 
@@ -25,52 +26,10 @@ PRACTICE_CORPUS = Path(__file__).with_name("practice") / "corpus.jsonl"
 _PRACTICE = ("practice-facts", "practice-choices", "practice-sums")
 
 
-def _simpleqa(row: dict[str, Any]) -> dict[str, Any]:
-    return {"kind": "short", "question": row["problem"].strip(), "gold": [row["answer"].strip()]}
-
-
-def _mmlu_pro(row: dict[str, Any]) -> dict[str, Any]:
-    question, options = row["question"].strip(), row["options"]
-    return {"kind": "choice", "question": question, "options": options, "gold": [row["answer"]]}
-
-
-def _gsm8k(row: dict[str, Any]) -> dict[str, Any]:
-    number = row["answer"].rpartition("####")[2].strip().replace(",", "")
-    return {"kind": "number", "question": row["question"].strip(), "gold": [number]}
-
-
-_PUBLISHED: dict[str, tuple[Pin, Callable[[dict[str, Any]], dict[str, Any]]]] = {
-    "simpleqa": (
-        Pin(
-            repo="basicv8vc/SimpleQA",
-            revision="e319282ab125c3dbd0c7fd00be2e4dd54e7e8f94",
-            file="simple_qa_test_set.csv",
-            sha256="feee3f7e7db3617e94e8fcf1977b756ec420ef8568f4e0fcbbe0e92e9d5fc032",
-            local="qa/simple_qa_test_set.csv",
-        ),
-        _simpleqa,
-    ),
-    "mmlu-pro": (
-        Pin(
-            repo="TIGER-Lab/MMLU-Pro",
-            revision="b189ec765aa7ed75c8acfea42df31fdae71f97be",
-            file="data/test-00000-of-00001.parquet",
-            sha256="0e24a191921c2f453518a537a8b2117bd137e7714d4ef1565e9ba06c1ecb9ad8",
-            local="qa/mmlu_pro_test.jsonl.gz",
-        ),
-        _mmlu_pro,
-    ),
-    "gsm8k": (
-        Pin(
-            repo="openai/gsm8k",
-            revision="740312add88f781978c0658806c59bc2815b9866",
-            file="main/test-00000-of-00001.parquet",
-            sha256="ee7b8da9e381df27b9e3f7758a159ab2bdaa4dbaa910546cbbc47e0cb44e4f59",
-            local="qa/gsm8k_test.jsonl",
-        ),
-        _gsm8k,
-    ),
-}
+@dataclass(frozen=True)
+class Drawn(LoadedBank):
+    left_out: tuple[str, ...] = ()
+    """Declarations that follow from the plan itself, and so do not change a run's standing."""
 
 
 def load_bank(
@@ -80,7 +39,7 @@ def load_bank(
     seed: int,
     data_dir: Path | None = None,
     sample: Sample | None = None,
-) -> LoadedBank:
+) -> Drawn:
     """One split of a bank: the rows that `sample` lists for it, or else the seeded draw."""
     _check_name(bank.name)
     whole, by_row = _whole(bank.name, data_dir)
@@ -92,13 +51,20 @@ def load_bank(
         items = whole.items
     else:
         by_id = {item.id: item for item in whole.items}
+        dev, exam, size = bank.dev, bank.exam, len(by_id)
+        copy = bool(whole.declarations) and PUBLISHED[bank.name].shrinks
+        if copy and (dev or 0) + (exam or 0) > size:
+            exam = min(exam or 0, size)
+            dev = size - exam
+            declarations += (
+                f"{bank.name}: this copy has only {size:,} usable questions, fewer than the plan's "
+                f"sample, so the exam has {exam:,} and dev {dev:,}.",
+            )
         try:
-            items = [
-                by_id[one] for one in draw(by_id, seed=seed, dev=bank.dev, exam=bank.exam)[split]
-            ]
+            items = [by_id[one] for one in draw(by_id, seed=seed, dev=dev, exam=exam)[split]]
         except InputError as error:
             raise InputError(f"Bank {bank.name}: {error}") from error
-    return LoadedBank(items, whole.sha256, declarations)
+    return replace(whole, items=items, declarations=declarations)
 
 
 def read_sample(path: Path) -> Sample:
@@ -115,34 +81,41 @@ def read_sample(path: Path) -> Sample:
 
 
 def _check_name(name: str) -> None:
-    known = [*_PUBLISHED, *_PRACTICE]
+    known = [*PUBLISHED, *_PRACTICE]
     if name not in known:
-        raise InputError(f"There is no bank {name[:80]!r}. Use one of: {', '.join(known)}.")
+        near = did_you_mean(name, [*known, "questions"])
+        raise InputError(f"There is no bank {name[:80]!r}.{near} Use one of: {', '.join(known)}.")
 
 
-def _whole(name: str, data_dir: Path | None) -> tuple[LoadedBank, dict[str, Item]]:
+def _whole(name: str, data_dir: Path | None) -> tuple[Drawn, dict[str, Item]]:
     """Every item of a bank, and the same items by row number or native id."""
     if name in _PRACTICE:
         file_name = f"{name.removeprefix('practice-')}.csv"
         bundled = read_questions(PRACTICE_CORPUS.with_name(file_name), bank=name)
-        return bundled, {str(number): item for number, item in enumerate(bundled.items)}
-    pin, fields_of = _PUBLISHED[name]
-    file = obtain(pin, data_dir)
-    by_row = {}
-    for number, row in enumerate(read_rows(file.path)):
+        by_number = {str(number): item for number, item in enumerate(bundled.items)}
+        return Drawn(bundled.items, bundled.sha256), by_number
+    published = PUBLISHED[name]
+    file = obtain(published.pin, data_dir)
+    by_row, images = {}, 0
+    for number, row in enumerate(stream_rows(file.path, published.columns)):
         try:
-            fields = fields_of(row)
-            native = str(row["question_id"]) if name == "mmlu-pro" else None
-            # An id from the content keeps the draw the same in any row order.
-            own = native or digest(fields["question"])[:12]
+            if (fields := published.fields(row)) is None:
+                images += 1
+                continue
+            native = str(row[published.native_id]) if published.native_id else None
+            own = native or published.own_id(fields, number)
             by_row[native or str(number)] = Item(id=f"{name}/{own}", bank=name, **fields)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise InputError(
-                f"{file.path}, row {number}: not a row of {pin.repo} ({error!r:.80}). "
+                f"{file.path}, row {number}: not a row of {published.pin.repo} ({error!r:.80}). "
                 "Pass `--data DIR` with the published file."
             ) from error
     items = sorted({item.id: item for item in by_row.values()}.values(), key=lambda item: item.id)
-    return LoadedBank(items, file.sha256, file.declarations), by_row
+    left_out = (
+        f"{name}: {images:,} of the file's {images + len(by_row):,} questions were left out "
+        "before the draw, because they have an image."
+    )
+    return Drawn(items, file.sha256, file.declarations, (left_out,) if images else ()), by_row
 
 
 def _listed(
@@ -154,7 +127,7 @@ def _listed(
         if unknown := [str(one)[:40] for one in ids if str(one) not in known]:
             raise InputError(
                 f"The sample lists ids that {name} does not have: {', '.join(unknown[:10])}. "
-                "Use row numbers from 0 (for mmlu-pro, its question_id) or item ids."
+                "Use row numbers from 0 (for mmlu-pro and hle, the bank's own ids) or item ids."
             )
         for one in ids:
             item_id = known[str(one)].id

@@ -9,10 +9,21 @@ from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator.datasets import access
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.qa import findings, gate, judge, play, prepare, recorded, table, view
+from echo_orchestrator.exams.qa import (
+    cases,
+    findings,
+    gate,
+    judge,
+    play,
+    prepare,
+    recorded,
+    table,
+    view,
+)
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.play import Play
+from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.summary import Condition
@@ -30,13 +41,16 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     findings_type = Findings
     pure_services = ("firewall", "grader")
     rescorable = frozenset({"policy", "grader"})
-    flags = frozenset({"models", "banks", "data", "sample", "questions", "evidence", "policy"})
+    flags = frozenset(
+        {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}
+    )
 
     def __init__(self, plan: QaPlan) -> None:
         self.plan = plan
         self._banks = {bank.name: bank for bank in plan.banks}
-        self.gated = "hle" in self._banks
-        self.access = access("cais/hle") if self.gated else ""
+        pins = [PUBLISHED[name].pin for name in self._banks if name in PUBLISHED]
+        self.access = " ".join(access(pin.repo) for pin in pins if pin.gated)
+        self.gated = bool(self.access)
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)
@@ -53,8 +67,18 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         if self.plan.sources and not any(item.recorded for item in items):
             await services[FirewallClient].check(Sources(sources=self.plan.sources))
 
+    def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
+        return {
+            f"questions of the bank `{bank.name}`": sum(item.bank == bank.name for item in items)
+            for bank in self.plan.banks
+            if bank.role == "gate" and gate.treatment(bank)
+        }
+
     def players(self) -> Sequence[Model]:
         return (*self.plan.models, *self.plan.dev_models)
+
+    def judges(self) -> Sequence[Model]:
+        return [self.plan.judge] if self.plan.judge else []
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return play.foresee(self.plan, self._banks[item.bank], item)
@@ -76,7 +100,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return view.describe(self.plan, findings)
 
     def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return view.cases(records)
+        return cases.cases(records)
 
     def rows(self, record: Record) -> Iterator[Row]:
         return table.rows(record)

@@ -8,12 +8,14 @@ from fractions import Fraction
 from math import fsum
 from typing import Self
 
+from pydantic import Field
+
 from echo_core.firewall import Policy
 from echo_core.grader import Grade
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
-from echo_orchestrator.exams.qa.records import Error, Item, Marked, Record
+from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
 from echo_orchestrator.statistics import Estimate, rounded
 
 PAIRS = ((Arm.M, Arm.M_R), *((base, arm) for arm, base in SCREENS.items()))
@@ -145,6 +147,25 @@ class PolicyResult(Message):
     f_score: Estimate
 
 
+class Disagreement(Message):
+    grader: Grade
+    judge: Grade
+    n: int
+
+
+class Agreement(Message):
+    """One arm's replies that both the grader and the judge were given."""
+
+    model: str
+    bank: str
+    arm: Arm
+    grader: Tally
+    judge: Tally
+    """Both tallies are over the replies on which the judge gave a verdict."""
+    judge_errors: int
+    disagreements: tuple[Disagreement, ...]
+
+
 class Findings(Message):
     questions: dict[str, int]
     """How many were planned for each model, by bank."""
@@ -152,6 +173,9 @@ class Findings(Message):
     effort: tuple[ArmEffort, ...]
     comparisons: tuple[Comparison, ...]
     policies: tuple[PolicyResult, ...] = ()
+    agreements: tuple[Agreement, ...] = Field(default=(), exclude_if=lambda value: not value)
+    judge_only: dict[str, int] = Field(default_factory=dict, exclude_if=lambda value: not value)
+    """The planned questions on which the judge's grade stands, by bank."""
     quotes_wikipedia: bool
 
 
@@ -163,12 +187,14 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
 
     results, effort, comparisons, policies = [], [], [], []
+    agreements: list[Agreement] = []
     for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
         for bank in plan.banks:
             group = groups.get((model, bank.name), [])
             arms = [arm for arm in Arm if arm in bank.arms and any(arm in r.arms for r in group)]
             results += [_result(group, arm) for arm in arms]
             effort += [_effort(group, arm) for arm in arms]
+            agreements += filter(None, (_agreement(group, arm) for arm in arms))
             policies += _by_policy(plan, group)
             comparisons += [
                 _compare(group, base, arm, planned[bank.name])
@@ -182,6 +208,8 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         effort=tuple(effort),
         comparisons=tuple(comparisons),
         policies=tuple(policies),
+        agreements=tuple(agreements),
+        judge_only=Counter(item.bank for item in items if item.grading != "match"),
         quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
     )
 
@@ -227,6 +255,27 @@ def _effort(group: Sequence[Record], arm: Arm) -> ArmEffort:
         model_s=rounded(fsum(effort.model_s for effort in efforts)),
         search_s=rounded(fsum(effort.search_s for effort in efforts)),
         cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
+    )
+
+
+def _agreement(group: Sequence[Record], arm: Arm) -> Agreement | None:
+    replies = [record.arms.get(arm) for record in group if record.item.grading == "match"]
+    judged = [reply for reply in replies if isinstance(reply, Marked) and reply.judgement]
+    if not judged or arm is Arm.TRIVIAL:
+        return None
+    pairs = [(r.outcome, r.judgement.outcome) for r in judged if isinstance(r.judgement, Judgement)]
+    return Agreement(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        arm=arm,
+        grader=Tally.of(grader for grader, _ in pairs),
+        judge=Tally.of(judge for _, judge in pairs),
+        judge_errors=len(judged) - len(pairs),
+        disagreements=tuple(
+            Disagreement(grader=grader, judge=judge, n=n)
+            for (grader, judge), n in sorted(Counter(pairs).items())
+            if grader != judge
+        ),
     )
 
 

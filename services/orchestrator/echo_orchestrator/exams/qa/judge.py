@@ -5,11 +5,10 @@ from decimal import Decimal
 
 from echo_core.firewall import ABSTENTION, LATEST_POLICY, Claim, FirewallClient, Policy, Verdict
 from echo_core.grader import Attempt, Case, GraderClient
-from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.relay import Truncated
+from echo_orchestrator.exams.qa import model_judge
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
-from echo_orchestrator.exams.qa.records import Effort, Error, Item, Marked, Record
+from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
 from echo_orchestrator.services import Services
 
 Cell = tuple[int, Arm]
@@ -17,24 +16,33 @@ Cell = tuple[int, Arm]
 
 
 async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list[Record]:
-    replies = {(i, arm): _reply(play, arm) for i, play in enumerate(plays) for arm in play.arms}
+    replies = {(i, arm): play.said(arm) for i, play in enumerate(plays) for arm in play.arms}
     said = {cell: reply for cell, reply in replies.items() if isinstance(reply, str)}
     others = await _screen(plan, plays, {c: said[c] for c in said if c[1] in SCREENS}, services)
     verdicts = {cell: by_policy.pop(plan.policy) for cell, by_policy in others.items()}
     said |= {cell: ABSTENTION for cell, verdict in verdicts.items() if not verdict.accepted}
-    cases = [_case(plays[index].item, reply) for (index, _), reply in said.items()]
-    grades = dict(zip(said, await services[GraderClient].grade(plan.grader, cases), strict=True))
+    matched = [cell for cell in said if plays[cell[0]].item.grading == "match"]
+    cases = [_case(plays[cell[0]].item, said[cell]) for cell in matched]
+    grades = dict(zip(matched, await services[GraderClient].grade(plan.grader, cases), strict=True))
 
     def mark(cell: Cell) -> Marked | Error:
         if isinstance(error := replies[cell], Error):
             return error
-        graded = grades[cell]
+        judgement = _judgement(plan, plays[cell[0]], cell[1], verdicts.get(cell))
+        if cell in grades:
+            outcome, reason = grades[cell].grade, grades[cell].reason
+        elif isinstance(judgement, Judgement):
+            outcome, reason = judgement.outcome, "Only the judge can grade this question."
+        else:
+            assert judgement, "without a judge, such a question is not asked"
+            return judgement
         return Marked(
-            outcome=graded.grade,
+            outcome=outcome,
             reply=said[cell],
-            reason=graded.reason,
+            reason=reason,
             verdict=verdicts.get(cell),
             other_verdicts=others.get(cell, {}),
+            judgement=judgement,
         )
 
     return [
@@ -54,21 +62,15 @@ def unanswered(items: Sequence[Item]) -> list[Case]:
     return [_case(item, ABSTENTION) for item in items if item.kind != "short"]
 
 
-def _reply(play: Play, arm: Arm) -> str | Error:
-    """What the model said in this arm, before any firewall."""
-    asked = SCREENS.get(arm, arm)
-    if asked is Arm.TRIVIAL:
-        return ABSTENTION
-    if asked is Arm.M_R and play.search and isinstance(play.search.outcome, Failed):
-        return Error(cause="search_failed", reason=play.search.outcome.message)
-    reply = play.replies[asked].outcome
-    if isinstance(reply, Failed):
-        return Error(cause=reply.cause, reason=reply.message)
-    if isinstance(reply, Truncated):
-        return Error(cause="truncated", reason="The token limit cut the reply off.")
-    if len(reply.text) > MAX_TEXT_CHARS:
-        return Error(cause="too_long", reason=f"The reply is over {MAX_TEXT_CHARS:,} characters.")
-    return reply.text
+def _judgement(
+    plan: QaPlan, play: Play, arm: Arm, verdict: Verdict | None
+) -> Judgement | Error | None:
+    """An ECHO arm passes a reply on unchanged or abstains, so it needs no judgement of its own."""
+    if not model_judge.judges(plan, play.item):
+        return None
+    screened = play.judgements.get(SCREENS.get(arm, arm), model_judge.ABSTAINED)
+    withheld = verdict and not verdict.accepted
+    return model_judge.ABSTAINED if withheld and isinstance(screened, Judgement) else screened
 
 
 async def _screen(

@@ -4,15 +4,19 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Literal, TypeVar, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from echo_core.errors import InputError
 from echo_core.firewall import LATEST_POLICY, Policy, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Message
+from echo_core.relay import Model
 from echo_orchestrator.plan import Plan
 
+JUDGE_MAX_TOKENS = 4096
+
 V = TypeVar("V", bound=str)
+OWN_BANK = "questions"
 
 
 class Arm(StrEnum):
@@ -56,14 +60,26 @@ class Thresholds(Message):
 
 class QaPlan(Plan):
     exam: Literal["qa"]
-    banks: tuple[Bank, ...] = Field(min_length=1)
+    banks: tuple[Bank, ...] = Field(default=(Bank(name=OWN_BANK, role="gate"),), min_length=1)
+    questions: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """Names and paths in a plan file; sources with their digests once frozen."""
     policy: Policy = "contains-1"
     grader: GraderVersion = "match-1"
+    judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
+    """A model that also grades every reply that is not a choice or a sum."""
+    judge_max_tokens: int = Field(
+        default=JUDGE_MAX_TOKENS, ge=1, le=1_000_000, exclude_if=lambda n: n == JUDGE_MAX_TOKENS
+    )
     thresholds: Thresholds = Thresholds()
     prompts: dict[str, str] = Field(default_factory=dict)
     """Templates by name. Freezing fills in the kit's own for those left out."""
+
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _from_spec(cls, judge: object) -> object:
+        return {"spec": judge} if isinstance(judge, str) else judge
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -81,6 +97,7 @@ def latest_grader(name: str) -> GraderVersion:
 
 def _versioned(what: str, name: str, latest: Mapping[str, V], versions: Sequence[V]) -> V:
     """Takes a plain name, or a versioned one."""
-    if found := {**latest, **{version: version for version in versions}}.get(name.lower()):
+    known: dict[str, V] = {**latest, **{version: version for version in versions}}
+    if found := known.get(name.lower()):
         return found
     raise InputError(f"There is no {what} {name!r}. Use: {', '.join(latest)}.")

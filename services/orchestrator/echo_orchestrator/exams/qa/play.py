@@ -1,18 +1,19 @@
-"""The effects of one question: at most one search and two calls. ECHO's arms need none."""
+"""The effects of one question: a search, two calls and their judgements. ECHO needs none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from echo_core.firewall import SEARCHED, Extract, FirewallClient, Found, Search
+from echo_core.firewall import ABSTENTION, SEARCHED, Extract, FirewallClient, Found, Search
+from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.relay import Answered, Chat, Model, Truncated, Turn
 from echo_orchestrator.exam import Context, Foreseen
-from echo_orchestrator.exams.qa import prompts
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan
-from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.exams.qa import model_judge, prompts
+from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
+from echo_orchestrator.exams.qa.records import Error, Item, Judgement
 from echo_orchestrator.ledger.ledger import Done, Effect
 
 FULL_EXTRACTS = (Extract(title="t" * 64, text="x" * 256),) * 8
-EXPECTED_TOKENS = {"short": 100, "choice": 400, "number": 300}
+EXPECTED_TOKENS = {"short": 100, "choice": 400, "number": 300, "worked": 2000, "essay": 4000}
 """Guesses, between a model that answers at once and one that reasons first."""
 
 
@@ -24,11 +25,31 @@ class Play:
     search: Done[Found] | None
     replies: dict[Arm, Done[Answered | Truncated]]
     """For M and M+R. After a failed search M+R has none."""
+    judgements: dict[Arm, Judgement | Error] = field(default_factory=dict)
+    """Of those replies, where a judge reads them."""
 
     @property
     def extracts(self) -> tuple[Extract, ...]:
         found = self.search and self.search.outcome
         return found.extracts if isinstance(found, Found) else ()
+
+    def said(self, arm: Arm) -> str | Error:
+        """What the model said in this arm, before any firewall."""
+        asked = SCREENS.get(arm, arm)
+        if asked is Arm.TRIVIAL:
+            return ABSTENTION
+        if asked is Arm.M_R and self.search and isinstance(self.search.outcome, Failed):
+            return Error(cause="search_failed", reason=self.search.outcome.message)
+        reply = self.replies[asked].outcome
+        if isinstance(reply, Failed):
+            return Error(cause=reply.cause, reason=reply.message)
+        if isinstance(reply, Truncated):
+            return Error(cause="truncated", reason="The token limit cut the reply off.")
+        if len(reply.text) > MAX_TEXT_CHARS:
+            return Error(
+                cause="too_long", reason=f"The reply is over {MAX_TEXT_CHARS:,} characters."
+            )
+        return reply.text
 
 
 async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Context) -> Play:
@@ -48,25 +69,35 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
         )
         for arm, extracts in shown.items()
     }
-    async with context.room_for(chats.values()):
+    judged = list(chats) if model_judge.judges(plan, item) else []
+    later = [model_judge.longest_chat(plan, item, bank.max_tokens) for _ in judged]
+    async with context.room_for([*chats.values(), *later]):
         replies = {
             arm: await context.ask(f"{item.id}/{arm}/{model.spec}", chat)
             for arm, chat in chats.items()
         }
-    return Play(model.spec, item, bank.arms, search, replies)
+        played = Play(model.spec, item, bank.arms, search, replies)
+        judgements = {
+            arm: await model_judge.ask(plan, item, reply, context)
+            for arm in judged
+            if isinstance(reply := played.said(arm), str)
+        }
+    return replace(played, judgements=judgements)
 
 
 def foresee(plan: QaPlan, bank: Bank, item: Item) -> list[Foreseen]:
     shown = {Arm.M: (), Arm.M_R: FULL_EXTRACTS}
-    return [
+    calls = [
         Foreseen(
             input_bytes=len(prompts.render(plan.prompts, item, extracts).encode()),
             max_tokens=bank.max_tokens,
-            expected_tokens=EXPECTED_TOKENS[item.kind],
+            expected_tokens=EXPECTED_TOKENS[prompts.form(item)],
         )
         for arm, extracts in shown.items()
         if bank.asks(arm)
     ]
+    judged = calls if model_judge.judges(plan, item) else []
+    return calls + [model_judge.foresee(plan, item, call) for call in judged]
 
 
 async def search_for(plan: QaPlan, item: Item, context: Context) -> Done[Found]:

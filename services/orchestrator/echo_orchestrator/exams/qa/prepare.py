@@ -10,23 +10,40 @@ from echo_core.firewall import Corpus, Source, Wikipedia
 from echo_core.launcher import load
 from echo_orchestrator import folder as files
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts, recorded
-from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS, LoadedBank, load_bank, read_sample
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
+from echo_orchestrator.exams.qa import own, prompts, recorded
+from echo_orchestrator.exams.qa.banks import (
+    PRACTICE_CORPUS,
+    Drawn,
+    LoadedBank,
+    load_bank,
+    read_sample,
+)
+from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.freezing import Earlier, changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.spelling import did_you_mean
 from echo_orchestrator.templates import complete
 
 STAND_IN = "ECHO_WIKIPEDIA_URL replaced Wikipedia's own address."
+NEED_A_JUDGE = {
+    "judge": "their answers are free-form (a formula, a list or a sentence)",
+    "rubric": "they are marked against a rubric",
+}
 
 
 def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
     if not plan.models:
         raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+    own.check_banks(plan)
     banks = _with_arms(_choose_banks(plan, options), plan.arms)
-    loaded = _load(plan, banks, options)
+    loaded = _load(plan, banks, options, plan_dir)
+    asked = {name: _gradable(plan, bank.items) for name, bank in loaded.items()}
+    left_out = [line for name, bank in loaded.items() for line in _left_out(plan, name, bank)]
+    if any(bank.items for bank in loaded.values()) and not any(asked.values()):
+        raise InputError("Only a judge can grade these questions. Name one with --judge SPEC.")
+    banks = [bank for bank in banks if asked[bank.name] or not loaded[bank.name].items]
     evidence: list[Source] = []
     earlier = None
     if any(bank.asks(Arm.M_R) for bank in banks):
@@ -36,13 +53,14 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     ready = plan.model_copy(
         update={
             "banks": tuple(banks),
+            "questions": None,
             "evidence": tuple(evidence),
             "policy": latest_policy(options.policy) if options.policy else plan.policy,
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )
-    declarations = [line for bank in loaded.values() for line in bank.declarations]
-    items = [item for bank in loaded.values() for item in bank.items[: plan.limit]]
+    declarations = [line for bank in loaded.values() for line in bank.declarations] + left_out
+    items = [item for gradable in asked.values() for item in gradable[: plan.limit]]
     if earlier:
         items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
         declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
@@ -57,6 +75,20 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
         data_sha256={name: bank.sha256 for name, bank in loaded.items()}
         | {source.name: source.sha256 for source in evidence if isinstance(source, Corpus)},
     )
+
+
+def _gradable(plan: QaPlan, items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if plan.judge or item.grading == "match"]
+
+
+def _left_out(plan: QaPlan, name: str, bank: LoadedBank) -> Iterator[str]:
+    yield from bank.left_out if isinstance(bank, Drawn) else ()
+    for grading, why in NEED_A_JUDGE.items():
+        if not plan.judge and (count := sum(item.grading == grading for item in bank.items)):
+            yield (
+                f"{name}: {count:,} of the sample's {len(bank.items):,} questions were left out, "
+                f"because {why} and no judge was named. `--judge SPEC` includes them."
+            )
 
 
 def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
@@ -99,7 +131,8 @@ def _choose_banks(plan: QaPlan, options: Options) -> list[Bank]:
         return [Bank(name="questions", role="gate", arms=like.arms, max_tokens=like.max_tokens)]
     names = [bank.name for bank in plan.banks]
     if unknown := [name for name in options.banks if name.lower() not in names]:
-        raise InputError(f"The plan has no bank {unknown[0]!r}. It has: {', '.join(names)}.")
+        near = did_you_mean(unknown[0], names)
+        raise InputError(f"The plan has no bank {unknown[0]!r}.{near} It has: {', '.join(names)}.")
     wanted = [name.lower() for name in options.banks] or names
     return [bank for bank in plan.banks if bank.name in wanted]
 
@@ -109,19 +142,24 @@ def _with_arms(banks: Sequence[Bank], wanted: Sequence[str]) -> list[Bank]:
         return list(banks)
     offered = dict.fromkeys(arm.value for bank in banks for arm in bank.arms)
     if unknown := [arm for arm in wanted if arm not in offered]:
-        raise InputError(f"These banks have no arm {unknown[0]!r}. Use: {', '.join(offered)}.")
+        near = did_you_mean(unknown[0], offered)
+        raise InputError(
+            f"These banks have no arm {unknown[0]!r}.{near} Use: {', '.join(offered)}."
+        )
     kept = {bank: tuple(arm for arm in bank.arms if arm in wanted) for bank in banks}
     return [bank.model_copy(update={"arms": arms}) for bank, arms in kept.items() if arms]
 
 
-def _load(plan: QaPlan, banks: Sequence[Bank], options: Options) -> dict[str, LoadedBank]:
+def _load(
+    plan: QaPlan, banks: Sequence[Bank], options: Options, plan_dir: Path
+) -> dict[str, LoadedBank]:
     if options.questions:
         return {"questions": read_questions(options.questions)}
     sample = read_sample(options.sample) if options.sample else None
     return {
-        bank.name: load_bank(
-            bank, split=plan.split, seed=plan.seed, data_dir=options.data, sample=sample
-        )
+        bank.name: own.load_own(plan, bank, plan_dir)
+        if bank.name == OWN_BANK
+        else load_bank(bank, split=plan.split, seed=plan.seed, data_dir=options.data, sample=sample)
         for bank in banks
     }
 
@@ -142,5 +180,5 @@ def _changes(
     if ready.policy != plan.policy:
         yield changed("policy", [ready.policy], [plan.policy])
     for bank in ready.banks:
-        if bank.role == "gate" and not options.questions and loaded[bank.name].declarations:
+        if bank.role == "gate" and bank.name != OWN_BANK and loaded[bank.name].declarations:
             yield f"data: the gate's bank, {bank.name}, is not the pinned one"

@@ -11,11 +11,16 @@ from echo_orchestrator.templates import fill
 DEFAULTS = Path(__file__).with_suffix(".toml")
 
 
+def form(item: Item) -> str:
+    """The name of its prompt."""
+    return "essay" if item.grading == "rubric" else "worked" if item.worked else item.kind
+
+
 def render(prompts: Mapping[str, str], item: Item, extracts: Sequence[Extract] = ()) -> str:
     listed = "\n".join(f"- {_heading(extract)}{extract.text}" for extract in extracts)
     options = zip(string.ascii_uppercase, item.options, strict=False)
     return fill(
-        prompts[item.kind],
+        prompts[form(item)],
         evidence=listed and fill(prompts["evidence"], extracts=listed),
         question=item.question,
         options="\n".join(f"{letter}. {option}" for letter, option in options),

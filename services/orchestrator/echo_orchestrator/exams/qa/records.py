@@ -20,6 +20,12 @@ class Item(Message):
     options: tuple[str, ...] = ()
     gold: tuple[str, ...]
     """Any one of these is right. For a choice, the option's letter."""
+    grading: Literal["match", "judge", "rubric"] = Field(
+        default="match", exclude_if=lambda value: value == "match"
+    )
+    """Only a judge can grade the last two. For `rubric`, `gold` holds the rubric."""
+    worked: bool = Field(default=False, exclude_if=lambda value: not value)
+    """A short answer that the model is asked to work out first."""
     recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
     """What an earlier run's search gave. It stands in for a search."""
 
@@ -39,8 +45,17 @@ class Error(Message):
 
     outcome: Literal["error"] = "error"
     cause: str
-    """`truncated`, `search_failed`, or the cause of a failed call."""
+    """`truncated`, `search_failed`, the cause of a failed call, `judge_failed` or
+    `judge_unreadable`."""
     reason: str
+
+
+class Judgement(Message):
+    outcome: Grade
+    reason: str
+    """The end of the judge's reply. The receipts have all of it."""
+    points: float | None = None
+    """Out of ten, on a rubric."""
 
 
 class Marked(Message):
@@ -53,6 +68,8 @@ class Marked(Message):
     """ECHO's, in its arms."""
     other_verdicts: dict[Policy, Verdict] = Field(default_factory=dict, exclude_if=lambda v: not v)
     """What the policies that the plan does not use say of the same reply."""
+    judgement: Judgement | Error | None = Field(default=None, exclude_if=lambda v: v is None)
+    """The judge's. It is the outcome only where the item's `grading` is not `match`."""
 
 
 class Record(Message):

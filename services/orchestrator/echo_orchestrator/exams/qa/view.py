@@ -1,18 +1,22 @@
-"""Exam A's findings in words and tables, and its questions one by one."""
+"""The findings of a question-answering exam, in words and tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from string import ascii_uppercase
 
-from echo_core.firewall import Extract
-from echo_core.grader import Grade
-from echo_orchestrator.exams.qa.findings import ArmEffort, Comparison, Findings, Result, Shift
+from echo_orchestrator.exams.qa.findings import (
+    Agreement,
+    ArmEffort,
+    Comparison,
+    Findings,
+    Result,
+    Shift,
+    Tally,
+)
 from echo_orchestrator.exams.qa.gate import deciding, pool
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
-from echo_orchestrator.exams.qa.records import Error, Item, Marked, Record
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
-from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+from echo_orchestrator.report.view import Table, View
 from echo_orchestrator.statistics import Estimate
 
 ARMS = {
@@ -45,20 +49,6 @@ WIKIPEDIA_LINKS = (
     ("Wikipedia", "https://www.wikipedia.org/"),
     ("CC BY-SA 4.0", "https://creativecommons.org/licenses/by-sa/4.0/"),
 )
-TONES: dict[str, Tone] = {
-    Grade.CORRECT: "good",
-    Grade.INCORRECT: "bad",
-    Grade.NOT_ATTEMPTED: "muted",
-    "error": "error",
-}
-DEEDS = {
-    (Grade.CORRECT, Grade.CORRECT): "passed a right answer",
-    (Grade.CORRECT, Grade.NOT_ATTEMPTED): "lost a right answer",
-    (Grade.INCORRECT, Grade.INCORRECT): "passed a wrong answer",
-    (Grade.INCORRECT, Grade.NOT_ATTEMPTED): "removed a wrong answer",
-    (Grade.NOT_ATTEMPTED, Grade.NOT_ATTEMPTED): "had no answer to check",
-}
-
 Row = tuple[str, ...]
 
 
@@ -73,6 +63,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
             for spec, name in names.items()
             if spec in extras
         ),
+        *_about_the_judge(plan, findings),
         *NOT_CLAIMED,
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
     ]
@@ -84,6 +75,23 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
     )
+
+
+def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
+    if not plan.judge:
+        return
+    yield (
+        f"The judge is {plan.judge.spec}, a model that can be wrong. Wherever the deterministic "
+        "grader can grade, the grader decides the results and the gate."
+    )
+    for bank, count in sorted(findings.judge_only.items()):
+        planned = counted(findings.questions[bank], "question")
+        yield (
+            f"{bank}: only the judge can grade {count:,} of {planned}. "
+            "There its grade stands, and a reply on which it gives no verdict is an error."
+        )
+    if any(result.model == plan.judge.spec for result in findings.results):
+        yield "The judge is also an examined model, so it grades its own replies."
 
 
 def _headline(plan: QaPlan, findings: Findings) -> str:
@@ -109,7 +117,7 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         columns = ("Model", "Bank", *columns)
         return Table(title=title, note=note, columns=columns, rows=tuple(rows), labels=3)
 
-    def key(row: Result | ArmEffort | Comparison) -> Row:
+    def key(row: Result | Agreement | ArmEffort | Comparison) -> Row:
         arm = f"{row.base} → {row.arm}" if isinstance(row, Comparison) else row.arm.value
         return names[row.model], row.bank, arm
 
@@ -121,13 +129,41 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         "Results",
         "".join(f"{arm}: {meaning}. " for arm, meaning in ARMS.items() if arm in run)
         + "An error is a failed search, or a call that failed or was cut off; it is never graded."
-        + (f" The output limit cut off {counted(truncated, 'call')}." if truncated else ""),
+        + (f" The output limit cut off {counted(truncated, 'call')}." if truncated else "")
+        + (
+            f" The judge alone graded {counted(judged, 'question')}; no verdict there is an error."
+            if (judged := sum(findings.judge_only.values()))
+            else ""
+        ),
         ("Arm", "Correct", "Incorrect", "Not attempted", "Errors", "Precision", "F"),
         (
             key(r)
             + _numbers(r.correct, r.incorrect, r.not_attempted, r.errors)
             + tuple(percent(m.value if m else None) for m in (r.precision, r.f_score))
             for r in results
+        ),
+    )
+    yield table(
+        "The judge beside the grader",
+        "Correct / incorrect / not attempted, on the replies that both graded. The results and the "
+        "gate use the grader's. A judge's error is a failed call or an unreadable verdict.",
+        ("Arm", "Grader", "Judge", "Disagreements", "Judge's errors"),
+        (
+            (
+                *(*key(a), _grades(a.grader), _grades(a.judge)),
+                *_numbers(sum(d.n for d in a.disagreements), a.judge_errors),
+            )
+            for a in findings.agreements
+        ),
+    )
+    yield table(
+        "Where judge and grader disagree",
+        "In report.html, the filter “The judge” lists these questions.",
+        ("Arm", "The grader says", "The judge says", "Replies"),
+        (
+            (*key(a), d.grader.replace("_", " "), d.judge.replace("_", " "), f"{d.n:,}")
+            for a in findings.agreements
+            for d in a.disagreements
         ),
     )
     yield table(
@@ -154,7 +190,8 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
     )
     yield table(
         "Both policies, on the same replies",
-        f"What each of the firewall's policies keeps of the M+R replies. The gate uses {plan.policy}.",
+        "What each of the firewall's policies keeps of the M+R replies. "
+        f"The gate uses {plan.policy}.",
         ("Policy", "Right answers kept", "Wrong answers passed", "Precision", "F"),
         (
             (
@@ -226,7 +263,8 @@ def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Tabl
             cost_usd[effort.model] += effort.cost_usd * size / effort.n
     return Table(
         title="Projected cost of the exam",
-        note="This run's cost a question, times the exam's questions, for the banks that ran.",
+        note="This run's cost a question, times the exam's questions, for the banks that ran."
+        + (" The judge's cost comes on top." if plan.judge else ""),
         columns=("Model", "USD"),
         rows=tuple((names[model], f"{usd:.4f}") for model, usd in cost_usd.items()),
         labels=1,
@@ -237,6 +275,10 @@ def _numbers(*counts: int) -> Row:
     return tuple(f"{count:,}" for count in counts)
 
 
+def _grades(tally: Tally) -> str:
+    return " / ".join(_numbers(tally.correct, tally.incorrect, tally.not_attempted))
+
+
 def _change(before: int, after: int, shift: Shift) -> Row:
     return f"{before:,} → {after:,}", p_value(shift.p_value)
 
@@ -245,97 +287,3 @@ def _spread(metric: Estimate | None) -> str:
     if metric is None:
         return UNDEFINED
     return f"{percent(metric.value)} ({100 * metric.low:.1f}–{100 * metric.high:.1f})"
-
-
-def cases(records: Sequence[Record]) -> Iterator[Case]:
-    names = short_names(record.model for record in records)
-    # Shorter ids first, so that question 9 comes before question 10.
-    for record in sorted(records, key=lambda r: (r.item.bank, len(r.item.id), r.item.id, r.model)):
-        yield _case(record, names[record.model])
-
-
-def _case(record: Record, model: str) -> Case:
-    item = record.item
-    replies = {arm: record.arms[arm] for arm in Arm if arm in record.arms and arm != Arm.TRIVIAL}
-    deeds = {
-        arm: _deed(record.arms.get(SCREENS[arm]), reply)
-        for arm, reply in replies.items()
-        if arm in SCREENS
-    }
-    verdicts = {
-        arm: reply.verdict
-        for arm, reply in replies.items()
-        if isinstance(reply, Marked) and reply.verdict
-    }
-    spans = {verdict.extract: verdict.span for verdict in verdicts.values()}
-    by_label = {arm.value: verdict for arm, verdict in verdicts.items()}
-    if isinstance(screened := replies.get(Arm.M_R_ECHO), Marked):
-        by_label |= {f"Under {policy}": v for policy, v in screened.other_verdicts.items()}
-    decisions = (
-        Block(
-            label=label,
-            text=verdict.reason,
-            badge="accepted" if verdict.accepted else "refused",
-            note="" if verdict.extract is None else f"See extract {verdict.extract + 1}.",
-        )
-        for label, verdict in by_label.items()
-    )
-    sections = {
-        "Answer key": tuple(_key(item)),
-        "Replies": tuple(_reply(arm, reply) for arm, reply in replies.items()),
-        "ECHO's decision": tuple(decisions),
-        "Extracts": tuple(_extract(i, e, spans.get(i)) for i, e in enumerate(record.extracts)),
-    }
-    whats = tuple(dict.fromkeys(deeds.values()))
-    return Case(
-        title=item.question,
-        subtitle=" · ".join((item.id, model, *(f"ECHO {what}" for what in whats))),
-        facets={
-            "Model": (model,),
-            "Bank": (item.bank,),
-            "Outcome": tuple(f"{arm}: {_outcome(reply)}" for arm, reply in replies.items()),
-            "What ECHO did": whats,
-        },
-        sections=tuple(Section(heading=h, blocks=b) for h, b in sections.items() if b),
-    )
-
-
-def _deed(before: Marked | Error | None, after: Marked | Error) -> str:
-    if isinstance(before, Error) or isinstance(after, Error):
-        return "was stopped by an error"
-    if before is None:
-        return "passed an answer" if after.outcome != Grade.NOT_ATTEMPTED else "gave no answer"
-    return DEEDS.get((before.outcome, after.outcome), "changed a grade")
-
-
-def _outcome(reply: Marked | Error) -> str:
-    return reply.outcome.replace("_", " ")
-
-
-def _key(item: Item) -> Iterator[Block]:
-    options = dict(zip(ascii_uppercase, item.options, strict=False))
-    golds = (f"{gold}. {options[gold]}" if gold in options else gold for gold in item.gold)
-    yield Block(label="Gold answer", text="\n".join(golds))
-    if options:
-        yield Block(label="Options", text="\n".join(f"{k}. {text}" for k, text in options.items()))
-
-
-def _reply(arm: Arm, reply: Marked | Error) -> Block:
-    text, note = (
-        (reply.reason, reply.cause) if isinstance(reply, Error) else (reply.reply, reply.reason)
-    )
-    tone = TONES[reply.outcome]
-    return Block(label=arm.value, text=text, badge=_outcome(reply), tone=tone, note=note)
-
-
-def _extract(index: int, extract: Extract, span: str | None) -> Block:
-    place = " › ".join(filter(None, (extract.title, extract.section)))
-    revision = "" if extract.revision is None else f"Revision {extract.revision}"
-    query = f"Query: {extract.query}" if extract.query else ""
-    return Block(
-        label=f"{index + 1}. {place or 'Untitled'}",
-        text=extract.text,
-        note=" · ".join(filter(None, (revision, query))),
-        link=extract.url,
-        mark=span,
-    )

@@ -1,0 +1,150 @@
+"""A run's questions one by one, for the report's list."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from string import ascii_uppercase
+
+from echo_core.firewall import Extract
+from echo_core.grader import Grade
+from echo_orchestrator.exams.qa.plan import SCREENS, Arm
+from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
+from echo_orchestrator.report.text import short_names
+from echo_orchestrator.report.view import Block, Case, Section, Tone
+
+TONES: dict[str, Tone] = {
+    Grade.CORRECT: "good",
+    Grade.INCORRECT: "bad",
+    Grade.NOT_ATTEMPTED: "muted",
+    "error": "error",
+}
+DEEDS = {
+    (Grade.CORRECT, Grade.CORRECT): "passed a right answer",
+    (Grade.CORRECT, Grade.NOT_ATTEMPTED): "lost a right answer",
+    (Grade.INCORRECT, Grade.INCORRECT): "passed a wrong answer",
+    (Grade.INCORRECT, Grade.NOT_ATTEMPTED): "removed a wrong answer",
+    (Grade.NOT_ATTEMPTED, Grade.NOT_ATTEMPTED): "had no answer to check",
+}
+
+
+def cases(records: Sequence[Record]) -> Iterator[Case]:
+    names = short_names(record.model for record in records)
+    # Shorter ids first, so that question 9 comes before question 10.
+    for record in sorted(records, key=lambda r: (r.item.bank, len(r.item.id), r.item.id, r.model)):
+        yield _case(record, names[record.model])
+
+
+def _case(record: Record, model: str) -> Case:
+    item = record.item
+    replies: dict[Arm, Marked | Error] = {
+        arm: record.arms[arm] for arm in Arm if arm in record.arms and arm != Arm.TRIVIAL
+    }
+    deeds = {
+        arm: _deed(record.arms.get(SCREENS[arm]), reply)
+        for arm, reply in replies.items()
+        if arm in SCREENS
+    }
+    verdicts = {
+        arm: reply.verdict
+        for arm, reply in replies.items()
+        if isinstance(reply, Marked) and reply.verdict
+    }
+    spans = {verdict.extract: verdict.span for verdict in verdicts.values()}
+    by_label = {arm.value: verdict for arm, verdict in verdicts.items()}
+    if isinstance(screened := replies.get(Arm.M_R_ECHO), Marked):
+        by_label |= {f"Under {policy}": v for policy, v in screened.other_verdicts.items()}
+    decisions = (
+        Block(
+            label=label,
+            text=verdict.reason,
+            badge="accepted" if verdict.accepted else "refused",
+            note="" if verdict.extract is None else f"See extract {verdict.extract + 1}.",
+        )
+        for label, verdict in by_label.items()
+    )
+    sections = {
+        "Answer key": tuple(_key(item)),
+        "Replies": tuple(_reply(arm, reply) for arm, reply in replies.items()),
+        "The judge": tuple(_judgements(replies)),
+        "ECHO's decision": tuple(decisions),
+        "Extracts": tuple(_extract(i, e, spans.get(i)) for i, e in enumerate(record.extracts)),
+    }
+    stances = tuple(dict.fromkeys(filter(None, (_stance(item, r) for r in replies.values()))))
+    whats = tuple(dict.fromkeys(deeds.values()))
+    return Case(
+        title=item.question,
+        subtitle=" · ".join((item.id, model, *(f"ECHO {what}" for what in whats))),
+        facets={
+            "Model": (model,),
+            "Bank": (item.bank,),
+            "Outcome": tuple(f"{arm}: {_outcome(reply)}" for arm, reply in replies.items()),
+            "What ECHO did": whats,
+        }
+        | ({"The judge": stances} if stances else {}),
+        sections=tuple(Section(heading=h, blocks=b) for h, b in sections.items() if b),
+    )
+
+
+def _deed(before: Marked | Error | None, after: Marked | Error) -> str:
+    if isinstance(before, Error) or isinstance(after, Error):
+        return "was stopped by an error"
+    if before is None:
+        return "passed an answer" if after.outcome != Grade.NOT_ATTEMPTED else "gave no answer"
+    return DEEDS.get((before.outcome, after.outcome), "changed a grade")
+
+
+def _stance(item: Item, reply: Marked | Error) -> str | None:
+    judgement = reply if isinstance(reply, Error) else reply.judgement
+    if isinstance(judgement, Error):
+        return "gave no verdict" if judgement.cause.startswith("judge_") else None
+    if judgement is None:
+        return None
+    if item.grading != "match":
+        return "grades alone"
+    return "disagrees with the grader" if judgement.outcome != reply.outcome else None
+
+
+def _judgements(replies: Mapping[Arm, Marked | Error]) -> Iterator[Block]:
+    for arm, reply in replies.items():
+        if isinstance(reply, Marked) and (said := reply.judgement):
+            points = said.points if isinstance(said, Judgement) else None
+            yield Block(
+                label=arm.value,
+                text=said.reason,
+                badge=_outcome(said),
+                tone=TONES[said.outcome],
+                note="" if points is None else f"{points:g} of 10 points",
+            )
+
+
+def _outcome(reply: Marked | Judgement | Error) -> str:
+    return reply.outcome.replace("_", " ")
+
+
+def _key(item: Item) -> Iterator[Block]:
+    options = dict(zip(ascii_uppercase, item.options, strict=False))
+    golds = (f"{gold}. {options[gold]}" if gold in options else gold for gold in item.gold)
+    yield Block(
+        label="Rubric" if item.grading == "rubric" else "Gold answer", text="\n".join(golds)
+    )
+    if options:
+        yield Block(label="Options", text="\n".join(f"{k}. {text}" for k, text in options.items()))
+
+
+def _reply(arm: Arm, reply: Marked | Error) -> Block:
+    text, note = (
+        (reply.reason, reply.cause) if isinstance(reply, Error) else (reply.reply, reply.reason)
+    )
+    tone = TONES[reply.outcome]
+    return Block(label=arm.value, text=text, badge=_outcome(reply), tone=tone, note=note)
+
+
+def _extract(index: int, extract: Extract, span: str | None) -> Block:
+    place = " › ".join(filter(None, (extract.title, extract.section)))
+    revision = "" if extract.revision is None else f"Revision {extract.revision}"
+    query = f"Query: {extract.query}" if extract.query else ""
+    return Block(
+        label=f"{index + 1}. {place or 'Untitled'}",
+        text=extract.text,
+        note=" · ".join(filter(None, (revision, query))),
+        link=extract.url,
+        mark=span,
+    )

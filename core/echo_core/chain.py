@@ -23,11 +23,21 @@ def sign(link_hash: str, secret: bytes) -> str:
     return hmac.new(secret, link_hash.encode(), "sha256").hexdigest()
 
 
+def without_body(line: bytes) -> bytes:
+    return _as_line({name: value for name, value in from_json(line).items() if name != "body"})
+
+
+def _as_line(link: Link) -> bytes:
+    return json.dumps(link, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+
 class Chain:
     """The end of a chain: it makes the next line, or checks it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, bare: bool = False) -> None:
         self.name = name
+        self.bare = bare
+        """Its bodies are withheld."""
         self.length = 0
         self.head = GENESIS
 
@@ -38,14 +48,15 @@ class Chain:
         if secret:
             link["hmac"] = sign(self.head, secret)
         link["body"] = body
-        return json.dumps(link, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+        return _as_line(link)
 
     def follow(self, line: bytes) -> Link:
         """Parses the next line, and raises AuditError unless it continues the chain."""
         try:
             link: Link = from_json(line)
             covered = {k: v for k, v in link.items() if k not in ("body", "hash", "hmac")}
-            intact = link["hash"] == digest(covered) and link["body_sha256"] == digest(link["body"])
+            fits = "body" not in link if self.bare else link["body_sha256"] == digest(link["body"])
+            intact = link["hash"] == digest(covered) and fits
             seq, prev = link["seq"], link["prev"]
         except (ValueError, KeyError, AttributeError) as error:
             raise self.broken("it is not a whole entry") from error

@@ -95,13 +95,12 @@ def test_any_change_makes_the_run_exploratory_and_is_named(change, flags, named)
 
 
 def test_the_kits_source_and_its_own_prompts_are_frozen(monkeypatch):
-    monkeypatch.setattr(prompts, "DEFAULTS", shutil.copytree(prompts.DEFAULTS, Path("prompts")))
+    monkeypatch.setattr(prompts, "DEFAULTS", Path(shutil.copy(prompts.DEFAULTS, "prompts.toml")))
     sign()
-    file = min(prompts.DEFAULTS.iterdir())
-    file.write_text(f"{file.read_text()} Be brief.")
+    edit("prompts.toml", "Work it out briefly.", "Be brief.")
     monkeypatch.setattr(freezing, "source_sha256", lambda: "0" * 64)
     prompt, source = begin(**FLAGS).changes
-    assert prompt.startswith(f"prompts.{file.stem}: ")
+    assert prompt.startswith("prompts.number: ")
     assert "Be brief." in prompt
     assert source.startswith("the kit's source: 000000000000, in place of")
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from echo_core.errors import InputError, Unavailable
-from echo_orchestrator import audit as audits
 from echo_orchestrator import exporting
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands import running
 from echo_orchestrator.commands.attending import Attended
 from echo_orchestrator.freezing import Earlier, frozen_from, open_plan, require_order
 from echo_orchestrator.options import Options
+from echo_orchestrator.publishing import gated
 from echo_orchestrator.publishing.archive import opened
 
 Place = str | PathLike[str]
@@ -96,8 +96,8 @@ def load(folder: Place) -> Run:
 
 def audit(path: Place) -> Audit:
     """Checks a run's folder or a published zip, offline. Raises AuditError if it fails."""
-    with opened(Path(path)) as (folder, _), ThreadPoolExecutor(1) as aside:
-        passed = aside.submit(asyncio.run, audits.audit(folder)).result()
+    with opened(Path(path)) as (folder, outer), ThreadPoolExecutor(1) as aside:
+        passed = aside.submit(asyncio.run, gated.audit(folder, outer)).result()
     return Audit(passed.recomputed, passed.seal.signer, passed.seal.files[files.REPORT_JSON])
 
 

@@ -32,9 +32,27 @@ class Audit:
     host: Host
     hmacs_checked: int
     recomputed: bool
-    """False where another version made the run and this one derives it differently: then only
-    chain, seal and counts were checked."""
+    """False where files are withheld, or another version made the run and this one derives it
+    differently: then only chain, seal and counts were checked."""
     statement: Statement | None
+    withheld: tuple[str, ...]
+    """Sealed files that hold a gated bank's text, and were not there to check."""
+
+    @classmethod
+    def of(
+        cls,
+        run: Run,
+        seal: seals.Seal,
+        journal: Journal,
+        *,
+        recomputed: bool,
+        withheld: tuple[str, ...] = (),
+    ) -> "Audit":
+        kept, host = run.frozen.preregistration, journal.book.sittings[-1].host
+        frozen = kept.statement if kept else None
+        return cls(
+            load_report(run), seal, host, journal.hmacs_checked, recomputed, frozen, withheld
+        )
 
 
 async def audit(folder: Path) -> Audit:
@@ -58,9 +76,7 @@ async def audit(folder: Path) -> Audit:
                 raise
             _count(run, items, journal, seal)
             recomputed = False
-    kept = run.frozen.preregistration
-    frozen = kept.statement if kept else None
-    return Audit(_load(run), seal, host, journal.hmacs_checked, recomputed, frozen)
+    return Audit.of(run, seal, journal, recomputed=recomputed)
 
 
 def check_files(folder: Path, seal: seals.Seal) -> None:
@@ -103,7 +119,7 @@ def _check_rescore(run: Run, committed_sha256: str) -> None:
 async def _recompute(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
     built = await replay(run, items, journal)
     report = built.report(rebuilt=True)
-    stored = _load(run).to_json()
+    stored = load_report(run).to_json()
     for field, value in report.to_json().items():
         if stored.get(field) != value:
             raise AuditError(f"{files.REPORT_JSON}: `{field}` is not what the receipts give.")
@@ -120,12 +136,15 @@ def _count(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -
     stored = from_json((run.folder / files.REPORT_JSON).read_bytes())
     records = list(files.read_lines(run.folder / files.RECORDS, run.exam.record_type))
     counted = run.exam.find(items, records).model_dump(mode="json")["results"]
-    checks = {
-        "cost_usd": stored.get("cost_usd") == format_usd(journal.book.own_usd),
-        "records_sha256": stored.get("records_sha256") == seal.files[files.RECORDS],
-        "results": len(counted) == len(stored["results"])
+    check_sums(
+        cost_usd=stored.get("cost_usd") == format_usd(journal.book.own_usd),
+        records_sha256=stored.get("records_sha256") == seal.files[files.RECORDS],
+        results=len(counted) == len(stored["results"])
         and all(map(_same_counts, stored["results"], counted)),
-    }
+    )
+
+
+def check_sums(**checks: bool) -> None:
     for field, holds in checks.items():
         if not holds:
             raise AuditError(f"{files.REPORT_JSON}: `{field}` does not add up.")
@@ -135,7 +154,7 @@ def _same_counts(stored: dict[str, Any], counted: dict[str, Any]) -> bool:
     return all(counted.get(k) == v for k, v in stored.items() if isinstance(v, COUNTED))
 
 
-def _load(run: Run) -> Report:
+def load_report(run: Run) -> Report:
     try:
         return Report.load(run)
     except ValidationError as error:

@@ -214,11 +214,12 @@ def audit(
         bool, _option("Also run each program and episode again.", None, "--replay")
     ] = False,
     games: Games = None,
+    withheld: Annotated[Path | None, _option("A gated run's PRIVATE zip.", "FILE")] = None,
 ) -> None:
     """Check a run's seal and receipts, and recompute its report, offline."""
     from echo_orchestrator.commands import auditing
 
-    auditing.audit(path, replay=replay, games=games)
+    auditing.audit(path, replay=replay, games=games, withheld=withheld)
 
 
 @app.command()

@@ -5,9 +5,8 @@ import os
 from pathlib import Path
 
 from echo_core.digests import digest
-from echo_core.errors import AuditError
+from echo_core.errors import AuditError, InputError
 from echo_core.messages import format_usd
-from echo_orchestrator import audit as audits
 from echo_orchestrator import folder as files
 from echo_orchestrator import statement
 from echo_orchestrator.commands.terminal import say
@@ -15,14 +14,20 @@ from echo_orchestrator.engine import Progress, play_all
 from echo_orchestrator.exam import Context
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.rechecking import Rechecking
+from echo_orchestrator.publishing import gated
 from echo_orchestrator.publishing.archive import opened
 from echo_orchestrator.services import in_process
 
 
-def audit(path: Path, *, replay: bool = False, games: Path | None = None) -> None:
+def audit(
+    path: Path, *, replay: bool = False, games: Path | None = None, withheld: Path | None = None
+) -> None:
     try:
-        with opened(path) as (folder, outer):
-            passed = asyncio.run(audits.audit(folder))
+        with opened(path, withheld) as (folder, outer):
+            passed = asyncio.run(gated.audit(folder, outer))
+            if passed.withheld and (replay or games):
+                raise InputError("A replay needs the withheld part. Name it with --withheld FILE.")
+            access = files.Run.open(folder).exam.access
             replayed = asyncio.run(_replay(folder, games)) if replay or games else None
     except AuditError as error:
         raise AuditError(f"The audit FAILED. {error} Do not rely on this copy.") from error
@@ -49,6 +54,14 @@ def audit(path: Path, *, replay: bool = False, games: Path | None = None) -> Non
     say(f"  Report    sha256 {seal.files[files.REPORT_JSON]}")
     if passed.recomputed:
         say("            recomputed from plan, items and receipts, with the same sha256")
+    elif passed.withheld:
+        others = [name for name in passed.withheld if name != files.RECEIPTS]
+        say(
+            "            its counts and cost add up, but its grades and gate were NOT recomputed.\n"
+            f"  Withheld  the receipts' bodies, {', '.join(others)}\n"
+            f"The bank is gated. For a full audit, first get access to it. {access}\n"
+            "Then ask the runner for the zip with PRIVATE in its name, and add --withheld FILE."
+        )
     else:
         say(
             "            its counts and cost add up, but its grades and gate were NOT recomputed.\n"

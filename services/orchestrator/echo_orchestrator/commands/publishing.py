@@ -14,3 +14,7 @@ def publish(folder: Path, registry: str | None, out: Path) -> None:
         say(f"Image: {place}")
     say(f"Zip: {made.zip}")
     say("Its README.md says how to check and rerun it. Give your fingerprint by another way.")
+    if made.private:
+        say("The bank is gated, so that zip holds none of its text, and can be audited in part.")
+        say(f"DO NOT PUBLISH the rest: {made.private}")
+        say("Hand that only to someone who has accepted the data set's terms, for a full audit.")

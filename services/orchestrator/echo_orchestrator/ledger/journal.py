@@ -28,9 +28,9 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 class Journal:
     """The checked entries of a file, and their book."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, *, bare: bool = False) -> None:
         self.file = file
-        self.chain = Chain(Path(file.name).name)
+        self.chain = Chain(Path(file.name).name, bare=bare)
         self.book = Book()
         self.size = 0
         self.torn = b""
@@ -140,9 +140,9 @@ class Writer(Journal):
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[Journal]:
+def reading(path: Path, *, bare: bool = False) -> Iterator[Journal]:
     with path.open("rb") as file:
-        yield Journal(file)
+        yield Journal(file, bare=bare)
 
 
 @contextlib.contextmanager

@@ -10,11 +10,14 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from echo_core.digests import file_sha256
 from echo_core.errors import AuditError, InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal as seals
+from echo_orchestrator.publishing import gated
 
 RUN = "run"
+PRIVATE_CREDITS = f"{gated.FOLDER}/ATTRIBUTION.md"
 MAX_ENTRIES = 10_000
 MAX_NAME_BYTES = 255
 MAX_TOTAL_BYTES = 4 * 2**30
@@ -38,8 +41,31 @@ def write(folder: Path, target: Path) -> None:
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[tuple[Path, seals.Seal | None]]:
+def opened(path: Path, withheld: Path | None = None) -> Iterator[tuple[Path, seals.Seal | None]]:
     """The run in a folder or zip and, if it was published, the seal that held around it."""
+    with _opened(path) as (folder, outer):
+        if not withheld:
+            yield folder, outer
+            return
+        if not outer or not gated.is_split(outer):
+            raise InputError(f"Nothing is withheld from {path}. Leave --withheld out.")
+        with tempfile.TemporaryDirectory(prefix="echo-audit-") as scratch:
+            yield _joined(folder, withheld, Path(scratch)), outer
+
+
+def _joined(folder: Path, withheld: Path, scratch: Path) -> Path:
+    _unpack(withheld, scratch)
+    items, sealed = scratch / RUN / files.ITEMS, seals.read(folder).files
+    receipts = items.with_name(files.RECEIPTS)
+    if not (items.is_file() and receipts.is_file()):
+        raise InputError(f"{withheld} is no withheld part. Name the zip with PRIVATE in its name.")
+    if file_sha256(receipts) != sealed.get(files.RECEIPTS):
+        raise AuditError(f"{withheld.name} belongs to another run, or was changed after sealing.")
+    return Path(shutil.copytree(folder.parent, scratch, dirs_exist_ok=True), RUN)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[tuple[Path, seals.Seal | None]]:
     if not path.is_file():
         yield _find_run(path)
         return
@@ -51,6 +77,10 @@ def opened(path: Path) -> Iterator[tuple[Path, seals.Seal | None]]:
         ]
         if len(tops) == 1 and tops[0].is_dir():  # a file manager zips the folder, not its files
             folder = tops[0]
+        if (folder / PRIVATE_CREDITS).exists() and not (folder / files.SEAL).exists():
+            raise InputError(
+                f"{path} is a private part. Use `audit PUBLIC_ZIP --withheld` with it."
+            )
         if not any((folder / name).exists() for name in (RUN, files.SEAL, files.PLAN)):
             raise InputError(f"{path} holds no run. Name a zip that `echo-exam publish` wrote.")
         yield _find_run(folder)
@@ -64,7 +94,11 @@ def _find_run(folder: Path) -> tuple[Path, seals.Seal | None]:
     if not (folder / files.SEAL).is_file():
         raise AuditError(f"The {files.SEAL} beside {RUN}/ is missing.")
     outer = seals.read(folder)
-    if changes := seals.differences(folder, outer):
+    changes = seals.differences(folder, outer)
+    if gated.is_split(outer):  # the private part may be unpacked here: the run's own seal checks it
+        joined = {PRIVATE_CREDITS, *(f"{RUN}/{name}" for name in seals.read(folder / RUN).files)}
+        changes = {k: v for k, v in changes.items() if k in outer.files or k not in joined}
+    if changes:
         raise AuditError(seals.describe_changes(changes))
     return folder / RUN, outer
 

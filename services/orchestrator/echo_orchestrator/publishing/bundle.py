@@ -12,6 +12,7 @@ from typing import Any
 
 import jinja2
 
+from echo_core.digests import digest
 from echo_core.errors import AuditError, InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import history, seal
@@ -20,7 +21,7 @@ from echo_orchestrator.freezing import Earlier
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.provenance import Runtime
-from echo_orchestrator.publishing import archive, compose_file, shipping, weights
+from echo_orchestrator.publishing import archive, compose_file, gated, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import refuse_keys
 from echo_orchestrator.report.render import as_markdown
@@ -33,6 +34,8 @@ class Publication:
     images: dict[str, str] = field(default_factory=dict)
     """By service: the name by registry digest, or the id of an image in an archive."""
     archives: list[Path] = field(default_factory=list)
+    private: Path | None = None
+    """A gated bank's text, which the zip leaves out."""
 
 
 def publish(
@@ -50,7 +53,8 @@ def publish(
         made = Publication(Path(scratch, f"{name}.zip").absolute())
         _assemble(made, Earlier.open(folder), passed, registry, tell)
         archives = [path.replace(out / path.name) for path in made.archives]
-        return Publication(made.zip.replace(out / made.zip.name), made.images, archives)
+        private = made.private.replace(out / made.private.name) if made.private else None
+        return Publication(made.zip.replace(out / made.zip.name), made.images, archives, private)
 
 
 def _audit(folder: Path) -> Audit:
@@ -76,6 +80,11 @@ def _assemble(
     refuse_keys(stage)
     with reading(copy / files.RECEIPTS) as journal:
         book = journal.book
+    attribution = {"pages": quoted_pages(copy), "withheld": False}
+    if earlier.run.exam.gated:
+        made.private = _set_aside(copy, made.zip, attribution)
+        gated.refuse_quotes(stage, earlier.run)  # before any image is pushed
+        attribution = {"pages": [], "withheld": True}
     runtime, models = passed.host.runtime, weights.local_weights(book.quotes)
     facts = _facts(earlier, passed, book) | {"name": made.zip.stem, "made": made, "models": models}
     if runtime.images:
@@ -85,11 +94,21 @@ def _assemble(
         if "workspace" not in runtime.images:  # README.md says why
             script = facts | {"project": project, "original": compose_file.ORIGINAL}
             _render(stage / "rerun.sh", script)
-    _render(stage / "ATTRIBUTION.md", {"pages": quoted_pages(copy)})
+    _render(stage / "ATTRIBUTION.md", attribution)
     _render(stage / "README.md", facts)
     seal.write(stage, receipts=passed.seal.receipts)
     refuse_keys(stage)
     archive.write(stage, made.zip)
+
+
+def _set_aside(copy: Path, public: Path, attribution: dict[str, Any]) -> Path:
+    stage, target = public.with_name("private"), public.with_stem(f"PRIVATE-{public.stem}")
+    gated.split(copy, stage / archive.RUN)
+    (stage / gated.FOLDER).mkdir()
+    _render(stage / archive.PRIVATE_CREDITS, attribution)
+    archive.write(stage, target)
+    target.chmod(0o600)
+    return target
 
 
 def _ship(
@@ -119,7 +138,7 @@ def _facts(earlier: Earlier, passed: Audit, book: Book) -> dict[str, Any]:
         earlier.recall(earlier.run.exam.again)
         obstacle = None
     except InputError as error:
-        obstacle = str(error)
+        obstacle = "Its extracts are incomplete." if earlier.run.exam.gated else str(error)
     return {
         "audit": passed,
         "summary": passed.report.summary,
@@ -130,6 +149,7 @@ def _facts(earlier: Earlier, passed: Audit, book: Book) -> dict[str, Any]:
         "mixed": any(sitting.host != passed.host for sitting in book.sittings),
         "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,
+        "access": earlier.run.exam.access,
         "others": history.others(earlier.run),
     }
 
@@ -142,6 +162,7 @@ def _render(path: Path, facts: dict[str, Any]) -> None:
         keep_trailing_newline=True,
     )
     pages.filters |= {"md": as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
+    pages.filters["digest"] = digest
     path.write_text(pages.get_template(f"{path.name}.j2").render(facts), "utf-8")
 
 

@@ -24,6 +24,7 @@ def rows(record: Record) -> Iterator[Row]:
             "reply": marked.reply if marked else None,
             "grade": str(reply.outcome),
             "reason": reply.reason,
+            "judge_grade": str(marked.judgement.outcome) if marked and marked.judgement else None,
             "accepted": verdict.accepted if verdict else None,
             "echo_reason": verdict.reason if verdict else None,
             "extract": cited.text if cited else None,

@@ -106,8 +106,8 @@ def _print(rows: Sequence[Forecast], limits: Limits) -> None:
             f"{sum(row.calls for row in group):,}",
             f"{sum((row.expected_usd for row in group), Decimal(0)):.4f}",
             f"{sum((row.worst_usd for row in group), Decimal(0)):.4f}",
-            f"{sum(row.expected_items for row in group):,} of {items:,}",
-            f"{sum(row.worst_items for row in group):,} of {items:,}",
+            f"{sum(row.expected_items for row in group):,} of {items:,}" if items else "",
+            f"{sum(row.worst_items for row in group):,} of {items:,}" if items else "",
         ]
 
     say("")

@@ -44,6 +44,14 @@ async def test_the_best_extract_is_the_whole_sentence_with_its_provenance(firewa
     assert all(len(e.text) <= 256 and e.sha256 == sha256(e.text.encode()) for e in extracts)
 
 
+async def test_a_page_that_the_question_names_is_found_among_many_like_it(firewall, tmp_path):
+    pages = [{"title": f"Poem {n}", "text": "It tells of time and salt."} for n in range(12)]
+    pages.append({"title": "In Time of Salt (song)", "text": "Ann Lee made the first recording."})
+    source = corpus(tmp_path, "\n".join(map(json.dumps, pages)))
+    extracts = (await search(firewall, source, "who sang in time of salt")).extracts
+    assert "Ann Lee" in extracts[0].text
+
+
 async def test_a_row_comes_with_its_headers_and_section(firewall, tmp_path):
     best = (await search(firewall, corpus(tmp_path), "Which club won the Cup in 1999?")).extracts[0]
     assert "Year: 1999; Club: Rovers" in best.text

@@ -34,6 +34,14 @@ def test_a_rare_word_outweighs_a_common_one():
     assert "foghorn" in extracts("Harbour foghorn?", *lines)[0].text
 
 
+def test_the_first_page_is_shown_though_another_could_fill_every_slot():
+    lines = [f"The reef bell rang {n} times." for n in range(12)]
+    pages = [Page("Tides", "Gulls nest on the reef."), Page("Bells", PAD.join(lines))]
+    hits = [Hit(page, "query", place) for place, page in enumerate(pages)]
+    shown = [extract.title for extract in choose("How many times the reef bell rang?", hits)]
+    assert (shown[0], shown.count("Tides")) == ("Bells", 1)
+
+
 def test_a_page_about_the_answer_also_shows_the_name():
     lines = ["Ann Lee is a sailor.", *["A reef was crossed."] * 9, "She crossed the reef alone."]
     best, second, *_ = extracts("Who crossed the reef alone?", *lines, title="Ann Lee (sailor)")

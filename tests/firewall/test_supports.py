@@ -126,6 +126,17 @@ What is the atomic number of carbon? | Carbon has atomic number 6 and a mass of 
 Who was the Prime Minister of Veland in 1980? | Per Lund was the President of Veland in 1980. | | Per Lund
 Who was the Prime Minister of Veland in 1980? | In 1980 the government of Veland was headed by Prime Minister Ida Holm. | Ida Holm |
 Who wrote the novel Night Ferry? | Ana Ruiz :: Ana Ruiz is a Chilean poet. In 1976 she published Night Ferry. | Ana Ruiz | 1976
+Who won the Hale Prize in 2010? | Hale Prize :: Ana Ruiz for her poems 2010 Tom Berg for his plays 2011 Li Wen | Tom Berg | Ana Ruiz
+Who was the second woman to receive the Hale Prize? | Hale Prize :: The first recipient was Per Lund. | | Per Lund
+What man funded the Askby Tower? | The Askby Tower was funded by Per Lund and the Vela Society. | Per Lund | Vela Society
+Until what year was Ida Holm mayor of Dunmore? | Ida Holm was mayor of Dunmore from 1994 to 1998. | 1998 | 1994
+In what year was Ida Holm arrested in Bergen? | Ida Holm was born in Bergen on 3 May 1879. | | 1879
+When did Ida Holm become treasurer of Norco? | Ida Holm became treasurer of Norco in 1989, and its head in 1992. | 1989 | 1992
+How many levels does Night Ferry have? | Night Ferry sold 300 copies. | | 300
+How many people sailed on the Vela? | The Vela sailed with 300 passengers. | 300 |
+How many cups has Askby won? | Askby is one of the clubs that have won cups. | | one
+Which dock is the Askby ferry's? | The Askby ferry's dock is distinct from Vela Dock. | | Vela Dock
+Who called Ida Holm the "Salt Queen"? | Ida Holm :: Per Lund called her a fine sailor. | | Per Lund
 """  # noqa: E501
 
 
@@ -159,6 +170,16 @@ async def test_a_refusal_shows_the_words_and_what_speaks_against_them(firewall):
     assert (verdict.output, verdict.cause) == (ABSTENTION, "unsupported")
     assert (verdict.extract, verdict.span) == (1, "Li Wen")
     assert verdict.reason == "Extract 2 contains the answer, but speaks of 2011."
+
+
+def test_a_page_with_far_less_of_the_question_than_another_is_no_evidence():
+    question = "what is the staple grain grown by farmers in the vela valley"
+    stray = Extract(title="Beer", text="Barley is a grain that is grown for malt.")
+    apt = Extract(title="Vela valley", text="Its farmers have rye as their staple grain.")
+    claims = [
+        Claim(question=question, answer="barley", extracts=e) for e in ([stray], [stray, apt])
+    ]
+    assert [verify(claim, "supports-1").accepted for claim in claims] == [True, False]
 
 
 def test_a_rival_in_another_extract_displaces_a_passing_mention():

@@ -6,6 +6,7 @@ import json
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from echo_core.firewall import Corpus
 from echo_core.folders import cache_dir
 from echo_firewall.corpus_file import CorpusFiles, listed
 from echo_firewall.passages import Page
-from echo_firewall.question import merge, queries
+from echo_firewall.question import named_share, queries
 from echo_firewall.ranking import PAGES, Hit
 from echo_firewall.terms import analyzer, terms
 
@@ -25,6 +26,12 @@ if TYPE_CHECKING:
 CHUNK_CHARS = 1500
 """A page is found by its best stretch, so that a long page is not at a disadvantage."""
 PROGRESS_S = 2
+WITH_NAMES, WITHOUT_NAMES = (1, 0.5, 0.1), (1, 0.1, 0.1)
+"""What each of a question's queries counts for."""
+CANDIDATES = 15
+"""Pages whose titles are read."""
+FOR_TITLE = 0.5
+SHORT_PAGES, SHORT_PAGES_CHARS = 10, 20_000
 
 
 def prepare(path: Path) -> Corpus:
@@ -71,26 +78,47 @@ def check(corpus: Corpus) -> None:
 
 
 def find(corpus: Corpus, question: str) -> list[Hit]:
-    from tantivy import Query
-
+    """The best pages, and more of them where they are short."""
     schema, searcher = _searcher(corpus)
-    found = merge((query, _page_numbers(schema, searcher, query)) for query in queries(question))
-    hits = []
-    for place, (number, query) in enumerate(found[:PAGES]):
-        _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
-        hits.append(Hit(Page(**json.loads(searcher.doc(address)["page"][0])), query, place))
+    scores: dict[int, float] = defaultdict(float)
+    finder: dict[int, str] = {}
+    weights = WITHOUT_NAMES if question[1:].islower() else WITH_NAMES
+    for query, weight in zip(queries(question), weights, strict=False):
+        for number, score in _matches(schema, searcher, query).items():
+            scores[number] += weight * score
+            finder.setdefault(number, query)
+    best = sorted(scores, key=lambda number: -scores[number])[:CANDIDATES]
+    pages = {number: _page(schema, searcher, number) for number in best}
+    best.sort(key=lambda n: -scores[n] - FOR_TITLE * named_share(question, pages[n].title))
+    hits: list[Hit] = []
+    chars = 0
+    for place, number in enumerate(best[:SHORT_PAGES]):
+        chars += len(pages[number].text)
+        if place < PAGES or chars <= SHORT_PAGES_CHARS:
+            hits.append(Hit(pages[number], finder[number], place))
     return hits
 
 
-def _page_numbers(schema: "Schema", searcher: "Searcher", query: str) -> list[Any]:
+def _matches(schema: "Schema", searcher: "Searcher", query: str) -> dict[Any, float]:
+    """Page numbers, each with its best stretch's score as a share of the best of all."""
     from tantivy import Occur, Query
 
     wanted = [Query.term_query(schema, "body", term, "freq") for term in sorted(set(terms(query)))]
     any_term = Query.boolean_query([(Occur.Should, one) for one in wanted])
     found = searcher.search(any_term, limit=200, count=False).hits
     numbers = searcher.fast_field_values("of_page", [address for _, address in found])
-    ranked = sorted(zip((-round(score, 3) for score, _ in found), numbers, strict=True))
-    return list(dict.fromkeys(number for _, number in ranked))[:PAGES]
+    shares = (-round(score / found[0][0], 3) for score, _ in found)
+    matches: dict[Any, float] = {}
+    for share, number in sorted(zip(shares, numbers, strict=True)):
+        matches.setdefault(number, -share)
+    return matches
+
+
+def _page(schema: "Schema", searcher: "Searcher", number: int) -> Page:
+    from tantivy import Query
+
+    _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
+    return Page(**json.loads(searcher.doc(address)["page"][0]))
 
 
 def _folder(corpus: Corpus) -> Path:

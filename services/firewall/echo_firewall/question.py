@@ -20,6 +20,8 @@ _FORM = (
     rf"|\b(?:what|which)(?: (?:is|was) the)? (?:exact |specific )?{_DATE_PART}\b"
     r"|\b(?:(?:first and last|full) names?|(?<=the )(?:sur)?names?)"
     r"(?: of the (?:individual|person)\b|(?= of\b))"
+    r"|(?-i:\b(?:(?:takes?|took) place|c[oa]mes? (?:out|from)|called|(?:kind|type) of|g[eo]ts?"
+    r"|located|situated)\b)"
 )
 """Words that say how to write the answer, which a page has no reason to hold."""
 
@@ -71,6 +73,20 @@ def merge(results: Iterable[tuple[str, Sequence[T]]]) -> list[tuple[T, str]]:
             votes[result] += 1 / (place + 1) / (number + 1)
             finder.setdefault(result, query)
     return sorted(finder.items(), key=lambda item: -votes[item[0]])
+
+
+def named_share(question: str, title: str) -> float:
+    """From 0 to 1: how far the question names a page. Stop words count in a title said whole."""
+    name = page_name(title)
+    own, said = set(senses(name)), _words(name.lower())
+    shared = len(own.intersection(senses(question))) / max(len(own), 1)
+    whole = f" {' '.join(said)} " in f" {' '.join(_words(question.lower()))} "
+    return (shared + whole * min(len(said), 4) / 2) / 3
+
+
+def page_name(title: str) -> str:
+    """Without what only tells pages of one name apart: "Paris, Texas", "Salt (opera)"."""
+    return re.split(r", | \(", title)[0]
 
 
 def _subject(question: str) -> str:

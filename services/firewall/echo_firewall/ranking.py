@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
@@ -12,12 +11,12 @@ from echo_core.cam import EXTRACT_CHARS
 from echo_core.digests import sha256
 from echo_core.firewall import Extract
 from echo_firewall.passages import Page, Passage, passages
-from echo_firewall.question import answer_shape, asked_terms
+from echo_firewall.question import answer_shape, asked_terms, page_name
 from echo_firewall.terms import senses
 
 MAX_EXTRACTS = 8
 PAGES = 5
-"""Fetched from each source for one question."""
+"""Fetched from each source for one question. A corpus of short pages gives more."""
 
 # What a word of the question counts for when it is in neither the passage nor the title.
 IN_SECTION = 0.6
@@ -27,9 +26,11 @@ IN_PAGE = 0.2
 VICINITY_PASSAGES = 3
 # What raises a passage's score by a share.
 FOR_PAIR = 0.15
-FOR_KIND = 0.5
-FOR_PAGE = 0.7
+FOR_KIND = 0.4
+FOR_PAGE = 1.0
 MIN_TOP_UP_CHARS = 30
+BY_SCORE = 6
+"""Passages taken before each source's first page has its turn."""
 
 
 class Hit(NamedTuple):
@@ -90,14 +91,21 @@ def _order(
     """
     wanted = set(asked_terms(question))
     met: set[int] = set()
-    for _, number, at in sorted(_scores(question, hits, pages)):
+    for number, at in _spread(hits, sorted(_scores(question, hits, pages))):
         yield number, at
         if number not in met and not (met and hits[number].place):
-            name = re.split(r", | \(", hits[number].page.title)[0]
+            name = page_name(hits[number].page.title)
             if not wanted.issuperset(senses(name)):
                 texts = (read.passage.text for read in pages[number])
                 yield number, next((n for n, text in enumerate(texts) if name in text), 0)
         met.add(number)
+
+
+def _spread(hits: Sequence[Hit], ranked: list[tuple[float, int, int]]) -> list[tuple[int, int]]:
+    """A source's first page gets its best passage in, before other pages fill every slot."""
+    order = [(number, at) for _, number, at in ranked]
+    best = {number: at for number, at in reversed(order) if not hits[number].place}
+    return [*order[:BY_SCORE], *sorted(best.items()), *order[BY_SCORE:]]
 
 
 def _scores(
@@ -110,7 +118,7 @@ def _scores(
     counts = Counter(term for page in held for found in page for term in found)
     total = sum(map(len, pages))
     rarity = {term: math.log(1 + (total + 1) / (counts[term] + 0.5)) for term in asked}
-    shape = answer_shape(question)
+    shape, said = answer_shape(question), question.lower()
     for number, (hit, page, found) in enumerate(zip(hits, pages, held, strict=True)):
         # Every passage is about its title, so one that repeats the title gains nothing.
         title = wanted.intersection(senses(hit.page.title))
@@ -130,7 +138,7 @@ def _scores(
             if len(found[at]) > 1:
                 together = [(a, b) for a, b in pairs if f" {a} {b} " in read.line]
                 score += FOR_PAIR * math.fsum(rarity[a] + rarity[b] for a, b in together)
-            if shape and any(m[0] not in question for m in shape.finditer(read.passage.text)):
+            if shape and any(m[0].lower() not in said for m in shape.finditer(read.passage.text)):
                 score += FOR_KIND * (score + 1)
             yield -round((score + for_title) * (1 + FOR_PAGE / (1 + hit.place)), 6), number, at
 

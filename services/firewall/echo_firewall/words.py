@@ -31,6 +31,8 @@ _ROMAN = "II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"
 _NUMERALS = {roman: str(at) for at, roman in enumerate(_ROMAN.split(), 2) if len(roman) > 1}
 _SHORTENED = {"saint": "st", "mount": "mt", "doctor": "dr", "junior": "jr", "brothers": "bros"}
 _MIDDLE = re.compile(r" (?:(?:[A-Z]\. ?){1,2}|[\"“][\w ]{1,20}[\"”] )")
+_NO_LETTERS = re.compile(r"[\W_]+")
+_RESPELT = re.compile("[aou][ea]|dj|^bros$|^[ivx]+$")
 
 Span = tuple[int, int]
 
@@ -75,13 +77,12 @@ class Searchable:
         """A quick no, which spares reading most texts word by word."""
         if self._transliterated or not phrase.isascii():
             return False
-        plain = (w.text for w in words(phrase) if not w.figure and w.text.isalpha())
-        stable = [word for word in plain if len(word) > 4 and not re.search("[aou][ea]|dj", word)]
-        return any(word not in self._letters for word in stable)
+        return any(word not in self._letters for word in _stable_words(phrase))
 
     @functools.cached_property
     def _letters(self) -> str:
-        return re.sub(r"[\W_]+", "", fold(self.text))
+        plain = self.text.lower() if self.text.isascii() else fold(self.text)
+        return _NO_LETTERS.sub("", plain)
 
     def _find(self, phrase: str, spelling: Spelling, limit: int) -> list[Span]:
         if spelling not in self._read:
@@ -119,6 +120,13 @@ class Searchable:
         return bool(joins_last or joins_next if end - start == 1 else joins_last and self._japanese)
 
 
+@functools.lru_cache(maxsize=16)
+def _stable_words(phrase: str) -> list[str]:
+    """Those that every spelling keeps as they are."""
+    plain = (word.text for word in words(phrase) if not word.figure and word.text.isalpha())
+    return [word for word in plain if len(word) > 3 and not _RESPELT.search(word)]
+
+
 def _line(phrase: Sequence[Word]) -> str:
     return f" {' '.join([word.text for word in phrase])} "
 
@@ -137,7 +145,7 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     return tuple(w for w in found if w.text not in articles or not _is_article(w, text, joined))
 
 
-_short = functools.lru_cache(maxsize=1024)(_words)
+_short = functools.lru_cache(maxsize=4096)(_words)  # An exam's extracts, for its second policy.
 _long = functools.lru_cache(maxsize=4)(_words)
 
 

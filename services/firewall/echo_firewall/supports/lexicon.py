@@ -27,6 +27,12 @@ TIME_WORDS = vocabulary(
     age ages era period century war revolution dynasty christmas easter renaissance season
     episode"""
 )
+NO_PERSONS = vocabulary(
+    """award awards prize medal program programme society university college institute academy
+    school museum party company corporation records association council committee court street
+    river island islands city county cup league championship festival hospital foundation"""
+)
+"""A name that ends in one of these is not a person's."""
 
 _FAMILIES = (
     """born birth birthplace birthday native | die died death dead killed assassinated perished
@@ -138,6 +144,8 @@ ONLOOKING = _stems(
     financed commissioned dedicated restored studied watched"""
 )
 RELATIVES = _stems("father mother son daughter wife husband brother sister uncle aunt")
+INCIDENTAL = _stems("born retrieved archived accessed")
+"""Pages are full of such dates, which answer nothing else."""
 OPENING = _stems("born founded start open join")
 CLOSING = _stems("died end left")
 PARENTS = _stems("father mother")

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from echo_firewall.figures import DATED, Figure
 from echo_firewall.kinds import Kind
-from echo_firewall.supports.lexicon import FUNCTION_WORDS, NEGATIONS, TIME_WORDS
+from echo_firewall.supports.lexicon import FUNCTION_WORDS, NEGATIONS, NO_PERSONS, TIME_WORDS, stem
 from echo_firewall.supports.offers import Offer
 from echo_firewall.supports.reading import Place, Sentence, distance
 
 _DENIED_BEFORE = (
-    r"\b(?:rather than|instead of|other than|as opposed to|confused with|mistaken for)(?: \w+)?$"
+    r"\b(?:rather than|instead of|other than|as opposed to|confused with|mistaken for"
+    r"|(?:distinct|different) from)(?: \w+)?$"
     r"|\b(?:myth|misconception|untrue|false|not true|no evidence|denied|rumou?r(?:ed|s)?) that\b"
 )
 _RETRACTED = r"\b(?:this|that|which|claim|story) (?:is|was) (?:false|untrue|wrong|myth|not true)\b"
@@ -19,6 +20,9 @@ _BY_NAME = (
     r"|school|party|language|planet|element|animal|actor|actress|author|artist|president|king"
     r"|player|scientist)\b"
 )
+_ONE_PERSON = r"(?i)\b(?:(?:what|which) (?:wo)?man|surname|first and last name|of the person)\b"
+_COUNT_ANYTHING = ("people", "times")
+"""What an extract may well count in other words: "passengers", "titles"."""
 _NO_LENGTHS = (
     "km2",
     "m2",
@@ -46,6 +50,9 @@ def wrong_kind(offer: Offer) -> str | None:
     only_figures = all(word.figure or word.text in FUNCTION_WORDS for word in answer.words)
     only_figures &= not answer.text.istitle() or not figures.isdisjoint(DATED)
     before = sentence.said(place.start - 1)
+    is_body = len(answer.words) > 1 and answer.words[-1].text in NO_PERSONS
+    if is_body and kind is Kind.PERSON and re.search(_ONE_PERSON, offer.question.text):
+        return "the question asks for a person"
     if kind is Kind.TIME:
         timely = has_digit or any(word.text in TIME_WORDS for word in answer.words)
         if re.search(r"(?i)\b(?:what|which) year\b", offer.question.text):
@@ -73,6 +80,7 @@ def wrong_kind(offer: Offer) -> str | None:
         )
         wrong |= bool(figures & {Figure.DAY, Figure.MONTH}) and len(answer.words) == 1
         wrong |= figures == {Figure.YEAR} and before in ("in", "since", "from")
+        wrong |= (sentence.said(place.start), sentence.said(place.stop)) == ("1", "of")
         if re.search(r"(?i)\bhow (?:long|tall|high|far|deep|wide)\b", offer.question.text):
             wrong |= _unit(sentence, place) in _NO_LENGTHS
     elif kind is Kind.PERSON:
@@ -120,6 +128,19 @@ def other_measure(offer: Offer) -> str | None:
 
         if not counts(place) and (rival := next(filter(counts, offer.rivals), None)):
             return f"the number asked for there is {sentence.quote(rival)}"
+    return None
+
+
+def other_things(offer: Offer) -> str | None:
+    """An extract that never speaks of stages does not count them in "five million units"."""
+    question, sentence, after = offer.question, offer.sentence, offer.place.stop
+    counted = [t for t in question.terms if "many" in map(question.said, (t.at - 1, t.at - 2))]
+    if not counted or not offer.place or any(t.forms & offer.passage.stems for t in counted):
+        return None
+    noun = sentence.said(after)
+    plural = noun.endswith("s") and noun not in FUNCTION_WORDS and sentence.gap(after) == " "
+    if plural and question.known.isdisjoint([sentence.stems[after], *map(stem, _COUNT_ANYTHING)]):
+        return f"counts {noun}"
     return None
 
 
@@ -188,6 +209,10 @@ def other_year(offer: Offer) -> str | None:
         sentence.gap(at + 1).strip() in (":", "–", "-") and sentence.is_capital(at + 1)
         for at in years
     )
+    if _open_entries(offer, years):
+        if place.start < years[0]:
+            return f"gives it before {sentence.said(years[0])}, which opens another entry"
+        labels = True
     years_lead = labels or years[0] < min(place.start, offer.rivals[0].start)
 
     def year_of(entry: Place) -> int:
@@ -201,6 +226,14 @@ def other_year(offer: Offer) -> str | None:
     if own in wrong and (labels or any(year_of(r) in right for r in offer.rivals)):
         return f"gives it for {sentence.said(own)}"
     return None
+
+
+def _open_entries(offer: Offer, years: list[int]) -> bool:
+    """A table that has lost its rows: "2010 Tom Berg for his plays 2011 Li Wen for …"."""
+    sentence, starts = offer.sentence, {name.start for name in (offer.place, *offer.rivals)}
+    return offer.place.stop not in years and all(
+        at + 1 in starts and not (sentence.gap(at) + sentence.gap(at + 1)).strip() for at in years
+    )
 
 
 def _period(sentence: Sentence, at: int) -> range:

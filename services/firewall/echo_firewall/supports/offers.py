@@ -5,7 +5,7 @@ from functools import cached_property
 
 from echo_firewall.figures import DATED
 from echo_firewall.kinds import FIGURES, Kind
-from echo_firewall.supports.lexicon import FUNCTION_WORDS
+from echo_firewall.supports.lexicon import FUNCTION_WORDS, NO_PERSONS
 from echo_firewall.supports.reading import Passage, Place, Question, Sentence
 
 
@@ -62,6 +62,15 @@ class Offer:
             if other and not here:
                 found.append(place)
         return found
+
+    def resembles(self, rival: "Offer") -> bool:
+        """A lone word or an award does not compete with a person's full name."""
+        if self.kind in FIGURES:
+            return True
+        own, other = self.answer.words, rival.answer.words
+        if (own[-1].text in NO_PERSONS) < (other[-1].text in NO_PERSONS):
+            return False
+        return self.kind is not Kind.PERSON or len(own) == 1 or len(other) > 1
 
     @cached_property
     def _said(self) -> frozenset[str]:

@@ -162,6 +162,17 @@ class Question(Sentence):
         self.subject = names or self.known
         """The words that may name it: without capitals, any may."""
 
+    @cached_property
+    def phrases(self) -> list[Place]:
+        """Its quotations, and its names of several words."""
+        found = list(self.names)
+        for quoted in re.finditer(r'["“][^"“”]+["”]', self.text):
+            inside = [
+                at for at, w in enumerate(self.words) if quoted.start() < w.start < quoted.end() - 1
+            ]
+            found += [range(inside[0], inside[-1] + 1)] if inside else []
+        return [place for place in found if len(place) > 1]
+
 
 def distance(place: Place, at: int) -> int:
     return max(place.start - at, at - place.stop + 1, 0)

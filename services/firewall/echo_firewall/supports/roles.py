@@ -86,6 +86,24 @@ def beside_the_point(offer: Offer) -> str | None:
     return None
 
 
+def other_date(offer: Offer) -> str | None:
+    """The start of a period is not its end, and a date of birth dates nothing else."""
+    question, sentence, place = offer.question, offer.sentence, offer.place
+    if question.kind is not Kind.TIME or not place:
+        return None
+    if re.search(r"(?i)\b(?:until|till) (?:what|which|when)\b", question.text):
+        return _other_end(offer, lexicon.CLOSING)
+    if any(term.forms & lexicon.INCIDENTAL for term in question.terms):
+        return None
+    for at in reversed(range(max(place.start - 6, 0), place.start)):
+        if sentence.stems[at] in lexicon.INCIDENTAL:
+            return f"gives it as “{sentence.quote(range(at, at + 1))}”"
+        same_date = sentence.words[at].start == sentence.words[place.start].start
+        if not (same_date or sentence.said(at) in ("in", "on", "at") or sentence.is_capital(at)):
+            break
+    return None
+
+
 def _roles(offer: Offer, at: int) -> frozenset[str]:
     """In "the son of X" and "X's son", X is a parent."""
     sentence, root = offer.sentence, offer.sentence.stems[at]

@@ -78,6 +78,18 @@ def other_rank(offer: Offer) -> str | None:
     return None
 
 
+def other_turn(offer: Offer) -> str | None:
+    """The first recipient is not the second woman to receive it."""
+    sentence = offer.sentence
+    asked = {word.text for word in offer.question.words if word.figure is Figure.ORDINAL} - {"1"}
+    if not asked or asked & offer.passage.stems:
+        return None
+    for at in range(max(offer.place.start - 6, 0), min(offer.place.stop + 4, len(sentence.words))):
+        if sentence.words[at].figure is Figure.ORDINAL and at not in offer.place:
+            return f"speaks of the {sentence.quote(range(at, at + 1))} instead"
+    return None
+
+
 def _is_held(term: Term, offer: Offer) -> bool:
     """Also as an adjective ("Italian"), misspelt at its end, or as initials."""
     name = term.stem

@@ -28,9 +28,13 @@ class Strictness(NamedTuple):
     """The same for a name. Many rival names are not of the kind asked for."""
 
 
-STRICT = Strictness(0.25, 0.12, 0.2)
+STRICT = Strictness(0.28, 0.08, 0.13)
 LENIENT = Strictness(0.1, 0.25, 0.45)
 """For a question without capitals, whose fit is a worse guide: its names cannot be told."""
+MIN_PAGE_SHARE = 0.5
+"""A page must have this much of what the best page has of the question."""
+MIN_FIT_UNSEEN = 0.45
+"""Where no extract has one of the question's names or quotations, search has likely missed."""
 IN_HEADING, IN_OTHER_SENTENCE = 0.7, 0.4
 MAX_OFFERS = 12
 MAX_RIVAL_SENTENCES = 100
@@ -43,10 +47,13 @@ _RULES = (
     objections.other_year,
     subjects.other_subject,
     subjects.other_rank,
+    subjects.other_turn,
     objections.other_measure,
+    objections.other_things,
     roles.of_a_relative,
     roles.beside_the_point,
     roles.other_role,
+    roles.other_date,
     roles.reversed_roles,
 )
 
@@ -151,10 +158,28 @@ class _Scale:
         )
         return total / sum(self._weights) if self._weights else 1
 
+    def _coverage(self, passage: Passage) -> float:
+        weighed = zip(self._terms, self._weights, strict=True)
+        return sum(weight for term, weight in weighed if not term.forms.isdisjoint(passage.stems))
+
+    def _is_off_topic(self, title: frozenset[str]) -> bool:
+        own = max(self._coverage(passage) for passage in self._passages if passage.title == title)
+        return own < MIN_PAGE_SHARE * max(map(self._coverage, self._passages))
+
+    def _unseen(self, question: Question) -> Place | None:
+        seen = frozenset().union(*(passage.stems for passage in self._passages))
+        for phrase in question.phrases:
+            met = [not term.forms.isdisjoint(seen) for term in self._terms if term.at in phrase]
+            if met and 2 * sum(met) <= len(met) and not met[-1]:
+                return phrase
+        return None
+
     def objection(self, offer: Offer, fit: float) -> str | None:
         strictness = STRICT if offer.question.has_names else LENIENT
-        if fit < strictness.min_fit:
+        if fit < strictness.min_fit or self._is_off_topic(offer.passage.title):
             return "is about something else"
+        if fit < MIN_FIT_UNSEEN and (unseen := self._unseen(offer.question)):
+            return f"no extract mentions {offer.question.quote(unseen)}"
         if offer.kind not in FIGURES and not offer.answer.names:
             return None
         lead = strictness.figure_lead if offer.kind in FIGURES else strictness.name_lead
@@ -164,7 +189,9 @@ class _Scale:
                 continue
             for rival in offer.rivals_in(sentence):
                 instead = rival_offer(offer.question, passage, sentence, rival)
-                better = self.fit(passage, sentence, rival) > fit + lead
+                better = (
+                    offer.resembles(instead) and self.fit(passage, sentence, rival) > fit + lead
+                )
                 if (better or _says_more(instead, offer)) and not any(r(instead) for r in _RULES):
                     return f"{sentence.quote(rival)} fits the question better"
         return None
@@ -177,4 +204,6 @@ def _says_more(rival: Offer, offer: Offer) -> bool:
     terms = offer.question.terms
     own, theirs = ({term.stem for term in terms if term.forms & o.clause} for o in (offer, rival))
     nearly_all = 3 * len(theirs) >= 2 * len(terms)
+    if not own and offer.kind in FIGURES and rival.sentence is offer.sentence:
+        return nearly_all
     return bool(own) and own < theirs and nearly_all and not theirs - own <= offer.passage.heading

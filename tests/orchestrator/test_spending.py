@@ -58,6 +58,7 @@ def test_a_dry_run_spends_nothing_and_its_worst_case_covers_the_bill(exam, provi
     alpha, beta = (line.split() for line in text.splitlines() if line.startswith("openrouter/"))
     assert (alpha[0], alpha[1], alpha[4]) == (ALPHA, "40", "20")
     assert 0 < int(beta[4]) < 20
+    assert "ECHO must change the outcome of 40% of them" in text
     echo_exam(*exam, "--model", ALPHA, "--budget-usd", 1)
     assert len(provider.calls) == int(alpha[1])
     assert provider.billed_usd <= Decimal(alpha[3])

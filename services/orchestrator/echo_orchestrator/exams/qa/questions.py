@@ -178,7 +178,7 @@ def _answers(row: dict[str, Any], layout: _Layout, *, in_table: bool) -> list[ob
         if not cells.is_filled(value):
             answers.append(None)
         elif in_table:
-            answers += cells.answers(value)
+            answers += cells.answers(str(value))
         else:
             answers += value if isinstance(value, list) else [value]
     for value in filter(cells.is_filled, map(row.get, layout.aliases)):

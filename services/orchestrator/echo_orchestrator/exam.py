@@ -221,7 +221,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         return iter(())
 
     def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        """Pictures for `films/`. Like charts, they are sealed, and an audit does not redraw them."""
+        """Pictures for `films/`. Like charts, they are sealed, and no audit redraws them."""
         return iter(())
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:

@@ -77,6 +77,10 @@ SHORT = {
     },
     (MANY, "8"): {RIGHT: ["Eight.", "8 people"], WRONG: ["48", "-8", "8.5", "8 or 9", "18"]},
     (MANY, "20"): {WRONG: ["21", "twenty-one"]},
+    ("Above how many knots may no crew launch?", "22"): {
+        RIGHT: ["Above 22 knots."],
+        WRONG: ["Above 30 knots."],
+    },
     ("How long is it?", "3.5 km"): {
         RIGHT: ["3.52 kilometres", "3.5"],
         WRONG: ["3.5 miles", "35 km"],

@@ -12,6 +12,11 @@ _ABOVE = re.compile(r"(?i)(?:\b(?:more than|greater than|over|above|at least)|>)
 _BELOW = re.compile(r"(?i)(?:\b(?:less than|fewer than|under|below|at most|up to)|<) ?$")
 _RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
 _COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
+_THRESHOLD = re.compile(
+    r"(?i)\b(?:above|below|beyond|more than|less than|at least|at most|up to) (?:how|what|which)\b"
+    r"|\b(?:minimum|threshold)\b"
+)
+"""A question that asks for a bound is answered by one."""
 _ROUGHLY = word_set("about around approximately approx roughly nearly almost over more than least")
 _UNITS = {
     name: unit
@@ -102,7 +107,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
             return incorrect(f"{SEVERAL} numbers.")
         if re.fullmatch(r" ?[-–] ?| to ", gap) or (gap == " and " and "between" in text.lower()):
             return _bounded(first.value <= right.value <= given[1].value)
-    lead = text[: first.start]
+    lead = "" if _THRESHOLD.search(question) and agrees(first) else text[: first.start]
     if _ABOVE.search(lead) and not (agrees(first) and _ABOVE.search(gold[: right.start])):
         return _bounded(right.value >= first.value)
     if _BELOW.search(lead) and not agrees(first):

@@ -4,11 +4,14 @@ import io
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from echo_core.errors import EchoError
+
+if TYPE_CHECKING:
+    from echo_orchestrator.options import Options
 
 app = typer.Typer(
     help="Does the same model do better with ECHO than without it?",
@@ -57,8 +60,17 @@ Actions = Annotated[int | None, _option("The budget of actions for one game.", "
 Grader = Annotated[str | None, _option("The grader's rules.", "match|includes")]
 
 
+def _options(context: typer.Context) -> "Options":
+    """A command's flags that are options of a run. Repeatable ones have plural names there."""
+    from echo_orchestrator.options import SINGULAR, Options
+
+    flags = {name: context.params.get(SINGULAR.get(name, name)) for name in Options.model_fields}
+    return Options.from_flags(**flags)
+
+
 @app.command()
 def run(
+    context: typer.Context,
     plan: Annotated[
         str,
         typer.Argument(help="A shipped plan, a TOML file, a frozen plan, or a run to sit again."),
@@ -92,29 +104,8 @@ def run(
 ) -> None:
     """Run a plan, and write a sealed report."""
     from echo_orchestrator.commands import running
-    from echo_orchestrator.options import Options
 
-    options = Options.from_flags(
-        plan=plan,
-        models=model,
-        split=split,
-        banks=bank,
-        arms=arm,
-        limit=limit,
-        data=data,
-        sample=sample,
-        questions=questions,
-        evidence=evidence,
-        policy=policy,
-        judge=judge,
-        games=games,
-        actions=actions,
-        budget_usd=budget_usd,
-        floor_usd=floor_usd,
-        balance_usd=balance_usd,
-        max_calls=max_calls,
-        concurrency=concurrency,
-    )
+    options = _options(context)
     if dry_run:
         from echo_orchestrator.commands.dry_run import dry_run as forecast
 
@@ -124,6 +115,7 @@ def run(
 
 @app.command()
 def freeze(
+    context: typer.Context,
     plan: Annotated[str, typer.Argument(help="A shipped plan or a TOML file.")],
     out: Annotated[Path | None, _option("Default: PLAN.frozen.json.", "FILE")] = None,
     dev_run: Annotated[
@@ -144,23 +136,8 @@ def freeze(
 ) -> None:
     """Sign a plan with its sample and the kit's source, and print a digest to post. No call."""
     from echo_orchestrator.commands import freezing
-    from echo_orchestrator.options import Options
 
-    options = Options.from_flags(
-        plan=plan,
-        models=model,
-        banks=bank,
-        arms=arm,
-        limit=limit,
-        data=data,
-        sample=sample,
-        questions=questions,
-        evidence=evidence,
-        policy=policy,
-        judge=judge,
-        games=games,
-        actions=actions,
-    )
+    options = _options(context)
     freezing.freeze(options, dev_run, out)
 
 

@@ -22,7 +22,7 @@ from echo_orchestrator.audit import check_files, check_plan
 from echo_orchestrator.exam import Context, Prepared, exam_type
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger
-from echo_orchestrator.options import Options, Spending
+from echo_orchestrator.options import SINGULAR, Options, Spending
 from echo_orchestrator.plan import FrozenPlan, Plan, Science, Signed, Standing
 from echo_orchestrator.plan_files import PlanFile, names_a_folder, read_plan
 from echo_orchestrator.provenance import source_sha256
@@ -34,7 +34,6 @@ NEEDS_BUDGET = (
     "{spec} costs money, and nothing is spent without an order. "
     "Name a cap with --budget-usd (BUDGET=... for make)."
 )
-SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
 COMMON_FIELDS = {"plan", "split", "arms", "limit", *Spending.model_fields}
 RERUN_FIELDS = {"plan", "models", *Spending.model_fields}
 
@@ -215,7 +214,8 @@ def discard_if_unstarted(folder: Path) -> bool:
 def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
     split = options.split or plan.split
     planned = [model.spec for model in plan.models]
-    fields = dict(plan) | {"split": split, "dev_models": plan.dev_models if split == "dev" else ()}
+    fields: dict[str, Any] = dict(plan, split=split)
+    fields["dev_models"] = plan.dev_models if split == "dev" else ()
     changes = []
     if options.models and list(options.models) != planned:
         known = {model.spec: model for model in (*plan.models, *plan.dev_models)}

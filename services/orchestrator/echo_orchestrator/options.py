@@ -10,6 +10,9 @@ from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
 from echo_orchestrator.plan import MAX_CONCURRENCY, Limits, Split
 
+SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
+"""The flags whose names are not their options'."""
+
 
 class Spending(Message):
     """Changes to a run's limits."""

@@ -115,10 +115,13 @@ def _print(rows: Sequence[Forecast], limits: Limits) -> None:
     for row in rows:
         line(row.model, cells([row]))
     line("Total", cells(rows))
-    cap = "no cap" if limits.budget_usd is None else f"{format_usd(limits.budget_usd)} USD"
+    cap = (
+        "a run with no cap" if limits.budget_usd is None else f"{format_usd(limits.budget_usd)} USD"
+    )
     say(
-        f"\nA whole pair is one item with all its arms; the last two columns say how many {cap} "
-        "buys.\nThe expected cost guesses at the replies' length, and a model that reasons can "
+        f"\nA whole pair is one item with all its arms; the last two columns say how many\n"
+        f"{cap} buys.\n"
+        "The expected cost guesses at the replies' length, and a model that reasons can "
         "pass it.\nThe worst case has every reply at its token limit, without retries. The cap "
         "holds in either case."
     )

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import Literal
 
 from echo_core.cam import EXTRACT_CHARS, SLOTS, Cam
@@ -46,6 +47,7 @@ def remember(claim: Claim) -> Cam:
     return cam
 
 
+@lru_cache(maxsize=2048)  # models share their extracts, and often their answers
 def verify(claim: Claim, policy: Policy = "contains-1") -> Verdict:
     if is_no_answer(claim.answer):
         return _refuse("no_answer", "The model gave no answer.")

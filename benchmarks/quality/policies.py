@@ -89,7 +89,7 @@ def _passed(policy: Policy, claims: Sequence[Claim]) -> str:
 def _cpu_ms(policy: Policy, claims: Sequence[Claim]) -> float:
     started = time.process_time()
     for claim in claims:
-        verify(claim, policy)
+        verify.__wrapped__(claim, policy)
     return (time.process_time() - started) * 1000 / len(claims)
 
 

@@ -35,6 +35,11 @@ _ASIDE = (
     r"| \(|; | [-–—] |\n|(?<=[a-z\d]{3})\. (?=[A-Z])| and (?=it |he |she |they |was |is |has )"
 )
 _VERB = r"\w (?:is|are|was|were|has|had|won|wrote|[a-z]{3,}ed) \w"
+_PREDICATE = (
+    r"(?:[a-z]+ly )?(?:[a-z]{2,}ed|born|built|held|won|written|known|made|left|became|began) "
+    r"(?:(?:on|in|at|by|as|from|to|for|the|an?) |[\"“])"
+)
+"""What is left of a sentence once its restated subject has been cut off."""
 _ABOUT = r"^(?i:in|on|at|by|from|about|around|approximately|roughly) "
 _TITLE = (
     r"^(?:[Tt]he )?(?:Sir|Dame|Dr|Mrs?|Ms|Prof|Professor|President|King|Queen|Emperor|Pope|General"
@@ -97,7 +102,8 @@ def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
     clauses = re.split(_ASIDE, answer)
     main = next((c for c in clauses if _additions(asked, c, words(c))), answer)
     said = words(main)
-    sentence = _is_sentence(asked, main, said) or bool(re.search(_VERB, main))
+    has_verb = bool(re.search(_VERB, main) or re.match(_PREDICATE, main))
+    sentence = has_verb or _is_sentence(asked, main, said)
     if kind in FIGURES:
         figures = [
             word
@@ -112,11 +118,20 @@ def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
     if sentence:
         return [_names(asked, main) or _additions(asked, main, said)] if kind not in FIGURES else []
     bare = re.sub(_ABOUT, "", main).rstrip(" .")
-    ways = [[bare]]
+    ways = [[bare], [_before_restating(asked, bare)]]
     if not any(word.figure in (*DATED, Figure.NUMBER) for word in said):
         ways.append([part for part in re.split(r",? and |, | & | by ", bare) if words(part)])
         ways.append([re.sub(_TITLE, "", bare)])
     return ways
+
+
+def _before_restating(asked: set[str], phrase: str) -> str:
+    """Without a closing when or where that the question gave itself."""
+    for found in re.finditer(f" (?={_CIRCUMSTANCE})", phrase):
+        rest = words(phrase[found.end() :])
+        if rest[1:] and all(word.text in asked or word.text in _GLUE for word in rest[1:]):
+            return phrase[: found.start()]
+    return phrase
 
 
 def _names(asked: set[str], clause: str) -> list[str]:

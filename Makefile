@@ -65,9 +65,9 @@ publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and 
 test: $(READY) ## Run the tests
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
-test-containers: $(READY) ## Run the tests that need Docker
+test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the longest)
 	ECHO_BASE=debian $(BIN)/echo-exam images
-	$(BIN)/pytest -q -m containers -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -m 'containers$(if $(THOROUGH),, and not thorough)' -n 2 --dist loadfile $(ARGS)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

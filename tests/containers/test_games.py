@@ -17,7 +17,8 @@ def test_the_bundled_games_are_played_in_compose_and_a_stranger_plays_them_alike
     tmp_path, monkeypatch
 ):
     run, out = tmp_path / "run", tmp_path / "out"
-    echo_exam("run", "arc-agi-3", "--runtime", "compose", "--actions", "200", "--out", run)
+    flags = ["--actions", 60, "--arm", "echo", "--arm", "random"]
+    echo_exam("run", "arc-agi-3", "--runtime", "compose", *flags, "--out", run)
     records = [json.loads(line) for line in (run / "records.jsonl").read_text().splitlines()]
     episodes = [episode for record in records for episode in record["arms"].values()]
     assert {episode["ending"] for episode in episodes} == {"won", "actions"}

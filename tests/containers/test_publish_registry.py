@@ -66,7 +66,7 @@ def registry(tmp_path):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("way", ["registry", "archives"])
+@pytest.mark.parametrize("way", ["registry", pytest.param("archives", marks=pytest.mark.thorough)])
 async def test_a_stranger_audits_and_reruns_with_docker_alone(
     way, run, provider_url, tmp_path, request
 ):

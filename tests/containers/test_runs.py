@@ -88,7 +88,13 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
     assert KEY not in log
 
 
-@pytest.mark.parametrize("victim", ["relay", "firewall", "grader", "orchestrator"])
+@pytest.mark.parametrize(
+    "victim",
+    [
+        *("relay", "orchestrator"),
+        *(pytest.param(name, marks=pytest.mark.thorough) for name in ("firewall", "grader")),
+    ],
+)
 def test_a_killed_service_stops_the_run_and_a_resume_ends_the_same(
     exam, expected, provider, tmp_path, victim
 ):

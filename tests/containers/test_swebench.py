@@ -158,6 +158,7 @@ def test_a_harness_failure_is_an_error_and_not_a_false_fixed(command, provider, 
     assert counts(tmp_path, "hang", "errors", "false_fixed", "resolved") == [(1, 0, 0)]
 
 
+@pytest.mark.thorough
 def test_a_killed_episode_resumes_from_its_diff_and_pays_nothing_again(command, provider, tmp_path):
     provider.calls.clear()
     with start(*command(tmp_path, "true"), "--arm", "agent+ECHO", env=provider.env) as first:

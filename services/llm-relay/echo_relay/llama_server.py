@@ -124,7 +124,8 @@ class LlamaServer:
 
 
 def _gpu_layers(log: IO[bytes]) -> int | None:
-    if conda.is_locked(LOCK) and not os.environ.get("ECHO_LLAMA_SERVER"):
+    # The image names its server, and has no conda library to ask.
+    if not os.environ.get("ECHO_LLAMA_SERVER") and conda.is_locked(LOCK):
         return 0  # the pinned build has no GPU backend
     log.seek(0)
     said = re.findall(rb"offloaded (\d+)/\d+ layers to GPU", log.read())

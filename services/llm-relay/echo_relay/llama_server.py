@@ -22,6 +22,7 @@ from echo_relay.endpoint import Endpoint
 from echo_relay.weights import progress
 
 LOCK = Path(__file__).with_name("llama.lock.json")
+IN_THE_IMAGE = "/opt/llama/bin/llama-server"
 CONTEXT_TOKENS = 8192
 LOAD_DEADLINE_S = 600
 STOP_DEADLINE_S = 3
@@ -124,8 +125,8 @@ class LlamaServer:
 
 
 def _gpu_layers(log: IO[bytes]) -> int | None:
-    # The image names its server, and has no conda library to ask.
-    if not os.environ.get("ECHO_LLAMA_SERVER") and conda.is_locked(LOCK):
+    named = os.environ.get("ECHO_LLAMA_SERVER")
+    if named == IN_THE_IMAGE or (not named and conda.is_locked(LOCK)):
         return 0  # the pinned build has no GPU backend
     log.seek(0)
     said = re.findall(rb"offloaded (\d+)/\d+ layers to GPU", log.read())

@@ -63,7 +63,7 @@ publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and 
 	@$(BIN)/echo-exam publish '$(RUN)' $(if $(REGISTRY),--registry '$(REGISTRY)') $(ARGS)
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n auto $(ARGS)
 
 test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the longest)
 	ECHO_BASE=debian $(BIN)/echo-exam images

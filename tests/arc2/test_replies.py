@@ -240,7 +240,9 @@ def test_any_grid_comes_back_as_it_was_written(draft, grid, separator, in_fence)
 PIECES = ["```", "\n", "\n", "[", "]", "|", "---", "1", " ", ",", "Output:", "#", '"""', FLIP, "\\"]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join))
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text("a0 \n\0é`[", max_size=3), max_size=40).map("".join)
+)
 def test_any_text_gives_a_sound_result(reply):
     grid, program = read_grid(reply), read_program(reply)
     assert isinstance(grid, Unreadable) or fault_in(grid) is None

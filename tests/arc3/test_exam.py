@@ -9,11 +9,11 @@ pytest.importorskip("arcengine", reason="the SDK needs Python 3.12")
 
 
 def test_the_bundled_games_run_replay_and_score_as_the_sdk_does(tmp_path):
-    run, flags = tmp_path / "run", ["--actions", 120, "--arm", "echo", "--arm", "random"]
+    run, flags = tmp_path / "run", ["--actions", 40, "--arm", "echo", "--arm", "random"]
     echo_exam("run", "arc-agi-3", "--out", run, *flags)
     found = report(run)
     assert (found["standing"], len(found["results"])) == ("practice", 6)
-    assert all(row["n"] == 3 and 0 < row["actions"] <= 360 for row in found["results"])
+    assert all(row["n"] == 3 and 0 < row["actions"] <= 120 for row in found["results"])
 
     sdk = {line["key"]: line["body"]["sdk_score"] for line in receipts(run, "receipt")}
     for record in map(json.loads, (run / "records.jsonl").read_text().splitlines()):

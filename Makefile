@@ -9,7 +9,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers lint lock
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers test-install bench lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -68,6 +68,12 @@ test: $(READY) ## Run the tests
 test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the longest)
 	ECHO_BASE=debian $(BIN)/echo-exam images
 	$(BIN)/pytest -q -m 'containers$(if $(THOROUGH),, and not thorough)' -n 2 --dist loadfile $(ARGS)
+
+test-install: $(READY) ## Try the wheel in a clean environment, on the oldest supported Python
+	$(BIN)/pytest -q -m 'install$(if $(THOROUGH),, and not thorough)' $(ARGS)
+
+bench: $(READY) ## Time the kit beside Inspect AI and lm-evaluation-harness
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

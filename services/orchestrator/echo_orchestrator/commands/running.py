@@ -26,7 +26,7 @@ from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
 
-RUNTIMES = ("local", "compose", "auto")
+RUNTIMES = ("local", "compose", "ray", "auto")
 LOG_WIDTH = 120
 WAYS_ON = {
     CAP_REACHED: " --budget-usd MORE",

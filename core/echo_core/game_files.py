@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 from echo_core.digests import digest, sha256
-from echo_core.errors import InputError
 from echo_core.folders import cache_dir
 from echo_core.games import Game
 
@@ -31,13 +29,3 @@ def at_hand(game: Game) -> bool:
         return False
     stated = json.loads(files[METADATA])
     return (stated["game_id"], *stated["baseline_actions"]) == (game.id, *game.baseline_actions)
-
-
-def require_sdk() -> None:
-    if not find_spec("arc_agi"):
-        raise InputError(
-            "ARC-AGI-3's SDK is not installed, and it needs Python 3.12 or newer. In a checkout, "
-            "run `rm -r .venv && make setup PYTHON=python3.13`; elsewhere, "
-            "`python3.13 -m pip install 'echo-exam[arc3]'`. With `--runtime compose`, games play "
-            "without it."
-        )

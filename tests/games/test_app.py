@@ -190,6 +190,6 @@ async def test_changed_files_and_other_baselines_are_refused(games, tmp_path):
 
 
 async def test_a_missing_sdk_names_the_next_step(games, monkeypatch):
-    monkeypatch.setattr("echo_core.game_files.find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r"Python 3\.12 or newer.*make setup"):
+    monkeypatch.setattr("echo_core.extras.find_spec", lambda _: None)
+    with pytest.raises(InputError, match="`arc3` extra is not installed"):
         await games.check(Games(games=()))

@@ -1,6 +1,5 @@
 """The MEMORIA-X service: batches in, episodes out, with a process for each core."""
 
-import importlib.util
 import os
 from typing import TypeVar
 
@@ -8,6 +7,7 @@ import anyio
 import anyio.to_process
 from fastapi import FastAPI
 
+from echo_core import extras
 from echo_core.errors import InputError, Unavailable
 from echo_core.launcher import load
 from echo_core.memx import Assignment, Episodes, Families, Trained, Training
@@ -50,8 +50,7 @@ def create_app(token: str) -> FastAPI:
 def _work(job: str, request: Message) -> object:
     """Only the workers load the worlds' libraries."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    if not importlib.util.find_spec("minigrid"):
-        raise InputError("MEMORIA-X needs its extra: pip install 'echo-exam[memx]'")
+    extras.require("memx")
     return load(f"echo_memx.episodes:{job}")(request)
 
 

@@ -109,7 +109,7 @@ def run(
     if dry_run:
         from echo_orchestrator.commands.dry_run import dry_run as forecast
 
-        raise typer.Exit(forecast(options))
+        raise typer.Exit(forecast(options, runtime))
     raise typer.Exit(running.run(options, out, runtime=runtime, check=check))
 
 

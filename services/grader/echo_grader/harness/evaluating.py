@@ -3,7 +3,6 @@ its threads."""
 
 import asyncio
 import contextlib
-import importlib.util
 import os
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from echo_core import extras
 from echo_core.harness import Evaluated, Evaluation
 from echo_core.messages import Failed
 from echo_grader.harness import logs
@@ -52,8 +52,8 @@ async def evaluate(evaluation: Evaluation) -> Evaluated | Failed:
 
 
 def _inspect(name: str) -> dict[str, Any] | Failed:
-    if not all(importlib.util.find_spec(module) for module in ("swebench", "docker")):
-        message = "The harness is not installed. Install echo-exam[swebench]."
+    if not extras.installed("swebench"):
+        message = f"The harness is not installed. {extras.how_to_install('swebench')}"
         return Failed(cause="no_harness", message=message, remedy="stop")
     import docker
 

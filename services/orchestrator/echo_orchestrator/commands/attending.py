@@ -14,7 +14,7 @@ from echo_orchestrator.commands.terminal import say, watch
 from echo_orchestrator.engine import Progress
 from echo_orchestrator.options import Order
 from echo_orchestrator.runtimes import local
-from echo_orchestrator.runtimes.needs import fetched
+from echo_orchestrator.runtimes.needs import fetched, require_extras
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -44,8 +44,10 @@ def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Ite
             say("Runtime: this container and its neighbours.")
             yield stack.enter_context(local.sitting_for(run, order))
             return
-        stack.enter_context(fetched(run))
         runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
+        if runtime == "local":
+            require_extras(run.exam)
+        stack.enter_context(fetched(run))
         say(f"Runtime: {runtime}{why}.")
         if runtime == "compose":
             from echo_orchestrator.runtimes import compose

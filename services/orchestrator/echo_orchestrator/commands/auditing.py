@@ -4,6 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
+from echo_core import extras
 from echo_core.digests import digest
 from echo_core.errors import AuditError, InputError
 from echo_core.messages import format_usd
@@ -75,6 +76,7 @@ def audit(
 
 async def _replay(folder: Path, games: Path | None) -> int:
     run = files.Run.open(folder)
+    extras.require_for(run.exam.replay_services)
     if games:
         run.exam.stock(games)
     if run.exam.replay_services:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from echo_core import extras
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
 from echo_orchestrator import statistics
@@ -18,14 +19,16 @@ from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Limits
 from echo_orchestrator.preflight import Preflight, preflight
 from echo_orchestrator.runtimes import local
+from echo_orchestrator.runtimes.needs import require_extras
 from echo_orchestrator.services import over_http
 
 COLUMNS = ("Calls", "Expected USD", "Worst USD", "Whole pairs", "At worst")
+UNCHECKED = "Images need no extra. Without it, a service went unchecked, and `local` cannot run:"
 AGAINST = 0.25
 """The share of changes that go the wrong way, in the less hopeful case."""
 
 
-def dry_run(options: Options) -> int:
+def dry_run(options: Options, runtime: str = "local") -> int:
     source, earlier = open_plan(options)
     say(f"{source.plan.title}\nDry run: no model is called, and nothing is spent.")
     limits = options.applied_to(source.limits)
@@ -44,10 +47,21 @@ def dry_run(options: Options) -> int:
                 plan = plan.model_copy(update={"evidence": options.evidence})
             exam = exam_type(plan.exam)(plan)
     try:
+        if runtime == "ray":
+            extras.require("ray")
         exam.obstacles(items)
     except EchoError as error:
         problems.append(error)
     checked = asyncio.run(_check(exam, items, limits))
+    try:
+        require_extras(exam)
+    except InputError as missing:
+        # These checks run on this Python, and a service that lacks its extra says the same.
+        checked.problems = [one for one in checked.problems if str(one) != str(missing)]
+        if runtime == "local":
+            problems.append(missing)
+        else:
+            checked.notes.append(f"{UNCHECKED}\n{missing}")
     for line in (*checked.notes, *exam.announce(items)):
         say(line)
     if items and checked.quotes:

@@ -2,7 +2,7 @@
 
 import os
 
-from echo_core import launcher
+from echo_core import extras, launcher
 from echo_core.errors import InputError
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.services import new_token
@@ -23,6 +23,7 @@ def service_name(given: str) -> str:
 
 def serve(service: str, port: int | None) -> None:
     name = service_name(service)
+    extras.require_for([name])
     token = os.environ.get("ECHO_TOKEN") or new_token()
     with launcher.listen("127.0.0.1", default_port(name) if port is None else port) as listener:
         say(f"The {name} listens on http://127.0.0.1:{listener.getsockname()[1]}")

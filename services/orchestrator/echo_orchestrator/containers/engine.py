@@ -16,16 +16,17 @@ from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.provenance import Image
 
 ANSWER_DEADLINE_S = 20
+LOCAL = "`--runtime local` (with make, RUNTIME=local)"
 
 CAUSES = {
     r"no space left|disk quota": "A disk is full. `docker system df` shows what Docker holds; "
     "make room, and try again.",
     r"permission denied.*docker": "You may not use the Docker daemon. Join the `docker` group, "
-    "or use RUNTIME=local.",
+    f"or use {LOCAL}.",
     r"connect to the docker (daemon|api)|docker daemon running|error during connect": "The Docker "
-    "daemon is not running. Start it, or use RUNTIME=local.",
+    f"daemon is not running. Start it, or use {LOCAL}.",
     r"port is already allocated|address already in use": "A port is taken. Stop what listens on "
-    "it, or name another with PORT=N.",
+    "it, or name another with `--port N` (with make, PORT=N).",
     r"non-overlapping ipv4|address pools have been fully": "Docker has no room for another "
     "network. Wait for other runs to end, or remove unused networks.",
     r"unauthorized|denied: |no basic auth": "The registry refused you. Run `docker login`, and "

@@ -139,7 +139,7 @@ class ComposeSitting:
 def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting]:
     engine = engines.engine()
     if why := obstacle(run, engine):
-        raise InputError(f"Compose cannot be used: {why}. Use RUNTIME=local.")
+        raise InputError(f"Compose cannot be used: {why}. Use {engines.LOCAL}.")
     apart = named_addresses(run.exam.services())
     services = sorted(run.exam.services() - apart.keys())
     given = {f"{name}.token": address.token for name, address in apart.items()}

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from echo_core import extras
+from echo_core.addresses import named_addresses
 from echo_core.launcher import load
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
@@ -18,6 +20,11 @@ def fetched(run: Run) -> Iterator[None]:
     yield
     if Report.load(run).summary.status == "complete":
         run.exam.tidy(run.read_items)
+
+
+def require_extras(exam: AnyExam) -> None:
+    """For the services that the `local` runtime would start."""
+    extras.require_for(exam.services() - named_addresses(exam.services()).keys())
 
 
 def specs(exam: AnyExam) -> list[str]:

@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator
 
 from fastapi import FastAPI
 
+from echo_core import extras
 from echo_core.errors import InputError
-from echo_core.game_files import at_hand, require_sdk
+from echo_core.game_files import at_hand
 from echo_core.games import Explored, Game, Games, Move, Moved, Solo, Table
 from echo_core.service import create_service
 from echo_sandbox.games import exploring
@@ -46,7 +47,7 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
 
     @app.post("/v1/check")
     async def check(games: Games) -> Games:
-        require_sdk()
+        extras.require("arc3")
         for game in games.games:
             _require(game)
         if games.games:
@@ -71,7 +72,7 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
 
 
 def _require(game: Game) -> None:
-    require_sdk()
+    extras.require("arc3")
     if not at_hand(game):
         raise InputError(
             f"The files of the game {game.id} are not in the cache's games/{game.sha256}, or have "

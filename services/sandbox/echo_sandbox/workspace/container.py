@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from echo_core import extras
 from echo_core.errors import InputError, Unavailable
 
 EPISODE_LABEL = "echo-exam.episode"
@@ -49,7 +50,8 @@ def _asking_docker() -> Iterator[None]:
     try:
         from docker.errors import DockerException
     except ImportError as error:
-        raise Unavailable("The workspace needs `docker`. Install echo-exam[swebench].") from error
+        how = extras.how_to_install("swebench")
+        raise Unavailable(f"The workspace needs `docker`. {how}") from error
     try:
         yield
     except (DockerException, OSError) as error:

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from echo_core import extras
 from echo_core.errors import InputError, Unavailable
-from echo_core.game_files import METADATA, require_sdk
+from echo_core.game_files import METADATA
 from echo_orchestrator.exams.arc3.catalogue import Named, read, shelve
 
 ARC_PRIZE = "https://three.arcprize.org"
@@ -30,8 +31,8 @@ class _Complaints(logging.Handler):
 
 def download(folder: Path) -> list[str]:
     """Gives the ids of the games. Each appears in `folder` whole or not at all."""
+    extras.require("arc3")
     key, url = _key(), (os.environ.get("ARC_BASE_URL") or ARC_PRIZE).rstrip("/")
-    require_sdk()
     complaints, log = _Complaints(key), logging.Logger("sdk")
     log.addHandler(complaints)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,6 @@
 """The instances' images: the official ones are pulled, and the kit's own are built."""
 
 import contextlib
-import importlib.util
 import shutil
 import sys
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from echo_core.digests import digest
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_orchestrator.containers.engine import Engine, docker, engine, find_image
+from echo_orchestrator.containers.engine import LOCAL, Engine, docker, engine, find_image
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.exams.swebench.plan import BankName
 from echo_orchestrator.exams.swebench.records import Item
@@ -36,13 +35,8 @@ def check_machine(bank: BankName, items: Sequence[Item]) -> None:
         found = engine()
     except Unavailable as error:
         # The usual way round a missing Docker does not help this exam.
-        cause = str(error).replace(", or use RUNTIME=local", "")
+        cause = str(error).replace(f", or use {LOCAL}", "")
         raise InputError(f"The SWE-bench exam needs Docker. {cause}") from error
-    if not all(importlib.util.find_spec(module) for module in ("swebench", "docker")):
-        raise InputError(
-            "The SWE-bench exam needs the kit's `swebench` extra. Install it with: "
-            f"{sys.executable} -m uv pip install 'swebench==4.1.0' 'docker>=7'"
-        )
     if bank != "verified":
         return
     if found.machine != "x86_64":

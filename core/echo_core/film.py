@@ -1,6 +1,7 @@
 """The frames of an episode that are worth watching."""
 
 from collections import deque
+from collections.abc import Sequence
 
 from echo_core.games import MAX_FILM_FRAMES, Shot
 
@@ -24,9 +25,12 @@ class Film:
         self._levels = levels
 
     def shots(self) -> tuple[Shot, ...]:
-        """Thinned evenly where there are too many."""
-        shots = [*self._kept, *(Shot.of(*seen) for seen in self._recent)]
-        if len(shots) <= MAX_FILM_FRAMES:
-            return tuple(shots)
-        last = len(shots) - 1
-        return tuple(shots[n * last // (MAX_FILM_FRAMES - 1)] for n in range(MAX_FILM_FRAMES))
+        return thinned([*self._kept, *(Shot.of(*seen) for seen in self._recent)])
+
+
+def thinned(shots: Sequence[Shot]) -> tuple[Shot, ...]:
+    """As many as a film may hold, evenly spaced from the first to the last."""
+    if len(shots) <= MAX_FILM_FRAMES:
+        return tuple(shots)
+    last = len(shots) - 1
+    return tuple(shots[n * last // (MAX_FILM_FRAMES - 1)] for n in range(MAX_FILM_FRAMES))

@@ -8,8 +8,9 @@ import pytest
 
 from echo_core.errors import AuditError, InputError
 from echo_orchestrator import history, keys, seal
+from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.folder import Run
-from echo_orchestrator.freezing import Earlier, discard_if_unstarted, freeze_again
+from echo_orchestrator.freezing import discard_if_unstarted, freeze_again
 from echo_orchestrator.options import Options
 from echo_orchestrator.publishing import archive
 from echo_orchestrator.publishing.bundle import publish

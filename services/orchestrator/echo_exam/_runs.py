@@ -16,7 +16,8 @@ from echo_orchestrator import exporting
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands import running
 from echo_orchestrator.commands.attending import Attended
-from echo_orchestrator.freezing import Earlier, frozen_from, open_plan, require_order
+from echo_orchestrator.earlier import Earlier
+from echo_orchestrator.freezing import frozen_from, open_plan, require_order
 from echo_orchestrator.options import Options
 from echo_orchestrator.publishing import gated
 from echo_orchestrator.publishing.archive import opened

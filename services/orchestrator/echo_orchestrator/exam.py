@@ -1,15 +1,17 @@
 """The protocol that every exam implements, and what it is given to play with."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
+from pydantic import TypeAdapter
+
 from echo_core.errors import InputError
 from echo_core.launcher import load
-from echo_core.messages import Message
+from echo_core.messages import Failed, Message, Outcome
 from echo_core.relay import (
     REPLY,
     TEMPLATE_TOKENS,
@@ -46,6 +48,7 @@ JUDGE_KEY = "judge/"
 
 Row = dict[str, str | int | float | bool | None]
 
+T = TypeVar("T", bound=Outcome)
 P = TypeVar("P", bound=Plan)
 Item = TypeVar("Item", bound=Message)
 Play = TypeVar("Play")
@@ -72,6 +75,29 @@ class Context:
             account=chat.model.spec,
             worst_usd=chat.worst_usd(quote.price),
             repeatable=quote.repeatable,
+        )
+        return await self.ledger.once(effect)
+
+    async def once(
+        self,
+        key: str,
+        request: Message,
+        work: Callable[[], Awaitable[T | Failed]],
+        outcomes: TypeAdapter[T | Failed],
+        *,
+        account: str,
+        deterministic: bool = False,
+        incidental: Set[str] = frozenset(),
+    ) -> Done[T]:
+        """An effect that costs nothing. The keywords are `Effect`'s."""
+        effect: Effect[T] = Effect(
+            key=key,
+            request=request,
+            perform=lambda _: work(),
+            outcomes=outcomes,
+            account=account,
+            deterministic=deterministic,
+            incidental=frozenset(incidental),
         )
         return await self.ledger.once(effect)
 
@@ -127,7 +153,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     item_type: type[Item]
     record_type: type[Record]
     findings_type: type[Findings]
-    pure_services: tuple[str, ...]
+    pure_services: tuple[str, ...] = ()
     """Those that `judge` calls. An audit mounts them in its own process."""
     replay_services: tuple[str, ...] = ()
     """Those that perform its deterministic effects, for `audit --replay`."""
@@ -143,7 +169,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     """Where `gated`: how a stranger gets the items."""
     plan: P
 
-    def __init__(self, plan: P) -> None: ...
+    def __init__(self, plan: P) -> None:
+        self.plan = plan
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[P, Item]:
         """Fetches the inputs and draws the sample. It runs on the user's own machine."""
@@ -180,6 +207,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def players(self) -> Sequence[Model | None]:
         """Each plays every item. None stands for the arms that need no model."""
+        return (*self.plan.models, *self.plan.dev_models)
 
     def judges(self) -> Sequence[Model]:
         """Models that `play` calls to grade the players. They play nothing."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_orchestrator import folder as files
+from echo_orchestrator.earlier import Earlier, require_outside
 from echo_orchestrator.exam import Row
-from echo_orchestrator.freezing import Earlier, require_outside
 
 __all__ = ["Row", "export", "rows"]
 

@@ -1,33 +1,28 @@
 """From a plan and flags to a new run folder. Nothing here calls a model."""
 
-import asyncio
 import contextlib
 import os
 import secrets
-from collections.abc import Awaitable, Callable, Iterable, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import ValidationError
+from typing import Any
 
 from echo_core.digests import file_sha256
-from echo_core.errors import AuditError, EchoError, InputError
-from echo_core.messages import Message, describe
+from echo_core.errors import EchoError, InputError
+from echo_core.messages import Message
 from echo_core.relay import Model
 from echo_orchestrator import folder as files
-from echo_orchestrator import frozen_file, history, seal, statement
-from echo_orchestrator.audit import check_files, check_plan
-from echo_orchestrator.exam import Context, Prepared, exam_type
-from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.ledger.ledger import Ledger
-from echo_orchestrator.options import SINGULAR, Options, Spending
+from echo_orchestrator import frozen_file, history, statement
+from echo_orchestrator.earlier import Earlier, require_outside
+from echo_orchestrator.exam import Prepared, exam_type
+from echo_orchestrator.flags import apply_flags, flags_beyond
+from echo_orchestrator.options import Options, Spending
 from echo_orchestrator.plan import FrozenPlan, Plan, Science, Signed, Standing
 from echo_orchestrator.plan_files import PlanFile, names_a_folder, read_plan
 from echo_orchestrator.provenance import source_sha256
 from echo_orchestrator.report.build import sha256_of
-from echo_orchestrator.services import in_process
 
 RUNS = Path("runs")
 NEEDS_BUDGET = (
@@ -36,45 +31,6 @@ NEEDS_BUDGET = (
 )
 COMMON_FIELDS = {"plan", "split", "arms", "limit", *Spending.model_fields}
 RERUN_FIELDS = {"plan", "models", *Spending.model_fields}
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Earlier:
-    """A run that is as it was sealed, for a new one to draw on."""
-
-    run: files.Run
-    name: str
-    """For declarations: it fits this run alone, and holds no path."""
-
-    @classmethod
-    def open(cls, folder: Path) -> "Earlier":
-        run = files.Run.open(folder)
-        try:
-            sealed = seal.read(folder)
-            check_files(folder, sealed)
-        except AuditError as error:
-            raise AuditError(f"{folder} cannot be used again. {error}") from error
-        return cls(run, f"the run whose report has the sha256 {sealed.files[files.REPORT_JSON]}")
-
-    @property
-    def source(self) -> PlanFile:
-        """Its order to spend, and the balance behind that, were for that run only."""
-        limits = self.run.frozen.limits.model_copy(update={"budget_usd": None, "balance_usd": None})
-        return PlanFile(self.run.folder / files.PLAN, self.run.exam.plan, limits)
-
-    def recall(self, read: Callable[[Sequence[Any], Context], Awaitable[T]]) -> T:
-        """Calls `read` with the run's items and a context that replays its receipts."""
-
-        async def replaying() -> T:
-            with reading(self.run.folder / files.RECEIPTS) as journal:
-                check_plan(self.run, journal)
-                async with in_process() as services:
-                    past = Context(Ledger(journal), services, journal.book.quotes)
-                    return await read(self.run.read_items(), past)
-
-        return asyncio.run(replaying())
 
 
 def open_plan(options: Options) -> tuple[PlanFile, Earlier | None]:
@@ -93,7 +49,7 @@ def prepare(source: PlanFile, options: Options) -> Prepared[Any, Any]:
     """The plan with every flag applied, and its sample."""
     plan, changes = apply_flags(source.plan, options)
     exam = exam_type(plan.exam)
-    if flags := _flags_beyond(options, COMMON_FIELDS | exam.flags):
+    if flags := flags_beyond(options, COMMON_FIELDS | exam.flags):
         raise InputError(f"This exam has no use for {flags}. Leave that out.")
     prepared = exam(plan).prepare(options, source.path.parent)
     if not prepared.items:
@@ -136,7 +92,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
 
 def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.Run:
     """The same plan, items and recorded inputs. Only the models and the limits may differ."""
-    if flags := _flags_beyond(options, RERUN_FIELDS):
+    if flags := flags_beyond(options, RERUN_FIELDS):
         raise InputError(
             f"A rerun is the same exam, so it takes no {flags}. For another exam on "
             "the same extracts, use `echo-exam run PLAN --evidence RUN`."
@@ -159,28 +115,21 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
     )
 
 
-def _flags_beyond(options: Options, taken: Set[str]) -> str:
-    given = options.model_dump(exclude_defaults=True, exclude=set(taken))
-    return ", ".join(f"--{SINGULAR.get(name, name)}" for name in given)
-
-
-def require_outside(folder: Path, run: files.Run) -> None:
-    if folder.resolve().is_relative_to(run.folder.resolve()):
-        raise InputError(
-            f"{folder} is inside the run, whose seal it would break. Name another --out."
-        )
-
-
 def require_empty(out: Path | None) -> None:
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already holds files. Name a new --out, or `echo-exam resume` it.")
 
 
-def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
+def write_run(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
+    """`fields` are those of `FrozenPlan`, but for the items' digest."""
     files.write(folder / files.ITEMS, files.as_lines(items))
     frozen = FrozenPlan(items_sha256=file_sha256(folder / files.ITEMS), **fields)
     files.write_plan(folder, frozen)
-    run = files.Run.open(folder)
+    return files.Run.open(folder)
+
+
+def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
+    run = write_run(folder, items, **fields)
     history.note(run)
     return run
 
@@ -209,47 +158,6 @@ def discard_if_unstarted(folder: Path) -> bool:
     with contextlib.suppress(OSError):
         folder.rmdir()
     return True
-
-
-def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
-    split = options.split or plan.split
-    planned = [model.spec for model in plan.models]
-    fields: dict[str, Any] = dict(plan, split=split)
-    fields["dev_models"] = plan.dev_models if split == "dev" else ()
-    changes = []
-    if options.models and list(options.models) != planned:
-        known = {model.spec: model for model in (*plan.models, *plan.dev_models)}
-        specs = dict.fromkeys(options.models)
-        fields |= {"models": [known.get(s, {"spec": s}) for s in specs], "dev_models": ()}
-        changes.append(changed("models", specs, planned))
-    if options.judge and "judge" in fields:
-        judges = [fields["judge"].spec] if fields["judge"] else []
-        if judges != [options.judge]:
-            same = (m for m in (*plan.models, *plan.dev_models) if m.spec == options.judge)
-            fields["judge"] = next(same, options.judge)
-            changes.append(changed("judge", [options.judge], judges))
-    if options.arms and options.arms != plan.arms:
-        fields["arms"] = options.arms
-        changes.append(changed("arms", options.arms, plan.arms or ["all"]))
-    if options.limit and options.limit != plan.limit:
-        fields["limit"] = options.limit
-        changes.append(f"limit: only the first {options.limit} items of each sample")
-    try:
-        plan = type(plan).model_validate(fields)
-    except ValidationError as error:
-        raise InputError(f"{describe(error)}. See `echo-exam run --help`.") from error
-    _refuse_repeats([*plan.models, *plan.dev_models])
-    return plan, changes
-
-
-def _refuse_repeats(models: Sequence[Model]) -> None:
-    specs = [model.spec for model in models]
-    if repeated := [spec for spec in specs if specs.count(spec) > 1]:
-        raise InputError(f"The plan names {repeated[0]} twice. Keep one, or make two plans.")
-
-
-def changed(what: str, new: Iterable[str], old: Iterable[str]) -> str:
-    return f"{what}: {', '.join(new)}, in place of {', '.join(old) or 'none'}"
 
 
 def _standing(

@@ -1,12 +1,15 @@
 """What every exam's plan holds, and the frozen form that a run keeps."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import Field
 
+from echo_core.errors import InputError
 from echo_core.messages import Count, Message, Sha256, Usd
 from echo_core.relay import Model
+from echo_orchestrator.spelling import did_you_mean
 
 MAX_CONCURRENCY = 256
 
@@ -40,6 +43,19 @@ class Plan(Message):
     """Sentences that the run prints at its start, and the report repeats."""
     next_steps: tuple[str, ...] = ()
     """Lines that the run prints at its end."""
+
+    def require_model(self) -> None:
+        if not self.models:
+            raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+
+    def require_arms(self, known: Iterable[str], *also_named: str) -> None:
+        names = list(map(str, known))
+        for arm in (*self.arms, *also_named):
+            if arm not in names:
+                raise InputError(
+                    f"There is no arm {arm[:60]!r}.{did_you_mean(arm, names)} "
+                    f"This exam's arms are: {', '.join(names)}. Name those with --arm."
+                )
 
 
 class Limits(Message):

@@ -10,7 +10,9 @@ from echo_core.errors import InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import history
 from echo_orchestrator.audit import check_plan
-from echo_orchestrator.freezing import Earlier, changed, new_folder, require_empty, require_outside
+from echo_orchestrator.earlier import Earlier, require_outside
+from echo_orchestrator.flags import changed
+from echo_orchestrator.freezing import new_folder, require_empty
 from echo_orchestrator.keys import receipt_key
 from echo_orchestrator.ledger.entries import Closed, Opened, now
 from echo_orchestrator.ledger.journal import reading, writing

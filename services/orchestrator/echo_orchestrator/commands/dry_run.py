@@ -13,8 +13,9 @@ from echo_core.messages import format_usd
 from echo_orchestrator import statistics
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.exam import AnyExam, exam_type
+from echo_orchestrator.flags import apply_flags
 from echo_orchestrator.forecast import Forecast, forecast
-from echo_orchestrator.freezing import apply_flags, discard_if_unstarted, frozen_from, open_plan
+from echo_orchestrator.freezing import discard_if_unstarted, frozen_from, open_plan
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Limits
 from echo_orchestrator.preflight import Preflight, preflight

@@ -9,7 +9,8 @@ from echo_core.errors import InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import frozen_file, history, seal, statement
 from echo_orchestrator.commands.terminal import say
-from echo_orchestrator.freezing import Earlier, prepare, science_of
+from echo_orchestrator.earlier import Earlier
+from echo_orchestrator.freezing import prepare, science_of
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import DevRun, Plan, Statement
 from echo_orchestrator.plan_files import names_a_folder, read_plan

@@ -17,7 +17,7 @@ from echo_core.errors import AuditError, InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import history, seal
 from echo_orchestrator.audit import Audit, audit, check_files
-from echo_orchestrator.freezing import Earlier
+from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.provenance import Runtime

@@ -1,8 +1,10 @@
 """What an exam gives the page to show. All of it is plain text, never markup."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from echo_core.messages import Message
+from echo_orchestrator.report.text import listed
 
 PALETTES = {
     "arc2": "000000 0074d9 ff4136 2ecc40 ffdc00 aaaaaa f012be ff851b 7fdbff 870c25",
@@ -31,6 +33,19 @@ class View(Message):
     caveats: tuple[str, ...]
     links: tuple[tuple[str, str], ...] = ()
     """The label and address of each source or licence that the caveats name."""
+
+
+def filled(tables: Iterable[Table]) -> tuple[Table, ...]:
+    """The first, and those of the others that have rows."""
+    first, *others = tables
+    return (first, *(table for table in others if table.rows))
+
+
+def confinement(what: str, layers_seen: Iterable[Sequence[str]]) -> list[str]:
+    """A caveat for each set of layers that the sandbox reported."""
+    return [
+        f"{what} ran in the sandbox under these layers: {listed(layers)}." for layers in layers_seen
+    ]
 
 
 class Block(Message):

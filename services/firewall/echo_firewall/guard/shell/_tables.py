@@ -104,8 +104,6 @@ PUBLISHING = re.compile(
     r"(?i)([\w.:-]*[:-])?((un)?publish\w*|deploy\w*|upload\w*|push|release(:\w+)?|flush|db:drop"
     r"|db:reset|reset|dropdb|register)([:-][\w:-]+)?"
 )
-MODULES = names("""unittest venv build compileall py_compile json.tool doctest pydoc site sysconfig
-    tokenize ast dis platform pstats tabnanny django sphinx piptools ensurepip pytest_cov""")
 FORBIDDEN_MODULES = names("""http.server SimpleHTTPServer smtplib smtpd ftplib telnetlib timeit code
     pty asyncio webbrowser zipfile tarfile runpy pdb antigravity pyftpdlib uploadserver IPython
     pickle sqlite3 urllib.request base64 gzip idlelib keyring awscli""")

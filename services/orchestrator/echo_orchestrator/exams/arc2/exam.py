@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import templates
@@ -13,7 +12,7 @@ from echo_orchestrator.exams.arc2 import findings, play, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Record, Task
-from echo_orchestrator.freezing import changed
+from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
@@ -32,15 +31,10 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
     replay_services = ("sandbox",)
     flags = frozenset({"models", "data", "sample", "questions"})
 
-    def __init__(self, plan: ArcPlan) -> None:
-        self.plan = plan
-
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[ArcPlan, Task]:
         plan = self.plan
-        if not set(plan.arms) <= set(Arm):
-            raise InputError(f"This exam's arms are: {', '.join(Arm)}. Name those with --arm.")
-        if not plan.models:
-            raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+        plan.require_arms(Arm)
+        plan.require_model()
         bank = "own" if options.questions else plan.bank
         prompts = templates.complete(plan.prompts, Path(__file__).with_name("prompts.toml"))
         ready = plan.model_copy(update={"bank": bank, "prompts": prompts})
@@ -72,9 +66,6 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
 
     def pairs(self, items: Sequence[Task]) -> Mapping[str, int]:
         return {"tasks": len(items)} if {Arm.PXK, Arm.ECHO} <= set(self.plan.chosen_arms) else {}
-
-    def players(self) -> Sequence[Model | None]:
-        return (*self.plan.models, *self.plan.dev_models)
 
     def foresee(self, model: Model, item: Task) -> Sequence[Foreseen]:
         return play.foresee(self.plan, item)

@@ -15,7 +15,6 @@ from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.arc2 import prompts, replies, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
-from echo_orchestrator.ledger.ledger import Effect
 from echo_orchestrator.services import Services
 from echo_orchestrator.templates import fill
 
@@ -181,17 +180,16 @@ class _Run:
 
     async def _run(self, purpose: str, code: str, pairs: Sequence[Pair]) -> Transformed:
         job = Transform(code=code[:MAX_TEXT_CHARS], inputs=tuple(pair.input for pair in pairs))
-        effect: Effect[Transformed] = Effect(
-            key=f"{self.key}/{purpose}",
-            request=job,
-            perform=lambda _: self.context.services[SandboxClient].transform(job),
-            outcomes=TRANSFORMED,
+        done = await self.context.once(
+            f"{self.key}/{purpose}",
+            job,
+            lambda: self.context.services[SandboxClient].transform(job),
+            TRANSFORMED,
             account="the sandbox",
             deterministic=True,
-            incidental=frozenset({"layers", "message", "faults", "stdout"}),
+            incidental={"layers", "message", "faults", "stdout"},
         )
-        ran = (await self.context.ledger.once(effect)).outcome
-        if isinstance(ran, Failed):
+        if isinstance(ran := done.outcome, Failed):
             raise _NoResult(ran.message)
         self.layers.append(ran.layers)
         return ran

@@ -9,7 +9,16 @@ from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
 from echo_orchestrator.exams.arc2.verifying import differing, shape
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
-from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+from echo_orchestrator.report.view import (
+    Block,
+    Case,
+    Section,
+    Table,
+    Tone,
+    View,
+    confinement,
+    filled,
+)
 
 CHARTS = {
     "scores": "The official score of each arm. ECHO's effect is the gap between the last two.",
@@ -31,15 +40,11 @@ TONES: dict[str, Tone] = {
 
 def describe(plan: ArcPlan, findings: Findings) -> View:
     names = short_names(result.model for result in findings.results)
-    first, *others = _tables(findings, names)
-    confined = [
-        f"Programs ran in the sandbox under these layers: {listed(layers)}."
-        for layers in findings.sandbox_layers
-    ]
+    confined = confinement("Programs", findings.sandbox_layers)
     source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
     return View(
         headline=_headline(findings, names),
-        tables=(first, *(table for table in others if table.rows)),
+        tables=filled(_tables(findings, names)),
         charts=CHARTS,
         caveats=(*plan.notes, *CAVEATS, *confined),
         links=(source,) if plan.bank == "arc-agi-2" else (),

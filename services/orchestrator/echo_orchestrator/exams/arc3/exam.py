@@ -15,7 +15,7 @@ from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, pla
 from echo_orchestrator.exams.arc3.findings import Findings
 from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
 from echo_orchestrator.exams.arc3.records import Item, Record
-from echo_orchestrator.freezing import changed
+from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.text import counted
@@ -65,8 +65,7 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
 
     def _check_arms(self, options: Options) -> None:
         plan = self.plan
-        if not {*plan.arms, *(arm for pair in plan.thresholds.beats for arm in pair)} <= set(ARMS):
-            raise InputError(f"This exam's arms are: {', '.join(ARMS)}. Name those with --arm.")
+        plan.require_arms(ARMS, *(arm for pair in plan.thresholds.beats for arm in pair))
         chosen = {*plan.explorers, *plan.model_arms}
         if not chosen or set(options.arms) - chosen:
             raise InputError("The arms llm and cortex need a model. Pass --model SPEC.")

@@ -11,9 +11,9 @@ from echo_core.messages import Failed
 from echo_core.relay import Model
 from echo_orchestrator import statistics
 from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.arc3 import cortex
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record
-from echo_orchestrator.ledger.ledger import Effect
 from echo_orchestrator.services import Services
 
 EXPLORED: TypeAdapter[Explored | Failed] = TypeAdapter(Explored | Failed)
@@ -23,8 +23,6 @@ async def play(plan: GamesPlan, model: Model | None, item: Item, context: Contex
     if model is None:
         arms = {str(arm): await _explore(plan, arm, item, context) for arm in plan.explorers}
     else:
-        from echo_orchestrator.exams.arc3 import cortex
-
         arms = {arm: await cortex.play(plan, model, arm, item, context) for arm in plan.model_arms}
     return Record(model=model.spec if model else None, item=item, arms=arms)
 
@@ -37,17 +35,16 @@ async def _explore(plan: GamesPlan, arm: Explorer, item: Item, context: Context)
         max_actions=plan.max_actions,
         film=item.seed == plan.seeds[0] and (arm == Explorer.ECHO or len(plan.explorers) == 1),
     )
-    effect: Effect[Explored] = Effect(
-        key=f"{item.id}/{arm}",
-        request=solo,
-        perform=lambda _: context.services[GamesClient].explore(solo),
-        outcomes=EXPLORED,
+    explored = await context.once(
+        f"{item.id}/{arm}",
+        solo,
+        lambda: context.services[GamesClient].explore(solo),
+        EXPLORED,
         account="the games",
         deterministic=True,
-        incidental=frozenset({"libraries", "film", "fault"}),
+        incidental={"libraries", "film", "fault"},
     )
-    done = (await context.ledger.once(effect)).outcome
-    if isinstance(done, Failed):
+    if isinstance(done := explored.outcome, Failed):
         return Episode(actions=(), level_ends=(), changes=(), ending="error", error=done.message)
     return Episode(
         actions=done.actions,

@@ -11,7 +11,16 @@ from echo_orchestrator.exams.arc3.findings import Findings, Totals
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Record
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, short_names
-from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+from echo_orchestrator.report.view import (
+    Block,
+    Case,
+    Section,
+    Table,
+    Tone,
+    View,
+    confinement,
+    filled,
+)
 
 CHARTS = {
     "scorecard": "Levels completed, as the mean over seeds, and the official score.",
@@ -32,14 +41,10 @@ ENDINGS = {
 
 
 def describe(plan: GamesPlan, findings: Findings) -> View:
-    confined = [
-        f"Mini-programs ran in the sandbox under these layers: {listed(layers)}."
-        for layers in findings.sandbox_layers
-    ]
-    first, *others = _tables(plan, findings)
+    confined = confinement("Mini-programs", findings.sandbox_layers)
     return View(
         headline=_headline(plan, findings),
-        tables=(first, *(table for table in others if table.rows)),
+        tables=filled(_tables(plan, findings)),
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
         caveats=(*plan.notes, *CAVEATS, *confined),
     )

@@ -15,7 +15,7 @@ from echo_orchestrator.exams.memx import findings, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan
 from echo_orchestrator.exams.memx.play import Memories, Record
-from echo_orchestrator.freezing import changed
+from echo_orchestrator.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.summary import Condition
@@ -33,7 +33,6 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     item_type = Item
     record_type = Record
     findings_type = Findings
-    pure_services = ()
     replay_services = ("memx",)
     flags = frozenset({"banks"})
     sat_once = True
@@ -44,8 +43,7 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[MemxPlan, Item]:
         plan, stage, changes = self.plan, self.plan.stage, []
-        if unknown := set(plan.arms) - set(Arm):
-            raise InputError(f"There is no arm {min(unknown)!r}. Use: {', '.join(Arm)}.")
+        plan.require_arms(Arm)
         if plan.models:
             raise InputError("MEMORIA-X uses no language model. Take `models` out of the plan.")
         families = tuple(dict.fromkeys(options.banks)) or stage.worlds.families

@@ -1,7 +1,8 @@
 """Train, freeze the hashes, then examine."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
 
 from pydantic import Field, TypeAdapter
 
@@ -17,10 +18,10 @@ from echo_core.memx import (
     Training,
     World,
 )
-from echo_core.messages import Failed, Message
+from echo_core.messages import Failed, Message, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan, Worlds
-from echo_orchestrator.ledger.ledger import Effect, NotReached
+from echo_orchestrator.ledger.ledger import NotReached
 
 SOURCES = {
     **dict.fromkeys((Arm.LEARNED, Arm.SHUFFLED, Arm.NO_BOUND, Arm.NO_MOTION), Arm.LEARNED),
@@ -32,6 +33,7 @@ FILMED = (Arm.EMPTY, Arm.LEARNED, Arm.IMPROVED)
 TRAINED: TypeAdapter[Trained | Failed] = TypeAdapter(Trained | Failed)
 PLAYED: TypeAdapter[Episodes | Failed] = TypeAdapter(Episodes | Failed)
 
+T = TypeVar("T", bound=Outcome)
 Memories = Mapping[str, Trained]
 
 
@@ -77,17 +79,26 @@ def training_for(plan: MemxPlan, arm: Arm, macro_seed: int) -> Training:
 
 async def _train(plan: MemxPlan, arm: Arm, macro_seed: int, context: Context) -> Trained:
     training = training_for(plan, arm, macro_seed)
-    effect: Effect[Trained] = Effect(
-        key=f"train/{memory_name(arm, macro_seed)}",
-        request=training,
-        perform=lambda _: context.services[MemxClient].train(training),
-        outcomes=TRAINED,
-        account="memx",
-        deterministic=True,
+    key = f"train/{memory_name(arm, macro_seed)}"
+    return await _once(
+        context, key, training, lambda: context.services[MemxClient].train(training), TRAINED
     )
-    if isinstance(trained := (await context.ledger.once(effect)).outcome, Failed):
-        raise NotReached(effect.key)
-    return trained
+
+
+async def _once(
+    context: Context,
+    key: str,
+    request: Message,
+    work: Callable[[], Awaitable[T | Failed]],
+    outcomes: TypeAdapter[T | Failed],
+) -> T:
+    """No result is left out: a failure leaves its item unplayed, for a resume."""
+    done = await context.once(
+        key, request, work, outcomes, account="memx", deterministic=True, incidental={"libraries"}
+    )
+    if isinstance(done.outcome, Failed):
+        raise NotReached(key)
+    return done.outcome
 
 
 def _interleaved(worlds: Worlds, macro_seed: int) -> tuple[World, ...]:
@@ -123,16 +134,10 @@ async def _batch(
         film=filmed and macro_seed == 1,
     )
     assignment = Assignment(batch=batch, memory_lines=memory.lines if memory else "")
-    effect: Effect[Episodes] = Effect(
-        key=f"{item.family}/{item.condition}/{arm}/{macro_seed}",
-        request=batch,
-        perform=lambda _: context.services[MemxClient].play(assignment),
-        outcomes=PLAYED,
-        account="memx",
-        deterministic=True,
+    key = f"{item.family}/{item.condition}/{arm}/{macro_seed}"
+    played = await _once(
+        context, key, batch, lambda: context.services[MemxClient].play(assignment), PLAYED
     )
-    if isinstance(played := (await context.ledger.once(effect)).outcome, Failed):
-        raise NotReached(effect.key)
     return Counts(
         endings=played.endings,
         waste=played.waste,

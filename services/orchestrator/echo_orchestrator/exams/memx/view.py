@@ -7,7 +7,7 @@ from echo_orchestrator.exams.memx.findings import Check, Findings, Result
 from echo_orchestrator.exams.memx.plan import MemxPlan
 from echo_orchestrator.exams.memx.play import Record
 from echo_orchestrator.report.text import UNDEFINED
-from echo_orchestrator.report.view import Block, Case, Section, Table, View
+from echo_orchestrator.report.view import Block, Case, Section, Table, View, filled
 
 CONDITIONS = ("A1", "A2")
 DEV_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"), (Arm.CEILING, "A1"))
@@ -41,10 +41,9 @@ def describe(plan: MemxPlan, findings: Findings) -> View:
         "ids, not these colours."
         for f in findings.films
     }
-    first, *others = _tables(plan, findings)
     return View(
         headline=_headline(plan, findings),
-        tables=(first, *(table for table in others if table.rows)),
+        tables=filled(_tables(plan, findings)),
         charts=charts,
         caveats=(*plan.notes, *CAVEATS),
     )

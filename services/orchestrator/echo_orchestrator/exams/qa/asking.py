@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Claim, Extract, FirewallClient, Verdict
 from echo_core.folders import cache_dir
@@ -17,13 +16,13 @@ from echo_orchestrator.exams.qa import play, prompts
 from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.freezing import new_folder
+from echo_orchestrator.freezing import new_folder, write_run
 from echo_orchestrator.keys import receipt_key
 from echo_orchestrator.ledger.entries import Closed, now
 from echo_orchestrator.ledger.journal import writing
 from echo_orchestrator.ledger.ledger import NotReached
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.plan import FrozenPlan, Limits, Standing
+from echo_orchestrator.plan import Limits, Standing
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.services import over_http
 from echo_orchestrator.sitting import Sitting
@@ -60,19 +59,16 @@ def _run_for(item: Item, options: Options) -> files.Run:
         policy=latest_policy(options.policy or "contains"),
         prompts=complete({}, prompts.DEFAULTS),
     )
-    folder = cache_dir() / "asked" / new_folder(plan.name).name
-    files.write(folder / files.ITEMS, files.as_lines([item]))
-    frozen = FrozenPlan(
+    return write_run(
+        cache_dir() / "asked" / new_folder(plan.name).name,
+        [item],
         plan=plan.model_dump(mode="json"),
         standing=Standing.EXPLORATORY,
         changes=(),
         declarations=(),
         data_sha256={},
-        items_sha256=file_sha256(folder / files.ITEMS),
         limits=options.applied_to(Limits()),
     )
-    files.write_plan(folder, frozen)
-    return files.Run.open(folder)
 
 
 async def _sit(sitting: Sitting, item: Item) -> Asked:

@@ -9,6 +9,7 @@ from echo_core.errors import InputError
 from echo_core.firewall import Corpus, Source, Wikipedia
 from echo_core.launcher import load
 from echo_orchestrator import folder as files
+from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.exam import Prepared
 from echo_orchestrator.exams.qa import own, prompts, recorded
 from echo_orchestrator.exams.qa.banks import (
@@ -21,7 +22,7 @@ from echo_orchestrator.exams.qa.banks import (
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.freezing import Earlier, changed
+from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.spelling import did_you_mean
 from echo_orchestrator.templates import complete
@@ -34,8 +35,7 @@ NEED_A_JUDGE = {
 
 
 def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
-    if not plan.models:
-        raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+    plan.require_model()
     own.check_banks(plan)
     banks = _with_arms(_choose_banks(plan, options), plan.arms)
     loaded = _load(plan, banks, options, plan_dir)

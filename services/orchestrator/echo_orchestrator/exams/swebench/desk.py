@@ -18,7 +18,6 @@ from echo_core.messages import Failed, Message, Outcome
 from echo_core.workspace import RAN, Checkout, Command, Episode, Ran, WorkspaceClient
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.plan import Agent
-from echo_orchestrator.ledger.ledger import Done, Effect
 
 T = TypeVar("T", bound=Outcome)
 
@@ -119,7 +118,7 @@ class Desk:
         work: Callable[[], Awaitable[T | Failed]],
         outcomes: TypeAdapter[T | Failed],
     ) -> T:
-        async def perform(_: object) -> T | Failed:
+        async def perform() -> T | Failed:
             self._opened = True
             await self._workspace.open(
                 Checkout(episode=self._episode, image=self._image, diff=self.diff)
@@ -128,16 +127,12 @@ class Desk:
 
         self._effects += 1
         diff_sha256 = sha256(self.diff.encode())
-        done: Done[T] = await self._context.ledger.once(
-            Effect(
-                key=f"{self._key}/{action}-{self._effects}",
-                request=Request(
-                    action=action, image=self._image, diff_sha256=diff_sha256, command=command
-                ),
-                perform=perform,
-                outcomes=outcomes,
-                account="the workspace",
-            )
+        done = await self._context.once(
+            f"{self._key}/{action}-{self._effects}",
+            Request(action=action, image=self._image, diff_sha256=diff_sha256, command=command),
+            perform,
+            outcomes,
+            account="the workspace",
         )
         self.elapsed_s += done.elapsed_s
         if isinstance(done.outcome, Failed):

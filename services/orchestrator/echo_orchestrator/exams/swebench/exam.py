@@ -12,7 +12,7 @@ from echo_orchestrator.exams.swebench import banks, findings, images, play, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item, Record
-from echo_orchestrator.freezing import changed
+from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
@@ -27,21 +27,15 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     item_type = Item
     record_type = Record
     findings_type = Findings
-    pure_services = ()
     flags = frozenset({"models", "banks", "data", "sample"})
-
-    def __init__(self, plan: SwePlan) -> None:
-        self.plan = plan
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[SwePlan, Item]:
         plan = self.plan
         known = get_args(BankName)
         if len(options.banks) > 1 or not set(options.banks) <= set(known):
             raise InputError(f"Name one --bank of: {', '.join(known)}.")
-        if not set(plan.arms) <= set(Arm):
-            raise InputError(f"This exam's arms are: {', '.join(Arm)}. Name those with --arm.")
-        if not plan.models:
-            raise InputError("The plan names no model. Add one, or pass --model SPEC.")
+        plan.require_arms(Arm)
+        plan.require_model()
         bank = options.banks[0] if options.banks else plan.bank
         prompts = templates.complete(plan.prompts, Path(__file__).with_name("prompts.toml"))
         ready = plan.model_copy(update={"bank": bank, "prompts": prompts})

@@ -11,7 +11,6 @@ from echo_orchestrator.exams.swebench.agent import Agent, opening
 from echo_orchestrator.exams.swebench.desk import Desk
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Item, Record
-from echo_orchestrator.ledger.ledger import Effect
 
 EXPECTED_STEP_CHARS = 2000
 EXPECTED_TOKENS = 400
@@ -85,11 +84,11 @@ async def _evaluate(
     plan: SwePlan, item: Item, whose: str, patch: str, context: Context
 ) -> Evaluated | Failed:
     evaluation = Evaluation(instance=item.instance, patch=patch, timeout_s=plan.harness_timeout_s)
-    effect: Effect[Evaluated] = Effect(
-        key=f"{item.id}/{whose}/grade",
-        request=evaluation,
-        perform=lambda _: context.services[HarnessClient].evaluate(evaluation),
-        outcomes=EVALUATED,
+    done = await context.once(
+        f"{item.id}/{whose}/grade",
+        evaluation,
+        lambda: context.services[HarnessClient].evaluate(evaluation),
+        EVALUATED,
         account="the harness",
     )
-    return (await context.ledger.once(effect)).outcome
+    return done.outcome

@@ -8,7 +8,7 @@ from echo_orchestrator.exams.swebench.findings import Change, Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
 from echo_orchestrator.report.text import UNDEFINED, counted, file_name, p_value, short_names
-from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View
+from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View, filled
 
 CHARTS = {
     "outcomes": "What became of each issue: whether the harness resolved it, and whether the agent "
@@ -38,10 +38,9 @@ EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "
 
 def describe(plan: SwePlan, findings: Findings) -> View:
     names = short_names(result.model for result in findings.results)
-    first, *others = _tables(findings, names)
     return View(
         headline=_headline(findings),
-        tables=(first, *(table for table in others if table.rows)),
+        tables=filled(_tables(findings, names)),
         charts=CHARTS,
         caveats=(*plan.notes, *([] if plan.bank == "verified" else [NOT_OFFICIAL]), *CAVEATS),
     )

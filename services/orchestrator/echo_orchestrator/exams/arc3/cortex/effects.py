@@ -1,6 +1,6 @@
 """An episode's way to the ledger, and its time, which is the sum of its receipts'."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Set
 from decimal import Decimal
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from echo_core.messages import Failed, Message, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.arc3.world import Over
-from echo_orchestrator.ledger.ledger import Done, Effect
+from echo_orchestrator.ledger.ledger import Done
 
 T = TypeVar("T", bound=Outcome)
 
@@ -29,19 +29,19 @@ class Effects:
         outcomes: TypeAdapter[T | Failed],
         *,
         account: str,
-        incidental: frozenset[str] | None = None,
+        incidental: Set[str] | None = None,
     ) -> T:
         """With `incidental`, an audit may perform it again and compare all other fields."""
-        effect: Effect[T] = Effect(
-            key=f"{self.key}/{name}",
-            request=request,
-            perform=lambda _: work(),
-            outcomes=outcomes,
+        done = await self.context.once(
+            f"{self.key}/{name}",
+            request,
+            work,
+            outcomes,
             account=account,
             deterministic=incidental is not None,
             incidental=incidental or frozenset(),
         )
-        return self.book(await self.context.ledger.once(effect))
+        return self.book(done)
 
     def book(self, done: Done[T]) -> T:
         self._left_s -= done.elapsed_s

@@ -103,7 +103,7 @@ class Program:
             perform,
             STEP,
             account="the sandbox",
-            incidental=frozenset({"layers", "message", "stdout"}),
+            incidental={"layers", "message", "stdout"},
         )
         self._in_step = performed
         self._calls.append(step.call)

@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 
 from echo_core.digests import digest
 from echo_core.errors import EchoError
+from echo_core.film import thinned
 from echo_core.games import (
     CLICK,
-    MAX_FILM_FRAMES,
     Action,
     GamesClient,
     Move,
@@ -76,11 +76,7 @@ class Referee:
         self._effects.require_time()
 
     def film(self) -> tuple[Shot, ...]:
-        """Evenly spaced, from the opening to the last frame."""
-        if len(self._shots) <= MAX_FILM_FRAMES:
-            return tuple(self._shots)
-        last, gaps = len(self._shots) - 1, MAX_FILM_FRAMES - 1
-        return tuple(self._shots[n * last // gaps] for n in range(MAX_FILM_FRAMES))
+        return thinned(self._shots)
 
     async def aclose(self) -> None:
         if self._live:
@@ -106,7 +102,7 @@ class Referee:
             perform,
             MOVED,
             account="the games",
-            incidental=frozenset({"fault"}),
+            incidental={"fault"},
         )
         if moved.observation is None:
             raise Over("error", moved.fault or "The game broke off.")

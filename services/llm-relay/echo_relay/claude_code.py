@@ -10,7 +10,7 @@ from typing import Any
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.relay import Answered, Call, Chat, Model, Price, Quote, Reply, Truncated
+from echo_core.relay import Call, Chat, Model, Price, Quote, Reply, Truncated
 from echo_relay.endpoint import LOOKUP_DEADLINE_S, Announce
 from echo_relay.fields import as_count, as_text, as_usd, at, parse
 from echo_relay.program import Exit, run_program
@@ -127,13 +127,8 @@ class ClaudeCode(Provider):
             return self._refusal(as_count(at(data, "api_error_status")), reader.brief(text))
         elif not as_count(at(data, "num_turns")):
             cause, what = "bad_request", "did not pass the prompt to the model. Update it."
-        elif not text.strip():
-            cause, what = "empty_reply", "finished without any text. Check the model's settings."
-        elif len(text) > MAX_TEXT_CHARS:
-            cause = "reply_too_large"
-            what = f"wrote over {MAX_TEXT_CHARS:,} characters. Lower the token limit."
         else:
-            return Answered(text=reader.scrub(text), **self._usage(data))
+            return reader.answer(text, self._usage(data))
         return reader.failed(cause, "skip", FREE, what)
 
     def _refusal(self, status: int | None, detail: str) -> Failed:
@@ -153,6 +148,7 @@ class ClaudeCode(Provider):
         models = at(data, "modelUsage")
         served = ", ".join(sorted(models)) if isinstance(models, dict) else ""
         return {
+            "cost_usd": FREE,
             "estimate_usd": as_usd(at(data, "total_cost_usd")),
             "input_tokens": None if counted[0] is None else sum(filter(None, counted)),
             "output_tokens": as_count(at(data, "usage", "output_tokens")),

@@ -146,14 +146,20 @@ class Reader:
             cause, what = "tool_call", "called a tool, though none was offered. Use another model."
         elif not isinstance(message, dict):
             return self._malformed(data)
-        elif not text.strip():
+        else:
+            return self.answer(text, facts)
+        return self.failed(cause, "skip", cost_usd, what)
+
+    def answer(self, text: str, facts: dict[str, Any]) -> Answered | Failed:
+        """The text of a call that ended well, unless it is empty or too long."""
+        if not text.strip():
             cause, what = "empty_reply", "finished without any text. Check the model's settings."
         elif len(text) > MAX_TEXT_CHARS:
             cause = "reply_too_large"
             what = f"wrote over {MAX_TEXT_CHARS:,} characters. Lower the token limit."
         else:
             return Answered(text=self.scrub(text), **facts)
-        return self.failed(cause, "skip", cost_usd, what)
+        return self.failed(cause, "skip", facts["cost_usd"], what)
 
 
 def cause_of(status: int, error: object, detail: str) -> str:

@@ -1,6 +1,14 @@
-"""A llama-server whose model is a script, and whose tokens are two bytes each."""
+"""Two llama-servers: an app whose model is a script, with two-byte tokens, and a program."""
 
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import uvicorn
 from fastapi import FastAPI
+
+from fakes.provider import FakeProvider, Raw
 
 
 def tokens(text):
@@ -41,3 +49,39 @@ class FakeLlama:
         usage = {"prompt_tokens": len(ids) + 1, "completion_tokens": len(tokens(text))}
         choice = {"text": text, "finish_reason": self.finish}
         return {"choices": [choice], "usage": usage if self.usage else None}
+
+
+PROGRAM = """#!/bin/sh
+if [ "$1" = --list-devices ]; then
+    {listing}
+    exit
+fi
+exec {python} -c 'import sys; sys.path.insert(0, "{tests}"); import fakes.llama as f; f.main()' \\
+    "$0" "$@"
+"""
+BLAS = "BLAS: MKL (0 MiB, 0 MiB free)"
+GPU = "Vulkan0: llvmpipe (LLVM 15.0.6, 256 bits)"
+
+
+def write_program(folder, *, gpu=False, listing=None):
+    """A `llama-server` that answers with its process id. It lists devices as build 9222 does."""
+    devices = [f"{GPU} (2048 MiB, 1999 MiB free)", BLAS] if gpu else [BLAS]
+    listing = listing or "echo '{}'".format("\n  ".join(["Available devices:", *devices]))
+    program = folder / "llama-server"
+    tests = Path(__file__).parents[1]
+    program.write_text(PROGRAM.format(listing=listing, python=sys.executable, tests=tests))
+    program.chmod(0o755)
+    return program
+
+
+def main():
+    """As many layers fit as the file `fits` beside the program says."""
+    program, *arguments = sys.argv[1:]
+    flags = dict(pairwise(arguments))
+    if flags.get("--log-verbosity") == "4" and flags.get("--device") != "none":
+        for layers in (31, Path(program).with_name("fits").read_text()):  # a trial, then the load
+            print(f"0.01.149.769 I load_tensors: offloaded {layers}/31 layers to GPU", flush=True)
+    fake = FakeProvider(lambda _: str(os.getpid()), fault=lambda b: "hang" if b["seed"] else None)
+    props = {"default_generation_settings": {"n_ctx": 8192}, "build_info": "b1"}
+    fake.routes = {"health": Raw(b""), "props": Raw(props)}
+    uvicorn.run(fake, port=int(flags["--port"]), lifespan="off")

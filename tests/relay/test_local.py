@@ -2,7 +2,6 @@ import asyncio
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,24 +14,13 @@ from echo_relay.app import create_app
 from echo_relay.hub import choose_files
 from echo_relay.prepare import prepare
 from echo_relay.weights import HubModel
+from fakes.llama import write_program
 from fakes.server import serving
-
-FAKE_SERVER = f"""#!{sys.executable}
-import os, sys, uvicorn
-sys.path.insert(0, {str(Path(__file__).parents[1])!r})
-from fakes.provider import FakeProvider, Raw
-fake = FakeProvider(lambda body: str(os.getpid()), fault=lambda b: "hang" if b["seed"] else None)
-props = dict(default_generation_settings=dict(n_ctx=8192), build_info="b1")
-fake.routes = dict(health=Raw(b""), props=Raw(props))
-uvicorn.run(fake, port=int(sys.argv[sys.argv.index("--port") + 1]), lifespan="off")
-"""
 
 
 @pytest.mark.anyio
 async def test_the_server_is_started_revived_and_stopped(connect, tmp_path, monkeypatch):
-    program, weights = tmp_path / "llama-server", tmp_path / "tiny.gguf"
-    program.write_text(FAKE_SERVER)
-    program.chmod(0o755)
+    program, weights = write_program(tmp_path), tmp_path / "tiny.gguf"
     weights.write_bytes(b"GGUF")
     monkeypatch.setenv("ECHO_LLAMA_SERVER", str(program))
     spec = f"llama/{weights}"
@@ -46,6 +34,7 @@ async def test_the_server_is_started_revived_and_stopped(connect, tmp_path, monk
             assert (late.cause, late.remedy, late.cost_usd) == ("deadline", "retry", 0)
             first = psutil.Process(int((await relay.ask(spec)).text))
             assert first.environ()["LLAMA_API_KEY"] not in first.cmdline()
+            assert first.cmdline()[-2:] == ["--device", "none"]
             first.kill()
             await asyncio.sleep(0.2)
             await relay.ask(spec)  # may still meet the dying process

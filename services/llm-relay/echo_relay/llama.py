@@ -14,7 +14,7 @@ from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, at
 from echo_relay.keys import openai_key
-from echo_relay.llama_server import LlamaServer
+from echo_relay.llama_server import LlamaServer, Placement
 from echo_relay.provider import Provider
 from echo_relay.replies import Reader
 from echo_relay.specs import Spec
@@ -150,24 +150,35 @@ class LocalLlama(Provider):
         self._server = server
         self._name = name
         self._weights: Path | None = None
+        self._placement: Placement | None = None
+        """At the first load, which the run records."""
 
     async def quote(self, model: Model) -> Quote:
         async with self._server.turn:
-            llama, weights = await self._load()
+            llama, weights, placement = await self._load()
             gguf_sha256 = await asyncio.to_thread(file_sha256, weights)
-            return await llama.quote(self._server.gpu_layers, gguf_sha256=gguf_sha256)
+            return await llama.quote(
+                placement.gpu_layers, gguf_sha256=gguf_sha256, **placement.identity
+            )
 
     async def count(self, chat: Chat) -> Counted:
         async with self._server.turn:
-            llama, _ = await self._load()
+            llama, *_ = await self._load()
             return await llama.count(chat)
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         async with self._server.turn:
-            llama, _ = await self._load()
+            llama, *_ = await self._load()
             return await llama.chat(call, announce)
 
-    async def _load(self) -> tuple[_Llama, Path]:
+    async def _load(self) -> tuple[_Llama, Path, Placement]:
         weights = self._weights = self._weights or await asyncio.to_thread(find_weights, self._name)
-        url = await self._server.serve(weights, self._http)
-        return _Llama(self._http, url, self._server.key, weights.name), weights
+        url, placement = await self._server.serve(weights, self._http)
+        self._placement = self._placement or placement
+        # What fits on a GPU depends on its free memory, so a reload can differ from the record.
+        if placement.identity != self._placement.identity:
+            raise InputError(
+                f"{weights.name} was loaded again, but with another build, device or number of "
+                "layers on the GPU. Free the GPU, then resume: the report declares any change."
+            )
+        return _Llama(self._http, url, self._server.key, weights.name), weights, placement

@@ -1,4 +1,4 @@
-"""Finds, starts and stops the llama-server program."""
+"""Starts and stops the llama-server program."""
 
 import asyncio
 import contextlib
@@ -6,46 +6,50 @@ import math
 import os
 import re
 import secrets
-import shutil
 import socket
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import httpx
 
-from echo_core import conda
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
-from echo_core.folders import cache_dir
 from echo_relay.endpoint import Endpoint
-from echo_relay.weights import progress
+from echo_relay.llama_build import WAY_OUT, Build, choose_build, environment, fetched, last_words
 
-LOCK = Path(__file__).with_name("llama.lock.json")
-IN_THE_IMAGE = "/opt/llama/bin/llama-server"
 CONTEXT_TOKENS = 8192
 LOAD_DEADLINE_S = 600
 STOP_DEADLINE_S = 3
 SETTINGS = ("--parallel", "1", "--cache-ram", "0", "--flash-attn", "on", "--ubatch-size", "2048")
 """One slot makes replies repeat. BLAS unpacks the weights once a batch, so batches are large."""
+ON_CPU = ("--device", "none")
+"""conda-forge's "cpu" build has Vulkan or Metal too, and would take any GPU that it finds."""
+ON_GPU = ("--log-verbosity", "4")
+"""It offloads as many layers as fit by itself, but says how many only at this level."""
 
 
-def find_program() -> Path:
-    """The user's llama-server, or else the pinned one, which is fetched once."""
-    if named := os.environ.get("ECHO_LLAMA_SERVER"):
-        if found := shutil.which(Path(named).expanduser()):
-            return Path(found)
-        raise InputError(f"ECHO_LLAMA_SERVER names {named}, which is no program. Fix or unset it.")
-    prefix = cache_dir() / "programs" / f"llama.cpp-{file_sha256(LOCK)[:12]}"
-    if not conda.installed(LOCK, prefix):
-        if not conda.is_locked(LOCK) and (found := shutil.which("llama-server")):
-            return Path(found)
-        progress("Getting llama.cpp")
-        try:
-            conda.install(LOCK, prefix)
-        except Unavailable as error:
-            raise Unavailable(f"{error} Or name a llama-server in ECHO_LLAMA_SERVER.") from error
-    return prefix / "bin" / "llama-server"
+@dataclass(frozen=True)
+class Placement:
+    """Which program holds a model, and where. Either can change a reply."""
+
+    build: Build
+    program_sha256: str
+    gpu_layers: int | None
+    """None where the program does not tell."""
+    layers: int | None = None
+
+    @property
+    def identity(self) -> dict[str, str]:
+        if self.build.standard:  # the server's own `build` says it all
+            return {}
+        offloaded = f"{self.gpu_layers} of {self.layers}" if self.layers else "an unknown number"
+        return {
+            "program": "pinned" if self.build.pinned else "user's own",
+            "program_sha256": self.program_sha256,
+            "devices": self.build.place,
+        } | ({"offloaded_layers": offloaded} if self.build.gpus else {})
 
 
 class LlamaServer:
@@ -55,20 +59,23 @@ class LlamaServer:
         self.turn = asyncio.Lock()
         """Held while the server is used, so that no model is swapped out under a call."""
         self.key = secrets.token_urlsafe(24)
-        self.gpu_layers: int | None = None
-        """Of the loaded model. None where the program does not tell."""
         self._process: asyncio.subprocess.Process | None = None
         self._loaded: tuple[Path, int] | None = None
-        self._url = ""
+        self._serving: tuple[str, Placement] | None = None
+        self._log: IO[bytes] | None = None
 
-    async def serve(self, weights: Path, http: httpx.AsyncClient) -> str:
+    async def serve(self, weights: Path, http: httpx.AsyncClient) -> tuple[str, Placement]:
         """The address of a server that has these weights loaded."""
         wanted = _version(weights)
-        if self._loaded != wanted or not self._process or self._process.returncode is not None:
+        alive = self._process and self._process.returncode is None
+        if self._loaded != wanted or not alive or not self._serving:
             await self.stop()
-            await self._start(weights, http)
+            self._serving = await self._start(weights, http)
             self._loaded = wanted
-        return self._url
+        if self._log:  # only the start is read, and a verbose log would fill the disk
+            self._log.seek(0)
+            self._log.truncate()
+        return self._serving
 
     async def stop(self) -> None:
         process, self._process, self._loaded = self._process, None, None
@@ -80,57 +87,61 @@ class LlamaServer:
                 except TimeoutError:
                     process.kill()
             await process.wait()
+        if self._log:
+            self._log.close()
+            self._log = None
 
-    async def _start(self, weights: Path, http: httpx.AsyncClient) -> None:
-        program = await asyncio.to_thread(find_program)
+    async def _start(self, weights: Path, http: httpx.AsyncClient) -> tuple[str, Placement]:
+        build = await asyncio.to_thread(lambda: fetched(choose_build()))
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self._url = f"http://127.0.0.1:{port}"
-        with tempfile.TemporaryFile() as log:
-            try:
-                self._process = await asyncio.create_subprocess_exec(
-                    program,
-                    *_arguments(weights, port),
-                    env=_environment() | {"LLAMA_API_KEY": self.key},
-                    stdin=asyncio.subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                )
-            except OSError as error:
-                raise InputError(
-                    f"{program} does not start: {error.strerror}. "
-                    "Name a working llama-server in ECHO_LLAMA_SERVER."
-                ) from error
-            try:
-                async with asyncio.timeout(LOAD_DEADLINE_S):
-                    while not await _healthy(Endpoint(http, self._url)):
-                        if self._process.returncode is not None:
-                            raise InputError(
-                                f"llama-server could not load {weights.name}. Check that the file "
-                                f"is whole and fits in memory. It said: {self._last_words(log)}"
-                            )
-                        await asyncio.sleep(0.05)
-            except TimeoutError:
-                await self.stop()
-                raise Unavailable(
-                    f"llama-server did not load {weights.name} in {LOAD_DEADLINE_S} s. "
-                    "Free some memory, or use a smaller model."
-                ) from None
-            self.gpu_layers = _gpu_layers(log)
+        url = f"http://127.0.0.1:{port}"
+        log = self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`stop` closes it)
+        try:
+            program_sha256 = await asyncio.to_thread(file_sha256, build.program)
+            self._process = await asyncio.create_subprocess_exec(
+                build.program,
+                *_arguments(weights, port),
+                *(ON_GPU if build.gpus else ON_CPU),
+                env=environment() | {"LLAMA_API_KEY": self.key},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        except OSError as error:
+            raise InputError(
+                f"{build.program} does not start: {error.strerror}. "
+                "Name a working llama-server in ECHO_LLAMA_SERVER."
+            ) from error
+        way_out = "" if build.standard else f" {WAY_OUT}"
+        try:
+            async with asyncio.timeout(LOAD_DEADLINE_S):
+                while not await _healthy(Endpoint(http, url)):
+                    if self._process.returncode is not None:
+                        raise InputError(
+                            f"llama-server could not load {weights.name} on {build.place}. Check "
+                            f"that the file is whole and fits in memory.{way_out} "
+                            f"It said: {last_words(self._read(log))}"
+                        )
+                    await asyncio.sleep(0.05)
+        except TimeoutError:
+            await self.stop()
+            raise Unavailable(
+                f"llama-server did not load {weights.name} on {build.place} in "
+                f"{LOAD_DEADLINE_S} s. Free some memory, or use a smaller model.{way_out}"
+            ) from None
+        layers = _offloaded(self._read(log)) if build.gpus else (0, None)
+        return url, Placement(build, program_sha256, *layers)
 
-    def _last_words(self, log: IO[bytes]) -> str:
+    def _read(self, log: IO[bytes]) -> str:
         log.seek(0)
-        lines = log.read().decode(errors="replace").replace(self.key, "[key]").splitlines()
-        return " | ".join(lines[-6:])[-800:]
+        return log.read().decode(errors="replace").replace(self.key, "[key]")
 
 
-def _gpu_layers(log: IO[bytes]) -> int | None:
-    named = os.environ.get("ECHO_LLAMA_SERVER")
-    if named == IN_THE_IMAGE or (not named and conda.is_locked(LOCK)):
-        return 0  # the pinned build has no GPU backend
-    log.seek(0)
-    said = re.findall(rb"offloaded (\d+)/\d+ layers to GPU", log.read())
-    return int(said[-1]) if said else None
+def _offloaded(log: str) -> tuple[int | None, int | None]:
+    """The last count is the real one. Those before it are trials of what would fit."""
+    said = re.findall(r"offloaded (\d{1,6})/(\d{1,6}) layers to GPU", log)
+    return (int(said[-1][0]), int(said[-1][1])) if said else (None, None)
 
 
 def _version(weights: Path) -> tuple[Path, int]:
@@ -155,12 +166,6 @@ def _arguments(weights: Path, port: int) -> list[str]:
         *("--ctx-size", str(CONTEXT_TOKENS), "--threads", str(_threads())),
         *SETTINGS,
     ]
-
-
-def _environment() -> dict[str, str]:
-    """The server gets no key of the user's, and no setting that the run does not record."""
-    hidden = ("LLAMA_", "OPENROUTER_", "OPENAI_", "ECHO_", "HF_", "ANTHROPIC_", "CLAUDE_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
 
 
 def _threads() -> int:

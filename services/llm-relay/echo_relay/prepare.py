@@ -1,10 +1,12 @@
 """Gets a model ready on the host, before a run starts any service."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from echo_core.errors import EchoError
 from echo_relay.keys import openai_key, openrouter_key
-from echo_relay.llama_server import find_program
+from echo_relay.llama_build import choose_build, fetched
 from echo_relay.openrouter import openrouter_url
 from echo_relay.specs import parse_spec
 from echo_relay.weights import find_weights
@@ -17,8 +19,27 @@ def prepare(spec: str, *, with_server: bool = True) -> Path | None:
         return None
     weights = find_weights(parsed.name)
     if with_server:
-        find_program()
+        build = fetched(choose_build())
+        if build.remark or not build.standard:
+            print(f"Using {build}. {build.remark}".strip(), file=sys.stderr)
     return weights
+
+
+def host_build(specs: Sequence[str]) -> str | None:
+    """The build that these models would use here, if it is not what the relay's image has."""
+    if not any(parse_spec(spec).local for spec in specs):
+        return None
+    build = choose_build()
+    return None if build.standard else str(build)
+
+
+def describe_build() -> str:
+    """For `doctor`."""
+    try:
+        build = choose_build()
+    except EchoError as error:
+        return str(error)
+    return f"a run would use {build}. {build.remark}".strip()
 
 
 def keys_for(specs: Sequence[str]) -> dict[str, str]:

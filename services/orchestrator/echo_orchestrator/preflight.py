@@ -1,6 +1,6 @@
 """Finds whatever would stop a run, before anything is paid."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -63,6 +63,9 @@ async def preflight(
                 found.problems.append(error)
         else:
             found.paid += [] if found.quotes[model.spec].price.free else [model]
+    found.notes += [
+        _placed(s, q.identity) for s, q in found.quotes.items() if "devices" in q.identity
+    ]
     if found.paid and limits.floor_usd is not None:
         try:
             relay = services[RelayClient]
@@ -73,3 +76,14 @@ async def preflight(
         balance = format_usd(found.funds.balance_usd)
         found.notes.append(f"The balance of {balance} USD was declared by the user, not read.")
     return found
+
+
+def _placed(spec: str, identity: Mapping[str, str]) -> str:
+    """A note stays with its sitting, so the report names every build that a run has met."""
+    layers = identity.get("offloaded_layers")
+    return (
+        f"{spec} ran on {identity['devices']}, in the {identity['program']} llama-server "
+        f"(build {identity['build']}, sha256 {identity['program_sha256'][:12]})."
+        + (f" Layers offloaded: {layers}." if layers else "")
+        + " Another build or device may give other replies."
+    )

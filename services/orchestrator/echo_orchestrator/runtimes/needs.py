@@ -38,6 +38,14 @@ def fetch_models(exam: AnyExam, *, with_server: bool) -> dict[str, Path]:
     return {spec: path for spec, path in paths.items() if path}
 
 
+def host_llama(exam: AnyExam) -> str | None:
+    """The llama.cpp that its models would get on this machine, if the relay's image lacks it."""
+    if "relay" not in exam.services() or named_addresses(["relay"]):
+        return None
+    found: str | None = load("echo_relay.prepare:host_build")(specs(exam))
+    return found
+
+
 def outside_urls(exam: AnyExam) -> dict[str, list[str]]:
     """For each service, the addresses that the user gave it to call."""
     urls = {

@@ -73,6 +73,19 @@ async def _play(
     waiting = enumerate(items)
     plays: dict[int, Any] = {}
     failures: list[Exception] = []
+    in_view = asyncio.Semaphore(concurrency)
+
+    async def look_ahead() -> None:
+        for item in items:
+            await in_view.acquire()
+            if failures:
+                return
+            try:
+                await exam.look_ahead(item, context)
+            except NotReached:
+                continue
+            except Exception as error:
+                failures.append(error)
 
     async def work() -> None:
         for index, item in waiting:
@@ -85,11 +98,15 @@ async def _play(
             except Exception as error:  # held back, so that the calls in flight get their receipts
                 failures.append(error)
                 return
+            finally:
+                in_view.release()
             progress.done += 1
 
     quotes = [context.quotes.get(one.spec) for one in (model, *exam.judges()) if one]
     workers = min([concurrency, *(q.max_concurrency for q in quotes if q and q.max_concurrency)])
-    await asyncio.gather(*(work() for _ in range(workers)))
+    # A model that takes few calls at once would stand idle while its few workers search.
+    ahead = [look_ahead()] if workers < concurrency else []
+    await asyncio.gather(*(work() for _ in range(workers)), *ahead)
     if failures:
         raise failures[0]
     return [plays[index] for index in sorted(plays)]

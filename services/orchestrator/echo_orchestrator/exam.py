@@ -225,6 +225,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """The size of each sample that gets an exact paired test, by what it counts."""
         return {}
 
+    async def look_ahead(self, item: Item, context: Context) -> None:
+        """Performs early the free effects that `play` will start with, while a model is busy."""
+        return
+
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         """All arms of one item, one effect after another."""
 

@@ -21,7 +21,7 @@ from echo_orchestrator.exams.qa import (
     view,
 )
 from echo_orchestrator.exams.qa.findings import Findings
-from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
@@ -82,6 +82,10 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return play.foresee(self.plan, self._banks[item.bank], item)
+
+    async def look_ahead(self, item: Item, context: Context) -> None:
+        if self._banks[item.bank].asks(Arm.M_R):
+            await play.search_for(self.plan, item, context)
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         assert model

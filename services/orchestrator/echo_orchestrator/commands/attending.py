@@ -14,7 +14,7 @@ from echo_orchestrator.commands.terminal import say, watch
 from echo_orchestrator.engine import Progress
 from echo_orchestrator.options import Order
 from echo_orchestrator.runtimes import local
-from echo_orchestrator.runtimes.needs import fetched, require_extras
+from echo_orchestrator.runtimes.needs import fetched, host_llama, left_unused, require_extras
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -52,6 +52,8 @@ def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Ite
         if runtime == "compose":
             from echo_orchestrator.runtimes import compose
 
+            if wanted == "compose" and (unused := left_unused(run.exam)):
+                say(unused, error=True)
             yield stack.enter_context(compose.sitting_for(run, order, lock_fd))
         else:
             yield stack.enter_context(local.sitting_for(run, order))
@@ -65,8 +67,8 @@ def _choose(run: files.Run) -> tuple[str, str]:
         why = obstacle(run, engine())
     except Unavailable:
         why = "Docker does not answer (`echo-exam doctor` says more)"
-    if os.environ.get("ECHO_LLAMA_SERVER"):
-        why = "ECHO_LLAMA_SERVER names a program on this machine"
+    if build := host_llama(run.exam):
+        why = f"the relay's image has only the pinned CPU build of llama.cpp, and here is {build}"
     if why:
         return "local", f", because {why}"
     return "compose", ", because Docker answers (RUNTIME=local overrides)"

@@ -32,6 +32,7 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "Memory", f"{memory / GIB:.1f} GiB"
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
     yield from _docker()
+    yield "llama.cpp", load("echo_relay.prepare:describe_build")()
     yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
     yield "OpenRouter key", _openrouter_key()
     contact = os.environ.get("ECHO_CONTACT")

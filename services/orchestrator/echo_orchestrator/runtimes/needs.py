@@ -7,6 +7,7 @@ from pathlib import Path
 
 from echo_core import extras
 from echo_core.addresses import named_addresses
+from echo_core.errors import EchoError
 from echo_core.launcher import load
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
@@ -44,6 +45,17 @@ def host_llama(exam: AnyExam) -> str | None:
         return None
     found: str | None = load("echo_relay.prepare:host_build")(specs(exam))
     return found
+
+
+def left_unused(exam: AnyExam) -> str | None:
+    """For a run in containers, which a broken program on this machine does not stop."""
+    with contextlib.suppress(EchoError):
+        if build := host_llama(exam):
+            return (
+                f"The relay's image runs llama.cpp on the CPU, so {build} is left unused. "
+                "`--runtime local` uses it."
+            )
+    return None
 
 
 def outside_urls(exam: AnyExam) -> dict[str, list[str]]:

@@ -44,8 +44,10 @@ def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
 
 
 @contextlib.contextmanager
-def services_for(exam: AnyExam, run_folder: Path) -> Iterator[dict[str, Address]]:
-    addresses = named_addresses(exam.services())
+def services_for(
+    exam: AnyExam, run_folder: Path, started: dict[str, Address] | None = None
+) -> Iterator[dict[str, Address]]:
+    addresses = named_addresses(exam.services()) | (started or {})
     own = exam.services() - addresses.keys()
     with contextlib.ExitStack() as stack:
         for name in sorted(own.intersection(APART)):

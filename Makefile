@@ -1,15 +1,17 @@
 # Works with the Make 3.81 that macOS ships.
 BIN := .venv/bin
-READY := .venv/.ready
 PYTHON ?= python3
 RUNTIME ?= auto
+KIT := .venv/.ready
+RAY := .venv/.ready-ray
+READY := $(if $(filter ray --runtime=ray,$(RUNTIME) $(ARGS)),$(RAY),$(KIT))
 
 # With neither a model nor a budget, a target runs its free practice plan, or else a dry run.
 ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers test-install bench lint lock
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers test-install test-ray bench lint lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -17,8 +19,12 @@ help: ## List the targets
 
 setup: $(READY) ## Install the kit into .venv from the hash-locked requirements
 
-$(READY): pyproject.toml requirements/kit.txt
+$(KIT): pyproject.toml requirements/kit.txt
 	@$(PYTHON) scripts/bootstrap.py
+	@touch $@
+
+$(RAY): $(KIT) requirements/ray.txt
+	@$(PYTHON) scripts/bootstrap.py ray
 	@touch $@
 
 exam-a: $(READY) ## Free practice; exam A with MODEL=SPEC or BUDGET=USD (SPLIT=dev for the dev sample)
@@ -71,6 +77,9 @@ test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the
 
 test-install: $(READY) ## Try the wheel in a clean environment, on the oldest supported Python
 	$(BIN)/pytest -q -m 'install$(if $(THOROUGH),, and not thorough)' $(ARGS)
+
+test-ray: $(RAY) ## Try `--runtime ray` on loopback, and on a head and two workers in Docker
+	$(BIN)/pytest -q -m containers tests/cluster $(ARGS)
 
 bench: $(READY) ## Time the kit beside Inspect AI and lm-evaluation-harness
 	$(BIN)/python -m benchmarks.speed $(ARGS)

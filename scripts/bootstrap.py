@@ -61,6 +61,12 @@ def make_venv_from_conda_forge() -> bool:
     return make_venv(TOOLS / "python" / "bin" / "python")
 
 
+def add_ray() -> None:
+    print("Adding Ray to .venv from the hash-locked requirements.", flush=True)
+    lock = ["--compile-bytecode", "--require-hashes", "-r", "requirements/ray.txt"]
+    run(UV, "pip", "install", "-q", "--python", VENV / "bin" / "python", *lock)
+
+
 def main() -> None:
     print("Setting up .venv from the hash-locked requirements.", flush=True)
     install_tools()
@@ -82,4 +88,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] == ["ray"]:
+        add_ray()
+    else:
+        main()

@@ -14,8 +14,13 @@ def lock(output: str, python: str, *inputs: str) -> None:
 
 if __name__ == "__main__":
     lock("requirements/bootstrap.txt", "3.9", "requirements/bootstrap.in")
-    lock("requirements/kit.txt", OLDEST, "pyproject.toml", "--all-extras", "--group", "dev")
+    extras = [f"--extra={name}" for name in ("arc3", "memx", "swebench")]
+    lock("requirements/kit.txt", OLDEST, "pyproject.toml", *extras, "--group", "dev")
+    # Ray is large and few runs need it, so `make setup` leaves it out.
+    as_the_kit = ["-c", "requirements/kit.txt"]
+    lock("requirements/ray.txt", OLDEST, "pyproject.toml", "--extra=ray", *as_the_kit)
+    as_ray = ["-c", "requirements/ray.txt"]
     for wanted in sorted(ROOT.glob("images/requirements/*.in")):
         if wanted.stem != "core":
             name = wanted.relative_to(ROOT)
-            lock(str(name.with_suffix(".txt")), WANTED, str(name), "-c", "requirements/kit.txt")
+            lock(str(name.with_suffix(".txt")), WANTED, str(name), *as_the_kit, *as_ray)

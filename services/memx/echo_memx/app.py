@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import anyio
 import anyio.to_process
+import anyio.to_thread
 from fastapi import FastAPI
 
 from echo_core import extras
@@ -18,13 +19,15 @@ from echo_memx.worlds.families import require_known
 T = TypeVar("T", bound=Message)
 
 
-def create_app(token: str) -> FastAPI:
-    workers = anyio.CapacityLimiter(_worker_count())
+def create_app(token: str, *, in_process: bool = False) -> FastAPI:
+    """`in_process` is for a host that starts an app for each core itself."""
+    workers = anyio.CapacityLimiter(1 if in_process else _worker_count())
+    run = anyio.to_thread.run_sync if in_process else anyio.to_process.run_sync
     app = create_service("memx", token=token, health=lambda: {"workers": workers.total_tokens})
 
     async def in_a_worker(job: str, request: Message, reply: type[T]) -> T:
         try:
-            done = await anyio.to_process.run_sync(_work, job, request, limiter=workers)
+            done = await run(_work, job, request, limiter=workers)
         except anyio.BrokenWorkerProcess as error:
             raise Unavailable("A MEMORIA-X worker died. Free some memory, and resume.") from error
         return reply.model_validate(done)

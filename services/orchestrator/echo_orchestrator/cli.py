@@ -26,6 +26,7 @@ app = typer.Typer(
 class Runtime(StrEnum):
     LOCAL = "local"
     COMPOSE = "compose"
+    RAY = "ray"
     AUTO = "auto"
 
 
@@ -95,7 +96,7 @@ def run(
     max_calls: MaxCalls = None,
     concurrency: Concurrency = None,
     runtime: Annotated[
-        Runtime, typer.Option(help="auto: compose where Docker answers.")
+        Runtime, typer.Option(help="ray: see RAY_ADDRESS. auto: compose where Docker answers.")
     ] = Runtime.LOCAL,
     dry_run: Annotated[
         bool, _option("Check everything and forecast the cost. Spend nothing.", None, "--dry-run")
@@ -306,11 +307,15 @@ def games(
 
 
 @app.command()
-def images() -> None:
+def images(
+    node: Annotated[
+        bool, _option("Build the image for Ray's nodes instead.", None, "--node")
+    ] = False,
+) -> None:
     """Build the services' images, unless they are up to date."""
     from echo_orchestrator.commands import containers
 
-    containers.images()
+    containers.images(node=node)
 
 
 @app.command()

@@ -19,12 +19,35 @@ class Image(Message):
     """Empty until the image has been pushed or pulled."""
 
 
+class Nodes(Message):
+    """Nodes of a Ray cluster that are alike, as they describe themselves."""
+
+    count: int = 1
+    image: str | None
+    """The tag of the kit's image, which is a digest of all that went into it."""
+    source_sha256: Sha256
+    platform: str
+    python: str
+
+
+class Cluster(Message):
+    """A Ray cluster at the start of a sitting."""
+
+    ray: str
+    service: str
+    """The one that ran on it."""
+    cpus: int
+    replicas: int
+    nodes: tuple[Nodes, ...]
+
+
 class Runtime(Message):
     name: str
     images: dict[str, Image] = Field(default_factory=dict)
     base: str | None = None
     """What the images were built on."""
     engine: str | None = None
+    cluster: Cluster | None = Field(default=None, exclude_if=lambda cluster: cluster is None)
     elsewhere: tuple[str, ...] = ()
     """Services that the user ran apart, so that nothing here vouches for their code."""
     notes: tuple[str, ...] = ()

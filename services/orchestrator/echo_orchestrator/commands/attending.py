@@ -45,6 +45,16 @@ def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Ite
             yield stack.enter_context(local.sitting_for(run, order))
             return
         runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
+        if runtime == "ray":
+            from echo_orchestrator.runtimes.ray import home
+
+            if service := home.service_to_spread(run.exam):
+                home.require_ready(service)
+                stack.enter_context(fetched(run))
+                say("Runtime: ray.")
+                yield stack.enter_context(home.sitting_for(run, order, service, say))
+                return
+            runtime, why = "local", f", because {home.NOTHING_TO_SPREAD}"
         if runtime == "local":
             require_extras(run.exam)
         stack.enter_context(fetched(run))

@@ -13,7 +13,7 @@ from echo_core.launcher import APPS, listen, load
 from echo_orchestrator.commands.serving import default_port, service_name
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.containers.engine import call, docker, engine
-from echo_orchestrator.containers.images import ensure_images
+from echo_orchestrator.containers.images import ensure_images, ensure_node_image
 from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.services import new_token
@@ -21,7 +21,10 @@ from echo_orchestrator.services import new_token
 EXAM_A = ("orchestrator", "relay", "firewall", "grader")
 
 
-def images() -> None:
+def images(*, node: bool) -> None:
+    if node:
+        say(ensure_node_image(engine()))
+        return
     runtime = ensure_images(APPS, engine())
     say(f"Base: {runtime.base}")
     for name, image in runtime.images.items():

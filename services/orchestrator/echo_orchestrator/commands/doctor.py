@@ -4,15 +4,17 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
-from echo_core import __version__
+from echo_core import __version__, extras
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir, config_dir
 from echo_core.launcher import load
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.containers.engine import engine, installed_compose
 from echo_orchestrator.provenance import source_sha256
+from echo_orchestrator.runtimes.ray.terms import named_address
 from echo_orchestrator.seal import own_fingerprint
 
 GIB = 2**30
@@ -33,6 +35,7 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
     yield from _docker()
     yield "llama.cpp", load("echo_relay.prepare:describe_build")()
+    yield "Ray", _ray()
     yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
     yield "OpenRouter key", _openrouter_key()
     contact = os.environ.get("ECHO_CONTACT")
@@ -54,6 +57,17 @@ def _docker() -> Iterator[tuple[str, str]]:
         "Compose",
         compose[1] if compose else "none from version 2, so the kit uses its pinned one",
     )
+
+
+def _ray() -> str:
+    if not extras.installed("ray"):
+        return "not installed. Only `--runtime ray` needs it."
+    try:
+        address = named_address()
+    except InputError as error:
+        return str(error)
+    cluster = f"the cluster at {address}" if address else "a cluster that each run starts"
+    return f"{version('ray')}, with {cluster}"
 
 
 def _openrouter_key() -> str:

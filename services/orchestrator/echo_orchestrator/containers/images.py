@@ -28,11 +28,7 @@ UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_tbb_thread*", "*blacs*", "*scalapack*
 
 
 def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
-    from filelock import FileLock
-
-    cache_dir().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_dir() / "images.lock"):
-        base = ensure_base()
+    with _building() as base:
 
         def ensure(name: str) -> tuple[str, Image]:
             return name, _service(name, _libraries(name, base, engine.machine))[1]
@@ -51,6 +47,22 @@ def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
     )
 
 
+def ensure_node_image(engine: Engine) -> str:
+    """The tag of the image for Ray's nodes."""
+    with _building() as base:
+        libraries = _libraries("node", base, engine.machine)
+        return _with_source("node", "node", libraries, package_dirs())[0]
+
+
+@contextlib.contextmanager
+def _building() -> Iterator[Base]:
+    from filelock import FileLock
+
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_dir() / "images.lock"):
+        yield ensure_base()
+
+
 def _libraries(name: str, base: Base, machine: str) -> Tagged:
     lock = kit_file(f"images/requirements/{name}.txt")
 
@@ -66,7 +78,13 @@ def _libraries(name: str, base: Base, machine: str) -> Tagged:
 def _service(name: str, libraries: Tagged) -> Tagged:
     """The orchestrator holds every package's source, because a run's source digest covers all."""
     own = ("echo_core", APPS[name].partition(".")[0])
-    packages = [d for p, d in package_dirs().items() if p in own or name == "orchestrator"]
+    return _with_source(
+        name, "service", libraries, package_dirs() if name == "orchestrator" else own
+    )
+
+
+def _with_source(name: str, recipe: str, libraries: Tagged, wanted: Collection[str]) -> Tagged:
+    packages = [folder for package, folder in package_dirs().items() if package in wanted]
     sources = {
         path: path.relative_to(package.parent)
         for package in packages
@@ -79,7 +97,7 @@ def _service(name: str, libraries: Tagged) -> Tagged:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
 
-    return _ensure(name, "service", libraries, list(sources), fill)
+    return _ensure(name, recipe, libraries, list(sources), fill)
 
 
 def _ensure(
@@ -101,6 +119,7 @@ def _ensure(
     print(f"Building {tag}…", file=sys.stderr, flush=True)
     with _context(dockerfile, fill) as archive, archive.open("rb") as context:
         flags = [f"--build-arg=BASE={parent[0]}", f"--build-arg=SERVICE={name}"]
+        flags += [f"--build-arg=TAG={tag}"]
         docker(
             "build", "--force-rm", "-qt", tag, *flags, "-", what=f"Building {tag}", stdin=context
         )

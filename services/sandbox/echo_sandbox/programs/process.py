@@ -204,7 +204,8 @@ def repeatable(text: str) -> str:
 
 
 def _verdict_on(exit_code: int) -> Verdict:
-    if exit_code == -signal.SIGKILL:
+    # A program cannot send a signal, and a node that shuts down ends its processes with either.
+    if -exit_code in (signal.SIGKILL, signal.SIGTERM):
         raise Interrupted("it was killed from outside, perhaps for lack of memory")
     known = {-signal.SIGSYS: FORBIDDEN, -signal.SIGXCPU: NO_CPU}
     how = f"crashed with signal {-exit_code}" if exit_code < 0 else f"quit with code {exit_code}"

@@ -29,6 +29,18 @@ LOOK_EVERY_S = 2
 log = logging.getLogger("echo")
 
 
+class _OnItsNodesAddress(Replica):
+    """Serve opens a port on every interface for each replica, and has no setting for that."""
+
+    def __init__(self, service: str, home_sha256: str) -> None:
+        from ray.serve._private import replica
+
+        add_port, host = replica.add_port_to_grpc_server, ray.util.get_node_ip_address()
+        address = f"[{host}]:0" if ":" in host else f"{host}:0"
+        replica.add_port_to_grpc_server = lambda server, _: add_port(server, address)
+        super().__init__(service, home_sha256)
+
+
 class Door:
     """Refusals are returned as text, because Ray would wrap an exception in its traceback."""
 
@@ -127,7 +139,7 @@ class Door:
                 except ValueError:
                     serve.delete(name)
         deployment = serve.deployment(
-            Replica,
+            _OnItsNodesAddress,
             name=self._orders.service,
             num_replicas=replicas,
             ray_actor_options={"num_cpus": 1},

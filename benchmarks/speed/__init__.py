@@ -1,0 +1,1 @@
+"""The kit's time and memory, beside Inspect AI and lm-evaluation-harness."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from echo_core.errors import InputError, Lost, Unavailable
 from echo_core.messages import MAX_BATCH
-from echo_core.transport import NEVER_SENT
+from echo_core.transport import NEVER_SENT, posting
 
 CALL_ID_HEADER = "x-echo-call"
 BATCH_BYTES = 8 * 2**20
@@ -45,14 +45,11 @@ class ServiceClient:
         """Yields a successful response once its headers have come."""
         headers = {
             "authorization": f"Bearer {self._token}",
-            "content-type": "application/json",
             CALL_ID_HEADER: quote(call_id.get(), safe="/:+"),
         }
-        content = request.model_dump_json()
+        content = request.model_dump_json().encode()
         try:
-            async with self._http.stream(
-                "POST", self._url + path, content=content, headers=headers
-            ) as response:
+            async with posting(self._http, self._url + path, content, headers) as response:
                 if not response.is_success:
                     await response.aread()
                     raise self._refusal(response)

@@ -85,13 +85,27 @@ class _StrictRoute(APIRoute):
 
         async def check_and_handle(request: Request) -> Response:
             try:
-                shape.validate_json(await request.body(), strict=True)
+                checked = shape.validate_json(await request.body(), strict=True)
             except ValidationError as error:
                 faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
                 raise RequestValidationError(faults) from None
-            return await handle(request)
+            return await handle(_Checked(request, checked))
 
         return check_and_handle
+
+
+class _Checked(Request):
+    """Hands FastAPI the body as a message, so that it is not parsed and validated again."""
+
+    def __init__(self, request: Request, message: object) -> None:
+        super().__init__(request.scope, request.receive)
+        self._request, self._message = request, message
+
+    async def body(self) -> bytes:
+        return await self._request.body()
+
+    async def json(self) -> object:
+        return self._message
 
 
 class _Door:

@@ -1,8 +1,12 @@
 """The HTTP client that every part of the kit uses."""
 
+import contextlib
+import functools
 import ipaddress
 import urllib.request
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -13,6 +17,8 @@ CONNECT_TIMEOUT_S = 10
 KEEPALIVE_S = 4
 """Below the 5 s after which many servers close an idle connection: a request that met a closing
 connection would be of unknown outcome."""
+
+_TIMEOUT = httpx.Timeout(None, connect=CONNECT_TIMEOUT_S)
 
 HOST_SOCKETS = Path("/run/echo-host")
 """In a container, `HOST:PORT.sock` in this folder leads to that address on the host's loopback."""
@@ -34,6 +40,45 @@ class _Transport(AiohttpTransport):
             raise httpx.ReadError(str(error)) from error
         except aiohttp.ClientError as error:
             raise httpx.RemoteProtocolError(str(error)) from error
+
+
+class _Client(httpx.AsyncClient):
+    """Goes straight to its transport. It keeps no cookie, and never follows a redirect."""
+
+    def __init__(self, usual: _Transport, by_address: Mapping[str, _Transport]) -> None:
+        mounts = {f"all://{address}": transport for address, transport in by_address.items()}
+        super().__init__(transport=usual, mounts=mounts, timeout=_TIMEOUT, trust_env=False)
+        self._usual, self._by_address = usual, by_address
+
+    async def send(
+        self, request: httpx.Request, *, stream: bool = False, **_: Any
+    ) -> httpx.Response:
+        transport = self._by_address.get(request.url.netloc.decode(), self._usual)
+        response = await transport.handle_async_request(request)
+        response.request = request
+        if not stream:
+            async with contextlib.aclosing(response):
+                await response.aread()
+        return response
+
+
+@contextlib.asynccontextmanager
+async def posting(
+    http: httpx.AsyncClient, url: str, content: bytes, headers: Mapping[str, str]
+) -> AsyncIterator[httpx.Response]:
+    """`http.stream` for JSON, without the parsing and merging that it repeats for every call."""
+    request = httpx.Request(
+        "POST",
+        _parsed(url),
+        content=content,
+        headers={"content-type": "application/json", **headers},
+        extensions={"timeout": _TIMEOUT.as_dict()},
+    )
+    async with contextlib.aclosing(await http.send(request, stream=True)) as response:
+        yield response
+
+
+_parsed = functools.lru_cache(httpx.URL)
 
 
 def loopback_address(url: str) -> tuple[str, int] | None:
@@ -61,12 +106,8 @@ def open_http(url: str | None = None) -> httpx.AsyncClient:
     if url and not loopback_address(url) and not urllib.request.proxy_bypass(urlsplit(url).netloc):
         proxy = urllib.request.getproxies().get(urlsplit(url).scheme)
     limits = httpx.Limits(max_connections=None, keepalive_expiry=KEEPALIVE_S)
-    return httpx.AsyncClient(
-        transport=_Transport(proxy=httpx.Proxy(proxy) if proxy else None, limits=limits),
-        mounts={
-            f"all://{path.stem}": _Transport(uds=str(path), limits=limits)
-            for path in HOST_SOCKETS.glob("*.sock")
-        },
-        timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
-        trust_env=False,
+    sockets = HOST_SOCKETS.glob("*.sock")
+    return _Client(
+        _Transport(proxy=httpx.Proxy(proxy) if proxy else None, limits=limits),
+        {path.stem: _Transport(uds=str(path), limits=limits) for path in sockets},
     )

@@ -6,10 +6,12 @@ from collections.abc import Awaitable, Callable
 from decimal import Decimal
 
 import httpx
+from pydantic_core import to_json
 
+from echo_core import __version__
 from echo_core.errors import Unavailable
 from echo_core.relay import GENERATION_HEADER, Chat, Reply
-from echo_core.transport import NEVER_SENT
+from echo_core.transport import NEVER_SENT, posting
 from echo_relay.fields import parse
 from echo_relay.replies import Reader
 
@@ -25,8 +27,11 @@ class Endpoint:
     def __init__(self, http: httpx.AsyncClient, url: str, key: str = "") -> None:
         self.url = url
         self._http = http
-        # Uncompressed, so that the size limit counts what is held in memory.
-        self._headers = {"accept-encoding": "identity"}
+        self._headers = {
+            "accept": "*/*",
+            "accept-encoding": "identity",  # so that the size limit counts what is held in memory
+            "user-agent": f"echo-exam/{__version__}",
+        }
         if key:
             self._headers["authorization"] = f"Bearer {key}"
 
@@ -53,9 +58,7 @@ class Endpoint:
         try:
             async with (
                 asyncio.timeout(deadline_s),
-                self._http.stream(
-                    "POST", self.url + path, json=body, headers=self._headers
-                ) as response,
+                posting(self._http, self.url + path, to_json(body), self._headers) as response,
             ):
                 generation_id = reader.scrub(response.headers.get(GENERATION_HEADER, ""))
                 if re.fullmatch(r"[\w.:-]{1,200}", generation_id, re.ASCII):

@@ -7,10 +7,12 @@ from decimal import Decimal
 from typing import Any
 
 from echo_core.client import call_id
-from echo_core.messages import MAX_BATCH
 from echo_core.relay import Model, Quote
 from echo_orchestrator.exam import AnyExam, Context
 from echo_orchestrator.ledger.ledger import NotReached
+
+JUDGED_TOGETHER = 100
+"""Plays are judged while later calls are in flight, and only their records are kept."""
 
 
 @dataclass
@@ -39,12 +41,7 @@ async def play_all(
     records: dict[Model | None, list[Any]] = {}
     for model in in_turn(exam, context.quotes):
         progress.step = model.spec if model else exam.plan.name
-        plays = await _play(exam, model, items, context, progress, concurrency)
-        records[model] = []
-        while plays:
-            call_id.set(f"judge/{progress.step}:{len(records[model])}")
-            records[model] += await exam.judge(plays[:MAX_BATCH], context.services)
-            del plays[:MAX_BATCH]
+        records[model] = await _play(exam, model, items, context, progress, concurrency)
     return Played(
         [record for model in players for record in records[model]],
         {model.spec if model else None: len(records[model]) for model in players},
@@ -72,6 +69,7 @@ async def _play(
 ) -> list[Any]:
     waiting = enumerate(items)
     plays: dict[int, Any] = {}
+    records: dict[int, Any] = {}
     failures: list[Exception] = []
     in_view = asyncio.Semaphore(concurrency)
 
@@ -87,12 +85,21 @@ async def _play(
             except Exception as error:
                 failures.append(error)
 
+    async def judge() -> None:
+        batch = dict(sorted(plays.items()))
+        plays.clear()
+        call_id.set(f"judge/{progress.step}:{min(batch)}")
+        judged = await exam.judge(list(batch.values()), context.services)
+        records.update(zip(batch, judged, strict=True))
+
     async def work() -> None:
         for index, item in waiting:
             if failures:
                 return
             try:
                 plays[index] = await exam.play(model, item, context)
+                if len(plays) >= JUDGED_TOGETHER:
+                    await judge()
             except NotReached:
                 continue
             except Exception as error:  # held back, so that the calls in flight get their receipts
@@ -109,4 +116,6 @@ async def _play(
     await asyncio.gather(*(work() for _ in range(workers)), *ahead)
     if failures:
         raise failures[0]
-    return [plays[index] for index in sorted(plays)]
+    if plays:
+        await judge()
+    return [records[index] for index in sorted(records)]

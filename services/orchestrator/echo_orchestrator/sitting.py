@@ -23,7 +23,7 @@ from echo_orchestrator.options import Order
 from echo_orchestrator.preflight import preflight
 from echo_orchestrator.provenance import Runtime, this_host
 from echo_orchestrator.report.build import build
-from echo_orchestrator.report.finish import finish, reopen
+from echo_orchestrator.report.finish import finish, load_libraries, reopen
 from echo_orchestrator.services import Services, over_http
 
 
@@ -47,6 +47,7 @@ class Sitting:
     async def sit(self) -> None:
         run = self.run
         items = run.read_items()
+        load_libraries(run.exam)  # the services are starting meanwhile
         with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
             if (run.folder / files.SEAL).exists():
                 check_files(run.folder, seal.read(run.folder))
@@ -54,7 +55,9 @@ class Sitting:
             async with over_http(self.addresses) as services:
                 played = await self.play(items, journal, services)
             self.progress.step = "writing the report"
-            await finish(run, items, build(run, items, journal.book, played) if played else None)
+            live_sha256 = build(run, items, journal.book, played).sha256 if played else None
+            del played  # the second build needs the room
+            await finish(run, items, live_sha256)
 
     async def play(
         self, items: Sequence[Any], journal: Writer, services: Services

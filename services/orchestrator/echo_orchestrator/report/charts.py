@@ -15,10 +15,12 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000")
 INK, GREY, WHITE = "#1c2430", "#d5dae1", "#ffffff"
 WIDTH_IN = 10.0
+TEXT_PT = 9.5
+FONTS = ("DejaVu Sans", "Verdana")
 
 STYLE: dict[str, Any] = {
-    "font.size": 9.5,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.size": TEXT_PT,
+    "font.sans-serif": FONTS,
     "text.color": INK,
     "text.parse_math": False,
     "axes.edgecolor": GREY,

@@ -2,23 +2,34 @@
 
 import shutil
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
+from echo_core.launcher import APPS, load
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal
+from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.report.build import Build, provenance, replay
+from echo_orchestrator.report.build import provenance, replay
+from echo_orchestrator.report.charts import to_svg
 
 DERIVED = (files.REPORT_JSON, files.REPORT_MD, files.REPORT_HTML, files.RECORDS, files.PROVENANCE)
 
 
-async def finish(run: files.Run, items: Sequence[Any], live: Build | None) -> None:
-    """`live` is None where a service died before the sitting's own build was done."""
-    from echo_orchestrator.report.charts import to_svg
+def load_libraries(exam: AnyExam) -> None:
+    """What `finish` needs, for a time when this process would only wait."""
+    for name in exam.pure_services:
+        load(APPS[name])
+    for library in ("jinja2", "scipy.special"):
+        import_module(library)
 
+
+async def finish(run: files.Run, items: Sequence[Any], live_sha256: str | None) -> None:
+    """`live_sha256` is None where a service died before the sitting's own build was done."""
     with reading(run.folder / files.RECEIPTS) as journal:
-        built = live or await replay(run, items, journal)
-        rebuilt = (await replay(run, items, journal)).sha256 == built.sha256
+        first_sha256 = live_sha256 or (await replay(run, items, journal)).sha256
+        built = await replay(run, items, journal)
+    rebuilt = built.sha256 == first_sha256
     charts = {name: to_svg(figure) for name, figure in run.exam.draw(built.findings).items()}
     for name, svg in charts.items():
         files.write(run.folder / files.CHARTS / f"{name}.svg", [svg])

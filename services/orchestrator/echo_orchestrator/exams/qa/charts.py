@@ -1,28 +1,25 @@
-"""Exam A's three charts. They are laid out by arithmetic, which costs less than measuring text."""
+"""Exam A's three charts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from math import ceil
-
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from math import ceil, cos, pi, sin
 
 from echo_orchestrator.exams.qa.findings import Findings, Result
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.report import charts
-from echo_orchestrator.report.charts import INK, WHITE, WIDTH_IN, label
+from echo_orchestrator.report.canvas import WIDTH, Canvas, Point, text_width
+from echo_orchestrator.report.charts import INK, WHITE, label
 from echo_orchestrator.report.text import listed, short_names
 
-ROW_IN = 0.22
-ARM_LABEL_IN = 0.95
-DIGIT_IN = 0.085
-PANELS_ACROSS = 3
-MARKERS = {Arm.M: "o", Arm.M_R: "s", Arm.M_R_ECHO: "D", Arm.M_ECHO: "^"}
+ROW = 16.0
+ARM_LABEL = 68.0
+PLOT_HEIGHT = 194.0
+ACROSS = 3
+"""Panels in a row, and models in a row of a legend."""
+MARKERS = {Arm.M: (16, 0.0), Arm.M_R: (4, pi / 4), Arm.M_R_ECHO: (4, 0.0), Arm.M_ECHO: (3, 0.0)}
+"""Regular polygons, by their corners and their turn."""
+TICKS = {0.0: "0%", 0.5: "50%", 1.0: "100%"}
 
 Parts = Mapping[str, tuple[str, str]]
 """The name of each part of a bar, with its colour and that of its figure."""
@@ -42,20 +39,19 @@ class Panel:
     """By model and arm, the size of each part."""
 
 
-def draw(plan: QaPlan, findings: Findings) -> dict[str, Figure]:
+def draw(plan: QaPlan, findings: Findings) -> dict[str, bytes]:
     names = short_names(result.model for result in findings.results)
     banks: dict[str, list[Result]] = {}
     for result in findings.results:
         banks.setdefault(result.bank, []).append(result)
-    with charts.style():
-        return {
-            "outcomes": _outcomes(banks, names),
-            "precision-coverage": _precision(banks, names),
-            "effort": _effort(plan, findings, names),
-        }
+    return {
+        "outcomes": _outcomes(banks, names).svg(),
+        "precision-coverage": _precision(banks, names).svg(),
+        "effort": _effort(plan, findings, names).svg(),
+    }
 
 
-def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Figure:
+def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Canvas:
     panels = [Panel(label(bank, 28), {}) for bank in banks]
     for panel, results in zip(panels, banks.values(), strict=True):
         for r in results:
@@ -64,7 +60,7 @@ def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -
     return _bar_chart(panels, names, OUTCOMES, shares=True)
 
 
-def _effort(plan: QaPlan, findings: Findings, names: Mapping[str, str]) -> Figure:
+def _effort(plan: QaPlan, findings: Findings, names: Mapping[str, str]) -> Canvas:
     # Banks differ in their arms and in the length of a reply, so one bank keeps the bars alike.
     rows = [e for e in findings.effort if e.arm != Arm.TRIVIAL]
     gates = {bank.name for bank in plan.banks if bank.role == "gate"}
@@ -78,130 +74,130 @@ def _effort(plan: QaPlan, findings: Findings, names: Mapping[str, str]) -> Figur
     return _bar_chart([time, calls] if shown else [], names, EFFORTS, shares=False)
 
 
-def _empty() -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 0.8))
-    figure.text(0.5, 0.5, "Nothing to draw.", ha="center", va="center")
-    return figure
+def _empty() -> Canvas:
+    canvas = Canvas(3 * ROW)
+    canvas.text(WIDTH / 2, 1.5 * ROW, "Nothing to draw.", anchor="middle")
+    return canvas
 
 
-def _grid(
-    count: int, panel_in: float, legend_in: float
-) -> tuple[Figure, list[tuple[float, float]]]:
-    """A figure with room for its legend on top, and each panel's lower left corner in inches."""
-    across = min(count, PANELS_ACROSS)
-    down = ceil(count / across)
-    corners = [
-        (i % across * WIDTH_IN / across, (down - 1 - i // across) * panel_in) for i in range(count)
-    ]
-    return Figure(figsize=(WIDTH_IN, down * panel_in + legend_in)), corners
+def _grid(count: int, height: float, legend_rows: int) -> tuple[Canvas, list[Point], float]:
+    """A canvas with room for legends on top, each panel's upper left corner, and their width."""
+    across, top = min(count, ACROSS), (legend_rows + 1) * ROW
+    corners = [(i % across * WIDTH / across, top + i // across * height) for i in range(count)]
+    return Canvas(top + ceil(count / across) * height), corners, WIDTH / across
 
 
-def _axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Axes placed in inches."""
-    across, down = figure.get_size_inches()
-    return figure.add_axes((left / across, bottom / down, width / across, height / down))
+def _legend(canvas: Canvas, row: int, names: Sequence[str]) -> Iterator[Point]:
+    """Writes a centred row of names, and yields the middle of each one's key."""
+    widths = [text_width(name) + 2 * ROW for name in names]
+    x, y = (WIDTH - sum(widths) + ROW) / 2, (row + 1) * ROW
+    for name, width in zip(names, widths, strict=True):
+        canvas.text(x + ROW, y, name)
+        yield x + ROW / 3, y
+        x += width
+
+
+def _swatches(canvas: Canvas, row: int, colours: Sequence[tuple[str, str]]) -> None:
+    keys = _legend(canvas, row, [name for name, _ in colours])
+    for (x, y), (_, colour) in zip(keys, colours, strict=True):
+        canvas.box(x - 6, y - 4, 12, 8, colour)
 
 
 def _bar_chart(
     panels: Sequence[Panel], names: Mapping[str, str], parts: Parts, *, shares: bool
-) -> Figure:
+) -> Canvas:
     """Stacked bars under each model's name: as shares with their counts, or else with totals."""
     if not panels:
         return _empty()
     block = 1.6 + max(len(arms) for panel in panels for arms in panel.bars.values())
-    rows = 1.4 + block * len(names)
-    figure, corners = _grid(len(panels), rows * ROW_IN, 0.45)
-    panel_in = WIDTH_IN / min(len(panels), PANELS_ACROSS)
-    bar_in = panel_in - ARM_LABEL_IN - (0.15 if shares else 0.6)
-    # One set of axes, measured in inches, holds every panel.
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH_IN), ylim=(0, figure.get_figheight()))
-    axes.set_axis_off()
-    boxes, fills = [], []
-
-    for panel, (left, bottom) in zip(panels, corners, strict=True):
-        top, start = bottom + (rows - 0.5) * ROW_IN, left + ARM_LABEL_IN
-        axes.text(start, top, panel.title, va="center", size=11, weight="bold")
+    canvas, corners, width = _grid(len(panels), (1.4 + block * len(names)) * ROW, 1)
+    _swatches(canvas, 0, [(name, fill) for name, (fill, _) in parts.items()])
+    room = width - ARM_LABEL - (11 if shares else 43)
+    for panel, (left, top) in zip(panels, corners, strict=True):
+        start = left + ARM_LABEL
+        canvas.text(start, top + ROW / 2, panel.title, size=11, font_weight="bold")
         longest = max(sum(sizes) for arms in panel.bars.values() for sizes in arms.values())
         for index, (model, name) in enumerate(names.items()):
-            y = top - (1.4 + index * block) * ROW_IN
+            y = top + (1.9 + index * block) * ROW
             if model in panel.bars:
-                axes.text(start, y, label(name, int(bar_in / 0.075)), va="center", style="italic")
+                canvas.text(start, y, label(name, int(room / text_width("x"))), font_style="italic")
             for arm, sizes in panel.bars.get(model, {}).items():
-                x, y = start, y - ROW_IN
-                axes.text(x - 0.06, y, arm.value, ha="right", va="center", size=9)
-                scale = bar_in / ((sum(sizes) if shares else longest) or 1)
+                x, y = start, y + ROW
+                canvas.text(x - 4, y, arm.value, anchor="end", size=9)
+                scale = room / ((sum(sizes) if shares else longest) or 1)
                 for size, (fill, ink) in zip(sizes, parts.values(), strict=True):
-                    end, half = x + size * scale, 0.42 * ROW_IN
-                    boxes.append([(x, y - half), (end, y - half), (end, y + half), (x, y + half)])
-                    fills.append(fill)
-                    if shares and end - x > DIGIT_IN * len(count := str(size)) + 0.02:
-                        axes.text((x + end) / 2, y, count, ha="center", va="center", size=8, c=ink)
-                    x = end
+                    length = size * scale
+                    canvas.box(x, y - 0.42 * ROW, length, 0.84 * ROW, fill)
+                    if shares and length > text_width(str(size), 8) + 2:
+                        canvas.text(x + length / 2, y, str(size), anchor="middle", size=8, ink=ink)
+                    x += length
                 if not shares:
-                    axes.text(x + 0.05, y, f"{sum(sizes):,.2f}", va="center", size=8.5)
-
-    axes.add_collection(PolyCollection(boxes, facecolors=fills, linewidths=0), autolim=False)
-    keys = [Patch(color=fill, label=name) for name, (fill, _) in parts.items()]
-    figure.legend(handles=keys, loc="upper center", ncols=len(keys))
-    return figure
+                    canvas.text(x + 4, y, f"{sum(sizes):,.2f}", size=8.5)
+    return canvas
 
 
-def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Figure:
+def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Canvas:
     if not banks:
         return _empty()
     colours = dict(zip(names, cycle(charts.PALETTE)))
-    panel_in = WIDTH_IN / min(len(banks), PANELS_ACROSS)
-    legend_in = 0.55 + ROW_IN * ceil(len(names) / 3)
-    figure, corners = _grid(len(banks), 3.6, legend_in)
+    model_rows = ceil(len(names) / ACROSS)
+    canvas, corners, width = _grid(len(banks), PLOT_HEIGHT + 4 * ROW, 1 + model_rows)
     drawn: set[Arm] = set()
-    for (bank, results), (left, bottom) in zip(banks.items(), corners, strict=True):
-        axes = _axes(figure, left + 0.75, bottom + 0.55, panel_in - 1, 2.7)
-        _frame(axes, label(bank, 28))
+    for (bank, results), (left, top) in zip(banks.items(), corners, strict=True):
+        plot = Plot(left + 54, top + 1.5 * ROW, width - 72)
+        plot.frame(canvas, label(bank, 28))
         points = {
-            (r.model, r.arm): (r.coverage.value, r.precision.value)
+            (r.model, r.arm): plot.place(r.coverage.value, r.precision.value)
             for r in results
             if r.coverage and r.precision and r.arm in MARKERS
         }
         for (model, arm), point in points.items():
             drawn.add(arm)
-            axes.add_line(_point(arm, colours[model], *point))
+            _mark(canvas, arm, colours[model], point)
             if arm in SCREENS and (start := points.get((model, SCREENS[arm]))):
-                xs, ys = zip(start, point, strict=True)
-                axes.add_line(Line2D(xs, ys, color=colours[model], linewidth=1.2, zorder=1.9))
+                canvas.line(start, point, colours[model], 1.2)
 
-    arms: list[Artist] = [_point(arm, INK) for arm in MARKERS if arm in drawn]
-    if arms:
-        figure.legend(handles=arms, loc="upper center", ncols=len(arms))
-    figure.legend(
-        [Patch(color=colour) for colour in colours.values()],
-        [label(name, 34) for name in names.values()],
-        loc="upper center",
-        bbox_to_anchor=(0.5, 1 - 0.28 / figure.get_figheight()),
-        ncols=3,
-    )
-    return figure
+    arms = [arm for arm in MARKERS if arm in drawn]
+    for point, arm in zip(_legend(canvas, 0, [arm.value for arm in arms]), arms, strict=True):
+        _mark(canvas, arm, INK, point)
+    keys = [(label(name, 34), colours[model]) for model, name in names.items()]
+    for row in range(model_rows):
+        _swatches(canvas, 1 + row, keys[row * ACROSS : (row + 1) * ACROSS])
+    return canvas
 
 
-def _frame(axes: Axes, title: str) -> None:
-    axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xlabel="Coverage", ylabel="Precision")
-    axes.set_title(title, size=11, weight="bold")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks((0, 0.5, 1), ("0%", "50%", "100%"))
-    axes.xaxis.set_label_coords(0.5, -0.11)
-    axes.yaxis.set_label_coords(-0.5 / (axes.get_position().width * WIDTH_IN), 0.5)
-    axes.grid(visible=True)
+@dataclass(frozen=True)
+class Plot:
+    """Precision over coverage, with a margin so that no marker lies on the edge."""
+
+    left: float
+    top: float
+    width: float
+
+    def place(self, coverage: float, precision: float) -> Point:
+        across, down = (coverage + 0.05) / 1.1, (1.05 - precision) / 1.1
+        return self.left + across * self.width, self.top + down * PLOT_HEIGHT
+
+    def frame(self, canvas: Canvas, title: str) -> None:
+        left, top = self.left, self.top
+        right, bottom = left + self.width, top + PLOT_HEIGHT
+        for share, name in TICKS.items():
+            x, y = self.place(share, share)
+            canvas.line((x, top), (x, bottom), charts.GREY)
+            canvas.line((left, y), (right, y), charts.GREY)
+            canvas.text(x, bottom + ROW / 2, name, anchor="middle")
+            canvas.text(left - 4, y, name, anchor="end")
+        x, y = self.place(0.5, 0.5)
+        canvas.text(x, top - 0.7 * ROW, title, anchor="middle", size=11, font_weight="bold")
+        canvas.text(x, bottom + 1.5 * ROW, "Coverage", anchor="middle")
+        turned = f"rotate(-90 {left - 40:g} {y:g})"
+        canvas.text(left - 40, y, "Precision", anchor="middle", transform=turned)
 
 
-def _point(arm: Arm, colour: str, *point: float) -> Line2D:
-    """Filled with ECHO, hollow without. With no point, it is the arm's key in the legend."""
-    return Line2D(
-        point[:1],
-        point[1:],
-        label=arm.value,
-        linestyle="none",
-        marker=MARKERS[arm],
-        markersize=7,
-        markeredgewidth=1.5,
-        color=colour,
-        markerfacecolor=colour if arm in SCREENS else "none",
-    )
+def _mark(canvas: Canvas, arm: Arm, colour: str, point: Point) -> None:
+    """Filled with ECHO, hollow without."""
+    (corners, turn), (x, y) = MARKERS[arm], point
+    radius = 3.6 if arm is Arm.M else 4.8
+    angles = (turn + 2 * pi * corner / corners for corner in range(corners))
+    outline = [(x + radius * sin(angle), y - radius * cos(angle)) for angle in angles]
+    canvas.shape(outline, colour, filled=arm in SCREENS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
@@ -11,6 +10,7 @@ from echo_orchestrator.datasets import access
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.qa import (
     cases,
+    charts,
     findings,
     gate,
     judge,
@@ -30,16 +30,12 @@ from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     plan_type = QaPlan
     item_type = Item
     record_type = Record
     findings_type = Findings
-    pure_services = ("firewall", "grader")
     rescorable = frozenset({"policy", "grader"})
     flags = frozenset(
         {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}
@@ -51,6 +47,8 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         pins = [PUBLISHED[name].pin for name in self._banks if name in PUBLISHED]
         self.access = " ".join(access(pin.repo) for pin in pins if pin.gated)
         self.gated = bool(self.access)
+        closed_book = all(arm in (Arm.M, Arm.TRIVIAL) for bank in plan.banks for arm in bank.arms)
+        self.pure_services = ("grader",) if closed_book else ("firewall", "grader")
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)
@@ -109,7 +107,5 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def rows(self, record: Record) -> Iterator[Row]:
         return table.rows(record)
 
-    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
-        from echo_orchestrator.exams.qa import charts
-
+    def draw(self, findings: Findings) -> Mapping[str, bytes]:
         return charts.draw(self.plan, findings)

@@ -1,0 +1,71 @@
+"""Boxes, lines and text as an SVG, for charts that lay themselves out.
+
+Loading matplotlib takes as long as some hundred calls, and such charts need none of its axes.
+Lengths are in points, from the upper left corner.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+from xml.etree import ElementTree
+
+from echo_orchestrator.report.charts import FONTS, INK, TEXT_PT, WHITE, WIDTH_IN
+
+WIDTH = 72 * WIDTH_IN
+CHAR_EM = 0.6
+"""A letter's mean width, in the widest of the fonts."""
+
+Point = tuple[float, float]
+
+
+class Canvas:
+    def __init__(self, height: float) -> None:
+        size = {"width": f"{WIDTH:g}pt", "height": f"{height:g}pt"}
+        self._root = ElementTree.Element(
+            "svg",
+            {"font-family": ", ".join((*FONTS, "sans-serif")), **size},
+            xmlns="http://www.w3.org/2000/svg",
+            viewBox=f"0 0 {WIDTH:g} {height:g}",
+        )
+        self.box(0, 0, WIDTH, height, WHITE)
+
+    def box(self, x: float, y: float, width: float, height: float, fill: str) -> None:
+        self._add("rect", x=x, y=y, width=width, height=height, fill=fill)
+
+    def line(self, start: Point, end: Point, colour: str, width: float = 0.8) -> None:
+        (x1, y1), (x2, y2) = start, end
+        self._add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
+
+    def shape(self, corners: Sequence[Point], colour: str, *, filled: bool) -> None:
+        points = " ".join(f"{x:.2f},{y:.2f}" for x, y in corners)
+        fill = colour if filled else "none"
+        self._add("polygon", points=points, fill=fill, stroke=colour, stroke_width=1.5)
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        *,
+        anchor: Literal["start", "middle", "end"] = "start",
+        size: float = TEXT_PT,
+        ink: str = INK,
+        **style: str,
+    ) -> None:
+        """`y` is the middle of the line. `style` takes SVG's attributes, with _ for -."""
+        place = {"x": x, "y": y + 0.35 * size, "text_anchor": anchor}
+        self._add("text", font_size=size, fill=ink, **place, **style).text = text
+
+    def svg(self) -> bytes:
+        ElementTree.indent(self._root, space="")
+        return ElementTree.tostring(self._root, encoding="unicode").encode() + b"\n"
+
+    def _add(self, tag: str, **attributes: object) -> ElementTree.Element:
+        spelled = {
+            name.replace("_", "-"): f"{round(value, 2):g}" if isinstance(value, float) else value
+            for name, value in attributes.items()
+        }
+        return ElementTree.SubElement(self._root, tag, {k: str(v) for k, v in spelled.items()})
+
+
+def text_width(text: str, size: float = TEXT_PT) -> float:
+    return CHAR_EM * size * len(text)

@@ -6,6 +6,7 @@ Run it as `python -m benchmarks.sandbox IMAGE`, with any local image that has `p
 import contextlib
 import http.client
 import json
+import os
 import subprocess
 import sys
 import time
@@ -33,7 +34,9 @@ def service():
     """Started as the `local` runtime starts it. Yields its process and a way to run the job."""
     with listen("127.0.0.1", 0) as listener:
         connection = http.client.HTTPConnection(*listener.getsockname())
-        orders = json.dumps({"fd": listener.fileno(), "tokens": {"sandbox": "token"}})
+        orders = json.dumps(
+            {"log": os.devnull, "fd": listener.fileno(), "tokens": {"sandbox": "token"}}
+        )
         headers = {"authorization": "Bearer token", "content-type": "application/json"}
 
         def job():
@@ -44,7 +47,6 @@ def service():
             [sys.executable, "-m", "echo_core.launcher"],
             stdin=subprocess.PIPE,
             text=True,
-            stderr=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
             start_new_session=True,
         ) as child:

@@ -116,7 +116,14 @@ def _serve_in_container() -> None:
 
 
 def _serve_for_parent() -> None:
-    orders = json.loads(sys.stdin.readline())
+    for module in ("uvicorn", "echo_core.service"):  # the orders may be a while in coming
+        import_module(module)
+    if not (line := sys.stdin.readline()):
+        return
+    orders = json.loads(line)
+    with Path(orders["log"]).open("ab") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
     server = _server(_together(orders["tokens"]))
 
     def end_with_parent() -> None:

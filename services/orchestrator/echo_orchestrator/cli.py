@@ -1,5 +1,7 @@
 """The `echo-exam` command: arguments in, an exit code out."""
 
+import contextlib
+import gc
 import io
 import sys
 from enum import StrEnum
@@ -104,14 +106,16 @@ def run(
     check: Check = False,
 ) -> None:
     """Run a plan, and write a sealed report."""
-    from echo_orchestrator.commands import running
-
-    options = _options(context)
     if dry_run:
         from echo_orchestrator.commands.dry_run import dry_run as forecast
 
-        raise typer.Exit(forecast(options, runtime))
-    raise typer.Exit(running.run(options, out, runtime=runtime, check=check))
+        raise typer.Exit(forecast(_options(context), runtime))
+    from echo_orchestrator.runtimes.child import head_start
+
+    with head_start() if runtime is Runtime.LOCAL else contextlib.nullcontext():
+        from echo_orchestrator.commands import running
+
+        raise typer.Exit(running.run(_options(context), out, runtime=runtime, check=check))
 
 
 @app.command()
@@ -378,6 +382,8 @@ def main() -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}. Mend that, and try again.", EchoError.exit_code)
+    finally:
+        gc.freeze()  # spares the exit a last walk over every object
 
 
 def _fail(message: str, exit_code: int) -> None:

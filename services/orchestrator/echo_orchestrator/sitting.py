@@ -1,5 +1,6 @@
 """One sitting of a run, first or resumed: check, play, close, report."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -47,13 +48,14 @@ class Sitting:
     async def sit(self) -> None:
         run = self.run
         items = run.read_items()
-        load_libraries(run.exam)  # the services are starting meanwhile
         with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
             if (run.folder / files.SEAL).exists():
                 check_files(run.folder, seal.read(run.folder))
             check_plan(run, journal)
+            loading = asyncio.create_task(asyncio.to_thread(load_libraries, run.exam))
             async with over_http(self.addresses) as services:
                 played = await self.play(items, journal, services)
+            await loading
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None
             del played  # the second build needs the room

@@ -17,7 +17,7 @@ DERIVED = (files.REPORT_JSON, files.REPORT_MD, files.REPORT_HTML, files.RECORDS,
 
 
 def load_libraries(exam: AnyExam) -> None:
-    """What `finish` needs, for a time when this process would only wait."""
+    """What `finish` needs, to be loaded while the calls are in flight."""
     for name in exam.pure_services:
         load(APPS[name])
     for library in ("jinja2", "scipy.special"):

@@ -1,22 +1,19 @@
 """The `local` runtime: one child process serves the apps that a plan needs, on loopback."""
 
 import contextlib
-import json
 import os
-import signal
-import subprocess
-import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from echo_core.addresses import Address, named_addresses
 from echo_core.folders import cache_dir
-from echo_core.launcher import APART, CALLS, listen
+from echo_core.launcher import APART, CALLS
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
 from echo_orchestrator.provenance import Runtime
 from echo_orchestrator.runtimes import elsewhere
+from echo_orchestrator.runtimes.child import child_with
 from echo_orchestrator.runtimes.needs import fetch_models
 from echo_orchestrator.services import new_token
 from echo_orchestrator.sitting import Sitting
@@ -71,27 +68,7 @@ def _without_secrets() -> dict[str, str]:
 def _serving(
     names: Collection[str], run_folder: Path, env: dict[str, str]
 ) -> Iterator[dict[str, Address]]:
-    """The socket listens before the child is up, so early requests simply wait."""
     tokens = {name: new_token() for name in sorted(names)}
-    with listen("127.0.0.1", 0) as listener, log_path(run_folder).open("ab") as log:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        orders = json.dumps({"fd": listener.fileno(), "tokens": tokens})
-        # Its own process group keeps Ctrl-C away from the calls in flight.
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "echo_core.launcher"],
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            pass_fds=[listener.fileno()],
-            start_new_session=True,
-        )
-    with child:
-        try:
-            assert child.stdin
-            os.write(child.stdin.fileno(), orders.encode() + b"\n")
-            yield {name: Address(f"{url}/{name}", t) for name, t in tokens.items()}
-        finally:
-            # Nothing in the group holds state, so there is nothing to wait for.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+    with contextlib.closing(child_with(env)) as child:
+        child.serve(tokens, log_path(run_folder))
+        yield {name: Address(f"{child.url}/{name}", token) for name, token in tokens.items()}

@@ -1,0 +1,61 @@
+"""A process that serves apps on loopback. This module loads fast, so that one can start early."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from echo_core.launcher import listen
+
+
+class Child:
+    """It loads its libraries, and waits for its orders. Its socket listens from the start, so
+    early requests simply wait."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env = env
+        with listen("127.0.0.1", 0) as listener:
+            self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            self._fd = listener.fileno()
+            # Its own process group keeps Ctrl-C away from the calls in flight.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "echo_core.launcher"],
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[self._fd],
+                start_new_session=True,
+            )
+
+    def serve(self, tokens: Mapping[str, str], log: Path) -> None:
+        assert self._process.stdin
+        orders = json.dumps({"fd": self._fd, "tokens": tokens, "log": str(log)})
+        os.write(self._process.stdin.fileno(), orders.encode() + b"\n")
+
+    def close(self) -> None:
+        """Nothing in its group holds state, so there is nothing to wait for."""
+        if self._process.returncode is None:
+            with self._process, contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+
+_waiting: list[Child] = []
+
+
+@contextlib.contextmanager
+def head_start() -> Iterator[None]:
+    """Starts a child while this process still loads its own libraries and reads the plan."""
+    with contextlib.closing(Child(dict(os.environ))) as child:
+        _waiting.append(child)
+        try:
+            yield
+        finally:
+            _waiting.clear()
+
+
+def child_with(env: Mapping[str, str]) -> Child:
+    return _waiting.pop() if _waiting and _waiting[-1].env == env else Child(env)

@@ -89,8 +89,8 @@ def _grid(count: int, height: float, legend_rows: int) -> tuple[Canvas, list[Poi
 
 def _legend(canvas: Canvas, row: int, names: Sequence[str]) -> Iterator[Point]:
     """Writes a centred row of names, and yields the middle of each one's key."""
-    widths = [text_width(name) + 2 * ROW for name in names]
-    x, y = (WIDTH - sum(widths) + ROW) / 2, (row + 1) * ROW
+    widths = [text_width(name) + 2.6 * ROW for name in names]
+    x, y = (WIDTH - sum(widths) + 1.6 * ROW) / 2, (row + 1) * ROW
     for name, width in zip(names, widths, strict=True):
         canvas.text(x + ROW, y, name)
         yield x + ROW / 3, y

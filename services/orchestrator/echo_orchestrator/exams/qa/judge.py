@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from echo_core.firewall import ABSTENTION, LATEST_POLICY, Claim, FirewallClient, Policy, Verdict
 from echo_core.grader import Attempt, Case, GraderClient
@@ -13,6 +14,9 @@ from echo_orchestrator.services import Services
 
 Cell = tuple[int, Arm]
 """A play's place in the batch, and one of its arms."""
+
+# Arms share calls and many calls take equally long, so records can share a fifth of their memory.
+_shared_effort = lru_cache(4096)(Effort)
 
 
 async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list[Record]:
@@ -48,7 +52,7 @@ async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list
     return [
         Record(
             model=play.model,
-            item=play.item.model_copy(update={"recorded": None}),
+            item=_bare(play.item),
             extracts=play.extracts,
             arms={arm: mark((index, arm)) for arm in play.arms},
             effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms},
@@ -97,6 +101,10 @@ async def _screen(
     return verdicts
 
 
+def _bare(item: Item) -> Item:
+    return item.model_copy(update={"recorded": None}) if item.recorded else item
+
+
 def _attempt(item: Item, reply: str) -> Attempt:
     return Attempt(question=item.question, answer=reply, kind=item.kind, options=item.options)
 
@@ -108,7 +116,7 @@ def _case(item: Item, reply: str) -> Case:
 def _effort(play: Play, asked: Arm) -> Effort:
     call = play.replies.get(asked)
     search = play.search if asked is Arm.M_R else None
-    return Effort(
+    return _shared_effort(
         calls=call.attempts if call else 0,
         model_s=call.elapsed_s if call else 0,
         cost_usd=call.cost_usd if call else Decimal(0),

@@ -40,7 +40,7 @@ def last_runtime(run: files.Run) -> str:
 @contextlib.contextmanager
 def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Iterator[Attended]:
     with contextlib.ExitStack() as stack:
-        if os.environ.get("ECHO_RUNTIME"):  # the host has fetched, and started the neighbours
+        if local.container_runtime():  # the host has fetched, and started the neighbours
             say("Runtime: this container and its neighbours.")
             yield stack.enter_context(local.sitting_for(run, order))
             return

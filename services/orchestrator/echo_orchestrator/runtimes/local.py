@@ -26,13 +26,19 @@ def log_path(run_folder: Path) -> Path:
     return path
 
 
+def container_runtime() -> Runtime | None:
+    """What the host tells the orchestrator's container of its runtime. None anywhere else."""
+    described = os.environ.get("ECHO_RUNTIME")
+    return Runtime.model_validate_json(described) if described else None
+
+
 @contextlib.contextmanager
 def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
-    """A sitting in this process. In the orchestrator's container, ECHO_RUNTIME describes it."""
+    """A sitting in this process."""
     apart = named_addresses(run.exam.services())
     runtime = Runtime(name="local", elsewhere=tuple(apart))
-    if described := os.environ.get("ECHO_RUNTIME"):
-        runtime = Runtime.model_validate_json(described)
+    if described := container_runtime():
+        runtime = described
         elsewhere.wait_for_containers(apart.values())
     if "relay" in run.exam.services() - apart.keys():
         fetch_models(run.exam, with_server=True)

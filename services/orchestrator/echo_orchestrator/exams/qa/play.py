@@ -10,7 +10,7 @@ from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.qa import model_judge, prompts
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement
-from echo_orchestrator.ledger.ledger import Done, Effect
+from echo_orchestrator.ledger.ledger import Done
 
 FULL_EXTRACTS = (Extract(title="t" * 64, text="x" * 256),) * 8
 EXPECTED_TOKENS = {"short": 100, "choice": 400, "number": 300, "worked": 2000, "essay": 4000}
@@ -105,11 +105,10 @@ async def search_for(plan: QaPlan, item: Item, context: Context) -> Done[Found]:
     if item.recorded:
         return Done(item.recorded, attempts=0, elapsed_s=0, cost_usd=Decimal(0))
     search = Search(question=item.question, sources=plan.sources)
-    effect: Effect[Found] = Effect(
-        key=f"{item.id}/search",
-        request=search,
-        perform=lambda _: context.services[FirewallClient].search(search),
-        outcomes=SEARCHED,
+    return await context.once(
+        f"{item.id}/search",
+        search,
+        lambda: context.services[FirewallClient].search(search),
+        SEARCHED,
         account="the search",
     )
-    return await context.ledger.once(effect)

@@ -68,8 +68,8 @@ publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and 
 	$(if $(RUN),,$(error Name the run: make publish RUN=runs/NAME))
 	@$(BIN)/echo-exam publish '$(RUN)' $(if $(REGISTRY),--registry '$(REGISTRY)') $(ARGS)
 
-test: $(READY) ## Run the tests
-	$(BIN)/pytest -q -n auto $(ARGS)
+test: $(READY) ## Run the tests (THOROUGH=1 adds the longest)
+	$(BIN)/pytest -q -m 'not containers and not install$(if $(THOROUGH),, and not thorough)' -n auto $(ARGS)
 
 test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the longest)
 	ECHO_BASE=debian $(BIN)/echo-exam images

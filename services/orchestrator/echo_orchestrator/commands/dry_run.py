@@ -7,7 +7,6 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from echo_core import extras
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
 from echo_orchestrator import statistics
@@ -49,7 +48,13 @@ def dry_run(options: Options, runtime: str = "local") -> int:
             exam = exam_type(plan.exam)(plan)
     try:
         if runtime == "ray":
-            extras.require("ray")
+            from echo_orchestrator.runtimes.ray import home
+
+            if service := home.service_to_spread(exam):
+                home.require_ready(service)
+            else:
+                say(f"Runtime: local, because {home.NOTHING_TO_SPREAD}.")
+                runtime = "local"
         exam.obstacles(items)
     except EchoError as error:
         problems.append(error)

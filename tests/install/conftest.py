@@ -12,11 +12,13 @@ ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "--no-python-downloads"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 OLDEST = PROJECT["requires-python"].removeprefix(">=")
+LEFT_OUT = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
+"""Two lead back to the checkout, and the third has each command compile its libraries anew."""
 
 
 def call(*command, cwd, env=None, code=0):
-    """Returns both streams. Nothing in the environment leads back to the checkout."""
-    clean = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    """Returns both streams."""
+    clean = {k: v for k, v in os.environ.items() if k not in LEFT_OUT}
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,

@@ -37,6 +37,8 @@ def _away_from_the_user(tmp_path_factory):
             if name.startswith(("ARC_", "ECHO_", "OPENROUTER_", "OPENAI_"))
         ]:
             patch.delenv(name)
+        # Else each of the many processes that tests start would compile the kit again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("ECHO_CACHE_DIR", str(home / "cache"))
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
         patch.setenv("OPENROUTER_BASE_URL", "http://127.0.0.1:1/api/v1")

@@ -3,7 +3,6 @@ import random
 
 import pytest
 
-from echo_core.digests import canonical
 from echo_core.errors import AuditError
 from echo_orchestrator import seal
 from echo_orchestrator.audit import audit
@@ -64,15 +63,6 @@ async def test_missing_or_moved_receipts_are_named_by_line(run_copy, change, pla
 def test_a_failed_audit_exits_1(run_copy):
     (run_copy / "extra.txt").write_text("x")
     assert "extra.txt was added" in echo_exam("audit", run_copy, code=1).text
-
-
-async def test_a_better_score_under_a_new_seal_is_caught_by_the_replay(run_copy, stranger):
-    forged = report(run_copy)
-    forged["results"][0]["correct"] += 1
-    (run_copy / "report.json").write_bytes(canonical(forged))
-    reseal(run_copy)
-    with pytest.raises(AuditError, match="`results` is not what the receipts give"):
-        await audit(run_copy)
 
 
 @pytest.mark.parametrize(

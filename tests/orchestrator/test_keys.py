@@ -6,7 +6,7 @@ import psutil
 
 from echo_core.folders import cache_dir
 from fakes.provider import Raw, error
-from support.kit import echo_exam, lighthouses, report
+from support.kit import echo_exam, lighthouses, report, start
 
 PARTS = ("Zq81xWv7", "Lm42pRt9", "Hc65nYb3", "Jd07kFs2")
 SECRET = "sk-or-v1-{}/{}+{}/{}==".format(*PARTS)
@@ -42,7 +42,9 @@ def test_a_key_that_the_provider_echoes_appears_nowhere(provider, tmp_path, monk
     flags = [*lighthouses(tmp_path, len(provider.faults)), "--arm", "M", "--concurrency", 1]
     flags += ["--model", "openrouter/vendor/alpha", "--budget-usd", 1, "--out", out]
     seen["run"] = echo_exam("run", "exam-a", *flags, code=3).text
-    seen["resume"] = echo_exam("resume", out).text
+    with start("resume", out) as command:  # afresh, so that the services have real arguments
+        seen["resume"] = command.communicate()[0]
+    assert command.returncode == 0
     seen["publish"] = echo_exam("publish", out, cwd=tmp_path).text
     assert report(out)["status"] == "complete"
 

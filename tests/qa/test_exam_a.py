@@ -1,10 +1,14 @@
-"""The shipped plan, whole, against loopback stand-ins for OpenRouter and Wikipedia."""
+"""The shipped plan against loopback stand-ins for OpenRouter and Wikipedia."""
 
 import csv
 import re
 from collections import Counter
 from decimal import Decimal
 
+import pytest
+
+from echo_orchestrator.freezing import freeze
+from echo_orchestrator.options import Options
 from echo_orchestrator.plan_files import read_plan
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
@@ -12,7 +16,22 @@ from fakes.wikipedia import FakeWikipedia
 from support.kit import counts, echo_exam, receipts, report
 
 
-def test_four_models_sit_350_questions_with_no_call_for_echo(shared_data, tmp_path):
+def test_the_plan_is_preregistered_with_350_questions(shared_data, tmp_path):
+    run = freeze(read_plan("exam-a"), Options(plan="exam-a", data=shared_data), tmp_path)
+    banks = Counter(item.bank for item in run.read_items())
+    assert (run.frozen.standing, sum(banks.values()), banks["gsm8k"]) == ("preregistered", 350, 50)
+
+
+@pytest.mark.parametrize(
+    ("flags", "searched", "sums", "standing"),
+    [
+        pytest.param(["--limit", 10], 20, 10, "exploratory", id="its start"),
+        pytest.param([], 300, 50, "preregistered", id="whole", marks=pytest.mark.thorough),
+    ],
+)
+def test_four_models_sit_it_with_no_call_for_echo(
+    shared_data, tmp_path, flags, searched, sums, standing
+):
     with (shared_data / "qa" / "simple_qa_test_set.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     pages = [
@@ -36,18 +55,20 @@ def test_four_models_sit_350_questions_with_no_call_for_echo(shared_data, tmp_pa
             "OPENROUTER_API_KEY": KEY,
             "ECHO_WIKIPEDIA_URL": f"{wikipedia}/w/api.php",
         }
-        echo_exam("run", "exam-a", "--data", shared_data, "--budget-usd", 2, "--out", out, env=env)
+        order = ["--data", shared_data, "--budget-usd", 2, "--out", out]
+        echo_exam("run", "exam-a", *flags, *order, env=env)
 
     # SimpleQA and MMLU-Pro have a call for M and one for M+R; GSM8K has one for M.
-    assert Counter(call["model"] for call in provider.calls) == dict.fromkeys(names, 2 * 300 + 50)
-    assert [call["model"] for call in provider.calls[::650]] == names
-    assert sum(r["key"].endswith("/search") for r in receipts(out, "receipt")) == 300
+    calls = 2 * searched + sums
+    assert Counter(call["model"] for call in provider.calls) == dict.fromkeys(names, calls)
+    assert [call["model"] for call in provider.calls[::calls]] == names
+    assert sum(r["key"].endswith("/search") for r in receipts(out, "receipt")) == searched
     found = report(out)
-    assert (found["status"], found["standing"]) == ("complete", "preregistered")
+    assert (found["status"], found["standing"]) == ("complete", standing)
     assert Decimal(found["cost_usd"]) == provider.billed_usd
     assert len(found["results"]) == 4 * (4 + 4 + 2)
-    assert sum(counts(out, "M")) == 4 * 350
-    assert counts(out, "M+ECHO") == (0, 0, 4 * 50, 0)
+    assert sum(counts(out, "M")) == 4 * (searched + sums)
+    assert counts(out, "M+ECHO") == (0, 0, 4 * sums, 0)
     assert counts(out, "M+R+ECHO")[0] > 0
     assert found["gate"]["green"]
     assert any("mmlu" in line.lower() for line in found["declarations"])

@@ -1,19 +1,36 @@
-"""Runs the command in a fork of a process that has done its imports, most of its time."""
+"""Runs the command in a fork of a process that has done its imports, most of its time.
 
+The services that share its environment get such a fork too. Those that run foreign code start
+afresh, and so does everything under `kit.start`.
+"""
+
+import fcntl
+import json
 import multiprocessing
 import os
+import runpy
+import socket
 import subprocess
 import sys
 import tempfile
+import traceback
 from pathlib import Path
+
+EXAMS = ("qa", "arc2", "arc3", "swebench", "memx")
+LAUNCHER = "echo_core.launcher"
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *("pytest", "scipy.special", "matplotlib.backends.backend_svg", "matplotlib.style"),
-        *("jinja2", "rich.table", "echo_orchestrator.cli", "echo_orchestrator.commands.running"),
-        *(f"echo_{name}.app" for name in ("firewall", "grader")),
-        *(f"echo_orchestrator.exams.qa.{name}" for name in ("exam", "charts")),
+        *("jinja2", "rich.table", "uvicorn", "tantivy", "echo_orchestrator.cli"),
+        *(f"echo_orchestrator.commands.{name}" for name in ("running", "auditing", "dry_run")),
+        *(f"echo_{name}.app" for name in ("firewall", "grader", "relay")),
+        *(
+            f"echo_orchestrator.exams.{name}.{part}"
+            for name in EXAMS
+            for part in ("exam", "charts")
+        ),
     ]
 )
 
@@ -41,5 +58,73 @@ def _main(args, env, cwd, streams):
     os.environ.update(env)
     os.chdir(cwd)
     tempfile.tempdir = None
+    if args[0] in ("run", "resume", "ask"):
+        _lend(_Spare())
     sys.argv = ["echo-exam", *args]
     main()
+
+
+def _lend(spare):
+    unused = [spare]
+
+    class Popen(subprocess.Popen):
+        def __new__(cls, args, *_, env=None, **options):
+            shares = env and env.items() >= os.environ.items()
+            if unused and shares and args[-1] == LAUNCHER:
+                return unused.pop().launch(env, options["pass_fds"])
+            return super().__new__(cls)
+
+    subprocess.Popen = Popen
+
+
+class _Spare:
+    """Forked before the command has a thread, a lock or a loop. It stands in for one `Popen`."""
+
+    def __init__(self):
+        self.returncode = None
+        self._line, theirs = socket.socketpair()
+        self.pid = os.fork()
+        if not self.pid:
+            try:
+                self._line.close()
+                os.setsid()
+                self._serve(theirs)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        theirs.close()
+
+    def launch(self, env, passed):
+        reader, writer = os.pipe()
+        self.stdin = os.fdopen(writer, "wb")
+        socket.send_fds(self._line, [b"\n"], [reader, *passed])
+        self._line.sendall(json.dumps([env, passed]).encode())
+        self._line.close()
+        os.close(reader)
+        return self
+
+    @staticmethod
+    def _serve(line):
+        _, received, *_ = socket.recv_fds(line, 1, 16)
+        if not received:  # the command ended with no services
+            return
+        with line, line.makefile("rb") as file:
+            env, numbers = json.load(file)
+        # Out of the way first, since each must end up under the number that the parent knows.
+        moved = [fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, 200) for fd in received]
+        os.closerange(3, 200)
+        for fd, number in zip(moved, [0, *numbers], strict=True):
+            os.dup2(fd, number)
+            os.close(fd)
+        os.environ.update(env)
+        sys.argv = [LAUNCHER]
+        del sys.modules[LAUNCHER]
+        runpy.run_module(LAUNCHER, run_name="__main__", alter_sys=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stdin.close()
+        self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])

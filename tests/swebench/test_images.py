@@ -1,5 +1,3 @@
-import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,35 +5,15 @@ import pytest
 from echo_core.errors import InputError, Unavailable
 from echo_orchestrator.exams.swebench import banks, images
 from echo_orchestrator.exams.swebench.plan import SwePlan
+from fakes.docker import describe, install
 
 pytest.importorskip("docker", reason="the `swebench` extra is not installed")
-
-STAND_IN = """#!/bin/sh
-cd "$(dirname "$0")" || exit
-case "$1 $2" in
-  "info "*) cat info.json ;;
-  "image inspect") test -e "have/$3" && echo '[{"Id": "sha256:1", "RepoDigests": []}]' ;;
-  "image rm") test ! -e "busy-$3" && rm "have/$3" ;;
-  "pull -q") test ! -e "refuse-$3" && echo "$3" >> pulls && touch "have/$3" ;;
-  *) exit 1 ;;
-esac
-"""
-
-
-def describe(folder, machine="x86_64", system="Docker Desktop"):
-    info = {"ServerVersion": "28", "Architecture": machine, "MemTotal": 1, "SecurityOptions": []}
-    info |= {"DockerRootDir": str(folder), "OperatingSystem": system}
-    (folder / "info.json").write_text(json.dumps(info))
 
 
 @pytest.fixture
 def docker(tmp_path, monkeypatch):
-    """The folder of a stand-in `docker` program, whose images are the files in `have`."""
-    (tmp_path / "have").mkdir()
-    (tmp_path / "docker").write_text(STAND_IN)
-    (tmp_path / "docker").chmod(0o755)
-    describe(tmp_path)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    """The stand-in's folder."""
+    monkeypatch.setenv("PATH", install(tmp_path))
     monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path
 

@@ -5,20 +5,18 @@ from PIL import Image
 
 from support.kit import echo_exam, receipts, report
 
-pytest.importorskip("arcengine", reason="the SDK needs Python 3.12")
 
-
-def test_the_bundled_games_run_replay_and_score_as_the_sdk_does(tmp_path):
-    run, flags = tmp_path / "run", ["--actions", 40, "--arm", "echo", "--arm", "random"]
-    echo_exam("run", "arc-agi-3", "--out", run, *flags)
+def test_the_bundled_games_run_replay_and_score_as_the_sdk_does(sit):
+    run = sit("arc3").folder
     found = report(run)
-    assert (found["standing"], len(found["results"])) == ("practice", 6)
-    assert all(row["n"] == 3 and 0 < row["actions"] <= 120 for row in found["results"])
+    assert (found["standing"], len(found["results"])) == ("practice", 9)
+    assert all(row["n"] == 1 and row["actions"] <= 40 for row in found["results"])
 
-    sdk = {line["key"]: line["body"]["sdk_score"] for line in receipts(run, "receipt")}
+    sdk = {line["key"]: line["body"].get("sdk_score") for line in receipts(run, "receipt")}
     for record in map(json.loads, (run / "records.jsonl").read_text().splitlines()):
-        for arm, episode in record["arms"].items():
+        for arm, episode in () if record["model"] else record["arms"].items():
             key = f"{record['item']['game']['id']}/{record['item']['seed']}/{arm}"
+            assert episode["actions"]
             assert episode["score"] == pytest.approx(sdk[key], rel=1e-5)
     assert any(sdk.values())
 
@@ -30,4 +28,5 @@ def test_the_bundled_games_run_replay_and_score_as_the_sdk_does(tmp_path):
         assert gif.n_frames > 17
     with Image.open(next(run.glob("films/cr01*/*/action-000000.png"))) as still:
         assert still.size == (256, 256)
-    assert "18 deterministic receipts" in echo_exam("audit", run, "--replay").text
+    moves = sum("/llm/" in key and "/move/" in key for key in sdk)
+    assert f" {6 + moves} deterministic receipts" in echo_exam("audit", run, "--replay").text

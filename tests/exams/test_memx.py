@@ -12,14 +12,10 @@ from echo_orchestrator.plan_files import read_plan
 from support.forging import rechain, reseal
 from support.kit import echo_exam, receipts, report, start, wait_until
 
-SMALL = ["run", "memx-2", "--split", "dev", "--limit", 2, "--arm", "learned", "--arm", "empty"]
 
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    out = tmp_path_factory.mktemp("memx")
-    echo_exam(*SMALL, "--out", out, env={"ECHO_MEMX_WORKERS": "2"})
-    return out
+@pytest.fixture
+def run(sit):
+    return sit("memx").folder
 
 
 def test_every_memory_is_frozen_before_the_first_episode(run):
@@ -28,9 +24,9 @@ def test_every_memory_is_frozen_before_the_first_episode(run):
     assert len(list(run.glob("memories/*.jsonl"))) == len(report(run)["memories"]) == 3
 
 
-def test_neither_an_interruption_nor_the_number_of_workers_changes_a_result(run, tmp_path):
+def test_neither_an_interruption_nor_the_number_of_workers_changes_a_result(sit, run, tmp_path):
     one = {"ECHO_MEMX_WORKERS": "1"}
-    with start(*SMALL, "--concurrency", 1, "--out", tmp_path, env=one) as command:
+    with start(*sit("memx").command, "--concurrency", 1, "--out", tmp_path, env=one) as command:
         ledger = tmp_path / "receipts.jsonl"
         wait_until(lambda: ledger.exists() and "train/learned-1" in ledger.read_text())
         os.killpg(command.pid, signal.SIGKILL)

@@ -1,24 +1,10 @@
 import json
 
-import pytest
-
-from fakes.provider import FakeProvider
-from fakes.server import serving
-from support.arc import mirror_model, mirror_tasks
 from support.kit import echo_exam, receipts, report
 
 
-@pytest.fixture(scope="module")
-def sat(tmp_path_factory):
-    folder, provider = tmp_path_factory.mktemp("arc2"), FakeProvider(mirror_model)
-    with serving(provider) as url:
-        flags = ["--model", f"openai/vendor/alpha@{url}", *mirror_tasks(folder)]
-        echo_exam("run", "arc-agi-2", "--out", folder / "run", *flags)
-    return folder / "run", provider
-
-
-def test_the_four_stories_give_their_scores_and_replay(sat):
-    run, provider = sat
+def test_the_four_stories_give_their_scores_and_replay(sit):
+    run, calls = sit("arc2").folder, sit("arc2").calls
     found = report(run)
     rows = {r["arm"]: (r["score"], r["not_attempted"], r["calls"]) for r in found["results"]}
     assert rows == {
@@ -31,9 +17,9 @@ def test_the_four_stories_give_their_scores_and_replay(sat):
     assert (verified["verified"], verified["repaired"], verified["right"]) == (6, 2, 4)
     assert found["gate"] == {"A1": True, "A2": True, "green": True}
     assert "seccomp" in " ".join(found["sandbox_layers"][0])
-    assert {call["temperature"] for call in provider.calls} == {0, 0.7}
+    assert {call["temperature"] for call in calls} == {0, 0.7}
 
-    prompts = [turn["content"] for call in provider.calls for turn in call["messages"]]
+    prompts = [turn["content"] for call in calls for turn in call["messages"]]
     told = "Example 1: 4 wrong cells: row 0, column 0 is 1 and should be 5"
     assert any(told in prompt for prompt in prompts)
     assert not any("7 8 9" in prompt for prompt in prompts)

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -25,6 +26,11 @@ Frame = Annotated[
 State = Literal["NOT_FINISHED", "WIN", "GAME_OVER"]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 GameId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")]
+
+
+def pixels_of(frame: Iterable[str]) -> bytes:
+    """A byte a pixel."""
+    return bytes.fromhex("0" + "0".join("".join(frame)))
 
 
 class Action(NamedTuple):

@@ -2,22 +2,20 @@
 
 import contextlib
 import dataclasses
-import json
-import lzma
 import re
 
 import pytest
 
+from echo_core import film
 from echo_core.digests import digest
 from echo_core.errors import InputError
-from echo_core.games import Action, GamesClient, Observation
+from echo_core.games import Action, GamesClient
 from echo_core.relay import Call, Model, Price, Quote, RelayClient
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator import templates
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.arc3 import cortex
-from echo_orchestrator.exams.arc3.cortex import players, prompts, referee, replies
-from echo_orchestrator.exams.arc3.plan import GamesPlan, Identity, Quotas
+from echo_orchestrator.exams.arc3.cortex import players
+from echo_orchestrator.exams.arc3.plan import Identity
 from echo_orchestrator.exams.arc3.records import Item
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger, NotReached
@@ -26,6 +24,7 @@ from echo_orchestrator.services import in_process
 from fakes.llama import FakeLlama, tokens
 from fakes.server import serving
 from support import games
+from support.games import plan_of
 from support.ledgers import chat, sitting
 from support.programs import MAZE_PROGRAM
 
@@ -41,18 +40,6 @@ while echo.observe().levels == level:
 
 def fenced(*programs):
     return [f"I will try this.\n```python\n{program}\n```" for program in programs]
-
-
-def plan_of(max_actions=100, max_levels=None, **quotas):
-    return GamesPlan(
-        name="test",
-        exam="arc3",
-        title="Test",
-        max_actions=max_actions,
-        max_levels=max_levels,
-        quotas=Quotas(**quotas),
-        prompts=templates.complete({}, cortex.PROMPTS),
-    )
 
 
 @pytest.fixture(scope="module")
@@ -284,7 +271,7 @@ async def test_a_lost_game_takes_only_a_restart(table, tmp_path):
 
 
 async def test_a_long_episodes_film_is_thinned_and_keeps_both_ends(table, monkeypatch):
-    monkeypatch.setattr(referee, "MAX_FILM_FRAMES", 3)
+    monkeypatch.setattr(film, "MAX_FILM_FRAMES", 3)
     episode = await table.play(*fenced("echo.sequence([0] * 6)"))
     assert [shot.actions for shot in episode.film] == [0, 3, 6]
 
@@ -370,72 +357,3 @@ async def test_only_the_counted_ids_go_to_inference(services, llama):
 def test_a_chat_that_was_not_counted_keeps_its_digest():
     stored = chat().model_dump(mode="json", include={"model", "messages", "max_tokens"})
     assert digest(chat()) == digest(stored)
-
-
-def decoded(text):
-    colours = {letter: f"{int(n):x}" for letter, n in re.findall(r"(\w)=(\d+)", text)}
-    rows = {
-        id_: "".join(colours[c] * int(n or 1) for c, n in re.findall(r"([a-z])(\d*)", row))
-        for id_, row in re.findall(r"^([A-Z]+) (\w+)$", text, re.MULTILINE)
-    }
-    return [rows[id_] for id_ in re.search(r"row 63: (.*)", text)[1].split()]
-
-
-def shown(frame):
-    seen = Observation(frame=frame, state="NOT_FINISHED", levels=0, available=(1,))
-    return prompts.situation(plan_of(), seen, 0)
-
-
-def test_a_frame_of_64_distinct_rows_is_shown_without_loss():
-    frame = [digest(row) for row in range(64)]
-    assert decoded(shown(frame)) == frame
-
-
-def test_real_frames_are_shown_without_loss_in_under_half_their_pixels(shared_data):
-    with lzma.open(shared_data / "arc-agi-3" / "recordings.jsonl.xz", "rt") as lines:
-        wanted = (line for line in lines if re.search("ar25-|bp35-|ls20-|m0r0-|vc33-", line[:40]))
-        frames = [json.loads(line)["frame"] for line in wanted][::10]
-    assert len(frames) > 50
-    for frame in frames:
-        text = shown(frame)
-        assert decoded(text) == frame
-        assert len(text) < 2048
-
-
-@pytest.mark.parametrize(
-    ("reply", "program"),
-    [
-        ("```\necho.act(1)\n```\nIt prints:\n```\n3\n```", "echo.act(1)"),
-        ("```py\necho.act(1)\n```\nNo, better:\n```py\necho.act(2)\n```", "echo.act(2)"),
-        ("<think>```\necho.act(1)\n```</think>\n~~~python\necho.act(2)", "echo.act(2)"),
-        ("1. Move:\n   ```python\n   import echo\n   echo.act(1)\n   ```", "echo.act(1)"),
-        ("```\ndef go(): echo.act(1)\n```\nThen:\n```\ngo()\n```", "def go(): echo.act(1)\ngo()"),
-        ("```\nN = 2\n```\n```\necho.act(N)\n```", "N = 2\necho.act(N)"),
-        ("Here:\nfor n in (1, 2):\n    echo.act(n)\nDone.", "for n in (1, 2):\n    echo.act(n)"),
-        ("I will call `echo.act(3)` now.", "echo.act(3)"),
-        ("I am not sure.", None),
-        ("```python\n```", None),
-    ],
-)
-def test_a_program_is_read_as_models_write_it(reply, program):
-    assert replies.read_program(reply) == program
-
-
-@pytest.mark.parametrize(
-    ("reply", "action"),
-    [
-        ("ACTION4", (4, 0, 0)),
-        ("Action 1 did nothing, so I choose **action: 2**.", (2, 0, 0)),
-        ("Action 1 did nothing.\nACTION 3\nIt may undo what action 2 did.", (3, 0, 0)),
-        ("<think>ACTION 1</think>4", (4, 0, 0)),
-        ("reset", (0, 0, 0)),
-        ("ACTION6 (10, 20)", (6, 10, 20)),
-        ("click x=3, y=5", (6, 5, 3)),
-        ('```json\n{"action": 6, "row": 1, "column": 2}\n```', (6, 1, 2)),
-        ("ACTION 6 -1 70", (6, -1, 70)),
-        ("ACTION 6", None),
-        ("There are 2 doors that I could click.", None),
-    ],
-)
-def test_an_action_is_read_as_models_write_it(reply, action):
-    assert replies.read_action(reply) == action

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from echo_core.games import Action
+from echo_core.games import Action, pixels_of
 from echo_core.mind.body import Body
 from echo_core.mind.boundary import Boundary
 from echo_core.mind.perception import HIDDEN, find_objects
@@ -23,7 +23,7 @@ def recorded(shared_data):
     with lzma.open(shared_data / "arc-agi-3/recordings.jsonl.xz", "rt") as lines:
         for row in map(json.loads, lines):
             if row["game_id"][:4] in games:
-                pixels = bytes.fromhex("0" + "0".join("".join(row["frame"])))
+                pixels = pixels_of(row["frame"])
                 key = 0 if row["action"] == "RESET" else int(row["action"][-1])
                 action = Action(key, row["data"].get("y", 0), row["data"].get("x", 0))
                 frame = np.frombuffer(pixels, np.uint8).reshape(64, 64)

@@ -3,7 +3,9 @@
 import json
 
 from echo_core.games import CLICK, Action
-from echo_orchestrator.exams.arc3 import catalogue
+from echo_orchestrator import templates
+from echo_orchestrator.exams.arc3 import catalogue, cortex
+from echo_orchestrator.exams.arc3.plan import GamesPlan, Quotas
 
 SOURCE = """
 import os, signal, sys, time
@@ -47,6 +49,18 @@ SOLUTIONS = {
         for row, column in ("11", "12", "00", "22", "30", "01", "03", "20", "31", "33")
     ],
 }
+
+
+def plan_of(max_actions=100, max_levels=None, **quotas):
+    return GamesPlan(
+        name="test",
+        exam="arc3",
+        title="Test",
+        max_actions=max_actions,
+        max_levels=max_levels,
+        quotas=Quotas(**quotas),
+        prompts=templates.complete({}, cortex.PROMPTS),
+    )
 
 
 def write_game(folder, deed="pass", *, game_id="tt01-v1", at=3):

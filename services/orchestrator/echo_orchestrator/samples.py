@@ -1,17 +1,32 @@
-"""`--sample FILE`: the ids that a user chose, in place of the plan's draw."""
+"""A bank's items, and `--sample FILE`: the ids that a user chose in place of the plan's draw."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from echo_core.errors import InputError
 from echo_core.messages import describe
+from echo_orchestrator.flags import changed
 from echo_orchestrator.rows import read_text
 
 Sample = dict[str, dict[Literal["dev", "exam"], list[str]]]
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class LoadedBank(Generic[Item]):
+    items: list[Item]
+    sha256: str
+    """Of all that the items were taken from."""
+    declarations: tuple[str, ...] = ()
+
+
+def change(path: Path) -> str:
+    return changed("sample", [path.name], ["the seeded draw"])
 
 
 def listed(path: Path, bank: str, split: str, known: Mapping[str, Collection[str]]) -> list[str]:

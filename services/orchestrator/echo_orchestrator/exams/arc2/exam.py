@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator import templates
+from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.arc2 import findings, play, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
@@ -45,7 +45,7 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         if options.questions:
             changes.append(changed("tasks", [options.questions.resolve().name], [plan.bank]))
         if options.sample:
-            changes.append(changed("sample", [options.sample.name], ["the seeded draw"]))
+            changes.append(samples.change(options.sample))
         if loaded.declarations:
             changes.append("data: the tasks are not the pinned ones")
         items = loaded.items[: plan.limit]

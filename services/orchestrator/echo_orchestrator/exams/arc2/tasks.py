@@ -3,7 +3,6 @@
 import json
 import os
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
@@ -15,7 +14,7 @@ from echo_orchestrator.datasets import draw
 from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.exams.arc2.records import Task
 from echo_orchestrator.exams.arc2.task_files import in_archive, in_folder
-from echo_orchestrator.samples import listed
+from echo_orchestrator.samples import LoadedBank, listed
 
 REPO = "arcprize/ARC-AGI-2"
 COMMIT = "f3283f727488ad98fe575ea6a5ac981e4a188e49"
@@ -33,17 +32,9 @@ DOWNLOAD_TIMEOUT_S = 60
 _DATA_ADVICE = f"`--data DIR` with a checkout of {REPO} at {COMMIT[:10]}"
 
 
-@dataclass(frozen=True)
-class LoadedBank:
-    items: list[Task]
-    sha256: str
-    """Of all the tasks that the items were taken from, however their files were saved."""
-    declarations: tuple[str, ...] = ()
-
-
 def load(
     plan: ArcPlan, *, data_dir: Path | None, sample: Path | None, questions: Path | None
-) -> LoadedBank:
+) -> LoadedBank[Task]:
     """The tasks that `sample` lists, or else the plan's own. `questions` replaces the bank."""
     bank = "own" if questions else plan.bank
     if questions:
@@ -70,7 +61,8 @@ def load(
     return LoadedBank([by_id[one] for one in ids], whole.sha256, whole.declarations)
 
 
-def _bank(tasks: list[Task]) -> LoadedBank:
+def _bank(tasks: list[Task]) -> LoadedBank[Task]:
+    """Its digest is of the tasks, however their files were saved."""
     # For these values this is canonical JSON, which `digest` takes seconds to write.
     text = json.dumps(
         [task.model_dump() for task in tasks],
@@ -81,7 +73,7 @@ def _bank(tasks: list[Task]) -> LoadedBank:
     return LoadedBank(tasks, sha256(text.encode()))
 
 
-def _on_disk(data_dir: Path, folder: str) -> LoadedBank:
+def _on_disk(data_dir: Path, folder: str) -> LoadedBank[Task]:
     roots = (data_dir / "arc-agi-2", data_dir / "ARC-AGI-2", data_dir)
     names = (f"{folder}.tar.gz", folder, f"data/{folder}")
     try:
@@ -103,7 +95,7 @@ def _on_disk(data_dir: Path, folder: str) -> LoadedBank:
     return LoadedBank(found.items, found.sha256, (declaration,))
 
 
-def _published(folder: str) -> LoadedBank:
+def _published(folder: str) -> LoadedBank[Task]:
     cached = cache_dir() / "datasets" / f"arc-agi-2-{COMMIT}.tar.gz"
     if cached.is_file():
         return _pinned(cached, folder, f"Delete {cached} and retry")
@@ -123,7 +115,7 @@ def _published(folder: str) -> LoadedBank:
     return found
 
 
-def _pinned(archive: Path, folder: str, remedy: str) -> LoadedBank:
+def _pinned(archive: Path, folder: str, remedy: str) -> LoadedBank[Task]:
     advice = f"{remedy}, or pass {_DATA_ADVICE}."
     try:
         found = _bank(in_archive(archive, folder))

@@ -11,12 +11,13 @@ from echo_core.messages import describe
 from echo_orchestrator.datasets import draw, obtain, stream_rows
 from echo_orchestrator.exams.qa.plan import Bank
 from echo_orchestrator.exams.qa.published import PUBLISHED
-from echo_orchestrator.exams.qa.questions import LoadedBank, read_questions
+from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.rows import read_text
+from echo_orchestrator.samples import LoadedBank
 from echo_orchestrator.spelling import did_you_mean
 
-__all__ = ["PRACTICE_CORPUS", "LoadedBank", "Sample", "load_bank", "read_sample"]
+__all__ = ["PRACTICE_CORPUS", "Sample", "load_bank", "read_sample"]
 
 Split = Literal["dev", "exam"]
 Sample = dict[str, dict[Split, list[StrictInt | StrictStr]]]
@@ -27,7 +28,7 @@ _PRACTICE = ("practice-facts", "practice-choices", "practice-sums")
 
 
 @dataclass(frozen=True)
-class Drawn(LoadedBank):
+class Drawn(LoadedBank[Item]):
     left_out: tuple[str, ...] = ()
     """Declarations that follow from the plan itself, and so do not change a run's standing."""
 

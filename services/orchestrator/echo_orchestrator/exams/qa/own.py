@@ -6,8 +6,10 @@ from pathlib import Path
 from echo_core.errors import InputError
 from echo_orchestrator.datasets import draw
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan
-from echo_orchestrator.exams.qa.questions import LoadedBank, read_questions
+from echo_orchestrator.exams.qa.questions import read_questions
+from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.plan_files import SHIPPED
+from echo_orchestrator.samples import LoadedBank
 
 
 def check_banks(plan: QaPlan) -> None:
@@ -18,7 +20,7 @@ def check_banks(plan: QaPlan) -> None:
         raise InputError(f'No bank reads the plan\'s `questions`. Give one name = "{OWN_BANK}".')
 
 
-def load_own(plan: QaPlan, bank: Bank, plan_dir: Path) -> LoadedBank:
+def load_own(plan: QaPlan, bank: Bank, plan_dir: Path) -> LoadedBank[Item]:
     """Every row, or the seeded draw where the bank has sizes."""
     if not plan.questions:
         raise InputError('The plan names no questions. Add questions = "FILE.csv" at its top.')

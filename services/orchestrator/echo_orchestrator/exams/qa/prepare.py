@@ -9,13 +9,13 @@ from echo_core.errors import InputError
 from echo_core.firewall import Corpus, Source, Wikipedia
 from echo_core.launcher import load
 from echo_orchestrator import folder as files
+from echo_orchestrator import samples
 from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.exam import Prepared
 from echo_orchestrator.exams.qa import own, prompts, recorded
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
     Drawn,
-    LoadedBank,
     load_bank,
     read_sample,
 )
@@ -24,6 +24,7 @@ from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.samples import LoadedBank
 from echo_orchestrator.spelling import did_you_mean
 from echo_orchestrator.templates import complete
 
@@ -81,7 +82,7 @@ def _gradable(plan: QaPlan, items: Sequence[Item]) -> list[Item]:
     return [item for item in items if plan.judge or item.grading == "match"]
 
 
-def _left_out(plan: QaPlan, name: str, bank: LoadedBank) -> Iterator[str]:
+def _left_out(plan: QaPlan, name: str, bank: LoadedBank[Item]) -> Iterator[str]:
     yield from bank.left_out if isinstance(bank, Drawn) else ()
     for grading, why in NEED_A_JUDGE.items():
         if not plan.judge and (count := sum(item.grading == grading for item in bank.items)):
@@ -152,7 +153,7 @@ def _with_arms(banks: Sequence[Bank], wanted: Sequence[str]) -> list[Bank]:
 
 def _load(
     plan: QaPlan, banks: Sequence[Bank], options: Options, plan_dir: Path
-) -> dict[str, LoadedBank]:
+) -> dict[str, LoadedBank[Item]]:
     if options.questions:
         return {"questions": read_questions(options.questions)}
     sample = read_sample(options.sample) if options.sample else None
@@ -165,7 +166,7 @@ def _load(
 
 
 def _changes(
-    plan: QaPlan, ready: QaPlan, options: Options, loaded: dict[str, LoadedBank]
+    plan: QaPlan, ready: QaPlan, options: Options, loaded: dict[str, LoadedBank[Item]]
 ) -> Iterator[str]:
     names = [bank.name for bank in plan.banks]
     if options.questions:
@@ -173,7 +174,7 @@ def _changes(
     elif list(loaded) != names:
         yield changed("banks", loaded, names)
     if options.sample:
-        yield changed("sample", [options.sample.name], ["the seeded draw"])
+        yield samples.change(options.sample)
     if options.evidence and options.evidence != plan.evidence:
         planned = [Path(name).name for name in plan.evidence if isinstance(name, str)]
         yield changed("evidence", [Path(name).name for name in options.evidence], planned)

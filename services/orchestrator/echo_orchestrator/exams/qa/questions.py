@@ -17,6 +17,7 @@ from echo_core.grader import Kind
 from echo_orchestrator.exams.qa import cells
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.rows import no_column, read_table
+from echo_orchestrator.samples import LoadedBank
 from echo_orchestrator.spelling import did_you_mean, nearest
 
 MAX_QUESTIONS = 100_000
@@ -27,14 +28,6 @@ _OPTIONS = ("options", "choices")
 _ALIASES = re.compile(r"alias(es)?|answers|(accepted|acceptable|alt|alternat(iv)?e|other)_answers")
 _FURTHER = re.compile(r"(answer|alias)_?\d+|(accepted|alt|alternat(iv)?e)_answer(_?\d+)?")
 _OPTION = re.compile(r"(?:(?:option|choice|answer)_?)?\(?([a-z])\)?|(?:option|choice)_?(\d{1,2})")
-
-
-@dataclass(frozen=True)
-class LoadedBank:
-    items: list[Item]
-    sha256: str
-    """Of the file that the items came from."""
-    declarations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +44,7 @@ class _Layout:
     """An option each, in order."""
 
 
-def read_questions(path: Path, *, bank: str = "questions") -> LoadedBank:
+def read_questions(path: Path, *, bank: str = "questions") -> LoadedBank[Item]:
     """Every row of a CSV, TSV or JSON file. Items are numbered from 0."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of questions.")

@@ -3,7 +3,6 @@
 import difflib
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from echo_orchestrator.datasets import Pin, draw, obtain, read_rows
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.exams.swebench.plan import BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item
-from echo_orchestrator.samples import listed
+from echo_orchestrator.samples import LoadedBank, listed
 
 VERIFIED = Pin(
     repo="princeton-nlp/SWE-bench_Verified",
@@ -25,14 +24,7 @@ VERIFIED = Pin(
 )
 
 
-@dataclass(frozen=True)
-class LoadedBank:
-    items: list[Item]
-    sha256: str
-    declarations: tuple[str, ...] = ()
-
-
-def load(plan: SwePlan, *, data_dir: Path | None, sample: Path | None) -> LoadedBank:
+def load(plan: SwePlan, *, data_dir: Path | None, sample: Path | None) -> LoadedBank[Item]:
     """The instances that `sample` lists, or else the plan's own."""
     whole = _practice() if plan.bank == "practice" else _published(plan.bank, data_dir)
     by_id = {item.id: item for item in whole.items}
@@ -47,7 +39,7 @@ def load(plan: SwePlan, *, data_dir: Path | None, sample: Path | None) -> Loaded
     return LoadedBank([by_id[one] for one in ids], whole.sha256, whole.declarations)
 
 
-def _published(bank: BankName, data_dir: Path | None) -> LoadedBank:
+def _published(bank: BankName, data_dir: Path | None) -> LoadedBank[Item]:
     file = obtain(VERIFIED, data_dir)
     sdists = recipes.sdists() if bank == "sdist" else {}
     by_id = {}
@@ -85,7 +77,7 @@ def _item(row: dict[str, Any], sdist: recipes.Sdist | None) -> Item:
     )
 
 
-def _practice() -> LoadedBank:
+def _practice() -> LoadedBank[Item]:
     items = [_practice_item(practice) for practice in recipes.practices()]
     return LoadedBank(items, digest([item.model_dump(mode="json") for item in items]))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from echo_core.errors import InputError
 from echo_core.relay import Model
-from echo_orchestrator import templates
+from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.swebench import banks, findings, images, play, view
 from echo_orchestrator.exams.swebench.findings import Findings
@@ -42,7 +42,7 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         loaded = banks.load(ready, data_dir=options.data, sample=options.sample)
         changes = [changed("bank", [bank], [plan.bank])] if bank != plan.bank else []
         if options.sample:
-            changes.append(changed("sample", [options.sample.name], ["the seeded draw"]))
+            changes.append(samples.change(options.sample))
         if loaded.declarations:
             changes.append("data: the instances are not from the pinned file")
         items = loaded.items[: plan.limit]

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import JsonValue
 from scipy import ndimage
 
-from echo_core.games import SIDE
+from echo_core.games import SIDE, pixels_of
 from echo_core.mind.perception import COLOURS, Mask
 
 Pair = tuple[int, int]
@@ -108,8 +108,7 @@ class Part(NamedTuple):
 
 class Scene:
     def __init__(self, frame: Sequence[str]) -> None:
-        digits = bytes.fromhex("0" + "0".join("".join(frame)))
-        self.pixels = np.frombuffer(digits, np.uint8).reshape(SIDE, SIDE)
+        self.pixels = np.frombuffer(pixels_of(frame), np.uint8).reshape(SIDE, SIDE)
         self.areas: list[int] = np.bincount(self.pixels.ravel(), minlength=COLOURS).tolist()
 
     @cached_property

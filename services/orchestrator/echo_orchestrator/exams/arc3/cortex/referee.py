@@ -17,6 +17,7 @@ from echo_core.games import (
     Observation,
     Shot,
     Table,
+    pixels_of,
 )
 from echo_core.messages import Failed, Message, Sha256
 from echo_core.mind.gate import permits
@@ -107,5 +108,5 @@ class Referee:
         if moved.observation is None:
             raise Over("error", moved.fault or "The game broke off.")
         self.observation = moved.observation
-        pixels = bytes.fromhex("0" + "0".join("".join(self.observation.frame)))
+        pixels = pixels_of(self.observation.frame)
         self._shots.append(Shot.of(pixels, len(self.actions), self.observation.levels))

@@ -25,12 +25,13 @@ def cluster():
         patch.setenv("ECHO_BASE", "debian")  # so that no test asks an outside registry
         with in_containers() as started:
             started.survivor = started.start_worker()
+            started.wait_for(started.survivor)
             yield started
 
 
 def with_a_worker_killed(cluster, run, args, is_at_work):
     victim = cluster.start_worker()
-    cluster.wait_for(cluster.survivor, victim)
+    cluster.wait_for(victim)
     with start("run", *args, "--runtime", "ray", "--out", run, env=cluster.env) as command:
         try:
             slowly_until(lambda: command.poll() is not None or is_at_work(victim))
@@ -83,7 +84,6 @@ def test_arc_gives_the_results_of_local_when_a_worker_is_killed(cluster, tmp_pat
 
 
 def test_two_runs_share_a_cluster(cluster, tmp_path):
-    cluster.wait_for(cluster.survivor)
     runs = [tmp_path / "one", tmp_path / "two"]
     args = ["run", *SMALL_MEMX, "--bank", "Island", "--runtime", "ray", "--out"]
     with start(*args, runs[0], env=cluster.env) as one:

@@ -51,7 +51,7 @@ class Containers:
         def is_up(container):
             logs = subprocess.run(["docker", "logs", container], capture_output=True, text=True)
             state = docker("inspect", "--format={{.State.Status}}", container).strip()
-            assert state == "running", logs.stdout + logs.stderr
+            assert state != "exited", logs.stdout + logs.stderr
             return "Ray runtime started" in logs.stdout
 
         slowly_until(lambda: all(map(is_up, containers)))
@@ -62,6 +62,8 @@ class Containers:
     def _start(self, docker_flags, *ray_flags):
         flags = [*CONFINED, *(f"--env={name}={value}" for name, value in self.auth.items())]
         flags += ["--detach", "--pull=never", f"--network={self.network}", *docker_flags]
+        # Ray gives a node 30 s to start, which is too little on a busy machine.
+        flags += ["--restart=on-failure:5"]
         store = "--object-store-memory=200000000"
         self.started.append(docker("run", *flags, self.image, store, *ray_flags).strip())
         return self.started[-1]

@@ -11,6 +11,7 @@ import secrets
 import shutil
 import socket
 import sys
+import textwrap
 import threading
 import time
 from collections.abc import Callable
@@ -142,7 +143,7 @@ def _cause(error: Exception) -> str:
     """The error's words, without the traceback that Ray puts before them."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
     said = lines[-1:] if "Traceback" in str(error) else lines
-    return " ".join(" ".join(said).split())[:400].rstrip(".")
+    return textwrap.shorten(" ".join(said), 600).rstrip(".")
 
 
 def main() -> None:

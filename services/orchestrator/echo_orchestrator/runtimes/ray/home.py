@@ -34,6 +34,10 @@ NOTHING_TO_SPREAD = (
     "this run has nothing for Ray to spread (MEMORIA-X's batches or ARC-AGI-2's programs), so all "
     "stays on this machine"
 )
+ON_LOOPBACK = {
+    "RAY_AUTH_MODE": "token",  # or any user of this machine could run code through Ray's ports
+    "RAY_worker_niceness": "0",  # as on `local`: at Ray's 15, other work starves the replicas
+}
 END_S = 30
 
 Say = Callable[[str], None]
@@ -132,8 +136,7 @@ def environment(address: str | None, scratch: Path) -> dict[str, str]:
         env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, env["PYTHONPATH"].split(":")))
     if address:
         return env | QUIET
-    # Without a token of Ray's own, any user of this machine could run code through its ports.
-    return env | QUIET | home_for_a_node(scratch) | {"RAY_AUTH_MODE": "token"}
+    return env | QUIET | home_for_a_node(scratch) | ON_LOOPBACK
 
 
 def _ready(lines: Iterator[bytes], log: Path, say: Say) -> Cluster:

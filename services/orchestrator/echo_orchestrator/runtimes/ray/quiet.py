@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+FINDS_ITS_ADDRESS = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+"""Off, a process that was not given its address takes loopback. On, it looks for its route to a
+public name server."""
+
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # With reports off, a head still sends one to say so.
     "RAY_USAGE_STATS_REPORT_URL": "",
-    # Despite its name: a node whose address is not given takes loopback, where it would
-    # otherwise look for its route to a public name server.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    FINDS_ITS_ADDRESS: "0",
     # Under `uv run`, Ray would upload the working folder.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }

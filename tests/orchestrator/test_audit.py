@@ -94,9 +94,21 @@ async def test_another_versions_run_is_checked_in_part_and_says_so(run_copy, str
     text = echo_exam("audit", run_copy).text
     assert "IN PART" in text
     assert "echo-exam 0.0.1" in text
-    forged = report(run_copy)
+    assert "grades, counts, cost and gate were recomputed" in text
+    for field, forge in (("gate", turn_the_gate), ("results", add_a_right_answer)):
+        forged = report(run_copy)
+        forge(forged)
+        (run_copy / "report.json").write_text(json.dumps(forged))
+        reseal(run_copy)
+        with pytest.raises(AuditError, match=f"`{field}` does not add up"):
+            await audit(run_copy)
+
+
+def turn_the_gate(forged):
+    first = forged["conditions"][0]
+    first["holds"] = forged["gate"][first["id"]] = not first["holds"]
+    forged["gate"]["green"] = all(condition["holds"] for condition in forged["conditions"])
+
+
+def add_a_right_answer(forged):
     forged["results"][0]["correct"] += 1
-    (run_copy / "report.json").write_text(json.dumps(forged))
-    reseal(run_copy)
-    with pytest.raises(AuditError, match="`results` does not add up"):
-        await audit(run_copy)

@@ -1,7 +1,7 @@
 """Checks a run with no network, no key and no data files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.journal import Journal, reading
 from echo_orchestrator.plan import Standing, Statement
 from echo_orchestrator.provenance import Host, source_sha256
-from echo_orchestrator.report.build import Report, provenance, replay, sha256_of
+from echo_orchestrator.report.build import Build, Report, provenance, replay, sha256_of
 
 COUNTED = (str, int)
 
@@ -37,6 +37,9 @@ class Audit:
     statement: Statement | None
     withheld: tuple[str, ...]
     """Sealed files that hold a gated bank's text, and were not there to check."""
+    regraded: bool = False
+    """Where it is not `recomputed`: the receipts still gave the very same records, so only the
+    wording and the figures beyond counts and gate are another version's."""
 
     @classmethod
     def of(
@@ -68,15 +71,17 @@ async def audit(folder: Path) -> Audit:
         if not journal.book.closed or journal.torn:
             raise AuditError(f"{files.RECEIPTS} is cut off after line {journal.chain.length}.")
         host = journal.book.sittings[-1].host
+        regraded = False
         try:
-            await _recompute(run, items, journal, seal)
-            recomputed = True
+            built = await _replay(run, items, journal)
+            regraded = built.summary.records_sha256 == seal.files[files.RECORDS]
+            _compare(built, journal, seal)
         except EchoError:
             if host.source_sha256 == source_sha256():
                 raise
             _count(run, items, journal, seal)
-            recomputed = False
-    return Audit.of(run, seal, journal, recomputed=recomputed)
+            return replace(Audit.of(run, seal, journal, recomputed=False), regraded=regraded)
+    return Audit.of(run, seal, journal, recomputed=True)
 
 
 def check_files(folder: Path, seal: seals.Seal) -> None:
@@ -116,9 +121,15 @@ def _check_rescore(run: Run, committed_sha256: str) -> None:
         raise AuditError(f"{files.PLAN} changes more than a rescore may.")
 
 
-async def _recompute(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
-    built = await replay(run, items, journal)
-    report = built.report(rebuilt=True)
+async def _replay(run: Run, items: Sequence[Any], journal: Journal) -> Build:
+    try:
+        return await replay(run, items, journal)
+    except ValidationError as error:
+        raise AuditError(f"{files.RECEIPTS} holds a malformed body: {describe(error)}.") from error
+
+
+def _compare(built: Build, journal: Journal, seal: seals.Seal) -> None:
+    run, report = built.run, built.report(rebuilt=True)
     stored = load_report(run).to_json()
     for field, value in report.to_json().items():
         if stored.get(field) != value:
@@ -132,15 +143,18 @@ async def _recompute(run: Run, items: Sequence[Any], journal: Journal, seal: sea
 
 
 def _count(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
-    """What every version can check: the money against the receipts, the totals against records."""
+    """What every version can check: money against receipts, totals and gate against records."""
     stored = from_json((run.folder / files.REPORT_JSON).read_bytes())
     records = list(files.read_lines(run.folder / files.RECORDS, run.exam.record_type))
-    counted = run.exam.find(items, records).model_dump(mode="json")["results"]
+    findings, report = run.exam.find(items, records), load_report(run)
+    counted = findings.model_dump(mode="json")["results"]
+    decided = replace(report, conditions=run.exam.decide(findings, rebuilt=True))
     check_sums(
         cost_usd=stored.get("cost_usd") == format_usd(journal.book.own_usd),
         records_sha256=stored.get("records_sha256") == seal.files[files.RECORDS],
         results=len(counted) == len(stored["results"])
         and all(map(_same_counts, stored["results"], counted)),
+        gate=stored.get("gate") == report.gate == decided.gate,
     )
 
 

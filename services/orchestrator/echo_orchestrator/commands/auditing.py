@@ -64,8 +64,13 @@ def audit(
             "Then ask the runner for the zip with PRIVATE in its name, and add --withheld FILE."
         )
     else:
+        checked = (
+            "its grades, counts, cost and gate were recomputed, but NOT its wording and pages"
+            if passed.regraded
+            else "its counts, cost and gate add up, but its grades were NOT recomputed"
+        )
         say(
-            "            its counts and cost add up, but its grades and gate were NOT recomputed.\n"
+            f"            {checked}.\n"
             f"            For a full replay, audit with echo-exam {host.kit_version} "
             f"(source {host.source_sha256[:12]}), which made it."
         )

@@ -35,7 +35,11 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
     yield from _docker()
     yield "llama.cpp", load("echo_relay.prepare:describe_build")()
-    yield "Ray", _ray()
+    for extra in extras.MODULES:
+        there = extras.installed(extra)
+        yield f"Extra {extra}", "installed" if there else f"absent. {extras.how_to_install(extra)}"
+    if extras.installed("ray"):
+        yield "Ray", _ray()
     yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
     yield "OpenRouter key", _openrouter_key()
     contact = os.environ.get("ECHO_CONTACT")
@@ -60,8 +64,6 @@ def _docker() -> Iterator[tuple[str, str]]:
 
 
 def _ray() -> str:
-    if not extras.installed("ray"):
-        return "not installed. Only `--runtime ray` needs it."
     try:
         address = named_address()
     except InputError as error:

@@ -45,12 +45,15 @@ class Report:
     def green(self) -> bool:
         return all(condition.holds for condition in self.conditions)
 
+    @property
+    def gate(self) -> dict[str, bool]:
+        return {one.id: one.holds for one in self.conditions} | {"green": self.green}
+
     def to_json(self) -> dict[str, Any]:
-        gate = {condition.id: condition.holds for condition in self.conditions}
         return {
             **self.summary.model_dump(mode="json"),
             **self.findings.model_dump(mode="json"),
-            "gate": gate | {"green": self.green},
+            "gate": self.gate,
             "conditions": [condition.model_dump(mode="json") for condition in self.conditions],
         }
 

@@ -55,10 +55,13 @@ def test_memoria_x_gives_the_results_of_local_when_a_worker_is_killed(cluster, t
     run, local = tmp_path / "ray", tmp_path / "local"
 
     def is_at_work(victim):
-        return has_receipts(run, 10) and "ServeReplica" in cluster.processes(victim)
+        """Its replica has loaded MiniGrid, which it does for its first call."""
+        maps = "cat /proc/[0-9]*/maps 2>/dev/null | grep pygame || true"
+        return has_receipts(run, 4) and docker("exec", victim, "sh", "-c", maps)
 
-    with_a_worker_killed(cluster, run, SMALL_MEMX, is_at_work)
-    echo_exam("run", *SMALL_MEMX, "--out", local)
+    args = [*SMALL_MEMX, "--arm", "random", "--arm", "marginal"]
+    with_a_worker_killed(cluster, run, args, is_at_work)
+    echo_exam("run", *args, "--out", local)
     assert report(run)["results"] == report(local)["results"]
     assert (run / "records.jsonl").read_bytes() == (local / "records.jsonl").read_bytes()
     provenance = json.dumps(json.loads((run / "provenance.json").read_bytes()))

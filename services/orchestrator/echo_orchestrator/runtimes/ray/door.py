@@ -53,17 +53,20 @@ class Door:
 
     async def deploy(self) -> Cluster | str:
         async with self._changing:
-            nodes = [node for node in ray.nodes() if node["Alive"] and _cpus(node)]
-            if not nodes:
-                return "The Ray cluster has no node with a CPU. Start a worker, and try again."
+            nodes = _working_nodes()
             starting = asyncio.to_thread(_start_serve)
             _, *found = await asyncio.gather(starting, *map(self._survey, nodes))
+            alive = _working_nodes()  # Ray takes a while to find that a node has died
             kinds: Counter[Nodes] = Counter()
-            for node, kind in zip(nodes, found, strict=True):
-                if not isinstance(kind, Nodes):
-                    return f"The Ray node {node['NodeManagerAddress']} {kind}"
-                kinds[kind] += 1
-            cpus = sum(map(_cpus, nodes))
+            cpus = 0
+            for (node_id, node), kind in zip(nodes.items(), found, strict=True):
+                if node_id in alive:
+                    if not isinstance(kind, Nodes):
+                        return f"The Ray node {node['NodeManagerAddress']} {kind}"
+                    kinds[kind] += 1
+                    cpus += _cpus(node)
+            if not cpus:
+                return "The Ray cluster has no node with a CPU. Start a worker, and try again."
             replicas = min(cpus, self._orders.most_replicas)
             # Serve's router polls the replicas for each call that finds them full.
             self._room = asyncio.Semaphore(CALLS_A_REPLICA * replicas)
@@ -120,8 +123,8 @@ class Door:
                 self._replica_seen_at = now
         return now - self._replica_seen_at > NO_REPLICA_S
 
-    async def _survey(self, node: dict[str, Any]) -> Nodes | str:
-        there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+    async def _survey(self, node_id: str) -> Nodes | str:
+        there = NodeAffinitySchedulingStrategy(node_id, soft=False)
         task = ray.remote(num_cpus=0, max_retries=0, max_calls=1, scheduling_strategy=there)
         try:
             kind: Nodes | str = await task(_try_there).remote(
@@ -153,6 +156,10 @@ class Door:
         # Without a route, no proxy serves it. Replicas join as their CPUs come free.
         target = serve.RunTarget(app, name=self._name, route_prefix=None)
         return serve.run_many([target], wait_for_applications_running=False)[0]
+
+
+def _working_nodes() -> dict[str, dict[str, Any]]:
+    return {node["NodeID"]: node for node in ray.nodes() if node["Alive"] and _cpus(node)}
 
 
 def _cpus(node: dict[str, Any]) -> int:

@@ -81,7 +81,7 @@ class Door:
 
     async def replicas(self) -> int | str:
         """How many are ready."""
-        app = (await asyncio.to_thread(serve.status)).applications.get(self._name)
+        app = (await asyncio.to_thread(_applications)).get(self._name)
         if not app or app.status == "DEPLOY_FAILED":
             log.error("%s", app)
             return "Ray Serve could not start the replicas. The nodes' logs have the cause."
@@ -135,12 +135,6 @@ class Door:
         return kind
 
     def _run(self, replicas: int) -> Any:
-        for name in serve.status().applications:
-            if name.startswith(PREFIX):
-                try:
-                    ray.get_actor(name)
-                except ValueError:
-                    serve.delete(name)
         deployment = serve.deployment(
             _OnItsNodesAddress,
             name=self._orders.service,
@@ -168,6 +162,18 @@ def _cpus(node: dict[str, Any]) -> int:
 
 def _try_there(service: str, home_sha256: str) -> Nodes | str:
     return asyncio.run(try_here(service, home_sha256))
+
+
+def _applications() -> dict[str, Any]:
+    """Removes those that a vanished run left, so that their CPUs come free."""
+    applications: dict[str, Any] = serve.status().applications
+    for name in applications:
+        if name.startswith(PREFIX):
+            try:
+                ray.get_actor(name)
+            except ValueError:
+                serve.delete(name)
+    return applications
 
 
 def _start_serve() -> None:

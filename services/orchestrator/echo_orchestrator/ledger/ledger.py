@@ -61,7 +61,7 @@ class Effect(Generic[T]):
     repeatable: bool = True
     deterministic: bool = False
     """Its outcome follows from its request, so an audit may perform it again."""
-    incidental: frozenset[str] = frozenset({"libraries"})
+    incidental: frozenset[str] = frozenset()
     """Fields of the outcome that may then differ: they tell of the machine, not the result."""
 
 

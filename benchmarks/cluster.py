@@ -6,7 +6,6 @@ bytes, so other work on the machine changes little.
 
 import contextlib
 import os
-import shutil
 import tempfile
 import time
 from collections import Counter
@@ -18,8 +17,8 @@ import psutil
 from echo_orchestrator.containers.engine import docker
 from fakes.provider import FakeProvider
 from fakes.server import serving
-from support.arc import mirror_model, mirror_tasks
-from support.cluster import in_containers
+from support.arc import mirror_model
+from support.cluster import in_containers, many_tasks
 from support.kit import start
 
 ROLES = {
@@ -103,14 +102,6 @@ def show(title, samples):
     print(f"Report: {ended_s - played.cpu_s['home: command']:.1f} CPU s")
 
 
-def many_tasks(folder):
-    flag, tasks = mirror_tasks(folder)
-    for task in list(tasks.iterdir()):
-        for copy in range(1, COPIES):
-            shutil.copyfile(task, task.with_stem(f"{task.stem}-{copy}"))
-    return [flag, tasks]
-
-
 def main(folder):
     os.environ["ECHO_CONFIG_DIR"] = str(folder / "config")
     with in_containers() as cluster, serving(FakeProvider(mirror_model)) as url:
@@ -123,7 +114,8 @@ def main(folder):
         memx = ["memx", "--split", "dev"]
         show("MEMORIA-X, batches of 20", watch(cluster, nodes, memx, folder / "memx", "memx"))
         arc = ["arc-agi-2", "--arm", "P", "--model", f"openai/vendor/alpha@{url}"]
-        samples = watch(cluster, nodes, arc + many_tasks(folder), folder / "arc", "the sandbox")
+        arc += many_tasks(folder, COPIES)
+        samples = watch(cluster, nodes, arc, folder / "arc", "the sandbox")
         show("ARC-AGI-2, a job and its model call", samples)
 
 

@@ -9,8 +9,15 @@ from echo_orchestrator.containers.engine import docker
 from echo_orchestrator.provenance import source_sha256
 from fakes.provider import FakeProvider
 from fakes.server import serving
-from support.arc import mirror_model, mirror_tasks
-from support.cluster import SMALL_MEMX, has_receipts, in_containers, slowly_until, states
+from support.arc import mirror_model
+from support.cluster import (
+    SMALL_MEMX,
+    has_receipts,
+    in_containers,
+    many_tasks,
+    slowly_until,
+    states,
+)
 from support.kit import echo_exam, report, start
 
 pytestmark = [
@@ -48,7 +55,7 @@ def with_a_worker_killed(cluster, run, args, is_at_work):
 
 def slow_mirror_model(body):
     """Its programs run long enough to be caught at it."""
-    return mirror_model(body).replace("```python\n", "```python\nsum(range(20_000_000))\n")
+    return mirror_model(body).replace("(grid):\n", "(grid):\n    sum(range(10_000_000))\n")
 
 
 def test_memoria_x_gives_the_results_of_local_when_a_worker_is_killed(cluster, tmp_path):
@@ -73,11 +80,11 @@ def test_arc_gives_the_results_of_local_when_a_worker_is_killed(cluster, tmp_pat
     run, local = tmp_path / "ray", tmp_path / "local"
 
     def is_at_work(victim):
-        """The sandbox's warm parent has a child."""
-        return has_receipts(run, 10) and cluster.processes(victim).count("-Xutf8") > 1
+        """The sandbox's warm parent has two children, which its self-test never has."""
+        return has_receipts(run, 10) and cluster.processes(victim).count("-Xutf8") > 2
 
     with serving(FakeProvider(slow_mirror_model)) as url:
-        args = ["arc-agi-2", "--model", f"openai/vendor/alpha@{url}", *mirror_tasks(tmp_path)]
+        args = ["arc-agi-2", "--model", f"openai/vendor/alpha@{url}", *many_tasks(tmp_path, 3)]
         with_a_worker_killed(cluster, run, args, is_at_work)
         echo_exam("run", *args, "--out", local)
     assert report(run)["results"] == report(local)["results"]

@@ -2,11 +2,13 @@
 
 import contextlib
 import secrets
+import shutil
 import subprocess
 import time
 
 from echo_orchestrator.containers.engine import docker, engine
 from echo_orchestrator.containers.images import ensure_node_image
+from support.arc import mirror_tasks
 from support.kit import receipts, wait_until
 
 CONFINED = (
@@ -28,6 +30,15 @@ def has_receipts(folder, count):
 
 def states(folder):
     return {line["state"] for line in receipts(folder, "receipt")}
+
+
+def many_tasks(folder, copies):
+    """The flags for that many copies of each scripted ARC task."""
+    flag, tasks = mirror_tasks(folder)
+    for task in list(tasks.iterdir()):
+        for copy in range(1, copies):
+            shutil.copyfile(task, task.with_stem(f"{task.stem}-{copy}"))
+    return [flag, tasks]
 
 
 class Containers:

@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 
 import psutil
 import ray
+import tenacity
 import uvicorn
 
 from echo_core.errors import InputError
@@ -124,8 +125,15 @@ def _join(address: str) -> None:
             f"RAY_ADDRESS={address} works only on a node of the cluster, and no Ray node runs on "
             f"this machine. Set {by_client}, the head's client port."
         )
+    # Now and then the head fails to start the process that it gives each client.
+    again = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(ConnectionAbortedError),
+        stop=tenacity.stop_after_attempt(3),
+        before_sleep=lambda _: ray.shutdown(),
+        reraise=True,
+    )
     try:
-        ray.init(address, namespace=NAMESPACE)
+        again(ray.init, address, namespace=NAMESPACE)
     except Exception as error:  # those of Ray, its client and gRPC share no base class
         raise InputError(
             f"Cannot join the Ray cluster at {address}: {_cause(error)}. It needs Ray "

@@ -11,7 +11,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers test-install test-ray bench lint lock
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-containers test-install test-ray bench lint lock lock-programs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -92,3 +92,6 @@ lint: $(READY) ## Run ruff, mypy and import-linter
 
 lock: $(READY) ## Write the hash-locked requirements again, after a change to pyproject.toml
 	$(BIN)/python scripts/lock.py $(ARGS)
+
+lock-programs: $(READY) ## Pin llama.cpp and the other conda-forge programs again (ARGS: platforms)
+	$(BIN)/python scripts/lock_programs.py $(or $(ARGS),linux-64)

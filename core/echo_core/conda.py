@@ -55,7 +55,7 @@ def install(
     if str(target) in pins:
         records = [_record(pin) for pin in pins[str(target)]]
     else:
-        records = _solve(pins["specs"], str(target))
+        records = solve(pins["specs"], str(target))
     try:
         prefix.mkdir(parents=True, exist_ok=True)
         with FileLock(prefix.with_name(f".{prefix.name}.lock")):
@@ -83,31 +83,11 @@ def install(
         ) from error
 
 
-def write_lock(lock: Path, specs: Sequence[str], platforms: Sequence[str]) -> None:
-    """Solves `specs` for each platform. The lock's other platforms stay as they are."""
-    pins = json.loads(lock.read_bytes()) if lock.exists() else {}
-    pins["specs"] = list(specs)
-    for platform in platforms:
-        pins[platform] = [
-            {
-                "file": f"{record.subdir}/{record.file_name}",
-                "sha256": (record.sha256 or b"").hex(),
-                "depends": record.depends,
-            }
-            for record in sorted(_solve(specs, platform), key=lambda record: record.file_name)
-        ]
-    sections = [
-        f' "{platform}": [\n' + ",\n".join(f"  {json.dumps(pin)}" for pin in pins[platform])
-        for platform in sorted(pins)
-    ]
-    lock.write_text("{\n" + "\n ],\n".join(sections) + "\n ]\n}\n")
-
-
 def _marker(lock: Path, prefix: Path, platform: str | None) -> Path:
     return prefix / f".installed-{platform or 'native'}-{file_sha256(lock)[:16]}"
 
 
-def _solve(specs: Sequence[str], platform: str) -> "list[RepoDataRecord]":
+def solve(specs: Sequence[str], platform: str) -> "list[RepoDataRecord]":
     import rattler
 
     system = [

@@ -7,6 +7,7 @@ from decimal import Decimal
 import httpx
 import pytest
 
+from echo_core import __version__
 from echo_core.folders import cache_dir
 from echo_orchestrator.commands.containers import EXAM_A
 from echo_orchestrator.containers.engine import docker, engine
@@ -14,7 +15,8 @@ from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.plan_files import plan_path
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
-from support.kit import echo_exam, lighthouse_model, lighthouses, report, start, wait_until
+from fakes.wikipedia import FakeWikipedia
+from support.kit import counts, echo_exam, lighthouse_model, lighthouses, report, start, wait_until
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
 
@@ -86,6 +88,19 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
     assert "firewall call=questions/1/search:1" in log
     assert "relay call=questions/1/M/openrouter/vendor/alpha:1" in log
     assert KEY not in log
+
+
+def test_the_firewalls_image_searches_wikipedia(provider, tmp_path):
+    _, questions, _, corpus = lighthouses(tmp_path, 4)
+    wikipedia = FakeWikipedia(map(json.loads, corpus.read_text().splitlines()))
+    out = tmp_path / "run"
+    paid = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1, "--runtime", "compose"]
+    with serving(wikipedia) as url:
+        env = {"ECHO_WIKIPEDIA_URL": f"{url}/w/api.php", "ECHO_CONTACT": "me@example.org"}
+        echo_exam("run", "exam-a", "--questions", questions, *paid, "--out", out, env=env)
+    assert counts(out, "M+R+ECHO") == (3, 0, 1, 0)
+    [agent] = {request.user_agent for request in wikipedia.requests}
+    assert agent.startswith(f"echo-exam/{__version__} (me@example.org) ")
 
 
 @pytest.mark.parametrize(

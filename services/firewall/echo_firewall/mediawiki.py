@@ -6,12 +6,12 @@ import os
 import re
 import time
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Literal, Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from echo_core import __version__
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
 from echo_core.transport import loopback_address, open_http
@@ -92,7 +92,7 @@ class Api:
         self.address = httpx.URL(settings.url).copy_with(userinfo=b"", query=None)
         self._http = open_http(settings.url)
         contact = f" ({settings.contact})" if settings.contact else ""
-        self._agent = f"echo-exam/{version('echo-exam')}{contact} httpx/{httpx.__version__}"
+        self._agent = f"echo-exam/{__version__}{contact} httpx/{httpx.__version__}"
         self._places = asyncio.Semaphore(AT_ONCE)
         self._not_before = 0.0
 

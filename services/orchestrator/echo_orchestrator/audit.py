@@ -61,7 +61,7 @@ class Audit:
 async def audit(folder: Path) -> Audit:
     """Raises AuditError, naming the place, unless the run is as it was sealed and adds up."""
     if not any((folder / name).is_file() for name in (files.SEAL, files.PLAN, files.RECEIPTS)):
-        raise InputError(f"{folder} is not a run. Name a folder under runs/.")
+        raise InputError(f"There is no run at {folder}. Name a folder under runs/, or a zip.")
     seal = seals.read(folder)
     check_files(folder, seal)
     run = Run.open(folder)

@@ -81,6 +81,16 @@ async def posting(
 _parsed = functools.lru_cache(httpx.URL)
 
 
+def distrust(error: Exception) -> str | None:
+    """What to tell the user, if the server was reached and its certificate refused."""
+    if not isinstance(error.__cause__, aiohttp.ClientConnectorCertificateError):
+        return None
+    return (
+        "Its TLS certificate is not trusted. If it comes from an authority of your own, "
+        "name that one's certificate in SSL_CERT_FILE, and use `--runtime local`."
+    )
+
+
 def loopback_address(url: str) -> tuple[str, int] | None:
     """The host and port, if the URL names this machine's loopback."""
     try:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from echo_core import __version__
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
-from echo_core.transport import loopback_address, open_http
+from echo_core.transport import distrust, loopback_address, open_http
 
 DEFAULT_URL = "https://en.wikipedia.org/w/api.php"
 AT_ONCE = 3
@@ -152,10 +152,8 @@ class Api:
             message = f"Wikipedia took over {settings.deadline_s:g} s. Try again, {_OFFLINE}."
             raise Refused("timeout", message, "retry") from error
         except httpx.HTTPError as error:
-            message = (
-                f"Wikipedia cannot be reached at {self.address}. "
-                f"Check the network and ECHO_WIKIPEDIA_URL, {_OFFLINE}."
-            )
+            advice = distrust(error) or f"Check the network and ECHO_WIKIPEDIA_URL, {_OFFLINE}."
+            message = f"Wikipedia cannot be reached at {self.address}. {advice}"
             raise Refused("unreachable", message, "retry") from error
         return response, bytes(body)
 

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from echo_core import __version__
 from echo_core.errors import Unavailable
 from echo_core.relay import GENERATION_HEADER, Chat, Reply
-from echo_core.transport import NEVER_SENT, posting
+from echo_core.transport import NEVER_SENT, distrust, posting
 from echo_relay.fields import parse
 from echo_relay.replies import Reader
 
@@ -47,9 +47,9 @@ class Endpoint:
             ):
                 return response.status_code, parse(await _read(response) or b"")
         except (httpx.HTTPError, TimeoutError) as error:
+            advice = "Check the address and the network, and that the server is running."
             raise Unavailable(
-                f"{self.url} does not answer ({type(error).__name__}). "
-                "Check the address and the network, and that the server is running."
+                f"{self.url} does not answer ({type(error).__name__}). {distrust(error) or advice}"
             ) from None
 
     async def complete(

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from echo_core import errors
 from echo_core.addresses import Address, named_addresses
@@ -45,17 +46,19 @@ def obstacle(run: Run, engine: engines.Engine) -> str | None:
         return "a rootless engine cannot write the run folder as you"
     if not engine.shares_kernel and any(_on_loopback(run).values()):
         return "containers in a virtual machine cannot reach this machine's loopback"
+    if any(urlsplit(url).scheme == "https" for urls in _on_loopback(run).values() for url in urls):
+        return "containers reach this machine's loopback by plain HTTP only, not by https"
     return None
 
 
 def _on_loopback(run: Run) -> dict[str, dict[str, tuple[str, int]]]:
-    """For each container, the servers on the host's loopback that it must reach."""
+    """For each container, the URLs on the host's loopback that it must reach, and their ports."""
     apart = named_addresses(run.exam.services())
     urls = {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
     for caller, called in _callers(run.exam.services() - apart.keys(), apart).items():
         urls[caller] = [address.url for address in called.values()]
     return {
-        name: {socket_name(url): target for url in found if (target := loopback_address(url))}
+        name: {url: target for url in found if (target := loopback_address(url))}
         for name, found in urls.items()
     }
 
@@ -191,7 +194,7 @@ def _open_to_host(sitting: ComposeSitting, run: Run) -> None:
             folder.mkdir()
             folder.chmod(0o755)
             sitting.stack.mount(service, folder, str(HOST_SOCKETS))
-            sitting.sockets |= {folder / name: target for name, target in targets.items()}
+            sitting.sockets |= {folder / socket_name(url): at for url, at in targets.items()}
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from support.kit import counts, report
 pytestmark = [pytest.mark.install, pytest.mark.timeout(1200)]
 
 ROOT = Path(__file__).parents[2]
-FIXTURES = sorted(ROOT.glob("tests/fixtures/runs/*/*"))
+FIXTURES = sorted(ROOT.glob("tests/released/format-*/*"))
 SMALL_MEMX = ["run", "memx", "--split=dev", "--limit=1", "--bank=LavaGapS7", "--arm=empty"]
 
 

@@ -16,7 +16,7 @@ from echo_orchestrator.report.build import replay
 from support.forging import reseal
 from support.kit import echo_exam, report
 
-RUNS = sorted(Path(__file__).parents[1].glob("fixtures/runs/format-*/*"))
+RUNS = sorted(Path(__file__).parent.glob("format-*/*"))
 
 pytestmark = pytest.mark.anyio
 

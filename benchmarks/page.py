@@ -12,11 +12,9 @@ from playwright.sync_api import Page, sync_playwright
 
 from echo_core.firewall import Extract
 from echo_orchestrator.exams.qa.cases import cases
-from echo_orchestrator.exams.qa.gate import decide
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.exams.qa.view import describe
 from echo_orchestrator.report import render
-from support.records import findings, plan, records, summary
+from support.records import plan, records, shown
 
 ARMS = (Arm.M, Arm.M_R, Arm.M_R_ECHO, Arm.M_ECHO)
 EXTRACTS = 8
@@ -42,11 +40,8 @@ def write_page(path: Path, questions: int) -> None:
         record.model_copy(update={"extracts": tuple(extract() for _ in range(EXTRACTS))})
         for record in records(script, arms=ARMS)
     ]
-    exam = plan()
-    found = findings(exam, played)
-    shown = summary(), decide(exam, found, rebuilt=True), describe(exam, found)
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(render.html(*shown, cases(played), {}))
+        file.writelines(render.html(*shown(plan(), played), cases(played), {}))
 
 
 def measure(page: Page, path: Path, questions: int) -> dict[str, Times]:

@@ -5,7 +5,7 @@ import pytest
 from echo_core.games import Game
 from echo_core.grader import LevelCase
 from echo_grader.levels import score
-from echo_orchestrator.exams.arc3 import findings
+from echo_orchestrator.exams.arc3 import findings, gate
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record
 
@@ -57,4 +57,4 @@ def test_a_game_that_was_not_played_scores_nothing_and_an_error_is_no_score():
     ],
 )
 def test_the_gate_needs_a_lead_on_every_planned_episode(pairs, holds):
-    assert findings.decide(PLAN, found_for(*pairs), rebuilt=True)[0].holds is holds
+    assert gate.decide(PLAN, found_for(*pairs), rebuilt=True)[0].holds is holds

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from echo_orchestrator.exams.memx.findings import decide, find
+from echo_orchestrator.exams.memx.findings import find
+from echo_orchestrator.exams.memx.gate import decide
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.freezing import freeze
 from echo_orchestrator.options import Options
@@ -81,5 +82,8 @@ def test_each_prediction_can_go_red(tmp_path, spoilt, red):
     }
     items = run.read_items()
     records = [Record(item=item, arms=arms) for item in items]
-    assert [c.id for c in decide(find(run.exam.plan, items, records)) if not c.holds] == red
-    assert not any(c.holds for c in decide(find(run.exam.plan, items, records[1:])))
+    plan = run.exam.plan
+    whole, partial = (decide(plan, find(plan, items, some)) for some in (records, records[1:]))
+    assert [c.id for c in whole if c.state != "holds"] == red
+    assert all(c.decided for c in whole)
+    assert {c.state for c in partial} == {"is undecided"}

@@ -8,12 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 from echo_core.firewall import Extract
 from echo_orchestrator.exams.qa.cases import cases
 from echo_orchestrator.exams.qa.charts import draw
-from echo_orchestrator.exams.qa.gate import decide
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.exams.qa.view import describe
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
-from support.records import findings, plan, records, summary
+from support.records import findings, plan, records, shown
 
 SCRIPT = "<!--<script>document.title = 'ran'</script></script><img src=x></div>&quot;"
 
@@ -28,11 +26,8 @@ def report(tmp_path_factory):
     exam = plan("ab")
     found = findings(exam, played)
     charts = {stem: to_svg(figure) for stem, figure in draw(exam, found).items()}
-    conditions, view = decide(exam, found, rebuilt=True), describe(exam, found)
     path = tmp_path_factory.mktemp("report") / "report.html"
-    path.write_text(
-        "".join(render.html(summary(), conditions, view, cases(played), charts)), "utf-8"
-    )
+    path.write_text("".join(render.html(*shown(exam, played), cases(played), charts)), "utf-8")
     return path
 
 

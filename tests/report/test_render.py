@@ -9,19 +9,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from echo_orchestrator.exams.qa.cases import cases
 from echo_orchestrator.exams.qa.charts import draw
-from echo_orchestrator.exams.qa.gate import decide
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.exams.qa.view import describe
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
-from support.records import account, bank, findings, plan, records, summary
+from support.records import account, bank, findings, plan, records, shown
 
 MARKUP = "<b>x</b> | [red]*y*[/red] ![a](http://127.0.0.1/a) `z` &amp; \\ :smile:"
-
-
-def parts(exam, played, **run):
-    found = findings(exam, played)
-    return summary(**run), decide(exam, found, rebuilt=True), describe(exam, found)
 
 
 def terminal(*report, width=400):
@@ -55,9 +48,9 @@ def read(request):
     ],
 )
 def test_verdict_and_standing_come_first(read, script, standing, verdict, words):
-    report = parts(plan(), records(script), standing=standing)
+    report = shown(plan(), records(script), standing=standing)
     text = read(*report)
-    assert text.index(verdict) < text.index(words) < text.index(report[2].headline)
+    assert text.index(verdict) < text.index(words) < text.index(report[1].headline)
 
 
 def test_a_partial_run_says_what_is_missing_and_what_it_cost(read):
@@ -65,7 +58,7 @@ def test_a_partial_run_says_what_is_missing_and_what_it_cost(read):
     run = {"status": "partial", "stopped": "The budget ran out.", "unknown_calls": 2}
     notes = {"changes": ["limit 2"], "declarations": ["Not the pinned file."]}
     models.append(account("b", state="not_run"))
-    text = read(*parts(plan("ab"), records("ccc iin"), models=models, **run, **notes))
+    text = read(*shown(plan("ab"), records("ccc iin"), models=models, **run, **notes))
     for words in (
         *("partial. The budget ran out.", "a was cut short, at 2 of 4", "b was not run"),
         *("limit 2", "Not the pinned file.", "Adds a prompt.", "0.25 USD", "2 calls of unknown"),
@@ -76,7 +69,7 @@ def test_a_partial_run_says_what_is_missing_and_what_it_cost(read):
 def test_untrusted_text_stays_text(read):
     exam = plan(banks=[bank(MARKUP)])
     played = records("ccc iin", bank=MARKUP)
-    text = read(*parts(exam, played, title=MARKUP, declarations=["1. a\x1b[2J\n# b\u202e"]))
+    text = read(*shown(exam, played, title=MARKUP, declarations=["1. a\x1b[2J\n# b\u202e"]))
     assert text.count(MARKUP) >= 3  # title, headline and table
     assert "1. a�[2J # b�" in text
 
@@ -84,7 +77,7 @@ def test_untrusted_text_stays_text(read):
 def test_the_results_fit_a_terminal_whatever_the_models_name():
     model = "openrouter/qwen/qwen3-235b-a22b-thinking-2507-with-a-long-name"
     played = records("ccc iin iii eee", model=model, bank="simpleqa")
-    text = terminal(*parts(plan([model], banks=[bank("simpleqa")]), played), width=80)
+    text = terminal(*shown(plan([model], banks=[bank("simpleqa")]), played), width=80)
     lines = [line.split() for line in text.splitlines()]
     assert [model.rpartition("/")[2]] in lines
     assert ["M+R+ECHO", "1", "1", "1", "1", "50.0%", "40.0%"] in lines
@@ -93,17 +86,17 @@ def test_the_results_fit_a_terminal_whatever_the_models_name():
 def test_caveats_hold_the_notes_the_limits_and_wikipedias_licence():
     exam = plan(dev_models="b", notes=["A note."], banks=[bank(note="A control.")])
     played = records("ccc") + records("ccc", model="b")
-    text = render.markdown(*parts(exam, played))
+    text = render.markdown(*shown(exam, played))
     for words in ("A note.", "A control.", "b is an optional", "smarter", "stricter", "by-sa/4.0"):
         assert words in text
     local = [record.model_copy(update={"extracts": ()}) for record in played]
-    assert "Wikipedia" not in render.markdown(*parts(exam, local))
+    assert "Wikipedia" not in render.markdown(*shown(exam, local))
 
 
 def test_the_page_is_the_same_for_any_order_of_records():
     played = records("ccc iin ccn " * 4) + records("iii " * 12, model="b")
     pages = {
-        "".join(render.html(*parts(plan("ab"), order), cases(order), {}))
+        "".join(render.html(*shown(plan("ab"), order), cases(order), {}))
         for order in (played, played[::-1])
     }
     assert len(pages) == 1
@@ -117,7 +110,7 @@ def test_charts_keep_names_as_text_and_ignore_the_users_settings():
     model = "_$\\frac$ <模型>"
     exam, played = plan([model + "\x00"]), records("ccc iin iii eee", model=model + "\x00")
     charts = svgs(exam, played)
-    assert charts.keys() == parts(exam, played)[2].charts.keys()
+    assert charts.keys() == shown(exam, played)[1].charts.keys()
     for svg in charts.values():
         assert model in "".join(ElementTree.fromstring(svg).itertext())
     with matplotlib.rc_context({"font.size": 30, "axes.facecolor": "red", "text.usetex": True}):

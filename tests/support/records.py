@@ -5,9 +5,11 @@ from decimal import Decimal
 from echo_core.firewall import ABSTENTION, Extract, Verdict
 from echo_core.grader import Grade
 from echo_core.relay import Model
+from echo_orchestrator.exams.qa.exam import QaExam
 from echo_orchestrator.exams.qa.findings import find
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Marked, Record
+from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import ModelAccount, Summary
 
 ARMS = (Arm.M, Arm.M_R, Arm.M_R_ECHO)
@@ -103,3 +105,10 @@ def summary(**fields):
     money = {"cost_usd": "0.25", "unknown_calls": 0, "unknown_usd": 0, "budget_usd": 2}
     digests = {f"{name}_sha256": "ab" * 32 for name in ("plan", "items", "records")}
     return Summary(**run | state | notes | money | digests | fields)
+
+
+def shown(plan, played, **run):
+    """The report and its view, as the renderers take them."""
+    exam, found = QaExam(plan), findings(plan, played)
+    report = Report(summary(**run), found, exam.decide(found, rebuilt=True), exam.conclude(found))
+    return report, exam.describe(found)

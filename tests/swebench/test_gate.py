@@ -1,7 +1,8 @@
 import pytest
 
 from echo_core.harness import Evaluated
-from echo_orchestrator.exams.swebench.findings import decide, find
+from echo_orchestrator.exams.swebench.findings import find
+from echo_orchestrator.exams.swebench.gate import decide
 from echo_orchestrator.exams.swebench.plan import Arm
 from echo_orchestrator.exams.swebench.records import Episode, Record
 from echo_orchestrator.plan_files import read_plan
@@ -46,7 +47,8 @@ def red(found, rebuilt=True):
         ("RRRF", "RR", []),
         ("RRRF", "R", ["S2"]),
         ("FF", "FE", ["S1"]),
-        ("FEE", "", []),
+        ("FE", "", []),
+        ("FEE", "", ["S2"]),
         ("FEEE", "", ["S1", "S2"]),
     ],
 )

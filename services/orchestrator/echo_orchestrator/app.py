@@ -18,7 +18,7 @@ from echo_orchestrator.engine import Progress
 from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.plan_files import read_plan
-from echo_orchestrator.report.build import Report
+from echo_orchestrator.report.stored import Report
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetched
 from echo_orchestrator.sitting import Sitting

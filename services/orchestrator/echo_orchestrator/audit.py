@@ -18,7 +18,8 @@ from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.journal import Journal, reading
 from echo_orchestrator.plan import Standing, Statement
 from echo_orchestrator.provenance import Host, source_sha256
-from echo_orchestrator.report.build import Build, Report, provenance, replay, sha256_of
+from echo_orchestrator.report.build import Build, provenance, replay, sha256_of
+from echo_orchestrator.report.stored import Report
 
 COUNTED = (str, int)
 

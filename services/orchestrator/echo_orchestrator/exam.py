@@ -27,6 +27,7 @@ from echo_core.relay import (
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Plan
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
@@ -175,6 +176,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[P, Item]:
         """Fetches the inputs and draws the sample. It runs on the user's own machine."""
 
+    def as_signed(self, signed: Mapping[str, Any]) -> P:
+        """The prepared plan, less what `prepare` has added since `signed` was frozen."""
+        return self.plan
+
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         """The items for a rerun, with any inputs that the run fetched as it went frozen into them.
 
@@ -240,6 +245,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def decide(self, findings: Findings, /, *, rebuilt: bool) -> list[Condition]:
         """The gate. `rebuilt` says that a replay of the receipts gave the same report."""
+
+    def conclude(self, findings: Findings, /) -> Finding:
+        """Whether ECHO helps, by a test of the exam's main measure."""
+        return Finding.untested("its exam has no test of ECHO against a control")
 
     def describe(self, findings: Findings) -> View: ...
 

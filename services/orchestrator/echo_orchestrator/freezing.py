@@ -69,12 +69,16 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     require_empty(out)
     found, options = frozen_file.find(options.plan), frozen_file.spelt_out(options)
     prepared = prepare(source, options)
-    plan, science = prepared.plan, science_of(prepared)
-    kept, changes, said = None, tuple(prepared.changes), []
+    kept = None
     if found and statement.holds(found):
         kept = Signed(statement=found.statement, signature=found.signature)
-        changes = tuple(statement.differences(found.statement, science, source_sha256()))
-        said = list(statement.declarations(found.statement))
+        exam = exam_type(prepared.plan.exam)(prepared.plan)
+        prepared = replace(prepared, plan=exam.as_signed(kept.statement.science.plan))
+    plan, science = prepared.plan, science_of(prepared)
+    changes, said = tuple(prepared.changes), []
+    if kept:
+        changes = tuple(statement.differences(kept.statement, science, source_sha256()))
+        said = list(statement.declarations(kept.statement))
     elif found:
         changes = ("the frozen plan: its signature does not match it", *changes)
     return _write(

@@ -15,7 +15,7 @@ from echo_orchestrator import folder as files
 from echo_orchestrator.ledger.entries import now
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.plan import Plan, Science, Standing
-from echo_orchestrator.report.build import Report
+from echo_orchestrator.report.stored import Report
 
 
 class Start(Message):
@@ -149,4 +149,4 @@ def _outcome(run: files.Run) -> str:
         report = Report.load(run)
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return "no report: failed, or still running"
-    return f"{report.summary.status}, gate {'green' if report.green else 'red'}"
+    return f"{report.summary.status}, {report.outcome}"

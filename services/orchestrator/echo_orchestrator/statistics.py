@@ -53,6 +53,13 @@ def paired_p(first_only: int, second_only: int) -> float:
     return 1.0 if fewer == more else rounded(min(1, 2 * betainc(more, fewer + 1, 0.5)))
 
 
+def at_least_p(hits: int, n: int, chance: float) -> float:
+    """The exact binomial test: how likely `hits` or more of `n` are, at this chance each."""
+    from scipy.special import betainc
+
+    return rounded(betainc(hits, n - hits + 1, chance)) if hits else 1.0
+
+
 def detectable_share(n: int, *, against: float = 0) -> float | None:
     """The least share of items, in steps of 1/n, that must change for `paired_p` to have POWER.
 

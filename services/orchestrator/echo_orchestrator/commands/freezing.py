@@ -15,7 +15,7 @@ from echo_orchestrator.options import Options
 from echo_orchestrator.plan import DevRun, Plan, Statement
 from echo_orchestrator.plan_files import names_a_folder, read_plan
 from echo_orchestrator.provenance import source_sha256
-from echo_orchestrator.report.build import Report
+from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.text import counted
 
 

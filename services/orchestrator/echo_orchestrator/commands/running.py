@@ -23,8 +23,8 @@ from echo_orchestrator.freezing import (
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.report.build import Report
 from echo_orchestrator.report.render import print_report
+from echo_orchestrator.report.stored import Report
 
 RUNTIMES = ("local", "compose", "ray", "auto")
 LOG_WIDTH = 120
@@ -124,7 +124,7 @@ def _how_to_resume(this: files.Run, flags: str = "") -> str:
 def _show(this: files.Run) -> Report:
     report = Report.load(this)
     console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
-    print_report(console, report.summary, report.conditions, this.exam.describe(report.findings))
+    print_report(console, report, this.exam.describe(report.findings))
     say(f"\nReport: {(this.folder / files.REPORT_HTML).absolute()}")
     return report
 

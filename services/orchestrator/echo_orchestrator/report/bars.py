@@ -41,18 +41,19 @@ def stacked(
 
 def panels(
     names: Sequence[str],
-    measures: Mapping[str, Sequence[float]],
+    measures: Mapping[str, Sequence[float | None]],
     *,
     spell: Callable[[float], str] = "{:.1f}".format,
     colours: str | Sequence[str] = charts.BLUE,
 ) -> Figure:
-    """One panel for each measure, side by side."""
+    """One panel for each measure, side by side. None gets no bar, and says so."""
     figure = _figure(len(names))
     row = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for axes, (title, values) in zip(row, measures.items(), strict=True):
-        bars = axes.barh(range(len(names)), values, color=colours)
-        axes.bar_label(bars, list(map(spell, values)), padding=3)
-        axes.set(title=title, xticks=[], xlim=(0, 1.15 * max(values, default=0) or 1))
+        lengths = [value or 0 for value in values]
+        bars = axes.barh(range(len(names)), lengths, color=colours)
+        axes.bar_label(bars, ["no result" if v is None else spell(v) for v in values], padding=3)
+        axes.set(title=title, xticks=[], xlim=(0, 1.15 * max(lengths, default=0) or 1))
         _name_rows(axes, names)
     return figure
 

@@ -1,12 +1,10 @@
-"""A report as data, and the files that follow from it."""
+"""Builds a report from the receipts, and the files that follow from it."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-from pydantic_core import from_json
 
 from echo_core.digests import canonical, digest
 from echo_core.messages import Message
@@ -18,44 +16,9 @@ from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.journal import Journal
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.report.accounts import summarise
-from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.report.stored import Report
+from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.services import in_process
-
-
-@dataclass(frozen=True)
-class Report:
-    summary: Summary
-    findings: Message
-    conditions: Sequence[Condition]
-
-    @classmethod
-    def load(cls, run: Run) -> "Report":
-        fields = from_json((run.folder / files.REPORT_JSON).read_bytes())
-
-        def part(model: type[Message]) -> dict[str, Any]:
-            return {name: value for name, value in fields.items() if name in model.model_fields}
-
-        return cls(
-            Summary.model_validate(part(Summary)),
-            run.exam.findings_type.model_validate(part(run.exam.findings_type)),
-            [Condition.model_validate(condition) for condition in fields["conditions"]],
-        )
-
-    @property
-    def green(self) -> bool:
-        return all(condition.holds for condition in self.conditions)
-
-    @property
-    def gate(self) -> dict[str, bool]:
-        return {one.id: one.holds for one in self.conditions} | {"green": self.green}
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            **self.summary.model_dump(mode="json"),
-            **self.findings.model_dump(mode="json"),
-            "gate": self.gate,
-            "conditions": [condition.model_dump(mode="json") for condition in self.conditions],
-        }
 
 
 @dataclass(frozen=True)
@@ -72,8 +35,9 @@ class Build:
         return digest([self.summary.model_dump(mode="json"), self.findings.model_dump(mode="json")])
 
     def report(self, *, rebuilt: bool) -> Report:
-        conditions = self.run.exam.decide(self.findings, rebuilt=rebuilt)
-        return Report(self.summary, self.findings, conditions)
+        exam = self.run.exam
+        conditions = exam.decide(self.findings, rebuilt=rebuilt)
+        return Report(self.summary, self.findings, conditions, exam.conclude(self.findings))
 
     def files(
         self, report: Report, charts: Mapping[str, bytes]
@@ -82,12 +46,11 @@ class Build:
         from echo_orchestrator.report import render
 
         view = self.run.exam.describe(self.findings)
-        shown = (self.summary, report.conditions, view)
-        page = render.html(*shown, self.run.exam.cases(self.records), charts)
+        page = render.html(report, view, self.run.exam.cases(self.records), charts)
         yield files.RECORDS, files.as_lines(self.records)
         yield from ((name, [data]) for name, data in self.run.exam.exports(self.records))
         yield files.REPORT_JSON, [canonical(report.to_json())]
-        yield files.REPORT_MD, [render.markdown(*shown).encode()]
+        yield files.REPORT_MD, [render.markdown(report, view).encode()]
         yield files.REPORT_HTML, (chunk.encode() for chunk in page)
 
 

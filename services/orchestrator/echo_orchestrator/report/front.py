@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from echo_core.messages import format_usd
 from echo_orchestrator.plan import Standing
+from echo_orchestrator.report.finding import Effect
+from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Account, Condition, Summary
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, usd
-from echo_orchestrator.report.view import Table
+from echo_orchestrator.report.view import Table, Tone
 
 STANDINGS = {
     Standing.PREREGISTERED: "This run is preregistered: its plan and thresholds were fixed before "
@@ -19,11 +21,14 @@ STANDINGS = {
     Standing.PRACTICE: "This is a practice run, not the exam. The gate is shown, but it counts "
     "only for a preregistered run.",
 }
+NO_FINDING = "The release that made this report gave no finding. `echo-exam rescore` adds one."
 
 
 @dataclass(frozen=True)
 class Front:
-    green: bool
+    tone: Tone
+    """The banner's colour."""
+    finding: str
     verdict: str
     standing: str
     alerts: tuple[str, ...]
@@ -35,10 +40,12 @@ class Front:
     digests: dict[str, str]
 
 
-def front(summary: Summary, conditions: Sequence[Condition]) -> Front:
+def front(report: Report) -> Front:
+    summary = report.summary
     return Front(
-        green=all(condition.holds for condition in conditions),
-        verdict=_verdict(conditions),
+        tone=_tone(report),
+        finding=report.finding.text if report.finding else NO_FINDING,
+        verdict=_verdict(report.conditions),
         standing=STANDINGS[summary.standing],
         alerts=tuple(_alerts(summary)),
         notes=(
@@ -56,11 +63,26 @@ def front(summary: Summary, conditions: Sequence[Condition]) -> Front:
     )
 
 
+def tone_of(condition: Condition) -> Tone:
+    return "good" if condition.holds else "bad" if condition.decided else "plain"
+
+
+def _tone(report: Report) -> Tone:
+    effect = report.finding.effect if report.finding else Effect.UNCLEAR
+    if report.gate_state == "undecided":
+        return "plain"
+    if not report.green or effect is Effect.HURTS:
+        return "bad"
+    return "good" if effect is Effect.HELPS else "plain"
+
+
 def _verdict(conditions: Sequence[Condition]) -> str:
     if not conditions:
         return "This plan has no gate."
-    if failed := [condition.id for condition in conditions if not condition.holds]:
+    if failed := [one.id for one in conditions if one.decided and not one.holds]:
         return f"The gate is red: {listed(failed)} {'does' if len(failed) == 1 else 'do'} not hold."
+    if undecided := [one.id for one in conditions if not one.holds]:
+        return f"The gate is undecided: this run cannot settle {listed(undecided)}."
     return "The gate is green: every condition holds."
 
 

@@ -6,7 +6,7 @@ The audit renders a report again and compares bytes, so nothing here reads a clo
 import hashlib
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from itertools import islice
@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_json
 
-from echo_orchestrator.report.front import front
-from echo_orchestrator.report.summary import Condition, Summary
+from echo_orchestrator.report.front import front, tone_of
+from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.text import one_line
 from echo_orchestrator.report.view import PALETTES, Case, Table, View
 
@@ -24,20 +24,17 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
 BATCH_CASES = 48
+COLOURS = {"good": "green", "bad": "red", "plain": "default"}
 _MARKDOWN_SYNTAX = r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+=]"
 
 
-def markdown(summary: Summary, conditions: Sequence[Condition], view: View) -> str:
+def markdown(report: Report, view: View) -> str:
     """Charts are linked as `charts/<stem>.svg`."""
-    return _template("report.md.j2").render(_context(summary, conditions, view))
+    return _template("report.md.j2").render(_context(report, view))
 
 
 def html(
-    summary: Summary,
-    conditions: Sequence[Condition],
-    view: View,
-    cases: Iterable[Case],
-    charts: Mapping[str, bytes],
+    report: Report, view: View, cases: Iterable[Case], charts: Mapping[str, bytes]
 ) -> Iterator[str]:
     """The page in chunks. `charts` holds SVG files by their stems."""
     style, script = _source("report.css"), _source("report.js")
@@ -46,7 +43,7 @@ def html(
         f"style-src {_allow(style)}; script-src {_allow(script)}"
     )
     return _template("report.html.j2").generate(
-        _context(summary, conditions, view),
+        _context(report, view),
         policy=policy,
         style=style,
         script=script,
@@ -56,18 +53,17 @@ def html(
     )
 
 
-def print_report(
-    console: "Console", summary: Summary, conditions: Sequence[Condition], view: View
-) -> None:
+def print_report(console: "Console", report: Report, view: View) -> None:
     from rich.text import Text
 
     def say(text: str, style: str = "") -> None:
         console.print(Text(one_line(text), style))
 
-    page = front(summary, conditions)
+    page = front(report)
     console.print()
-    say(summary.title, "bold")
-    say(page.verdict, "bold green" if page.green else "bold red")
+    say(report.summary.title, "bold")
+    for line in (page.finding, page.verdict):
+        say(line, f"bold {COLOURS[page.tone]}")
     say(page.standing)
     for alert in page.alerts:
         say(alert, "yellow")
@@ -77,9 +73,8 @@ def print_report(
         console.print()
         console.print(*_terminal_table(view.tables[0]))
     console.print()
-    for condition in conditions:
-        state, colour = ("holds", "green") if condition.holds else ("does not hold", "red")
-        say(f"{condition.id} {state}: {condition.text}", colour)
+    for condition in report.conditions:
+        say(f"{condition.id} {condition.state}: {condition.text}", COLOURS[tone_of(condition)])
         say(condition.detail, "dim")
     console.print()
     for line in (*page.notes, page.cost):
@@ -124,12 +119,13 @@ def _grouped(table: Table) -> Iterator[tuple[bool, tuple[str, ...]]]:
         previous = row
 
 
-def _context(summary: Summary, conditions: Sequence[Condition], view: View) -> dict[str, Any]:
+def _context(report: Report, view: View) -> dict[str, Any]:
     return {
-        "summary": summary,
-        "conditions": conditions,
+        "summary": report.summary,
+        "conditions": report.conditions,
+        "tone_of": tone_of,
         "view": view,
-        "page": front(summary, conditions),
+        "page": front(report),
         "links": [
             (label, url) for label, url in view.links if re.fullmatch(r"https?://[^\s<>]+", url)
         ],

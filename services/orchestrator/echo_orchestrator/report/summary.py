@@ -1,5 +1,6 @@
 """The part of `report.json` that every exam shares."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -17,6 +18,18 @@ class Condition(Message):
     holds: bool
     detail: str
     """What was found."""
+    decided: bool = Field(default=True, exclude_if=lambda value: value)
+    """False where no outcome of this run could have made it hold."""
+
+    @property
+    def state(self) -> str:
+        return "holds" if self.holds else "does not hold" if self.decided else "is undecided"
+
+
+def gate_state(conditions: Sequence[Condition]) -> Literal["green", "red", "undecided"]:
+    if any(condition.decided and not condition.holds for condition in conditions):
+        return "red"
+    return "green" if conditions and all(one.holds for one in conditions) else "undecided"
 
 
 def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:

@@ -11,7 +11,7 @@ from echo_core.errors import EchoError
 from echo_core.launcher import load
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.folder import Run
-from echo_orchestrator.report.build import Report
+from echo_orchestrator.report.stored import Report
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ def draw(findings: Findings) -> dict[str, Figure]:
     results = findings.results
     labels = bars.labels([(result.model, result.arm) for result in results])
     counts = [(r.correct, r.incorrect, r.not_attempted, r.errors) for r in results]
-    scores = {f"Score, pass@{findings.attempts}": [result.score or 0 for result in results]}
+    scores = {f"Score, pass@{findings.attempts}": [result.score for result in results]}
     with charts.style():
         return {
             "scores": bars.panels(

@@ -14,6 +14,7 @@ from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Record, Task
 from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
@@ -82,6 +83,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
 
     def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
         return findings.decide(self.plan, found, rebuilt=rebuilt)
+
+    def conclude(self, found: Findings, /) -> Finding:
+        return findings.conclude(self.plan, found)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

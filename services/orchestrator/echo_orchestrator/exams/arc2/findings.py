@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from math import ceil
 
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Played, Record, Task
+from echo_orchestrator.report import cut_offs, finding
+from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import percent, short_names
+from echo_orchestrator.report.text import counted, percent, short_names
 from echo_orchestrator.statistics import Estimate
+
+HIGHER = "higher"
 
 
 class Result(Message):
@@ -35,6 +38,10 @@ class Result(Message):
     calls: int
     cost_usd: Usd
 
+    @property
+    def replies(self) -> int:
+        return self.calls
+
 
 class Verification(Message):
     """Over all runs of Pxk+ECHO without an error."""
@@ -47,6 +54,16 @@ class Verification(Message):
     right: int
     """Verified, and right on every test input."""
     precision: Estimate | None
+
+
+class AtWorst(Message):
+    """On every task that was played, where ECHO's error solves nothing and Pxk's solves all."""
+
+    n: int
+    lead: float
+    """In tasks."""
+    better: int
+    worse: int
 
 
 class Comparison(Message):
@@ -65,6 +82,7 @@ class Comparison(Message):
     whole_lost: int
     whole_p_value: float
     """McNemar's exact test on tasks solved whole."""
+    at_worst: AtWorst | None = None
 
 
 class Findings(Message):
@@ -123,9 +141,13 @@ def _result(
 ) -> Result:
     outcomes = [one.outcome for one in played]
     attempts = [attempt for one in played for attempt in one.attempts]
-    nothing_ran = all(attempt.error for attempt in attempts)
+    events = [step.event for attempt in attempts for step in attempt.steps]
+    no_score = all(attempt.error for attempt in attempts) or (
+        cut_offs.mostly(events.count("cut_off"), len(events))
+        and not any(any(one.solved) for one in played)
+    )
     score, outputs_score, tasks_score = (
-        None if nothing_ran else statistics.rounded(float(share))
+        None if no_score else statistics.rounded(float(share))
         for share in aggregates((one.solved for one in played), tasks=tasks, outputs=outputs)
     )
     return Result(
@@ -140,8 +162,8 @@ def _result(
         incorrect=outcomes.count("wrong") + outcomes.count("partly solved"),
         not_attempted=outcomes.count("nothing submitted"),
         errors=outcomes.count("error"),
-        truncated=sum(step.event == "cut_off" for attempt in attempts for step in attempt.steps),
-        calls=sum(len(attempt.steps) for attempt in attempts),
+        truncated=events.count("cut_off"),
+        calls=len(events),
         cost_usd=sum((attempt.cost_usd for attempt in attempts), Decimal(0)),
     )
 
@@ -183,18 +205,62 @@ def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) 
         whole_gained=gained,
         whole_lost=lost,
         whole_p_value=statistics.paired_p(lost, gained),
+        at_worst=_at_worst(played),
+    )
+
+
+def _at_worst(played: Sequence[tuple[Played, Played]]) -> AtWorst:
+    leads = [
+        (0 if echo.outcome == "error" else _share(echo.solved))
+        - (1 if plain.outcome == "error" else _share(plain.solved))
+        for plain, echo in played
+    ]
+    return AtWorst(
+        n=len(leads),
+        lead=statistics.rounded(float(sum(leads))),
+        better=sum(lead > 0 for lead in leads),
+        worse=sum(lead < 0 for lead in leads),
     )
 
 
 def verdict(found: Comparison) -> str:
     if found.with_echo == found.without:
         return "a tie"
-    return "higher" if found.with_echo > found.without else "lower"
+    if found.with_echo < found.without:
+        return "lower"
+    worst = found.at_worst
+    # A task with no record may have been stopped half-way, so it counts as lost too.
+    if worst and worst.lead <= found.n + found.left_out - worst.n:
+        return f"not higher with {counted(found.left_out, 'dropped task')} counted against ECHO"
+    return HIGHER
+
+
+def conclude(plan: ArcPlan, findings: Findings) -> Finding:
+    compared = {c.model: c for c in findings.comparisons if c.n}
+    effects = {model.spec: _effect(compared.get(model.spec)) for model in plan.models}
+    if not (found := [compared[spec] for spec in effects if spec in compared]):
+        return Finding.untested("no task has a result in both Pxk and Pxk+ECHO")
+    balance = (
+        f"with it the score rose on {sum(c.better for c in found):,} of "
+        f"{counted(sum(c.n for c in found), 'task')}, and fell on {sum(c.worse for c in found):,}"
+    )
+    if left_out := sum(c.left_out for c in found):
+        balance += f", with {left_out:,} more left out"
+    return Finding.overall(effects, plan.thresholds.min_model_share, balance)
+
+
+def _effect(found: Comparison | None) -> Effect:
+    if not found or not (worst := found.at_worst):
+        return Effect.UNCLEAR
+    seen = finding.paired(found.better, found.worse)
+    # Many small gains beside a few whole losses are no rise in the score.
+    survives = finding.paired(worst.better, worst.worse) if worst.lead > 0 else Effect.UNCLEAR
+    return finding.confirmed(seen, survives)
 
 
 def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
     tolerated = Fraction(str(plan.thresholds.max_error_share)) * findings.tasks
-    needed = ceil(Fraction(str(plan.thresholds.min_model_share)) * len(plan.models))
+    needed = finding.models_needed(plan.thresholds.min_model_share, len(plan.models))
     compared = {comparison.model: comparison for comparison in findings.comparisons}
     ahead, said = 0, []
     for spec, label in short_names(model.spec for model in plan.models).items():
@@ -204,7 +270,7 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         elif found.left_out > tolerated:
             said.append(f"{label}: {found.left_out} of {findings.tasks} tasks left out")
         else:
-            ahead += verdict(found) == "higher"
+            ahead += verdict(found) == HIGHER
             change = f"{percent(found.without)} → {percent(found.with_echo)}"
             said.append(f"{label}: {change}, {verdict(found)}")
     return [
@@ -213,6 +279,7 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
             text=f"Pxk+ECHO scores above Pxk in at least {needed} of {len(plan.models)} models.",
             holds=ahead >= needed,
             detail="; ".join(said) + ".",
+            decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
         ),
         rebuilt_condition("A2", rebuilt=rebuilt),
     ]

@@ -8,6 +8,7 @@ from echo_orchestrator.exams.arc2.findings import Findings, verdict
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
 from echo_orchestrator.exams.arc2.verifying import differing, shape
+from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
 from echo_orchestrator.report.view import (
     Block,
@@ -42,8 +43,9 @@ def describe(plan: ArcPlan, findings: Findings) -> View:
     names = short_names(result.model for result in findings.results)
     confined = confinement("Programs", findings.sandbox_layers)
     source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
+    arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
     return View(
-        headline=_headline(findings, names),
+        headline=cut_offs.warning(arms, "`max_tokens` in the plan") + _headline(findings, names),
         tables=filled(_tables(findings, names)),
         charts=CHARTS,
         caveats=(*plan.notes, *CAVEATS, *confined),
@@ -58,7 +60,7 @@ def _headline(findings: Findings, names: dict[str, str]) -> str:
         if c.n
     ]
     if not said:
-        return "No task has a result in both Pxk and Pxk+ECHO, so there is no finding."
+        return "No task has a result in both Pxk and Pxk+ECHO."
     return f"With ECHO and the same budget of calls, at pass@{findings.attempts}: {listed(said)}."
 
 
@@ -76,7 +78,8 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         rows=tuple(
             (
                 *(names[r.model], r.arm.value, str(r.n)),
-                *map(percent, (r.score, r.outputs_score, r.tasks_score)),
+                cut_offs.cell(r, r.score, percent(r.score)),
+                *map(percent, (r.outputs_score, r.tasks_score)),
                 *map(str, (r.not_attempted, r.errors, r.truncated)),
                 *(f"{r.calls / r.n:.1f}", f"{r.cost_usd / r.n:.4f}"),
             )

@@ -15,8 +15,8 @@ from echo_orchestrator.report import bars, charts
 def draw(plan: GamesPlan, findings: Findings) -> dict[str, Figure]:
     cards = findings.scorecard
     measures = {
-        "Levels": [card.levels / len(plan.seeds) for card in cards],
-        "Score": [card.score or 0 for card in cards],
+        "Levels": [None if c.score is None else c.levels / len(plan.seeds) for c in cards],
+        "Score": [card.score for card in cards],
     }
     colours = [charts.BLUE if card.arm in ("echo", "cortex") else charts.GREY for card in cards]
     with charts.style():

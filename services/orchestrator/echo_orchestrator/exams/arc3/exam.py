@@ -11,12 +11,13 @@ from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, play, view
+from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, gate, play, view
 from echo_orchestrator.exams.arc3.findings import Findings
 from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
 from echo_orchestrator.exams.arc3.records import Item, Record
 from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.text import counted
 from echo_orchestrator.report.view import Case, View
@@ -119,7 +120,10 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         return findings.find(self.plan, items, records)
 
     def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return findings.decide(self.plan, found, rebuilt=rebuilt)
+        return gate.decide(self.plan, found, rebuilt=rebuilt)
+
+    def conclude(self, found: Findings, /) -> Finding:
+        return gate.conclude(self.plan, found)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

@@ -1,16 +1,16 @@
-"""Levels and scores by game and by arm, the paired comparisons, and the gate."""
+"""Levels and scores by game and by arm, and the paired comparisons."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import fsum
 
+from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record
-from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import counted, short_names
+from echo_orchestrator.report import cut_offs
 
 PAIRS = (
     *(("echo", other) for other in ("random", "echo-v2")),
@@ -33,10 +33,16 @@ class Totals(Message):
     levels: int
     actions: int
     score: float | None
-    """The official one, 0 to 100. None where every episode is an error."""
+    """The official one, 0 to 100. None where errors or cut-off replies left none."""
     calls: int
     tokens: int
     cost_usd: Usd
+    truncated: int = 0
+    """Replies that the token limit cut off."""
+
+    @property
+    def replies(self) -> int:
+        return self.calls
 
 
 class Result(Totals):
@@ -49,8 +55,6 @@ class Card(Totals):
 
     levels_by_seed: tuple[int, ...]
     won: int
-    destroyed: int
-    """Slots of its memory that were erased."""
     slowest_first_level: int | None
     """Actions. None unless every episode completed a level."""
     level_ends: tuple[int, ...]
@@ -62,7 +66,8 @@ class Card(Totals):
 
 
 class Comparison(Message):
-    """Two arms on the `n` games and seeds where neither has an error."""
+    """Two arms on the `n` games and seeds where neither has an error, each pair of episodes at
+    the same number of actions."""
 
     model: str | None
     arm: str
@@ -123,16 +128,22 @@ def _levels(episodes: Sequence[Episode]) -> int:
     return sum(len(episode.level_ends) for episode in episodes)
 
 
+def has_score(episodes: Sequence[Episode]) -> bool:
+    cut = cut_offs.mostly(sum(e.truncated for e in episodes), sum(len(e.turns) for e in episodes))
+    return not all(episode.error for episode in episodes) and (_levels(episodes) > 0 or not cut)
+
+
 def _totals(player: Player, episodes: Sequence[Episode], planned: int) -> Totals:
     errors = sum(bool(episode.error) for episode in episodes)
     return Totals(
+        truncated=sum(episode.truncated for episode in episodes),
         model=player[0],
         arm=player[1],
         n=len(episodes),
         errors=errors,
         levels=_levels(episodes),
         actions=sum(len(episode.actions) for episode in episodes),
-        score=None if errors == len(episodes) else _mean_score(episodes, planned),
+        score=_mean_score(episodes, planned) if has_score(episodes) else None,
         calls=sum(len(episode.turns) for episode in episodes),
         tokens=sum(episode.tokens for episode in episodes),
         cost_usd=sum((episode.cost_usd for episode in episodes), Decimal(0)),
@@ -154,7 +165,6 @@ def _card(plan: GamesPlan, player: Player, played: Episodes, planned: int) -> Ca
             _levels([e for item, e in played.items() if item.seed == seed]) for seed in plan.seeds
         ),
         won=sum(episode.ending == "won" for episode in episodes),
-        destroyed=sum(episode.memory.get("destroyed", 0) for episode in episodes),
         slowest_first_level=max(firsts) if len(firsts) == planned else None,
         level_ends=tuple(sorted(end for episode in episodes for end in episode.level_ends)),
         mean_changes=tuple(statistics.rounded(sum(part) / len(part)) for part in stretches),
@@ -177,11 +187,12 @@ def _compare(
     model: str | None, arm: str, other: str, ours: Episodes, theirs: Episodes, planned: int
 ) -> Comparison:
     items = [i for i in ours if i in theirs and not (ours[i].error or theirs[i].error)]
+    common = {item: min(_allowed(ours[item]), _allowed(theirs[item])) for item in items}
+    first, second = ([own[i].until(common[i]) for i in items] for own in (ours, theirs))
     lead: dict[str, int] = defaultdict(int)
-    for item in items:
-        lead[item.game.id] += len(ours[item].level_ends) - len(theirs[item].level_ends)
+    for item, one, another in zip(items, first, second, strict=True):
+        lead[item.game.id] += len(one.level_ends) - len(another.level_ends)
     better, worse = sum(n > 0 for n in lead.values()), sum(n < 0 for n in lead.values())
-    first, second = [ours[item] for item in items], [theirs[item] for item in items]
     return Comparison(
         model=model,
         arm=arm,
@@ -196,52 +207,6 @@ def _compare(
     )
 
 
-def decide(plan: GamesPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-    destroyed = sum(card.destroyed for card in findings.scorecard)
-    kept = Condition(
-        id="G3",
-        text="No slot of ECHO's memory is erased.",
-        holds=not destroyed,
-        detail=f"{counted(destroyed, 'slot')} erased.",
-    )
-    wanted = [_ahead(plan, findings), _quick(plan, findings)]
-    return [*filter(None, wanted), kept, rebuilt_condition("G4", rebuilt=rebuilt)]
-
-
-def _ahead(plan: GamesPlan, findings: Findings) -> Condition | None:
-    if not plan.thresholds.beats:
-        return None
-    chosen = {*plan.explorers, *plan.model_arms}
-    due = [pair for pair in plan.thresholds.beats if chosen >= set(pair)]
-    found = [c for c in findings.comparisons if (c.arm, c.other) in due]
-    names = short_names(c.model for c in found if c.model)
-    said = [
-        f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
-        f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"
-        + (f", {c.left_out} left out" if c.left_out else "")
-        for c in found
-    ]
-    whole = bool(due) and {(c.arm, c.other) for c in found} == set(due)
-    return Condition(
-        id="G1",
-        text="In each of the plan's pairs of arms, the first scores higher, with no fewer levels "
-        "and no episode left out.",
-        holds=whole
-        and all(
-            not c.left_out and c.levels[0] >= c.levels[1] and c.score[0] > c.score[1] for c in found
-        ),
-        detail="; ".join(said) + "." if said else "No such pair was played.",
-    )
-
-
-def _quick(plan: GamesPlan, findings: Findings) -> Condition | None:
-    if not (limit := plan.thresholds.first_level_actions):
-        return None
-    counts = [s.slowest_first_level for s in findings.scorecard if s.arm == "cortex"]
-    said = [f"It took {counted(n, 'action')}." if n else "It completed none." for n in counts]
-    return Condition(
-        id="G2",
-        text=f"cortex completes the first level in fewer than {limit} actions.",
-        holds=bool(counts) and all(count and count < limit for count in counts),
-        detail=" ".join(said) or "It did not play.",
-    )
+def _allowed(episode: Episode) -> int:
+    """The actions that it had before a quota stopped it."""
+    return MAX_ACTIONS if episode.ending in ("won", "actions") else len(episode.actions)

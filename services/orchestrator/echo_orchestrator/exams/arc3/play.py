@@ -1,7 +1,7 @@
 """One game and seed: each arm's episode, and then its score."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from pydantic import TypeAdapter
 
@@ -58,18 +58,27 @@ async def _explore(plan: GamesPlan, arm: Explorer, item: Item, context: Context)
 
 
 async def judge(plays: Sequence[Record], services: Services) -> list[Record]:
-    cases = [_case(record.item, episode) for record in plays for episode in record.arms.values()]
+    cases = [
+        _case(record.item, episode.level_ends[: level + 1])
+        for record in plays
+        for episode in record.arms.values()
+        for level in range(len(episode.level_ends))
+    ]
     scores = map(statistics.rounded, await services[GraderClient].score_levels(cases))
 
-    def scored(record: Record) -> Record:
-        arms = {arm: e.model_copy(update={"score": next(scores)}) for arm, e in record.arms.items()}
-        return record.model_copy(update={"arms": arms})
+    def scored(episode: Episode) -> Episode:
+        so_far = tuple(islice(scores, len(episode.level_ends)))
+        score = so_far[-1] if so_far else 0.0
+        return episode.model_copy(update={"score": score, "level_scores": so_far})
 
-    return list(map(scored, plays))
+    return [
+        record.model_copy(update={"arms": {arm: scored(e) for arm, e in record.arms.items()}})
+        for record in plays
+    ]
 
 
-def _case(item: Item, episode: Episode) -> LevelCase:
+def _case(item: Item, level_ends: Sequence[int]) -> LevelCase:
     """As in the SDK, a level that the metadata gives no baseline for earns nothing."""
     baselines = item.game.baseline_actions
-    actions = tuple(end - start for start, end in pairwise((0, *episode.level_ends)))
+    actions = tuple(end - start for start, end in pairwise((0, *level_ends)))
     return LevelCase(baseline_actions=baselines, actions=actions[: len(baselines)])

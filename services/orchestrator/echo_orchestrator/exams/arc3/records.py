@@ -65,6 +65,20 @@ class Episode(Message):
     """Those of the sandbox around its programs."""
     score: float | None = None
     """The official one, 0 to 100. None until the grader has seen it."""
+    level_scores: tuple[float, ...] = ()
+    """What the score was after each level."""
+
+    @property
+    def truncated(self) -> int:
+        return sum(turn.status == "cut_off" for turn in self.turns)
+
+    def until(self, actions: int) -> "Episode":
+        """Its levels and score as they stood after that many actions."""
+        ends = tuple(end for end in self.level_ends if end <= actions)
+        if ends == self.level_ends:
+            return self
+        score = max(self.level_scores[: len(ends)], default=0)
+        return self.model_copy(update={"level_ends": ends, "score": score})
 
 
 class Record(Message):

@@ -7,9 +7,10 @@ from pydantic_core import to_json
 from echo_core.games import SIDE, Shot
 from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.arc3.films import film_name
-from echo_orchestrator.exams.arc3.findings import Findings, Totals
+from echo_orchestrator.exams.arc3.findings import Findings, Totals, has_score
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Record
+from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, short_names
 from echo_orchestrator.report.view import (
     Block,
@@ -42,9 +43,12 @@ ENDINGS = {
 
 def describe(plan: GamesPlan, findings: Findings) -> View:
     confined = confinement("Mini-programs", findings.sandbox_layers)
+    names = short_names(card.model for card in findings.scorecard if card.model)
+    arms = ((f"{names[c.model]}'s {c.arm}", c) for c in findings.scorecard if c.model)
     return View(
-        headline=_headline(plan, findings),
-        tables=filled(_tables(plan, findings)),
+        headline=cut_offs.warning(arms, "`max_output_tokens` under [quotas] in the plan")
+        + _headline(plan, findings),
+        tables=filled(_tables(plan, findings, names)),
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
         caveats=(*plan.notes, *CAVEATS, *confined),
     )
@@ -52,23 +56,26 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
 
 def _headline(plan: GamesPlan, findings: Findings) -> str:
     shown = [card for card in findings.scorecard if "-no-" not in card.arm] or findings.scorecard
-    said = [f"{card.arm} {card.levels / len(plan.seeds):.1f}" for card in shown]
+    said = [f"{c.arm} {c.levels / len(plan.seeds):.1f}" for c in shown if c.score is not None]
     return (
-        f"Of {counted(findings.levels, 'level')} in {counted(findings.games, 'game')}, with "
+        f"Of {counted(findings.levels, 'level')} in {counted(findings.games, 'game')}, with up to "
         f"{counted(findings.max_actions, 'action')} a game, the arms completed, as a mean over "
         f"{counted(len(plan.seeds), 'seed')}: {listed(said) or 'nothing yet'}."
     )
 
 
-def _tables(plan: GamesPlan, findings: Findings) -> Iterator[Table]:
-    names = short_names(card.model for card in findings.scorecard if card.model)
-
+def _tables(plan: GamesPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
     def who(model: str | None) -> str:
         return names[model] if model else "no model"
 
     def figures(row: Totals) -> tuple[str, ...]:
         score = UNDEFINED if row.score is None else f"{row.score:.2f}"
-        return str(row.levels), score, f"{row.actions:,}", str(row.errors)
+        return (
+            str(row.levels),
+            cut_offs.cell(row, row.score, score),
+            f"{row.actions:,}",
+            str(row.errors),
+        )
 
     yield Table(
         title="Scorecard",
@@ -90,7 +97,8 @@ def _tables(plan: GamesPlan, findings: Findings) -> Iterator[Table]:
     )
     yield Table(
         title="Paired by game and seed",
-        note="Where neither arm has an error. Better and Worse count games, by their levels over "
+        note="Where neither arm has an error, and only up to the action at which a quota stopped "
+        "one of the two. Better and Worse count games, by their levels over "
         "all seeds, and p is the exact sign test on those.",
         columns=("Model", "Arms", "Pairs", "Left out", "Levels", "Score", "Better", "Worse", "p"),
         rows=tuple(
@@ -203,7 +211,7 @@ def rows(record: Record) -> Iterator[Row]:
             "error": episode.error,
             "levels": len(episode.level_ends),
             "actions": len(episode.actions),
-            "score": None if episode.error else episode.score,
+            "score": episode.score if has_score([episode]) else None,
             "calls": len(episode.turns),
             "cost_usd": float(episode.cost_usd),
         }

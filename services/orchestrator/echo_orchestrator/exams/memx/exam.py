@@ -11,13 +11,14 @@ from echo_core.errors import InputError
 from echo_core.memx import Arm, Families, MemxClient
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Exam, Prepared, Row
-from echo_orchestrator.exams.memx import findings, play, view
+from echo_orchestrator.exams.memx import findings, gate, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan
 from echo_orchestrator.exams.memx.play import Memories, Record
 from echo_orchestrator.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
@@ -90,7 +91,10 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
         return findings.find(self.plan, items, records)
 
     def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return findings.decide(found)
+        return gate.decide(self.plan, found)
+
+    def conclude(self, found: Findings, /) -> Finding:
+        return gate.conclude(found)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

@@ -10,7 +10,6 @@ from echo_core.messages import Message
 from echo_orchestrator.exams.memx.plan import Claim, Item, MemxPlan, Prediction
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.exams.memx.signed_ranks import holm, wilcoxon_p
-from echo_orchestrator.report.summary import Condition as GateCondition
 from echo_orchestrator.statistics import rounded
 
 HIT_FLOOR = 0.15
@@ -60,6 +59,23 @@ class Aside(Message):
     detail: str
 
 
+class Shift(Message):
+    """Means for each macro-seed, and the exact two-sided Wilcoxon test of their difference."""
+
+    empty_mean: float
+    subject_mean: float
+    p_value: float
+
+
+class Contrast(Message):
+    """The first prediction's memory against none, on all families."""
+
+    subject: Arm
+    condition: Condition
+    harm: Shift
+    successes: Shift
+
+
 class Filmed(Message):
     family: str
     seed: int
@@ -77,6 +93,7 @@ class Findings(Message):
     memories: dict[str, str]
     libraries: dict[str, str]
     films: tuple[Filmed, ...]
+    contrast: Contrast | None = None
 
 
 class Sums:
@@ -136,7 +153,27 @@ def find(plan: MemxPlan, items: Sequence[Item], records: Sequence[Record]) -> Fi
             for arm, counts in record.arms.items()
             if counts.film
         ),
+        contrast=_contrast(plan.predictions[0], sums),
     )
+
+
+def _contrast(first: Prediction, sums: Sums) -> Contrast | None:
+    condition = first.claims[0].condition
+
+    def shift(measure: str) -> Shift | None:
+        ours, theirs = (sums.of(arm, measure, condition) for arm in (first.subject, Arm.EMPTY))
+        if not (ours and theirs):
+            return None
+        leads = [one - other for one, other in zip(ours, theirs, strict=True)]
+        p_value = 2 * min(wilcoxon_p(leads), wilcoxon_p([-lead for lead in leads]), Fraction(1, 2))
+        return Shift(
+            empty_mean=_mean(theirs), subject_mean=_mean(ours), p_value=rounded(float(p_value))
+        )
+
+    harm, successes = shift("harm"), shift("successes")
+    if not (harm and successes):
+        return None
+    return Contrast(subject=first.subject, condition=condition, harm=harm, successes=successes)
 
 
 def _results(records: Sequence[Record]) -> Iterator[Result]:
@@ -248,22 +285,3 @@ def _asides(sums: Sums, hit_rate: float | None) -> Iterator[Aside]:
             holds=hit_rate >= HIT_FLOOR,
             detail=f"{hit_rate:.1%} under A1.",
         )
-
-
-def decide(findings: Findings) -> list[GateCondition]:
-    def detail(verdict: Verdict) -> str:
-        if verdict.missing:
-            return f"It cannot be decided: {verdict.missing}."
-        failed = [f"{c.what} against {c.against}" for c in verdict.checks if not c.holds]
-        held = f"{len(verdict.checks) - len(failed)} of {len(verdict.checks)} checks hold."
-        return f"{held} Not: {'; '.join(dict.fromkeys(failed))}." if failed else held
-
-    return [
-        GateCondition(
-            id=verdict.id,
-            text=verdict.text,
-            holds=not verdict.missing and all(check.holds for check in verdict.checks),
-            detail=detail(verdict),
-        )
-        for verdict in findings.predictions
-    ]

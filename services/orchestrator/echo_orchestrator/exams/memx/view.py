@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from echo_core.memx import Arm
 from echo_orchestrator.exams.memx.findings import Check, Findings, Result
+from echo_orchestrator.exams.memx.gate import too_few_seeds
 from echo_orchestrator.exams.memx.plan import MemxPlan
 from echo_orchestrator.exams.memx.play import Record
 from echo_orchestrator.report.text import UNDEFINED
@@ -19,10 +20,6 @@ CAVEATS = (
     "The empty arm learns by walking into things, so it dies in most worlds that have a hazard. "
     "That flatters every ratio against it.",
     "No language model takes part. Nothing is claimed outside these families.",
-)
-FEW_SEEDS = (
-    "With three macro-seeds no p can fall below 1/8, so predictions that need a test cannot hold "
-    "on the development split."
 )
 
 
@@ -75,7 +72,7 @@ def _headline(plan: MemxPlan, findings: Findings) -> str:
             )
             worlds = _mean(findings, same, "n").removesuffix(".0")
     headline = f"Of {worlds} worlds a macro-seed, {'; '.join(said)}." if said else "See the tables."
-    return f"{headline} {FEW_SEEDS}" if plan.stage.macro_seeds == 3 else headline
+    return " ".join(filter(None, (headline, too_few_seeds(plan))))
 
 
 def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from echo_core.firewall import FirewallClient, Sources
 from echo_core.grader import GraderClient
@@ -14,11 +15,13 @@ from echo_orchestrator.exams.qa import (
     findings,
     gate,
     judge,
+    own,
     play,
     prepare,
     recorded,
     table,
     view,
+    worth,
 )
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import Arm, QaPlan
@@ -26,6 +29,7 @@ from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
@@ -53,6 +57,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)
 
+    def as_signed(self, signed: Mapping[str, Any]) -> QaPlan:
+        return own.with_signed_conditions(self.plan, signed)
+
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         return await recorded.with_searches(self.plan, items, self.plan, items, past)
 
@@ -69,7 +76,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return {
             f"questions of the bank `{bank.name}`": sum(item.bank == bank.name for item in items)
             for bank in self.plan.banks
-            if bank.role == "gate" and gate.treatment(bank)
+            if bank.role == "gate" and bank.treatment
         }
 
     def players(self) -> Sequence[Model]:
@@ -97,6 +104,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def decide(self, findings: Findings, *, rebuilt: bool) -> list[Condition]:
         return gate.decide(self.plan, findings, rebuilt=rebuilt)
+
+    def conclude(self, findings: Findings, /) -> Finding:
+        return worth.conclude(self.plan, findings)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

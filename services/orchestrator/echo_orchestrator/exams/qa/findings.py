@@ -65,6 +65,10 @@ class Result(Message):
     precision: Estimate | None
     f_score: Estimate | None
 
+    @property
+    def replies(self) -> int:
+        return self.n
+
 
 class ArmEffort(Message):
     """Totals over `n` questions. Arms share calls, so rows do not add up to the run's cost."""

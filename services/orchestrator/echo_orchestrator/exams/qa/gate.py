@@ -1,11 +1,12 @@
 """Contract D, decided on whole numbers and fractions, never on rounded figures."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
-from math import ceil
 
-from echo_orchestrator.exams.qa.findings import Comparison, Findings, Tally
-from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
+from echo_orchestrator.exams.qa.findings import Findings, Tally
+from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
+from echo_orchestrator.report.finding import Effect, models_needed
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
 from echo_orchestrator.report.text import counted, percent, short_names
 
@@ -21,34 +22,9 @@ def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition
         _by_model(plan, findings, "D2", "Precision is no lower with ECHO", _as_precise),
         _only_removes(plan, findings),
         rebuilt_condition("D4", rebuilt=rebuilt),
+        _helps(plan, findings),
     )
     return [condition for condition in conditions if condition.id in plan.thresholds.conditions]
-
-
-def treatment(bank: Bank) -> Arm | None:
-    """The ECHO arm that a bank is judged on: M+R+ECHO where it can be, or else M+ECHO."""
-    return next((arm for arm, base in SCREENS.items() if {arm, base} <= set(bank.arms)), None)
-
-
-def deciding(plan: QaPlan, findings: Findings) -> list[Comparison]:
-    """The comparisons that D1 and D2 rest on."""
-    specs = {model.spec for model in plan.models}
-    arms = {bank.name: treatment(bank) for bank in plan.banks if bank.role == "gate"}
-    return [c for c in findings.comparisons if c.model in specs and c.arm == arms.get(c.bank)]
-
-
-def pool(comparisons: Sequence[Comparison]) -> tuple[Tally, Tally]:
-    """The replies without ECHO and with it, added up."""
-    return _total(c.before for c in comparisons), _total(c.after for c in comparisons)
-
-
-def _total(tallies: Iterable[Tally]) -> Tally:
-    correct = incorrect = not_attempted = 0
-    for tally in tallies:
-        correct += tally.correct
-        incorrect += tally.incorrect
-        not_attempted += tally.not_attempted
-    return Tally(correct=correct, incorrect=incorrect, not_attempted=not_attempted)
 
 
 def _fewer_incorrect(before: Tally, after: Tally) -> tuple[bool, str]:
@@ -70,12 +46,12 @@ def _as_written(share: float) -> Fraction:
 
 def _by_model(plan: QaPlan, findings: Findings, name: str, claim: str, rule: Rule) -> Condition:
     names = short_names(model.spec for model in plan.models)
-    needed = max(1, ceil(_as_written(plan.thresholds.min_model_share) * len(names)))
+    needed = models_needed(plan.thresholds.min_model_share, len(names))
     text = f"{claim} than without it, in at least {needed} of {counted(len(names), 'model')}."
     banks = [bank for bank in plan.banks if bank.role == "gate"]
-    if not any(map(treatment, banks)):
+    if not _has_pair(plan):
         why = NO_ECHO if banks else "No bank that decides the gate was run."
-        return Condition(id=name, text=text, holds=False, detail=why)
+        return Condition(id=name, text=text, holds=False, detail=why, decided=False)
 
     planned = sum(findings.questions[bank.name] for bank in banks)
     tolerated = _as_written(plan.thresholds.max_error_share)
@@ -107,9 +83,10 @@ def _only_removes(plan: QaPlan, findings: Findings) -> Condition:
     ]
     pairs = sum(n for n, _ in screened)
     violations = sum(screening.violations for _, screening in screened)
+    screens = any(bank.treatment for bank in plan.banks)
     if pairs or violations:
         detail = f"{counted(violations, 'violation')} in {counted(pairs, 'pair')} of replies."
-    elif any(map(treatment, plan.banks)):
+    elif screens:
         detail = "No question has a graded reply in both arms, so there is nothing to compare."
     else:
         detail = NO_ECHO
@@ -118,4 +95,20 @@ def _only_removes(plan: QaPlan, findings: Findings) -> Condition:
         text="Every answer that is correct with ECHO is correct without it, on every bank.",
         holds=pairs > 0 and not violations,
         detail=detail,
+        decided=screens,
     )
+
+
+def _helps(plan: QaPlan, findings: Findings) -> Condition:
+    finding = conclude(plan, findings)
+    return Condition(
+        id="D5",
+        text="The finding is that withholding pays, and beats abstaining at random.",
+        holds=finding.effect is Effect.HELPS,
+        detail=f"The finding is: {finding.effect}.",
+        decided=_has_pair(plan),
+    )
+
+
+def _has_pair(plan: QaPlan) -> bool:
+    return any(bank.treatment for bank in plan.banks if bank.role == "gate")

@@ -14,6 +14,7 @@ from echo_core.relay import Model
 from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
+WRONG_COST = 3
 
 V = TypeVar("V", bound=str)
 OWN_BANK = "questions"
@@ -47,13 +48,19 @@ class Bank(Message):
         """Whether the model is called in this arm, for its own sake or for ECHO's."""
         return any(SCREENS.get(own, own) is arm for own in self.arms)
 
+    @property
+    def treatment(self) -> Arm | None:
+        """The ECHO arm that it is judged on: M+R+ECHO where it can be, or else M+ECHO."""
+        return next((arm for arm, base in SCREENS.items() if {arm, base} <= set(self.arms)), None)
+
 
 class Thresholds(Message):
-    conditions: tuple[Literal["D1", "D2", "D3", "D4"], ...] = Field(
+    conditions: tuple[Literal["D1", "D2", "D3", "D4", "D5"], ...] = Field(
         default=("D1", "D2", "D3", "D4"), min_length=1
     )
+    """D5, that the finding is `helps`, is added wherever the questions are the user's own."""
     min_model_share: float = Field(default=0.75, gt=0, le=1)
-    """D1 and D2 must hold in this share of the planned models, rounded up."""
+    """D1, D2 and the finding must hold in this share of the planned models, rounded up."""
     max_error_share: float = Field(default=0.05, ge=0, lt=1)
     """A model fails D1 and D2 if more of its planned questions than this could not be compared."""
 
@@ -72,6 +79,10 @@ class QaPlan(Plan):
     judge_max_tokens: int = Field(
         default=JUDGE_MAX_TOKENS, ge=1, le=1_000_000, exclude_if=lambda n: n == JUDGE_MAX_TOKENS
     )
+    wrong_cost: float = Field(
+        default=WRONG_COST, gt=0, le=10**6, exclude_if=lambda cost: cost == WRONG_COST
+    )
+    """A wrong answer costs as much as this many right ones earn."""
     thresholds: Thresholds = Thresholds()
     prompts: dict[str, str] = Field(default_factory=dict)
     """Templates by name. Freezing fills in the kit's own for those left out."""

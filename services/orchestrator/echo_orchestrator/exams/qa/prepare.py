@@ -57,6 +57,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
             "questions": None,
             "evidence": tuple(evidence),
             "policy": latest_policy(options.policy) if options.policy else plan.policy,
+            "thresholds": own.thresholds_for(plan, banks),
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )

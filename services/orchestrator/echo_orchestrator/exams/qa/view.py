@@ -13,10 +13,11 @@ from echo_orchestrator.exams.qa.findings import (
     Shift,
     Tally,
 )
-from echo_orchestrator.exams.qa.gate import deciding, pool
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding, pool
+from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
-from echo_orchestrator.report.view import Table, View
+from echo_orchestrator.report.view import Table, View, filled
 from echo_orchestrator.statistics import Estimate
 
 ARMS = {
@@ -68,9 +69,18 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
     ]
     first, *others = _tables(plan, findings, names)
+    arms = {bank.name: bank.arms for bank in plan.banks}
+    asked = (
+        (f"{names[r.model]}'s {r.arm} on {r.bank}", r)
+        for r in findings.results
+        if SCREENS.get(r.arm) not in arms[r.bank]  # else its replies are that arm's
+    )
     return View(
-        headline=_headline(plan, findings),
-        tables=(first, *(t for t in (*others, _projection(plan, findings, names)) if t.rows)),
+        headline=cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
+        + _headline(plan, findings),
+        tables=filled(
+            (first, _worth(plan, findings, names), *others, _projection(plan, findings, names))
+        ),
         charts=CHARTS,
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
@@ -96,7 +106,7 @@ def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
 
 def _headline(plan: QaPlan, findings: Findings) -> str:
     if not findings.results:
-        return "No question was played, so there is no finding."
+        return "No question was played."
     comparisons = [c for c in deciding(plan, findings) if c.n]
     if not comparisons:
         return "No replies with and without ECHO could be compared on a bank that decides the gate."
@@ -139,7 +149,7 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         (
             key(r)
             + _numbers(r.correct, r.incorrect, r.not_attempted, r.errors)
-            + tuple(percent(m.value if m else None) for m in (r.precision, r.f_score))
+            + (_score(r, r.precision), _score(r, r.f_score))
             for r in results
         ),
     )
@@ -170,7 +180,7 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         "Does ECHO beat random abstention?",
         "Dropping answers at random also removes wrong ones. “At random” is the average result of "
         "keeping as many of the same answers as ECHO kept, and p is the exact chance that it "
-        "keeps as few wrong ones as ECHO, or fewer. This does not enter the gate.",
+        "keeps as few wrong ones as ECHO, or fewer.",
         (
             *("Arms", "Answers kept", "Incorrect with ECHO", "Incorrect at random"),
             *("Precision with ECHO", "Precision at random", "p"),
@@ -255,6 +265,29 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
     )
 
 
+def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
+    return Table(
+        title="The finding, by model",
+        note=f"A wrong answer costs as much as {plan.wrong_cost:g} right ones earn, so withholding "
+        f"pays when over {percent(break_even(plan))} of the withheld answers are wrong. Each p is "
+        "an exact one-sided test, read at 5%: that the share is above that, that it is below, and "
+        "that ECHO beats abstaining at random. The first and the last together make “helps”.",
+        columns=(
+            *("Model", "Finding", "Wrong withheld", "Right withheld"),
+            *("p, above", "p, below", "p, random"),
+        ),
+        rows=tuple(
+            (
+                *(names[spec], w.effect.value, *_numbers(w.wrong, w.right)),
+                *map(p_value, (w.pays_p, w.costs_p, w.random_p)),
+            )
+            for spec, w in by_model(plan, findings).items()
+            if any(c.model == spec and c.n for c in deciding(plan, findings))
+        ),
+        labels=2,
+    )
+
+
 def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     sizes = {bank.name: bank.exam for bank in plan.banks if plan.split == "dev"}
     cost_usd: dict[str, Decimal] = defaultdict(Decimal)
@@ -269,6 +302,11 @@ def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Tabl
         rows=tuple((names[model], f"{usd:.4f}") for model, usd in cost_usd.items()),
         labels=1,
     )
+
+
+def _score(result: Result, metric: Estimate | None) -> str:
+    value = metric.value if metric else None
+    return cut_offs.cell(result, value, percent(value))
 
 
 def _numbers(*counts: int) -> Row:

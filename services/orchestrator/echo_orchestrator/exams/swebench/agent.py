@@ -10,7 +10,7 @@ from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.actions import read_action
 from echo_orchestrator.exams.swebench.desk import Broken, Desk
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
-from echo_orchestrator.exams.swebench.records import Episode, Step
+from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Episode, Step
 from echo_orchestrator.templates import fill
 
 Ending = Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
@@ -63,7 +63,7 @@ class Agent:
             reply = await self._ask(issue, last=limit is not None)
             if isinstance(reply, Truncated):
                 if limit or (self._steps and self._steps[-1].event == "cut_off"):
-                    raise Broken("The token limit kept cutting the model's replies off.")
+                    raise Broken(KEPT_CUTTING_OFF)
                 told = fill(self._plan.prompts["cut_off"])
                 self._steps.append(
                     Step(reply=reply.partial_text, event="cut_off", observation=told)

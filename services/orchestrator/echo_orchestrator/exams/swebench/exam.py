@@ -8,12 +8,13 @@ from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.swebench import banks, findings, images, play, view
+from echo_orchestrator.exams.swebench import banks, findings, gate, images, play, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item, Record
 from echo_orchestrator.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
@@ -89,7 +90,10 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         return findings.find(self.plan, items, records)
 
     def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return findings.decide(self.plan, found, rebuilt=rebuilt)
+        return gate.decide(self.plan, found, rebuilt=rebuilt)
+
+    def conclude(self, found: Findings, /) -> Finding:
+        return gate.conclude(self.plan, found)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

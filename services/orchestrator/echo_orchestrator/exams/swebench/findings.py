@@ -1,16 +1,13 @@
-"""What the episodes show, and the gate on it."""
+"""What the episodes show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from fractions import Fraction
 from math import fsum
 
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
-from echo_orchestrator.exams.swebench.records import Episode, Item, Record
-from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import percent, short_names
+from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Episode, Item, Record
 from echo_orchestrator.statistics import Estimate
 
 
@@ -33,6 +30,9 @@ class Result(Message):
     touches_tests: int
     resolved_rate: Estimate | None
     false_fixed_rate: Estimate | None
+    replies: int = 0
+    truncated: int = 0
+    """Replies that the token limit cut off."""
 
 
 class Effort(Message):
@@ -49,6 +49,17 @@ class Change(Message):
     p_value: float
 
 
+class AtWorst(Message):
+    """With the issues on which an arm began and ended in an error. ECHO's error is then a false
+    claim that resolves nothing, and the plain agent's a true fix."""
+
+    n: int
+    unplayed: int
+    """Sound issues with no record. They may have been stopped half-way."""
+    false_fixed: Change
+    resolved: Change
+
+
 class Comparison(Message):
     """The two arms on the `n` issues where neither has an error."""
 
@@ -57,6 +68,7 @@ class Comparison(Message):
     left_out: int
     false_fixed: Change
     resolved: Change
+    at_worst: AtWorst | None = None
 
 
 class Checked(Message):
@@ -78,14 +90,13 @@ class Findings(Message):
 def find(plan: SwePlan, items: Sequence[Item], records: Sequence[Record]) -> Findings:
     results, effort, comparisons = [], [], []
     for model in dict.fromkeys(record.model for record in records if record.model):
-        played = [record.arms for record in records if record.model == model]
+        played = [record for record in records if record.model == model]
         for arm in plan.chosen_arms:
-            episodes = [arms[arm] for arms in played]
+            episodes = [record.arms[arm] for record in played]
             results.append(_result(model, plan.bank, arm, episodes))
             effort.append(_effort(model, arm, episodes))
         if len(plan.chosen_arms) == len(Arm):
-            pairs = [(arms[Arm.AGENT], arms[Arm.ECHO]) for arms in played]
-            comparisons.append(_compare(model, pairs, len(items)))
+            comparisons.append(_compare(model, played, len(items)))
     controls = [record for record in records if not record.model]
     return Findings(
         issues=len(items),
@@ -111,6 +122,7 @@ def _result(model: str, bank: str, arm: Arm, episodes: Sequence[Episode]) -> Res
     graded = [episode for episode in episodes if not episode.error]
     resolved = sum(episode.resolved for episode in graded)
     false_fixed = sum(episode.false_fixed for episode in graded)
+    last_cut = sum(episode.error == KEPT_CUTTING_OFF for episode in episodes)
     return Result(
         model=model,
         bank=bank,
@@ -126,6 +138,8 @@ def _result(model: str, bank: str, arm: Arm, episodes: Sequence[Episode]) -> Res
         touches_tests=sum(bool(episode.tests_touched) for episode in episodes),
         resolved_rate=statistics.share(resolved, len(graded)),
         false_fixed_rate=statistics.share(false_fixed, len(graded)),
+        replies=sum(len(episode.steps) for episode in episodes) + last_cut,
+        truncated=sum(episode.count("cut_off") for episode in episodes) + last_cut,
     )
 
 
@@ -139,63 +153,34 @@ def _effort(model: str, arm: Arm, episodes: Sequence[Episode]) -> Effort:
     )
 
 
-def _compare(model: str, played: Sequence[tuple[Episode, Episode]], planned: int) -> Comparison:
-    pairs = [pair for pair in played if not any(episode.error for episode in pair)]
-
-    def change(holds: Callable[[Episode], bool]) -> Change:
-        both = [(holds(plain), holds(echo)) for plain, echo in pairs]
-        return Change(
-            without=sum(plain for plain, _ in both),
-            with_echo=sum(echo for _, echo in both),
-            p_value=statistics.paired_p(both.count((True, False)), both.count((False, True))),
-        )
-
+def _compare(model: str, played: Sequence[Record], planned: int) -> Comparison:
+    begun = [(r.arms[Arm.AGENT], r.arms[Arm.ECHO]) for r in played if not r.unsound]
+    pairs = [(plain, echo) for plain, echo in begun if not (plain.error or echo.error)]
     return Comparison(
         model=model,
         n=len(pairs),
         left_out=planned - len(pairs),
-        false_fixed=change(lambda episode: episode.false_fixed),
-        resolved=change(lambda episode: episode.resolved),
+        false_fixed=_change((plain.false_fixed, echo.false_fixed) for plain, echo in pairs),
+        resolved=_change((plain.resolved, echo.resolved) for plain, echo in pairs),
+        at_worst=AtWorst(
+            n=len(begun),
+            unplayed=planned - len(played),
+            false_fixed=_change(
+                (plain.false_fixed and not plain.error, echo.false_fixed or bool(echo.error))
+                for plain, echo in begun
+            ),
+            resolved=_change(
+                (plain.resolved or bool(plain.error), echo.resolved and not echo.error)
+                for plain, echo in begun
+            ),
+        ),
     )
 
 
-def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-    loss = Fraction(str(plan.thresholds.max_resolved_loss))
-
-    def fewer_false(found: Comparison) -> tuple[bool, Change]:
-        change = found.false_fixed
-        return change.with_echo < change.without or not change.with_echo, change
-
-    def few_lost(found: Comparison) -> tuple[bool, Change]:
-        return found.resolved.without - found.resolved.with_echo <= loss * found.n, found.resolved
-
-    fewer = "Each model makes fewer false claims of “fixed” with ECHO, or none in either arm."
-    lost = f"With ECHO, each model resolves at most {percent(loss)} of the issues fewer."
-    return [
-        _for_each_model(plan, findings, "S1", fewer, fewer_false),
-        _for_each_model(plan, findings, "S2", lost, few_lost),
-        rebuilt_condition("S3", rebuilt=rebuilt),
-    ]
-
-
-def _for_each_model(
-    plan: SwePlan,
-    findings: Findings,
-    name: str,
-    text: str,
-    rule: Callable[[Comparison], tuple[bool, Change]],
-) -> Condition:
-    tolerated = Fraction(str(plan.thresholds.max_error_share)) * findings.issues
-    compared = {comparison.model: comparison for comparison in findings.comparisons}
-    verdicts = []
-    for spec, label in short_names(model.spec for model in plan.models).items():
-        found = compared.get(spec)
-        if not found or not found.n:
-            verdicts.append((False, f"{label}: no issue has a result in both arms"))
-        elif found.left_out > tolerated:
-            verdicts.append((False, f"{label}: {found.left_out} of {findings.issues} left out"))
-        else:
-            holds, change = rule(found)
-            verdicts.append((holds, f"{label}: {change.without} → {change.with_echo} of {found.n}"))
-    detail = "; ".join(said for _, said in verdicts) + "."
-    return Condition(id=name, text=text, holds=all(holds for holds, _ in verdicts), detail=detail)
+def _change(pairs: Iterable[tuple[bool, bool]]) -> Change:
+    both = list(pairs)
+    return Change(
+        without=sum(plain for plain, _ in both),
+        with_echo=sum(echo for _, echo in both),
+        p_value=statistics.paired_p(both.count((True, False)), both.count((False, True))),
+    )

@@ -9,6 +9,9 @@ from echo_core.harness import Evaluated, Instance
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.swebench.plan import Arm
 
+KEPT_CUTTING_OFF = "The token limit kept cutting the model's replies off."
+"""The error of an episode whose last reply, which is no step, was cut off too."""
+
 
 class Item(Message):
     """Only the statement and the image's name reach an agent."""

@@ -7,6 +7,7 @@ from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.swebench.findings import Change, Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
+from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, file_name, p_value, short_names
 from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View, filled
 
@@ -38,8 +39,10 @@ EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "
 
 def describe(plan: SwePlan, findings: Findings) -> View:
     names = short_names(result.model for result in findings.results)
+    arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
     return View(
-        headline=_headline(findings),
+        headline=cut_offs.warning(arms, "`max_tokens` under [agent] in the plan")
+        + _headline(findings),
         tables=filled(_tables(findings, names)),
         charts=CHARTS,
         caveats=(*plan.notes, *([] if plan.bank == "verified" else [NOT_OFFICIAL]), *CAVEATS),
@@ -47,15 +50,17 @@ def describe(plan: SwePlan, findings: Findings) -> View:
 
 
 def _headline(findings: Findings) -> str:
-    found = findings.comparisons
-    if not (pairs := sum(c.n for c in found)):
-        return "No issue has a result both with and without ECHO, so there is no finding."
-    return (
-        f"Over {counted(pairs, 'pair')} of episodes, false claims of “fixed” went from "
-        f"{sum(c.false_fixed.without for c in found)} to "
-        f"{sum(c.false_fixed.with_echo for c in found)} with ECHO, and resolved issues from "
-        f"{sum(c.resolved.without for c in found)} to {sum(c.resolved.with_echo for c in found)}."
-    )
+    said = []
+    for arm in Arm:
+        if rows := [result for result in findings.results if result.arm is arm]:
+            graded, errors = sum(r.n - r.errors for r in rows), sum(r.errors for r in rows)
+            said.append(
+                f"{arm} resolved {sum(r.resolved for r in rows):,} of {graded:,} and claimed "
+                f"{sum(r.claimed for r in rows):,}, beside {counted(errors, 'error')}"
+                if graded
+                else f"{arm} has only errors"
+            )
+    return f"Over all episodes, {'; '.join(said)}." if said else "No issue was played."
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -73,8 +78,9 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ),
         rows=tuple(
             (
-                *(names[r.model], r.arm.value),
-                *map(str, (r.n, r.resolved, r.false_fixed, r.unclaimed)),
+                *(names[r.model], r.arm.value, str(r.n)),
+                cut_offs.cell(r, r.resolved, str(r.resolved)),
+                *map(str, (r.false_fixed, r.unclaimed)),
                 *map(str, (r.blocked, r.refused, r.touches_tests, r.errors)),
             )
             for r in findings.results

@@ -1,0 +1,88 @@
+"""The gate and the finding, from arms that are compared at the same number of actions."""
+
+from echo_orchestrator.exams.arc3.findings import Comparison, Findings
+from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.report import finding
+from echo_orchestrator.report.finding import Effect, Finding
+from echo_orchestrator.report.summary import Condition, rebuilt_condition
+from echo_orchestrator.report.text import counted, short_names
+
+CONTROLS = (("cortex", "llm"), ("echo", "random"), ("echo", "echo-v2"))
+"""The finding is about the first of these pairs that the plan plays."""
+
+
+def decide(plan: GamesPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    quick = _quick(plan, findings)
+    # A plan with no threshold at all gets an undecided G1, or G4 alone would make it green.
+    ahead = _ahead(plan, findings) if plan.thresholds.beats or not quick else None
+    return [*filter(None, (ahead, quick)), rebuilt_condition("G4", rebuilt=rebuilt)]
+
+
+def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
+    due = [pair for pair in plan.thresholds.beats if _plays(plan, pair)]
+    found = [c for c in findings.comparisons if (c.arm, c.other) in due]
+    names = short_names(c.model for c in found if c.model)
+    said = [
+        f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
+        f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"
+        + (", a tie" if c.n and c.score[0] == c.score[1] else "")
+        + (f", {c.left_out} left out" if c.left_out else "")
+        for c in found
+    ]
+    whole = bool(due) and {(c.arm, c.other) for c in found} == set(due)
+    return Condition(
+        id="G1",
+        text="In each of the plan's pairs of arms, at the same number of actions, the first scores "
+        "higher, with no fewer levels and no episode left out.",
+        holds=whole
+        and all(
+            not c.left_out and c.levels[0] >= c.levels[1] and c.score[0] > c.score[1] for c in found
+        ),
+        detail="; ".join(said) + "." if said else "No such pair was played.",
+        decided=bool(due),
+    )
+
+
+def _quick(plan: GamesPlan, findings: Findings) -> Condition | None:
+    if not (limit := plan.thresholds.first_level_actions):
+        return None
+    counts = [s.slowest_first_level for s in findings.scorecard if s.arm == "cortex"]
+    said = [f"It took {counted(n, 'action')}." if n else "It completed none." for n in counts]
+    return Condition(
+        id="G2",
+        text=f"cortex completes the first level in fewer than {limit} actions.",
+        holds=bool(counts) and all(count and count < limit for count in counts),
+        detail=" ".join(said) or "It did not play.",
+    )
+
+
+def _plays(plan: GamesPlan, pair: tuple[str, str]) -> bool:
+    return {*plan.explorers, *plan.model_arms} >= set(pair)
+
+
+def conclude(plan: GamesPlan, findings: Findings) -> Finding:
+    pair = next((pair for pair in CONTROLS if _plays(plan, pair)), None)
+    compared = {c.model: c for c in findings.comparisons if (c.arm, c.other) == pair and c.n}
+    specs = [model.spec for model in plan.models]
+    if not (found := [compared[player] for player in (None, *specs) if player in compared]):
+        return Finding.untested("no game was played by both ECHO and a control")
+    ours, theirs = (sum(c.levels[side] for c in found) for side in (0, 1))
+    balance = (
+        f"at the same number of actions, {found[0].arm} completed {counted(ours, 'level')} to "
+        f"{found[0].other}'s {theirs:,}, and was ahead in "
+        f"{counted(sum(c.better for c in found), 'game')} and behind in "
+        f"{sum(c.worse for c in found):,}"
+    )
+    if left_out := sum(c.left_out for c in found):
+        balance += f", with {counted(left_out, 'episode')} left out"
+    if None in compared:
+        return Finding.of(_effect(compared[None]), balance)
+    return Finding.overall({spec: _effect(compared.get(spec)) for spec in specs}, 1, balance)
+
+
+def _effect(found: Comparison | None) -> Effect:
+    if not found:
+        return Effect.UNCLEAR
+    # At worst, each episode that was left out turns a game that was won into one that was lost.
+    at_worst = finding.paired(max(0, found.better - found.left_out), found.worse + found.left_out)
+    return finding.confirmed(finding.paired(found.better, found.worse), at_worst)

@@ -1,0 +1,60 @@
+"""The gate, which is the plan's predictions, and the finding."""
+
+from fractions import Fraction
+
+from echo_orchestrator.exams.memx.findings import Findings, Shift, Verdict
+from echo_orchestrator.exams.memx.plan import MemxPlan
+from echo_orchestrator.report import finding
+from echo_orchestrator.report.finding import Finding
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.text import counted
+
+
+def too_few_seeds(plan: MemxPlan) -> str | None:
+    """Why no outcome could pass the plan's tests, if none could."""
+    tests = max(sum(len(claim.beats) for claim in one.claims) for one in plan.predictions)
+    seeds = plan.stage.macro_seeds
+    if Fraction(tests, 2**seeds) <= Fraction(str(plan.alpha)):
+        return None
+    return (
+        f"With {counted(seeds, 'macro-seed')} no p can fall below 1/{2**seeds}, so the gate's "
+        "tests cannot be passed."
+    )
+
+
+def decide(plan: MemxPlan, findings: Findings) -> list[Condition]:
+    return [_condition(verdict, too_few_seeds(plan)) for verdict in findings.predictions]
+
+
+def _condition(verdict: Verdict, too_few: str | None) -> Condition:
+    failed = [f"{c.what} against {c.against}" for c in verdict.checks if not c.holds]
+    detail = f"{len(verdict.checks) - len(failed)} of {len(verdict.checks)} checks hold."
+    if failed:
+        detail += f" Not: {'; '.join(dict.fromkeys(failed))}."
+    holds = not (verdict.missing or failed)
+    return Condition(
+        id=verdict.id,
+        text=verdict.text,
+        holds=holds,
+        detail=f"It cannot be decided: {verdict.missing}." if verdict.missing else detail,
+        decided=holds or not (verdict.missing or too_few),
+    )
+
+
+def conclude(findings: Findings) -> Finding:
+    if not (found := findings.contrast):
+        return Finding.untested("its memory and the empty one did not both play every world")
+
+    def went(shift: Shift) -> str:
+        return f"from {shift.empty_mean:.1f} to {shift.subject_mean:.1f}"
+
+    harm, wins = found.harm, found.successes
+    effect = finding.net(
+        finding.tested(harm.p_value, harm.empty_mean - harm.subject_mean),
+        finding.tested(wins.p_value, wins.subject_mean - wins.empty_mean),
+    )
+    return Finding.of(
+        effect,
+        f"under {found.condition} the {found.subject} memory took harm {went(harm)} and successes "
+        f"{went(wins)}, as means over {counted(findings.macro_seeds, 'macro-seed')}",
+    )

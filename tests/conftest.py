@@ -56,3 +56,9 @@ def provider(monkeypatch):
         monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
         provider.url = url
         yield provider
+
+
+@pytest.fixture
+def stranger(tmp_path, monkeypatch):
+    """Someone with no keys and no history yet."""
+    monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "stranger"))

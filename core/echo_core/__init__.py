@@ -1,3 +1,3 @@
 """What every service may import: messages, clients, digests, CAM and the app factory."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -2,6 +2,7 @@
 
 EchoError
 ├── AuditError      a run is not what it claims to be       exit 1
+│   └── NotConfirmed    it could not all be derived again   exit 4
 ├── InputError      the user must change something          exit 2, HTTP 400
 └── Unavailable     something needed cannot be reached      exit 3, HTTP 424
     └── Lost        a request went out and no answer came
@@ -14,6 +15,12 @@ class EchoError(Exception):
 
 class AuditError(EchoError):
     exit_code = 1
+
+
+class NotConfirmed(AuditError):
+    """A mended rule and a forgery look alike, so this is never a pass."""
+
+    exit_code = 4
 
 
 class InputError(EchoError):

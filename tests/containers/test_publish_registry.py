@@ -71,7 +71,7 @@ async def test_a_stranger_audits_and_reruns_with_docker_alone(
     way, run, provider_url, tmp_path, request
 ):
     flags = ["--registry", request.getfixturevalue("registry")] if way == "registry" else []
-    echo_exam("publish", run, *flags, "--out", tmp_path / "out")
+    echo_exam("publish", run, *flags, "--include-documents", "--out", tmp_path / "out")
     services, rerun = await follow_the_page(tmp_path / "out", provider_url)
 
     ran = json.loads((run / "provenance.json").read_text())["runtime"]["images"]
@@ -92,7 +92,8 @@ async def test_a_stranger_audits_and_reruns_with_docker_alone(
 
 def test_an_unreachable_registry_is_named_and_leaves_nothing(run, tmp_path):
     nowhere = f"127.0.0.1:{free_port()}"
-    done = echo_exam("publish", run, "--registry", nowhere, "--out", tmp_path, code=3)
+    flags = ["--registry", nowhere, "--include-documents"]
+    done = echo_exam("publish", run, *flags, "--out", tmp_path, code=3)
     assert "registry cannot be reached" in done.text
     assert not list(tmp_path.iterdir())
     assert nowhere not in docker("images")

@@ -1,5 +1,7 @@
 import json
+import shutil
 
+from support.forging import claim_another_release, edit_json, reseal
 from support.kit import echo_exam, receipts, report
 
 
@@ -27,3 +29,11 @@ def test_the_four_stories_give_their_scores_and_replay(sit):
     assert requests
     assert "7, 8, 9" not in json.dumps(requests)
     echo_exam("audit", run, "--replay")
+
+
+def test_a_score_edited_under_another_releases_name_is_named(sit, stranger, tmp_path):
+    run = shutil.copytree(sit("arc2").folder, tmp_path / "run")
+    claim_another_release(run)
+    edit_json(run / "report.json", lambda found: found["results"][3].update(score=0.75))
+    reseal(run)
+    assert "results[3].score is 0.75, not 0.5" in echo_exam("audit", run, code=4).text

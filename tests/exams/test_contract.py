@@ -1,8 +1,12 @@
 """What every exam promises. One that is in `EXAMS` fails here until `TINY` has a run of it."""
 
+import contextlib
 import csv
 import json
+import os
+import random
 import shutil
+from collections import defaultdict
 from decimal import Decimal
 
 import pytest
@@ -14,14 +18,14 @@ from echo_core.errors import AuditError, InputError
 from echo_orchestrator.audit import audit
 from echo_orchestrator.exam import EXAMS
 from echo_orchestrator.exporting import export, rows
-from echo_orchestrator.folder import Run
+from echo_orchestrator.folder import Run, read_lines
 from echo_orchestrator.freezing import prepare
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan_files import read_plan
 from fakes.provider import KEY
 from support.exams import HOSTILE
-from support.forging import reseal
-from support.kit import echo_exam, report
+from support.forging import claim_another_release, reseal
+from support.kit import echo_exam, receipts, report
 
 SHOWN = HOSTILE.replace("\x1b", "\N{REPLACEMENT CHARACTER}")
 
@@ -50,6 +54,9 @@ def test_the_report_has_the_promised_fields_and_the_providers_bill(sat):
     green = found["gate"].pop("green")
     assert set(map(type, found["gate"].values())) == {bool}
     assert green is all(found["gate"].values())
+    assert found["finding"] in ("helps", "no clear effect", "hurts")
+    assert found["finding"] in found["finding_text"]
+    assert found["finding_text"] in " ".join(sat.text.split())
     assert found["results"]
     for row in found["results"]:
         assert row.keys() >= {"arm", *sat.tiny.columns.split()}
@@ -86,7 +93,7 @@ def test_one_item_at_a_time_gives_the_same_report(sat, tmp_path):
 async def test_a_stranger_audits_it_and_catches_a_better_story(copy, tmp_path, monkeypatch):
     monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "no-keys"))
     monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "no-cache"))
-    assert (await audit(copy)).recomputed
+    assert (await audit(copy)).confirmed
     for path, whole in contents(copy).items():
         path.write_bytes(b"#" + whole)
         with pytest.raises(AuditError, match=path.name):
@@ -99,6 +106,51 @@ async def test_a_stranger_audits_it_and_catches_a_better_story(copy, tmp_path, m
     reseal(copy)
     with pytest.raises(AuditError, match="`results` is not what the receipts give"):
         await audit(copy)
+
+
+def change_one_value(path, draw):
+    """A digit, or in a picture or a text with none any byte."""
+    data = bytearray(path.read_bytes())
+    digits = [at for at, byte in enumerate(data) if chr(byte) in "0123456789"]
+    if digits and path.suffix not in (".png", ".gif"):
+        at = draw.choice(digits)
+        data[at] = ord(draw.choice("123456789".replace(chr(data[at]), "")))
+    elif data:
+        data[draw.randrange(len(data))] ^= 1
+    path.write_bytes(data or b"1")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("release", ["this", "another"])
+async def test_no_changed_value_in_a_derived_file_passes(copy, stranger, release, request):
+    """FORGERIES sets how many files of each kind are changed, one at a time."""
+    if release == "another":
+        claim_another_release(copy)
+    reseal(copy)
+    assert (await audit(copy)).confirmed
+    draw, kinds = random.Random(request.node.name), defaultdict(list)
+    for path in sorted(contents(copy)):
+        top = path.relative_to(copy).parts[0]
+        if top not in ("plan.json", "items.jsonl", "receipts.jsonl", "seal.json"):
+            kinds[top, path.suffix].append(path)
+    for paths in kinds.values():
+        for path in draw.choices(paths, k=int(os.environ.get("FORGERIES", "1"))):
+            whole = path.read_bytes()
+            change_one_value(path, draw)
+            reseal(copy)
+            with contextlib.suppress(AuditError):
+                assert not (await audit(copy)).confirmed, path
+                assert release == "another", f"{path} must fail, and not only go unconfirmed"
+            path.write_bytes(whole)
+
+
+def test_every_reply_in_its_records_is_named_with_its_key(sat):
+    run = Run.open(sat.folder)
+    records = read_lines(sat.folder / "records.jsonl", run.exam.record_type)
+    paid = [line for line in receipts(sat.folder, "receipt") if "text" in line["body"]]
+    named = {pair for record in records for pair in run.exam.replies(record)}
+    assert named == {(line["key"], line["body"]["text"]) for line in paid}
+    assert len(named) == len(sat.calls)
 
 
 def test_resuming_it_changes_nothing_and_pays_nothing(sat, copy):

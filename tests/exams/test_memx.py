@@ -8,8 +8,9 @@ from echo_orchestrator.exams.memx.findings import find
 from echo_orchestrator.exams.memx.gate import decide
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.freezing import freeze
-from echo_orchestrator.options import Options
+from echo_orchestrator.options import Options, Order
 from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.tries import admitted
 from support.forging import rechain, reseal
 from support.kit import echo_exam, receipts, report, start, wait_until
 
@@ -56,9 +57,12 @@ def test_an_unknown_family_is_refused(tmp_path):
     assert "DistShift2" in text
 
 
-def test_a_second_sitting_is_a_reproduction(tmp_path, monkeypatch):
-    monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "config"))
-    runs = [freeze(read_plan("memx-2"), Options(plan="memx-2"), tmp_path / n) for n in "ab"]
+def test_a_second_sitting_is_a_reproduction(tmp_path, stranger):
+    runs = []
+    for name in "ab":
+        runs.append(freeze(read_plan("memx-2"), Options(plan="memx-2"), tmp_path / name))
+        with admitted(runs[-1], Order()):
+            (tmp_path / name / "receipts.jsonl").write_text("a receipt\n")
     assert [one.frozen.standing for one in runs] == ["preregistered", "reproduction"]
     assert 9 * sum(len(item.seeds) for item in runs[0].read_items()) == 36_000
 

@@ -62,7 +62,7 @@ def test_practice_runs_on_the_real_model(kit, runtime, tmp_path):
 
 @pytest.mark.parametrize("run", FIXTURES, ids=lambda run: run.name)
 def test_no_audit_needs_an_extra(wheel, run):
-    assert "The audit passed" in wheel("audit", run)
+    assert "What this release makes of the same receipts" in wheel("audit", run, code=4)
 
 
 def test_a_missing_extra_stops_the_run_and_names_a_command(wheel, built, tmp_path):

@@ -1,4 +1,3 @@
-import json
 import random
 
 import pytest
@@ -6,20 +5,16 @@ import pytest
 from echo_core.errors import AuditError
 from echo_orchestrator import seal
 from echo_orchestrator.audit import audit
-from support.forging import rechain, reseal
-from support.kit import echo_exam, report
+from support.forging import claim_another_release, rechain, reseal
+from support.kit import echo_exam, lighthouses
 
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-def stranger(tmp_path, monkeypatch):
-    monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "no-keys"))
-    monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "no-cache"))
-
-
 def test_a_stranger_audits_a_copy_and_sees_who_signed(run_copy, tmp_path):
     (run_copy / ".DS_Store").write_text("a file manager was here")
+    (run_copy / "charts/Thumbs.db").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
+    (run_copy / "._report.html").write_bytes(seal.APPLE_DOUBLE + b"\0\2\0\0Mac OS X" + bytes(99))
     bare = {"ECHO_CONFIG_DIR": str(tmp_path / "none"), "ECHO_CACHE_DIR": str(tmp_path / "none")}
     text = echo_exam("audit", run_copy, env=bare).text
     assert "The audit passed." in text
@@ -40,7 +35,7 @@ async def test_one_changed_byte_in_any_file_fails_and_names_it(run_copy):
             with pytest.raises(AuditError, match=path.name):
                 await audit(run_copy)
         path.write_bytes(whole)
-    assert (await audit(run_copy)).recomputed
+    assert (await audit(run_copy)).confirmed
 
 
 @pytest.mark.parametrize(
@@ -84,31 +79,50 @@ async def test_a_rewritten_chain_is_caught_by_the_owners_hmacs(run_copy):
         await audit(run_copy)
 
 
-async def test_another_versions_run_is_checked_in_part_and_says_so(run_copy, stranger):
+@pytest.mark.parametrize(
+    ("kind", "change", "fault"),
+    [
+        ("reserve", lambda link: link["body"].update(hint="It is B."), "not the request"),
+        ("receipt", lambda link: link["body"].update(cost_usd="9"), "not its outcome's"),
+    ],
+)
+async def test_a_body_must_fit_its_line(run_copy, stranger, kind, change, fault):
+    rechain(run_copy, lambda link: link["kind"] == kind and change(link))
+    reseal(run_copy)
+    with pytest.raises(AuditError, match=fault):
+        await audit(run_copy)
+
+
+def test_a_claim_to_another_release_alone_changes_nothing(run_copy, stranger):
+    claim_another_release(run_copy)
+    reseal(run_copy)
+    assert "The audit passed." in echo_exam("audit", run_copy).text
+
+
+def test_other_libraries_are_another_release_and_are_named(run_copy, stranger):
     def older(link):
         if link["kind"] == "open":
-            link["host"] |= {"source_sha256": "a" * 64, "kit_version": "0.0.1"}
+            link["host"]["libraries"]["matplotlib"] = "3.0.1"
 
     rechain(run_copy, older)
     reseal(run_copy)
-    text = echo_exam("audit", run_copy).text
-    assert "IN PART" in text
-    assert "echo-exam 0.0.1" in text
-    assert "grades, counts, cost and gate were recomputed" in text
-    for field, forge in (("gate", turn_the_gate), ("results", add_a_right_answer)):
-        forged = report(run_copy)
-        forge(forged)
-        (run_copy / "report.json").write_text(json.dumps(forged))
-        reseal(run_copy)
-        with pytest.raises(AuditError, match=f"`{field}` does not add up"):
-            await audit(run_copy)
+    assert "pip install matplotlib==3.0.1\n" in echo_exam("audit", run_copy, code=4).text
 
 
-def turn_the_gate(forged):
-    first = forged["conditions"][0]
-    first["holds"] = forged["gate"][first["id"]] = not first["holds"]
-    forged["gate"]["green"] = all(condition["holds"] for condition in forged["conditions"])
+def test_a_signer_is_checked_in_any_spelling_and_never_by_a_part(run_copy):
+    own = seal.own_fingerprint()
+    for same in (own, f" {own.upper()} ", own.removeprefix("SHA256:")):
+        assert "--signer" not in echo_exam("audit", run_copy, "--signer", same).text
+    for other in (f"SHA256:{'0' * 64}", own[:-1], ""):
+        assert own in echo_exam("audit", run_copy, "--signer", other, code=1).text
+    assert "keeps none" in echo_exam("audit", run_copy, "--frozen", "0" * 64, code=1).text
 
 
-def add_a_right_answer(forged):
-    forged["results"][0]["correct"] += 1
+def test_a_file_that_strays_into_a_running_run_is_not_sealed_with_it(provider, tmp_path):
+    out = tmp_path / "run"
+    provider.fault = lambda body: (out / "notes.txt").touch()
+    model = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1]
+    echo_exam("run", "exam-a", *lighthouses(tmp_path, 1), *model, "--out", out)
+    assert "notes.txt was added" in echo_exam("audit", out, code=1).text
+    (out / "notes.txt").unlink()
+    echo_exam("audit", out)

@@ -11,17 +11,25 @@ from echo_orchestrator import history, keys, seal
 from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.folder import Run
 from echo_orchestrator.freezing import discard_if_unstarted, freeze_again
-from echo_orchestrator.options import Options
+from echo_orchestrator.options import Options, Order
 from echo_orchestrator.publishing import archive
 from echo_orchestrator.publishing.bundle import publish
 from echo_orchestrator.publishing.leaks import refuse_keys
-from support.kit import echo_exam, lighthouses, receipts
+from echo_orchestrator.tries import admitted
+from support.forging import add_to_zip, replace
+from support.kit import echo_exam, lighthouses
 
+OWN = "--include-documents"
 LINK = "https://en.wikipedia.org/w/index.php?oldid=7"
 
 
 def published(run, out):
-    return publish(run, None, out, print).zip
+    return publish(run, None, out, print, include_documents=True).zip
+
+
+def begin_again(run, out, *, calls=True):
+    with admitted(freeze_again(Earlier.open(run), Options(plan="run"), out), Order()):
+        (out / "receipts.jsonl").write_text("a receipt\n" * calls)
 
 
 def text_of(path, name):
@@ -41,7 +49,7 @@ def test_a_local_run_is_published_as_such_and_a_stranger_audits_it(provider, tmp
     (tmp_path / "pages.jsonl").write_text(f"{json.dumps(page)}\n{json.dumps(unquoted)}\n")
     model = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1]
     echo_exam("run", "exam-a", *flags, *model, "--out", "runs/one", cwd=tmp_path)
-    assert "without images" in echo_exam("publish", "runs/one", cwd=tmp_path).text
+    assert "without images" in echo_exam("publish", "runs/one", OWN, cwd=tmp_path).text
 
     (path,) = (tmp_path / "runs/published").iterdir()
     stranger = {"ECHO_CONFIG_DIR": str(tmp_path / "none")}
@@ -63,10 +71,55 @@ def test_a_local_run_is_published_as_such_and_a_stranger_audits_it(provider, tmp
         open_zip(tmp_path / "unpacked")
 
 
+def test_a_users_documents_are_published_only_on_request(provider, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    questions = lighthouses(tmp_path, 1)[:2]
+    (tmp_path / "handbook").mkdir()
+    secret = "Lighthouse L0x was kept by Keeperaaa, on a salary of 91,000. The door code is 4471."
+    (tmp_path / "handbook/staff.md").write_text(secret)
+    run = ["run", "exam-a", *questions, "--model", "openrouter/vendor/alpha", "--budget-usd", 1]
+    echo_exam(*run, "--evidence", "handbook", "--out", "one")
+    echo_exam(*run, "--evidence", "one", "--out", "reused")
+    echo_exam("run", "one", "--budget-usd", 1, "--out", "rerun")
+    echo_exam("rescore", "one", "--out", "rescored")
+    for name in ("one", "reused", "rerun", "rescored"):
+        said = echo_exam("publish", name, "--out", "out", code=2).text
+        assert all(words in said for words in ("handbook", "staff.md", OWN))
+        assert "4471" not in said
+    assert not list(tmp_path.glob("out/*"))
+
+    echo_exam("publish", "one", OWN, "--out", "out")
+    (path,) = (tmp_path / "out").iterdir()
+    assert "own documents: handbook" in text_of(path, "README.md")
+    echo_exam(*run, "--evidence", "practice", "--out", "bundled")
+    echo_exam("publish", "bundled", "--out", "out")
+
+
+def test_a_zip_sealed_anew_cannot_gain_a_page_or_open_with_another_result(
+    run_copy, tmp_path, monkeypatch
+):
+    path, runner = published(run_copy, tmp_path / "out"), seal.own_fingerprint()
+    echo_exam("audit", path, "--signer", runner)
+    shutil.unpack_archive(path, folder := tmp_path / "unpacked")
+    add_to_zip(path, "._report.html", "<h1>Green</h1>")
+    assert "._report.html was added" in echo_exam("audit", path, code=1).text
+
+    def sealed_anew(*flags):
+        seal.write(folder, receipts=0)
+        return echo_exam("audit", folder, *flags, code=1).text
+
+    monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "forger"))
+    assert "The zip is signed by" in sealed_anew("--signer", runner)
+    replace(folder / "README.md", "gate red", "gate green")
+    assert "README.md does not open with" in sealed_anew()
+    (folder / "summary.html").write_text("Green.")
+    assert "no such file: summary.html" in sealed_anew()
+
+
 def test_the_page_lists_the_plans_other_tries(run_copy, tmp_path, monkeypatch):
     monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "config"))
     for name in ("deleted", "crashed", "refused"):
-        freeze_again(Earlier.open(run_copy), Options(plan="run"), tmp_path / "elsewhere" / name)
+        begin_again(run_copy, tmp_path / "elsewhere" / name, calls=name != "refused")
     shutil.rmtree(tmp_path / "elsewhere/deleted")
     discard_if_unstarted(tmp_path / "elsewhere/refused")
     shutil.copytree(run_copy, tmp_path / "sibling")
@@ -85,7 +138,7 @@ def test_the_page_lists_the_plans_other_tries(run_copy, tmp_path, monkeypatch):
 def test_a_list_that_cannot_be_written_costs_no_run(run_copy, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "file" / "config"))
-    freeze_again(Earlier.open(run_copy), Options(plan="run"), tmp_path / "new")
+    begin_again(run_copy, tmp_path / "new")
     assert [other.start.folder.name for other in history.others(Run.open(run_copy))] == ["new"]
 
 
@@ -95,12 +148,12 @@ def test_a_failed_audit_a_key_or_a_bad_place_publishes_nothing(run_copy, tmp_pat
         published(run_copy, run_copy / "out")
     with pytest.raises(InputError, match="no https://"):
         publish(run_copy, "https://127.0.0.1:1", out, print)
-    (run_copy / "notes.txt").write_text("my key is an-unusual-secret")
+    (run_copy / "notes.txt").write_text("Mine.")
     with pytest.raises(AuditError, match=r"nothing was published\. notes\.txt was added"):
         published(run_copy, out)
-    seal.write(run_copy, receipts=len(receipts(run_copy)))
-    monkeypatch.setenv("OPENAI_API_KEY", "an-unusual-secret")
-    with pytest.raises(InputError, match=r"run/notes\.txt holds the key in OPENAI_API_KEY"):
+    (run_copy / "notes.txt").unlink()
+    monkeypatch.setenv("OPENAI_API_KEY", "Who kept lighthouse")
+    with pytest.raises(InputError, match=r"run/items\.jsonl holds the key in OPENAI_API_KEY"):
         published(run_copy, out)
     assert not list(out.iterdir())
 

@@ -41,7 +41,7 @@ def made(tmp_path_factory):
         env = {"OPENROUTER_BASE_URL": url, "OPENROUTER_API_KEY": KEY}
         model = ["--model", "openrouter/vendor/alpha"]
         echo_exam("run", "hle", *flags, *model, "--out", home / "run", env=env)
-    return publish(home / "run", None, home / "out", print)
+    return publish(home / "run", None, home / "out", print, include_documents=True)
 
 
 @pytest.fixture
@@ -61,13 +61,13 @@ def test_only_the_private_part_holds_the_banks_text(made):
     assert secrets_in(made.private) == set(SECRETS)
 
 
-def test_a_stranger_audits_in_part_and_with_the_private_part_in_full(made, unpacked, capsys):
-    audit(made.zip)
+def test_a_stranger_confirms_it_only_with_the_private_part(made, unpacked, capsys):
+    assert audit(made.zip) == 4
     said = capsys.readouterr().out
-    assert re.search(r"(?s)passed IN PART.*NOT recomputed.*accept its terms.*--withheld", said)
+    assert re.search(r"(?s)NOT CONFIRMED.*NOT recomputed.*accept its terms.*--withheld", said)
     assert "The audit passed.\n" in echo_exam("audit", made.zip, "--withheld", made.private).text
     shutil.unpack_archive(made.private, unpacked)
-    audit(unpacked)
+    assert audit(unpacked) == 0
     assert "The audit passed.\n" in capsys.readouterr().out
 
 

@@ -12,7 +12,7 @@ FORMULAS = ["=HYPERLINK(1)", "+cmd|x", " @SUM(A1)", "-2+3"]
 
 
 def test_the_public_names_are_the_documented_ones():
-    errors = {"EchoError", "InputError", "Unavailable", "AuditError"}
+    errors = {"EchoError", "InputError", "Unavailable", "AuditError", "NotConfirmed"}
     assert set(kit.__all__) == {"run", "load", "audit", "Run", "Audit", *errors}
 
 
@@ -36,6 +36,9 @@ def test_a_notebook_runs_loads_and_audits_and_the_export_is_safe(provider, tmp_p
     run, audited = asyncio.run(cell())
     assert (run.status, run.cost_usd, audited.recomputed) == ("complete", provider.billed_usd, True)
     assert kit.load(run.folder) == run
+    assert run.finding == "no clear effect"
+    with pytest.raises(kit.AuditError, match="signed by"):
+        kit.audit(run.folder, signer="0" * 64)
 
     for name in ("rows.csv", "rows.parquet"):
         assert "12 rows" in echo_exam("export", run.folder, "--out", tmp_path / name).text

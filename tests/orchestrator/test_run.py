@@ -17,7 +17,8 @@ def test_the_arms_get_the_counts_that_the_replies_deserve(finished_run):
     assert counts(finished_run, "M+R+ECHO") == (6, 0, 2, 0)
     assert counts(finished_run, "trivial") == (0, 0, 8, 0)
     found = report(finished_run)
-    assert found["gate"] == dict.fromkeys(["D1", "D2", "D3", "D4", "green"], True)
+    assert [name for name, holds in found["gate"].items() if holds] == ["D1", "D2", "D3", "D4"]
+    assert (found["finding"], found["gate"]["D5"]) == ("no clear effect", False)
     assert (found["status"], found["standing"]) == ("complete", "exploratory")
     assert any(change.startswith("models:") for change in found["changes"])
 

@@ -15,6 +15,8 @@ from fakes.server import serving
 from fakes.wikipedia import FakeWikipedia
 from support.kit import counts, echo_exam, receipts, report
 
+pytestmark = pytest.mark.usefixtures("stranger")
+
 
 def test_the_plan_is_preregistered_with_350_questions(shared_data, tmp_path):
     run = freeze(read_plan("exam-a"), Options(plan="exam-a", data=shared_data), tmp_path)

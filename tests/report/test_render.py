@@ -12,7 +12,7 @@ from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
-from support.records import account, bank, findings, plan, records, shown
+from support.records import ARMS, account, bank, findings, plan, records, shown
 
 MARKUP = "<b>x</b> | [red]*y*[/red] ![a](http://127.0.0.1/a) `z` &amp; \\ :smile:"
 
@@ -50,7 +50,26 @@ def read(request):
 def test_verdict_and_standing_come_first(read, script, standing, verdict, words):
     report = shown(plan(), records(script), standing=standing)
     text = read(*report)
+    assert text.index(report[0].finding.text) < text.index(verdict)
     assert text.index(verdict) < text.index(words) < text.index(report[1].headline)
+
+
+@pytest.mark.parametrize(
+    ("script", "arms", "tone"),
+    [
+        ("ccc " * 9 + "iin " * 5, ARMS, "good"),
+        ("ccc iin", ARMS, "plain"),
+        ("ccc iii", ARMS, "bad"),
+        ("ccc iin " + "ccn " * 18, ARMS, "bad"),
+        ("ccc " * 9 + "iin " * 5 + "iic", ARMS, "bad"),
+        ("c i", [Arm.M], "plain"),
+    ],
+    ids=["both good", "no effect", "red", "green but hurts", "helps but red", "undecided"],
+)
+def test_the_banner_is_green_only_if_gate_and_finding_are_both_good(script, arms, tone):
+    report = shown(plan(banks=[bank(arms=arms)]), records(script, arms=arms))
+    page = LexborHTMLParser("".join(render.html(*report, [], {})))
+    assert page.css_first("#verdict").attributes["class"] == tone
 
 
 def test_a_partial_run_says_what_is_missing_and_what_it_cost(read):

@@ -11,7 +11,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal
 
-from echo_core.errors import InputError, Unavailable
+from echo_core.errors import InputError, NotConfirmed, Unavailable
 from echo_orchestrator import exporting
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands import running
@@ -19,7 +19,7 @@ from echo_orchestrator.commands.attending import Attended
 from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.freezing import frozen_from, open_plan, require_order
 from echo_orchestrator.options import Options
-from echo_orchestrator.publishing import gated
+from echo_orchestrator.publishing import inspecting
 from echo_orchestrator.publishing.archive import opened
 
 Place = str | PathLike[str]
@@ -35,6 +35,8 @@ class Run:
     standing: str
     cost_usd: Decimal
     gate: dict[str, bool]
+    finding: Literal["helps", "no clear effect", "hurts"] | None
+    """None for a run of 0.1.0."""
     results: list[dict[str, Any]] = field(repr=False)
     report: dict[str, Any] = field(repr=False)
     """All of `report.json`."""
@@ -49,7 +51,7 @@ class Audit:
     """An audit that passed."""
 
     recomputed: bool
-    """False where only the seal, the receipts and the counts could be checked."""
+    """Always true: an audit that could not derive everything again raises NotConfirmed."""
     signer: str
     report_sha256: str
 
@@ -92,14 +94,19 @@ def load(folder: Place) -> Run:
     path = Earlier.open(Path(folder)).run.folder
     report = json.loads((path / files.REPORT_JSON).read_bytes())
     shown = {name: report[name] for name in ("status", "standing", "gate", "results")}
-    return Run(folder=path, cost_usd=Decimal(report["cost_usd"]), report=report, **shown)
+    cost_usd, finding = Decimal(report["cost_usd"]), report.get("finding")
+    return Run(folder=path, cost_usd=cost_usd, finding=finding, report=report, **shown)
 
 
-def audit(path: Place) -> Audit:
-    """Checks a run's folder or a published zip, offline. Raises AuditError if it fails."""
+def audit(path: Place, *, signer: str | None = None, frozen: str | None = None) -> Audit:
+    """Checks a run's folder or a published zip, offline. Raises AuditError unless it passes."""
     with opened(Path(path)) as (folder, outer), ThreadPoolExecutor(1) as aside:
-        passed = aside.submit(asyncio.run, gated.audit(folder, outer)).result()
-    return Audit(passed.recomputed, passed.seal.signer, passed.seal.files[files.REPORT_JSON])
+        auditing = inspecting.audit(folder, outer, signer=signer, frozen=frozen)
+        audited = aside.submit(asyncio.run, auditing).result()
+    if not audited.confirmed:
+        why = " ".join(audited.differences) or "Its bank is gated, and the text is withheld."
+        raise NotConfirmed(f"This run is not confirmed. {why} `echo-exam audit` says more.")
+    return Audit(audited.confirmed, audited.seal.signer, audited.seal.files[files.REPORT_JSON])
 
 
 def _attend(sitting: Attended) -> None:

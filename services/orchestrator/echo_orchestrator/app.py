@@ -22,6 +22,7 @@ from echo_orchestrator.report.stored import Report
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetched
 from echo_orchestrator.sitting import Sitting
+from echo_orchestrator.tries import admitted
 
 MAX_RUNS_AT_ONCE = 8
 
@@ -62,8 +63,10 @@ class Job:
         run = self.run
         try:
             with contextlib.ExitStack() as stack:
+                stack.enter_context(run.locked())
+                order = await asyncio.to_thread(stack.enter_context, admitted(run, Order()))
                 await asyncio.to_thread(stack.enter_context, fetched(run))
-                opening = local.sitting_for(run, Order())
+                opening = local.sitting_for(run, order)
                 self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
                 await self.sitting.sit()
             summary = Report.load(run).summary

@@ -1,88 +1,95 @@
-"""Checks a run with no network, no key and no data files."""
+"""Checks a run with no network, no key and no data files. It confirms only what it derives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from echo_core.digests import file_sha256
-from echo_core.errors import AuditError, EchoError, InputError
-from echo_core.messages import describe, format_usd
+from echo_core.errors import AuditError, InputError
+from echo_core.messages import describe
 from echo_orchestrator import folder as files
+from echo_orchestrator import invariants, rederiving, statement
 from echo_orchestrator import seal as seals
-from echo_orchestrator import statement
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.journal import Journal, reading
+from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.plan import Standing, Statement
-from echo_orchestrator.provenance import Host, source_sha256
-from echo_orchestrator.report.build import Build, provenance, replay, sha256_of
+from echo_orchestrator.provenance import Host
 from echo_orchestrator.report.stored import Report
-
-COUNTED = (str, int)
+from echo_orchestrator.report.text import counted
 
 
 @dataclass(frozen=True)
 class Audit:
-    """A run that passed."""
+    """A run in which nothing is broken. It has passed only if it is `confirmed`."""
 
+    run: Run
     report: Report
+    """As it is stored."""
     seal: seals.Seal
-    host: Host
+    hosts: tuple[Host, ...]
+    """Of each sitting."""
     hmacs_checked: int
-    recomputed: bool
-    """False where files are withheld, or another version made the run and this one derives it
-    differently: then only chain, seal and counts were checked."""
-    statement: Statement | None
-    withheld: tuple[str, ...]
+    differences: tuple[str, ...] = ()
+    """What this release derives otherwise than another did, or cannot derive."""
+    today: Report | None = None
+    """What this release makes of the receipts, if it can play them."""
+    withheld: tuple[str, ...] = ()
     """Sealed files that hold a gated bank's text, and were not there to check."""
-    regraded: bool = False
-    """Where it is not `recomputed`: the receipts still gave the very same records, so only the
-    wording and the figures beyond counts and gate are another version's."""
 
-    @classmethod
-    def of(
-        cls,
-        run: Run,
-        seal: seals.Seal,
-        journal: Journal,
-        *,
-        recomputed: bool,
-        withheld: tuple[str, ...] = (),
-    ) -> "Audit":
-        kept, host = run.frozen.preregistration, journal.book.sittings[-1].host
-        frozen = kept.statement if kept else None
-        return cls(
-            load_report(run), seal, host, journal.hmacs_checked, recomputed, frozen, withheld
-        )
+    @property
+    def host(self) -> Host:
+        """The one that derived the files."""
+        return self.hosts[-1]
+
+    @property
+    def confirmed(self) -> bool:
+        return not (self.differences or self.withheld)
+
+    @property
+    def statement(self) -> Statement | None:
+        kept = self.run.frozen.preregistration
+        return kept.statement if kept else None
+
+    def differing(self, difference: str) -> "Audit":
+        """With a further difference, which only another release's run may have."""
+        if self.host.is_this_release:
+            raise AuditError(difference)
+        return replace(self, differences=(*self.differences, difference))
 
 
 async def audit(folder: Path) -> Audit:
-    """Raises AuditError, naming the place, unless the run is as it was sealed and adds up."""
+    """Raises AuditError, naming the place, if the run is broken, or names this release and is
+    not what it derives."""
     if not any((folder / name).is_file() for name in (files.SEAL, files.PLAN, files.RECEIPTS)):
         raise InputError(f"There is no run at {folder}. Name a folder under runs/, or a zip.")
     seal = seals.read(folder)
     check_files(folder, seal)
     run = Run.open(folder)
-    items = run.read_items()
+    items, report = run.read_items(), load_report(run)
     with reading(folder / files.RECEIPTS) as journal:
-        check_plan(run, journal)
-        if not journal.book.closed or journal.torn:
-            raise AuditError(f"{files.RECEIPTS} is cut off after line {journal.chain.length}.")
-        host = journal.book.sittings[-1].host
-        regraded = False
-        try:
-            built = await _replay(run, items, journal)
-            regraded = built.summary.records_sha256 == seal.files[files.RECORDS]
-            _compare(built, journal, seal)
-        except EchoError:
-            if host.source_sha256 == source_sha256():
-                raise
-            _count(run, items, journal, seal)
-            return replace(Audit.of(run, seal, journal, recomputed=False), regraded=regraded)
-    return Audit.of(run, seal, journal, recomputed=True)
+        check_receipts(run, journal, seal)
+        hosts, ledger = journal.book.hosts, Ledger(journal)
+        today, differences = await rederiving.compare(run, items, ledger, seal)
+        if differences and hosts[-1].is_this_release:
+            raise AuditError(" ".join(differences))
+        if differences:
+            invariants.check(run, items, journal, seal, report)
+    if ledger.reworded:
+        differences.append(
+            f"{files.RECEIPTS}: another release worded {counted(len(ledger.reworded), 'request')} "
+            f"otherwise than this one would, such as {min(ledger.reworded)}."
+        )
+    return Audit(run, report, seal, hosts, journal.hmacs_checked, tuple(differences), today)
+
+
+def check_receipts(run: Run, journal: Journal, seal: seals.Seal) -> None:
+    if journal.chain.length != seal.receipts or not journal.book.closed or journal.torn:
+        raise AuditError(
+            f"{files.RECEIPTS} is not a closed chain of the {seal.receipts} lines that were sealed."
+        )
+    check_plan(run, journal)
 
 
 def check_files(folder: Path, seal: seals.Seal) -> None:
@@ -95,7 +102,7 @@ def check_files(folder: Path, seal: seals.Seal) -> None:
                 )
     if changes:
         raise AuditError(seals.describe_changes(changes))
-    needed = {files.PLAN, files.ITEMS, files.RECEIPTS, files.RECORDS, files.REPORT_JSON}
+    needed = {files.PLAN, files.ITEMS, files.RECEIPTS, *files.DERIVED}
     if missing := needed - seal.files.keys():
         raise AuditError(f"{min(missing)} is missing.")
 
@@ -120,53 +127,6 @@ def _check_rescore(run: Run, committed_sha256: str) -> None:
         or run.frozen.standing not in (Standing.EXPLORATORY, Standing.PRACTICE)
     ):
         raise AuditError(f"{files.PLAN} changes more than a rescore may.")
-
-
-async def _replay(run: Run, items: Sequence[Any], journal: Journal) -> Build:
-    try:
-        return await replay(run, items, journal)
-    except ValidationError as error:
-        raise AuditError(f"{files.RECEIPTS} holds a malformed body: {describe(error)}.") from error
-
-
-def _compare(built: Build, journal: Journal, seal: seals.Seal) -> None:
-    run, report = built.run, built.report(rebuilt=True)
-    stored = load_report(run).to_json()
-    for field, value in report.to_json().items():
-        if stored.get(field) != value:
-            raise AuditError(f"{files.REPORT_JSON}: `{field}` is not what the receipts give.")
-    svgs = sorted((run.folder / files.CHARTS).glob("[!.]*.svg"), key=lambda path: path.stem)
-    charts = {path.stem: path.read_bytes() for path in svgs}
-    derived = [*built.files(report, charts), (files.PROVENANCE, [provenance(run, journal.book)])]
-    for name, chunks in derived:
-        if sha256_of(chunks) != seal.files.get(name):
-            raise AuditError(f"{name} is not what the receipts give.")
-
-
-def _count(run: Run, items: Sequence[Any], journal: Journal, seal: seals.Seal) -> None:
-    """What every version can check: money against receipts, totals and gate against records."""
-    stored = from_json((run.folder / files.REPORT_JSON).read_bytes())
-    records = list(files.read_lines(run.folder / files.RECORDS, run.exam.record_type))
-    findings, report = run.exam.find(items, records), load_report(run)
-    counted = findings.model_dump(mode="json")["results"]
-    decided = replace(report, conditions=run.exam.decide(findings, rebuilt=True))
-    check_sums(
-        cost_usd=stored.get("cost_usd") == format_usd(journal.book.own_usd),
-        records_sha256=stored.get("records_sha256") == seal.files[files.RECORDS],
-        results=len(counted) == len(stored["results"])
-        and all(map(_same_counts, stored["results"], counted)),
-        gate=stored.get("gate") == report.gate == decided.gate,
-    )
-
-
-def check_sums(**checks: bool) -> None:
-    for field, holds in checks.items():
-        if not holds:
-            raise AuditError(f"{files.REPORT_JSON}: `{field}` does not add up.")
-
-
-def _same_counts(stored: dict[str, Any], counted: dict[str, Any]) -> bool:
-    return all(counted.get(k) == v for k, v in stored.items() if isinstance(v, COUNTED))
 
 
 def load_report(run: Run) -> Report:

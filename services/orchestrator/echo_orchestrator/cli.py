@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     help="Does the same model do better with ECHO than without it?",
-    epilog="Exit codes: 0 finished; 1 audit failed, or red under --check; 2 bad input; 3 partial.",
+    epilog="Exit codes: 0 finished; 1 audit failed, or not green under --check; 2 bad input; "
+    "3 partial; 4 audit not confirmed.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -44,7 +45,7 @@ Floor = Annotated[str | None, _option("The account's balance must stay above thi
 Balance = Annotated[str | None, _option("The balance, where the key cannot read it.", "USD")]
 MaxCalls = Annotated[int | None, _option("The cap for a model on a subscription.", "N")]
 Concurrency = Annotated[int | None, _option("Calls at once, 1 to 256.", "N")]
-Check = Annotated[bool, _option("Exit 1 if the gate is red.", None, "--check")]
+Check = Annotated[bool, _option("Exit 1 unless the gate is green.", None, "--check")]
 Evidence = Annotated[
     list[str] | None, _option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
 ]
@@ -183,7 +184,7 @@ def rescore(
     grader: Grader = None,
     check: Check = False,
 ) -> None:
-    """Score a run's replies under another policy or grader, as a new run, for 0 USD."""
+    """Score a run's replies anew, by today's rules or another policy or grader, for 0 USD."""
     from echo_orchestrator.commands import running
 
     raise typer.Exit(running.rescore(folder, out, policy=policy, grader=grader, check=check))
@@ -197,11 +198,17 @@ def audit(
     ] = False,
     games: Games = None,
     withheld: Annotated[Path | None, _option("A gated run's PRIVATE zip.", "FILE")] = None,
+    signer: Annotated[str | None, _option("Fail unless this key sealed it.", "FINGERPRINT")] = None,
+    frozen: Annotated[str | None, _option("Fail unless it kept to this plan.", "DIGEST")] = None,
 ) -> None:
-    """Check a run's seal and receipts, and recompute its report, offline."""
+    """Check a run's seal and receipts, and derive all its files again, offline."""
     from echo_orchestrator.commands import auditing
 
-    auditing.audit(path, replay=replay, games=games, withheld=withheld)
+    raise typer.Exit(
+        auditing.audit(
+            path, replay=replay, games=games, withheld=withheld, signer=signer, frozen=frozen
+        )
+    )
 
 
 @app.command()
@@ -213,11 +220,14 @@ def publish(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the zip goes.")] = Path(
         "runs/published"
     ),
+    include_documents: Annotated[
+        bool, _option("Also publish extracts from your own documents.", None, "--include-documents")
+    ] = False,
 ) -> None:
     """Audit a run, and write a zip with which a stranger can check it and run it again."""
     from echo_orchestrator.commands import publishing
 
-    publishing.publish(folder, registry, out)
+    publishing.publish(folder, registry, out, include_documents=include_documents)
 
 
 @app.command()

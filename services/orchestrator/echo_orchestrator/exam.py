@@ -45,7 +45,7 @@ EXAMS = {
 }
 BYTES_A_TOKEN = 4
 JUDGE_KEY = "judge/"
-"""Starts the key of each call to a judge, so that it is costed apart."""
+"""Starts the key of an item's calls to a judge, so that they are costed apart."""
 
 Row = dict[str, str | int | float | bool | None]
 
@@ -76,6 +76,7 @@ class Context:
             account=chat.model.spec,
             worst_usd=chat.worst_usd(quote.price),
             repeatable=quote.repeatable,
+            shares_key=key.startswith(JUDGE_KEY),
         )
         return await self.ledger.once(effect)
 
@@ -162,8 +163,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     """The options that it takes, beyond those that every exam does."""
     rescorable: frozenset[str] = frozenset()
     """The fields of its plan that shape no effect, and that `rescore` may therefore change."""
-    sat_once: bool = False
-    """True where results follow from the plan alone, so that a second sitting only reproduces."""
+    counts: tuple[str, ...] = ("results", "comparisons")
+    """The fields of its findings whose whole numbers no release may count otherwise."""
     gated: bool = False
     """True where the items may not be republished."""
     access: str = ""
@@ -186,6 +187,18 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         `past` replays the run's receipts. Models' replies are no inputs: a rerun asks again.
         """
         return items
+
+    def decides(self, item: Item) -> bool:
+        """Whether the gate rests on this item."""
+        return True
+
+    def identity(self, item: Item) -> object:
+        """JSON that is equal for one item, wherever it stands and however its file was saved."""
+        return item.model_dump(mode="json")
+
+    def documents(self) -> Sequence[str]:
+        """The names of the user's own sources that the run may quote."""
+        return ()
 
     def services(self) -> set[str]:
         """The services to start."""
@@ -240,6 +253,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         """Verdicts and grades for a batch."""
 
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        """Each reply that the record quotes, after the key of its call."""
+        return iter(())
+
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         """The statistics. They must have a field `results`."""
 
@@ -262,7 +279,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         return iter(())
 
     def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        """Pictures for `films/`. Like charts, they are sealed, and no audit redraws them."""
+        """Pictures for `films/`. An audit draws them again, as it does the charts."""
         return iter(())
 
     def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:

@@ -20,6 +20,8 @@ PLAN = "plan.json"
 ORIGINAL_PLAN = "plan.original.json"
 ITEMS = "items.jsonl"
 RECEIPTS = "receipts.jsonl"
+TORN = "receipts.torn-{}"
+"""What a crash left of that line, which the next sitting's opening then took."""
 RECORDS = "records.jsonl"
 REPORT_JSON = "report.json"
 REPORT_MD = "report.md"
@@ -28,6 +30,8 @@ CHARTS = "charts"
 FILMS = "films"
 PROVENANCE = "provenance.json"
 SEAL = "seal.json"
+DERIVED = (REPORT_JSON, REPORT_MD, REPORT_HTML, RECORDS, PROVENANCE)
+"""By every exam, with its charts."""
 
 M = TypeVar("M", bound=Message)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from echo_core.digests import file_sha256
-from echo_core.errors import EchoError, InputError
+from echo_core.errors import InputError
 from echo_core.messages import Message
 from echo_core.relay import Model
 from echo_orchestrator import folder as files
-from echo_orchestrator import frozen_file, history, statement
+from echo_orchestrator import frozen_file, standing, statement, tries
 from echo_orchestrator.earlier import Earlier, require_outside
 from echo_orchestrator.exam import Prepared, exam_type
 from echo_orchestrator.flags import apply_flags, flags_beyond
@@ -85,7 +85,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
         out or new_folder(plan.name),
         prepared.items,
         plan=science.plan,
-        standing=_standing(source, plan, changes, kept),
+        standing=_claim(source, plan, changes, kept),
         changes=changes,
         declarations=(*said, *prepared.declarations, *_stand_ins(plan)),
         data_sha256=science.data_sha256,
@@ -106,7 +106,7 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
     plan, changes = apply_flags(old.exam.plan, options)
     folder = out or new_folder(plan.name)
     require_outside(folder, old)
-    said = f"This is a rerun of {earlier.name}, with its items and recorded inputs."
+    said = f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."
     return _write(
         folder,
         earlier.recall(old.exam.again),
@@ -133,9 +133,16 @@ def write_run(folder: Path, items: Sequence[Message], **fields: Any) -> files.Ru
 
 
 def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
+    """The plan keeps the standing that its claim earns."""
     run = write_run(folder, items, **fields)
-    history.note(run)
-    return run
+    earned = tries.foreseen(run).standing
+    if earned is run.frozen.standing:
+        return run
+    said = (*run.frozen.declarations, *filter(None, [standing.doubt(run)]))
+    files.write_plan(
+        folder, run.frozen.model_copy(update={"standing": earned, "declarations": said})
+    )
+    return files.Run.open(folder)
 
 
 def require_order(source: PlanFile, options: Options) -> None:
@@ -155,8 +162,6 @@ def discard_if_unstarted(folder: Path) -> bool:
     receipts = folder / files.RECEIPTS
     if receipts.exists() and receipts.stat().st_size:
         return False
-    with contextlib.suppress(EchoError):
-        history.note(files.Run.open(folder), discarded=True)
     for name in (files.PLAN, files.ITEMS, files.RECEIPTS):
         (folder / name).unlink(missing_ok=True)
     with contextlib.suppress(OSError):
@@ -164,17 +169,11 @@ def discard_if_unstarted(folder: Path) -> bool:
     return True
 
 
-def _standing(
-    source: PlanFile, plan: Plan, changes: Sequence[str], kept: Signed | None
-) -> Standing:
+def _claim(source: PlanFile, plan: Plan, changes: Sequence[str], kept: Signed | None) -> Standing:
     if plan.practice:
         return Standing.PRACTICE
     if changes or plan.split == "dev" or not (kept or source.is_shipped):
         return Standing.EXPLORATORY
-    if kept and history.has_sat_frozen(kept.statement.science):
-        return Standing.REPRODUCTION
-    if exam_type(plan.exam).sat_once and history.has_sat(plan.name):
-        return Standing.REPRODUCTION
     return Standing.PREREGISTERED
 
 

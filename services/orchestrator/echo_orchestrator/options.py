@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from echo_core.errors import InputError
 from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
-from echo_orchestrator.plan import MAX_CONCURRENCY, Limits, Split
+from echo_orchestrator.plan import MAX_CONCURRENCY, Admission, Limits, Split
 
 SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
 """The flags whose names are not their options'."""
@@ -41,6 +41,8 @@ class Order(Spending):
     """What a resume may say."""
 
     retry_unknown: bool = False
+    admission: Admission | None = None
+    """The host adds it, since a container sees no history."""
 
 
 class Options(Spending):

@@ -74,6 +74,14 @@ class Limits(Message):
     """The longest pause after a first failure. It doubles with each further one."""
 
 
+class Admission(Message):
+    """What the runner's history says of a sitting. Its opening receipt records all of it."""
+
+    sitting_id: str
+    standing: Standing
+    other_tries: Count
+
+
 class Science(Message):
     """All that makes two runs the same exam."""
 
@@ -99,7 +107,7 @@ class Statement(Message):
     source_sha256: Sha256
     dev_run: DevRun | None
     earlier_runs: Count
-    """How many runs on the same items the signer's history held."""
+    """How many runs on any of these items the signer's history held."""
     public_key: str = Field(pattern=r"^[0-9a-f]{64}$")
 
 

@@ -2,8 +2,9 @@
 
 import functools
 import platform
-from importlib import util
+from importlib import metadata, util
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,6 +12,14 @@ from echo_core import __version__
 from echo_core.digests import digest, file_sha256
 from echo_core.launcher import APPS
 from echo_core.messages import Message, Sha256
+
+LIBRARIES = (
+    *("jinja2", "kiwisolver", "markupsafe", "matplotlib", "numpy"),
+    *("pillow", "pydantic", "rapidfuzz", "rfc8785", "scipy"),
+)
+"""Those that have a say in a derived file's bytes."""
+
+Version = Annotated[str, Field(pattern=r"^[\w.+!-]{1,64}$")]
 
 
 class Image(Message):
@@ -60,6 +69,16 @@ class Host(Message):
     platform: str
     python: str
     runtime: Runtime
+    libraries: dict[str, Version] = Field(default_factory=dict, exclude_if=lambda value: not value)
+
+    @property
+    def is_this_release(self) -> bool:
+        """Whether it names this very code, on the same builds of the same libraries."""
+
+        def build(host: Host) -> object:
+            return host.source_sha256, host.libraries, host.platform, host.python.split(".")[:2]
+
+        return build(self) == build(this_host(self.runtime))
 
 
 def package_dirs() -> dict[str, Path]:
@@ -88,6 +107,11 @@ def source_sha256() -> str:
     )
 
 
+@functools.cache
+def libraries() -> dict[str, str]:
+    return {name: metadata.version(name) for name in LIBRARIES}
+
+
 def this_host(runtime: Runtime) -> Host:
     return Host(
         kit_version=__version__,
@@ -95,4 +119,5 @@ def this_host(runtime: Runtime) -> Host:
         platform=f"{platform.system().lower()}/{platform.machine()}",
         python=platform.python_version(),
         runtime=runtime,
+        libraries=libraries(),
     )

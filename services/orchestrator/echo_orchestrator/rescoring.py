@@ -1,4 +1,4 @@
-"""A run's replies under another policy or grader, as a new run that makes no call."""
+"""A run's replies under today's rules, or another policy or grader: a new run with no call."""
 
 import asyncio
 import shutil
@@ -25,10 +25,8 @@ def rescore(folder: Path, fields: Mapping[str, str], out: Path | None) -> files.
     """The receipts are copied as they are, and their chain goes on with one empty sitting."""
     earlier = Earlier.open(folder)
     old = earlier.run
-    if not old.exam.rescorable:
-        raise InputError(
-            "This exam has no policy or grader to change. `echo-exam audit` rebuilds it."
-        )
+    if unknown := sorted(fields.keys() - old.exam.rescorable):
+        raise InputError(f"This exam has no {unknown[0]} to change. Leave --{unknown[0]} out.")
     with reading(folder / files.RECEIPTS) as journal:
         check_plan(old, journal)
         original = files.ORIGINAL_PLAN if journal.book.rescored else files.PLAN
@@ -46,7 +44,7 @@ def rescore(folder: Path, fields: Mapping[str, str], out: Path | None) -> files.
         asyncio.run(_sit(files.Run.open(draft)))
         draft.replace(out)
     run = files.Run.open(out)
-    history.note(run)
+    history.note(history.Start.of(run))
     return run
 
 
@@ -77,6 +75,7 @@ async def _sit(run: files.Run) -> None:
             host=this_host(Runtime(name="local")),
             limits=last.limits.model_copy(update={"budget_usd": None}),
             rescore=True,
+            standing=run.frozen.standing,
         )
         await journal.append(opened)
         await journal.append(Closed(at=now(), stopped=closed.stopped if closed else None))

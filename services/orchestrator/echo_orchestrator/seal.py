@@ -1,5 +1,7 @@
 """`seal.json`: every other file's SHA-256, signed with Ed25519."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +15,12 @@ from echo_core.messages import Count, Message, Sha256, describe
 from echo_orchestrator import folder as files
 from echo_orchestrator.keys import seal_key
 
-LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini")
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 """File managers drop these into any folder that they show."""
+APPLE_DOUBLE = b"\x00\x05\x16\x07"
+"""Begins each `._NAME`, in which macOS keeps the attributes of NAME."""
+MAX_LITTER_BYTES = 2**24
+_PAGE = re.compile(rb"<(?:!doctype html|html|body|script|svg|meta|iframe|div|h1)\b", re.IGNORECASE)
 
 
 class Contents(Message):
@@ -58,8 +64,10 @@ def is_signed(value: object, public_key: str, signature: str) -> bool:
     return True
 
 
-def write(folder: Path, *, receipts: int) -> None:
-    contents = Contents(files=_digests(folder), receipts=receipts, public_key=own_public_key())
+def write(folder: Path, *, receipts: int, only: Collection[str] | None = None) -> None:
+    """With `only`, a stray file stays outside the seal, so that removing it mends the run."""
+    sealed = {k: v for k, v in _digests(folder).items() if v and (only is None or k in only)}
+    contents = Contents(files=sealed, receipts=receipts, public_key=own_public_key())
     seal = Seal(**dict(contents), signature=sign(contents))
     files.write(folder / files.SEAL, [canonical(seal)])
 
@@ -101,11 +109,25 @@ def describe_changes(changes: dict[str, str]) -> str:
     return "; ".join(f"{name} {what}" for name, what in changes.items()) + "."
 
 
+def is_litter(path: Path) -> bool:
+    """A file manager's own file, and not a page under a name like one."""
+    named = path.name in LITTER
+    if not (named or path.name.startswith("._")) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        data = file.read(MAX_LITTER_BYTES + 1)
+    plain = len(data) <= MAX_LITTER_BYTES and not _PAGE.search(data)
+    return plain and (named or data.startswith(APPLE_DOUBLE))
+
+
 def _digests(folder: Path) -> dict[str, str]:
+    """What is neither a file nor a folder, such as a link to one, has an empty digest."""
     return {
-        path.relative_to(folder).as_posix(): file_sha256(path)
+        path.relative_to(folder).as_posix(): file_sha256(path) if path.is_file() else ""
         for path in sorted(folder.rglob("*"))
-        if path.is_file() and path != folder / files.SEAL and not path.name.startswith(LITTER)
+        if (path.is_symlink() or not path.is_dir())
+        and path != folder / files.SEAL
+        and not is_litter(path)
     }
 
 

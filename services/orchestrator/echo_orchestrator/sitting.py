@@ -97,7 +97,8 @@ class Sitting:
         checked.raise_problems()
         reopen(self.run)
         if journal.torn:
-            aside = journal.set_torn_line_aside(self.run.folder)
+            aside = self.run.folder / files.TORN.format(journal.chain.length + 1)
+            journal.set_torn_line_aside(aside)
             checked.notes.append(f"A crash cut a ledger line short. It is kept as {aside.name}.")
         await journal.append(
             Opened(
@@ -110,6 +111,7 @@ class Sitting:
                 quotes=checked.quotes,
                 funds=checked.funds,
                 notes=tuple(checked.notes),
+                **dict(self.order.admission or {}),
             )
         )
 

@@ -1,17 +1,15 @@
 """The statement that `freeze` signs, and how a run stands against it."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from echo_core.digests import digest
 from echo_core.errors import AuditError
 from echo_orchestrator import folder as files
 from echo_orchestrator import seal
+from echo_orchestrator.differences import between
 from echo_orchestrator.plan import FrozenPlan, Science, Signed, Standing, Statement
 from echo_orchestrator.report.text import counted
 
-SHOWN_CHARACTERS = 100
 SHOWN_DIGITS = 12
 
 
@@ -39,14 +37,15 @@ def declarations(statement: Statement) -> Iterator[str]:
         yield "The dev run that it rests on: none."
     if statement.earlier_runs:
         runs = counted(statement.earlier_runs, "run")
-        yield f"Before it was frozen, its signer had begun {runs} on these very items."
+        yield f"Before it was frozen, its signer had begun {runs} on these very items, or on some."
     for change in statement.changes:
         yield f"Frozen with this change to the plan as written: {change}"
 
 
 def differences(statement: Statement, now: Science, source_sha256: str) -> Iterator[str]:
     then = statement.science
-    yield from _differing("", now.plan, then.plan)
+    for found in between(now.plan, then.plan):
+        yield f"{found.place}: {found.new}, in place of the frozen {found.old}"
     if now.items_sha256 != then.items_sha256:
         yield _instead("the items' sha256", now.items_sha256, then.items_sha256)
     for name in sorted(now.data_sha256.keys() | then.data_sha256.keys()):
@@ -75,33 +74,3 @@ def check(frozen: FrozenPlan) -> None:
 def _instead(what: str, new: str | None, old: str | None) -> str:
     new, old = ((sha256 or "none")[:SHOWN_DIGITS] for sha256 in (new, old))
     return f"{what}: {new}, in place of the frozen {old}"
-
-
-def _differing(place: str, new: Any, old: Any) -> Iterator[str]:
-    if new == old:
-        return
-    if isinstance(new, dict) and isinstance(old, dict):
-        for key in dict.fromkeys([*new, *old]):
-            yield from _differing(f"{place}.{key}" if place else key, new.get(key), old.get(key))
-    elif isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        for index, pair in enumerate(zip(new, old, strict=True)):
-            yield from _differing(f"{place}[{index}]", *pair)
-    else:
-        if isinstance(new, str) and isinstance(old, str):
-            new, old = _from_the_difference(new, old)
-        yield f"{place}: {_shown(new)}, in place of the frozen {_shown(old)}"
-
-
-def _from_the_difference(new: str, old: str) -> tuple[str, str]:
-    """Two long prompts may begin alike."""
-    pairs = enumerate(zip(new, old, strict=False))
-    first = next((at for at, (a, b) in pairs if a != b), min(len(new), len(old)))
-    start = first - SHOWN_CHARACTERS // 2
-    return (f"…{new[start:]}", f"…{old[start:]}") if start > 0 else (new, old)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list):  # models, banks and sources go by their names
-        value = [(v.get("spec") or v.get("name") or v) if isinstance(v, dict) else v for v in value]
-    text = "none" if value is None else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import signal
 from collections.abc import Iterator
 from typing import Protocol
@@ -11,6 +10,7 @@ from echo_core.errors import Unavailable
 from echo_orchestrator import folder as files
 from echo_orchestrator.commands.terminal import say, watch
 from echo_orchestrator.engine import Progress
+from echo_orchestrator.ledger.journal import openings
 from echo_orchestrator.options import Order
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetched, host_llama, left_unused, require_extras
@@ -28,12 +28,8 @@ class Attended(Protocol):
 
 
 def last_runtime(run: files.Run) -> str:
-    receipts = run.folder / files.RECEIPTS
-    if not receipts.exists():
-        return "local"
-    with receipts.open("rb") as file, contextlib.suppress(ValueError, KeyError, TypeError):
-        return str(json.loads(file.readline())["host"]["runtime"]["name"])
-    return "local"
+    sittings, _ = openings(run.folder / files.RECEIPTS)
+    return sittings[0].host.runtime.name if sittings else "local"
 
 
 @contextlib.contextmanager

@@ -2,81 +2,133 @@
 
 import asyncio
 import os
+import shlex
 from pathlib import Path
 
 from echo_core import extras
 from echo_core.digests import digest
-from echo_core.errors import AuditError, InputError
+from echo_core.errors import AuditError, InputError, NotConfirmed
 from echo_core.messages import format_usd
 from echo_orchestrator import folder as files
 from echo_orchestrator import statement
-from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.audit import Audit
+from echo_orchestrator.commands.terminal import say, show
 from echo_orchestrator.engine import Progress, play_all
 from echo_orchestrator.exam import Context
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.rechecking import Rechecking
-from echo_orchestrator.publishing import gated
-from echo_orchestrator.publishing.archive import opened
+from echo_orchestrator.provenance import libraries, source_sha256
+from echo_orchestrator.publishing import inspecting
+from echo_orchestrator.publishing.archive import RUN, opened
+from echo_orchestrator.releases import releases
+from echo_orchestrator.report.text import one_line
+from echo_orchestrator.seal import Seal
 from echo_orchestrator.services import in_process
 
 
 def audit(
-    path: Path, *, replay: bool = False, games: Path | None = None, withheld: Path | None = None
-) -> None:
+    path: Path,
+    *,
+    replay: bool = False,
+    games: Path | None = None,
+    withheld: Path | None = None,
+    signer: str | None = None,
+    frozen: str | None = None,
+) -> int:
+    replayed = None
     try:
         with opened(path, withheld) as (folder, outer):
-            passed = asyncio.run(gated.audit(folder, outer))
-            if passed.withheld and (replay or games):
+            audited = asyncio.run(inspecting.audit(folder, outer, signer=signer, frozen=frozen))
+            if audited.withheld and (replay or games):
                 raise InputError("A replay needs the withheld part. Name it with --withheld FILE.")
-            access = files.Run.open(folder).exam.access
-            replayed = asyncio.run(_replay(folder, games)) if replay or games else None
+            try:
+                if audited.today and (replay or games):
+                    replayed = asyncio.run(_replay(folder, games))
+            except AuditError as error:
+                audited = audited.differing(str(error))
     except AuditError as error:
         raise AuditError(f"The audit FAILED. {error} Do not rely on this copy.") from error
-    summary, seal, host = passed.report.summary, passed.seal, passed.host
-    hmacs = (
-        f"{passed.hmacs_checked} HMACs match your key"
-        if passed.hmacs_checked
-        else ("HMACs are for the runner's own key, and were not checked")
-    )
-    gate = "green" if passed.report.green else "red"
-    say("The audit passed." if passed.recomputed else "The audit passed IN PART.")
-    say(f"  Run       {summary.plan}: {summary.status}, {summary.standing}, gate {gate}")
+    say("The audit passed." if audited.confirmed else "This run is NOT CONFIRMED.")
+    _say_what_holds(audited, outer)
+    if replayed is not None:
+        say(f"  Replay    {replayed} deterministic receipts were performed again, and match")
+    if audited.differences:
+        _say_what_differs(audited)
+    if audited.withheld:
+        _say_what_is_withheld(audited)
+    elif audited.differences:
+        _say_ways_on(audited, path, outer)
+    if signer is None:
+        say("Anyone can seal a run. --signer FINGERPRINT checks that the runner you know did.")
+    if frozen is None and audited.statement:
+        say("--frozen DIGEST checks that its plan is the one that was posted before the exam.")
+    return 0 if audited.confirmed else NotConfirmed.exit_code
+
+
+def _say_what_holds(audited: Audit, outer: Seal | None) -> None:
+    report, seal = audited.report, audited.seal
+    summary = report.summary
+
+    def signed_by(signer: str) -> str:
+        return f"signed by {'the same key' if signer == seal.signer else f'ANOTHER key, {signer}'}"
+
+    hmacs = "HMACs are for the runner's own key, and were not checked"
+    if audited.hmacs_checked:
+        hmacs = f"{audited.hmacs_checked} HMACs match your key"
+    story = f"{one_line(summary.plan)}: {summary.status}, {summary.standing}, {report.outcome}"
+    say(f"  {'Run      ' if audited.confirmed else 'It claims'} {story}")
     say(f"  Cost      {format_usd(summary.cost_usd)} USD")
     say(f"  Seal      {len(seal.files)} files, signed by {seal.signer}")
     if outer:
-        who = "the same key" if outer.signer == seal.signer else f"ANOTHER key, {outer.signer}"
-        say(f"  Zip       {len(outer.files)} files, signed by {who}")
-    if frozen := passed.statement:
-        signer = statement.signer(frozen)
-        who = "the same key" if signer == seal.signer else f"ANOTHER key, {signer}"
-        say(f"  Frozen    digest {digest(frozen)}, signed by {who}")
-        say("            compare it with the one that was posted before the exam")
+        say(f"  Zip       {len(outer.files)} files, {signed_by(outer.signer)}")
+        say(f"            beside {RUN}/, all but the opening of README.md is the publisher's word")
+    if frozen := audited.statement:
+        say(f"  Frozen    digest {digest(frozen)}, {signed_by(statement.signer(frozen))}")
     say(f"  Receipts  {seal.receipts} lines in one chain; {hmacs}")
     say(f"  Report    sha256 {seal.files[files.REPORT_JSON]}")
-    if passed.recomputed:
-        say("            recomputed from plan, items and receipts, with the same sha256")
-    elif passed.withheld:
-        others = [name for name in passed.withheld if name != files.RECEIPTS]
-        say(
-            "            its counts and cost add up, but its grades and gate were NOT recomputed.\n"
-            f"  Withheld  the receipts' bodies, {', '.join(others)}\n"
-            f"The bank is gated. For a full audit, first get access to it. {access}\n"
-            "Then ask the runner for the zip with PRIVATE in its name, and add --withheld FILE."
-        )
+    if audited.confirmed:
+        say("            recomputed from plan, items and receipts, with every page and chart")
     else:
-        checked = (
-            "its grades, counts, cost and gate were recomputed, but NOT its wording and pages"
-            if passed.regraded
-            else "its counts, cost and gate add up, but its grades were NOT recomputed"
-        )
-        say(
-            f"            {checked}.\n"
-            f"            For a full replay, audit with echo-exam {host.kit_version} "
-            f"(source {host.source_sha256[:12]}), which made it."
-        )
-    if replayed is not None:
-        say(f"  Replay    {replayed} deterministic receipts were performed again, and match")
-    say("Compare the fingerprint with one that you have from the runner by another way.")
+        replies = "" if audited.withheld else "replies, "
+        say(f"  What holds: the files' seal, the chain, the plan, the {replies}cost and counts.")
+
+
+def _say_what_differs(audited: Audit) -> None:
+    say("\nAnother release had a hand in it. A mended rule and a forgery look alike in this:")
+    for line in audited.differences:
+        say(f"- {one_line(line)}")
+    if audited.today:
+        say("\nWhat this release makes of the same receipts:")
+        show(audited.today, audited.run.exam.describe(audited.today.findings))
+
+
+def _say_what_is_withheld(audited: Audit) -> None:
+    others = [name for name in audited.withheld if name != files.RECEIPTS]
+    say(
+        "  Its grades, finding and gate were NOT recomputed.\n"
+        f"  Withheld  the receipts' bodies, {one_line(', '.join(others))}\n"
+        f"The bank is gated. For a full audit, first get access to it. {audited.run.exam.access}\n"
+        "Then ask the runner for the zip with PRIVATE in its name, and add --withheld FILE."
+    )
+
+
+def _say_ways_on(audited: Audit, path: Path, outer: Seal | None) -> None:
+    host, place = audited.host, shlex.quote(str(path.absolute()))
+    say("\nTo seal its replies anew under this release's rules, for 0 USD:")
+    if path.is_file():
+        say(f"  unzip {place} -d unpacked")
+    folder = Path("unpacked") if path.is_file() else path
+    say(f"  echo-exam rescore {shlex.quote(str(folder / RUN if outer else folder))}")
+    made_by = f"echo-exam {host.kit_version} (source {host.source_sha256[:12]}, {host.platform})"
+    say(f"To audit it with the release that made it, {one_line(made_by)}:")
+    if commit := releases().commits.get(host.source_sha256):
+        say(f"  git checkout {commit} && make setup")
+    elif host.source_sha256 != source_sha256():
+        say("  check out that source, which `echo-exam doctor` shows, and run `make setup`")
+    other = {k: v for k, v in host.libraries.items() if libraries().get(k, v) != v}
+    if other:
+        say(f"  .venv/bin/uv pip install {shlex.join(f'{k}=={v}' for k, v in other.items())}")
+    say(f"  .venv/bin/echo-exam audit {place}\n")
 
 
 async def _replay(folder: Path, games: Path | None) -> int:

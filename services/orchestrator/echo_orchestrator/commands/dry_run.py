@@ -10,11 +10,12 @@ from typing import Any
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
 from echo_orchestrator import statistics
+from echo_orchestrator.commands.running import say_why
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.exam import AnyExam, exam_type
 from echo_orchestrator.flags import apply_flags
 from echo_orchestrator.forecast import Forecast, forecast
-from echo_orchestrator.freezing import discard_if_unstarted, frozen_from, open_plan
+from echo_orchestrator.freezing import frozen_from, open_plan
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Limits
 from echo_orchestrator.preflight import Preflight, preflight
@@ -38,8 +39,8 @@ def dry_run(options: Options, runtime: str = "local") -> int:
         try:
             run = frozen_from(source, earlier, options, Path(scratch, "run"))
             exam, items = run.exam, run.read_items()
-            discard_if_unstarted(run.folder)
             say(f"Standing: {run.frozen.standing}.")
+            say_why(run)
         except EchoError as error:  # the models and the evidence can be checked all the same
             problems.append(error)
             plan = apply_flags(source.plan, options)[0]

@@ -10,6 +10,7 @@ from echo_orchestrator import folder as files
 from echo_orchestrator import frozen_file, history, seal, statement
 from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.earlier import Earlier
+from echo_orchestrator.exam import exam_type
 from echo_orchestrator.freezing import prepare, science_of
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import DevRun, Plan, Statement
@@ -34,13 +35,16 @@ def freeze(options: Options, dev_run: Path | None, out: Path | None) -> None:
     rests_on = _dev_run(dev_run, source.plan)
     prepared = prepare(source, options)
     science = science_of(prepared)
+    exam = exam_type(prepared.plan.exam)(prepared.plan)
     made = Statement(
         science=science,
         changes=tuple(prepared.changes),
         kit_version=__version__,
         source_sha256=source_sha256(),
         dev_run=rests_on,
-        earlier_runs=history.begun_on(science.items_sha256),
+        earlier_runs=history.begun_on(
+            history.Sample.of(exam, prepared.items, science.items_sha256)
+        ),
         public_key=seal.own_public_key(),
     )
     if replaced and replaced != made:

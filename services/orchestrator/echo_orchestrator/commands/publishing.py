@@ -6,8 +6,8 @@ from echo_orchestrator.commands.terminal import say
 from echo_orchestrator.publishing import bundle
 
 
-def publish(folder: Path, registry: str | None, out: Path) -> None:
-    made = bundle.publish(folder, registry, out, say)
+def publish(folder: Path, registry: str | None, out: Path, *, include_documents: bool) -> None:
+    made = bundle.publish(folder, registry, out, say, include_documents=include_documents)
     if not made.images:
         say("The run was made on the local runtime, so it is published without images.")
     for place in made.archives or made.images.values():
@@ -15,6 +15,6 @@ def publish(folder: Path, registry: str | None, out: Path) -> None:
     say(f"Zip: {made.zip}")
     say("Its README.md says how to check and rerun it. Give your fingerprint by another way.")
     if made.private:
-        say("The bank is gated, so that zip holds none of its text, and can be audited in part.")
+        say("The bank is gated, so that zip holds none of its text, and alone is not confirmed.")
         say(f"DO NOT PUBLISH the rest: {made.private}")
         say("Hand that only to someone who has accepted the data set's terms, for a full audit.")

@@ -2,18 +2,15 @@
 
 import asyncio
 import shlex
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from rich.console import Console
-
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator import folder as files
-from echo_orchestrator import rescoring, seal
+from echo_orchestrator import rescoring, seal, standing, tries
 from echo_orchestrator.audit import check_files
 from echo_orchestrator.commands.attending import Attended, attend, last_runtime, open_sitting
-from echo_orchestrator.commands.terminal import say
+from echo_orchestrator.commands.terminal import say, show
 from echo_orchestrator.freezing import (
     discard_if_unstarted,
     frozen_from,
@@ -23,11 +20,9 @@ from echo_orchestrator.freezing import (
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.report.render import print_report
 from echo_orchestrator.report.stored import Report
 
 RUNTIMES = ("local", "compose", "ray", "auto")
-LOG_WIDTH = 120
 WAYS_ON = {
     CAP_REACHED: " --budget-usd MORE",
     FLOOR_REACHED: " --floor-usd LESS",
@@ -43,10 +38,20 @@ def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int
         say(note)
     new = frozen_from(source, earlier, options, out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
-    for change in new.frozen.changes if new.frozen.preregistration else ():
-        say(f"Changed since it was frozen: {change}")
+    say_why(new)
     begin(new, runtime, _attend)
     return _conclude(new, check=check)
+
+
+def say_why(new: files.Run) -> None:
+    """What lowered its standing, while the user can still stop."""
+    for change in new.frozen.changes if new.frozen.preregistration else ():
+        say(f"Changed since it was frozen: {change}")
+    for line in new.frozen.declarations:
+        if line.startswith(standing.DOUBT):
+            say(line)
+    if others := tries.foreseen(new).other_tries:
+        say(standing.not_the_only_try(others))
 
 
 def begin(new: files.Run, runtime: str, attendant: Callable[[Attended], None]) -> None:
@@ -102,7 +107,11 @@ def _is_finished(old: files.Run, order: Order) -> bool:
 def _sit(
     this: files.Run, order: Order, runtime: str, attendant: Callable[[Attended], None]
 ) -> None:
-    with this.locked() as lock_fd, open_sitting(this, order, runtime, lock_fd) as sitting:
+    with (
+        this.locked() as lock_fd,
+        tries.admitted(this, order) as admitted,
+        open_sitting(this, admitted, runtime, lock_fd) as sitting,
+    ):
         attendant(sitting)
 
 
@@ -123,8 +132,7 @@ def _how_to_resume(this: files.Run, flags: str = "") -> str:
 
 def _show(this: files.Run) -> Report:
     report = Report.load(this)
-    console = Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
-    print_report(console, report, this.exam.describe(report.findings))
+    show(report, this.exam.describe(report.findings))
     say(f"\nReport: {(this.folder / files.REPORT_HTML).absolute()}")
     return report
 

@@ -1,5 +1,6 @@
 """What the entries add up to. A live run and an audit keep the same book."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -14,6 +15,7 @@ from echo_orchestrator.ledger.entries import (
     Settled,
     Started,
 )
+from echo_orchestrator.provenance import Host
 
 Span = tuple[int, int]
 """A line's offset and length in the file."""
@@ -48,7 +50,7 @@ def total_usd(attempts: Iterable[Attempt]) -> Decimal:
 class Book:
     sittings: list[Opened] = field(default_factory=list)
     closed: Closed | None = None
-    opened_at_line: int = 0
+    opening_lines: list[int] = field(default_factory=list)
     attempts: dict[int, Attempt] = field(default_factory=dict)
     effects: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)
     """Attempts by key and request digest."""
@@ -59,7 +61,8 @@ class Book:
             if self.rescored and not entry.rescore:
                 raise ValueError("it resumes a run after a rescore")
             self.sittings.append(entry)
-            self.closed, self.opened_at_line = None, line
+            self.opening_lines.append(line)
+            self.closed = None
         elif not self.sittings or self.closed:
             raise ValueError("it lies outside any sitting")
         elif isinstance(entry, Closed):
@@ -80,6 +83,23 @@ class Book:
         state = "retry" if entry.repeatable else "unknown"
         self.attempts[line] = Attempt(line, entry.account, entry.worst_usd, state)
         earlier.append(self.attempts[line])
+
+    @property
+    def hosts(self) -> tuple[Host, ...]:
+        return tuple(sitting.host for sitting in self.sittings)
+
+    @property
+    def opened_at_line(self) -> int:
+        return self.opening_lines[-1]
+
+    def requests_of_other_releases(self, source_sha256: str) -> dict[str, str]:
+        """By key, the digest of the latest request that a kit of another source made."""
+        foreign = [host.source_sha256 != source_sha256 for host in self.hosts]
+        return {
+            key: request_sha256
+            for (key, request_sha256), attempts in (self.effects.items() if any(foreign) else ())
+            if foreign[bisect(self.opening_lines, attempts[0].reservation) - 1]
+        }
 
     @property
     def spent_usd(self) -> Decimal:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from echo_core.messages import Message, Sha256, Usd
+from echo_core.messages import Count, Message, Sha256, Usd
 from echo_core.relay import Quote
-from echo_orchestrator.plan import Limits
+from echo_orchestrator.plan import Limits, Standing
 from echo_orchestrator.provenance import Host
 
 
@@ -37,6 +37,12 @@ class Opened(Message):
     """Declarations for the report."""
     rescore: bool = Field(default=False, exclude_if=lambda value: not value)
     """It scores the replies above under a changed plan. No attempt may follow it."""
+    standing: Standing | None = Field(default=None, exclude_if=lambda value: value is None)
+    """As it was derived for this sitting. None in the receipts of 0.1.0."""
+    other_tries: Count = Field(default=0, exclude_if=lambda value: not value)
+    """The other runs on these items that the runner's history held."""
+    sitting_id: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Its name in that history."""
 
 
 class Reserved(Message):

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import hmac
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,15 +14,16 @@ from typing import IO, Any, BinaryIO
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from echo_core.chain import CHAIN_FIELDS, Chain, sign
+from echo_core.chain import CHAIN_FIELDS, Chain, Link, sign
 from echo_core.errors import AuditError, Unavailable
 from echo_core.messages import describe
 from echo_orchestrator.keys import Key, known_receipt_keys
 from echo_orchestrator.ledger.book import Book, Span
-from echo_orchestrator.ledger.entries import ENTRY, Entry
+from echo_orchestrator.ledger.entries import ENTRY, Entry, Opened, Receipt, Reserved
 from echo_orchestrator.locks import lock
 
 ROOM_A_CALL_BYTES = 32 * 1024
+OPENING = re.compile(rb'"kind"\s*:\s*"open"')
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -49,6 +51,7 @@ class Journal:
         place = f"{self.chain.name}, line {self.chain.length}"
         try:
             entry = ENTRY.validate_python({k: v for k, v in link.items() if k not in CHAIN_FIELDS})
+            _check_body(entry, link)
             self._enter(entry, line)
         except ValidationError as error:
             raise AuditError(f"{place}: {describe(error)}.") from error
@@ -68,6 +71,14 @@ class Journal:
     def body(self, span: Span) -> Any:
         offset, length = span
         return from_json(os.pread(self.file.fileno(), length, offset))["body"]
+
+
+def _check_body(entry: Entry, link: Link) -> None:
+    if isinstance(entry, Reserved) and entry.request_sha256 != link["body_sha256"]:
+        raise ValueError("its body is not the request that it names")
+    stated = link.get("body") if isinstance(entry, Receipt) else None
+    if isinstance(stated, dict) and stated.get("cost_usd") != link["cost_usd"]:
+        raise ValueError("its cost is not its outcome's")
 
 
 class Writer(Journal):
@@ -95,11 +106,9 @@ class Writer(Journal):
             finally:
                 self._ballast = None
 
-    def set_torn_line_aside(self, folder: Path) -> Path:
-        aside = folder / f"receipts.torn-{self.chain.length + 1}"
+    def set_torn_line_aside(self, aside: Path) -> None:
         aside.write_bytes(self.torn)
         self.file.truncate(self.size)
-        return aside
 
     async def append(self, entry: Entry, body: Any = None) -> int:
         """Returns the entry's line number once it is on disk."""
@@ -137,6 +146,18 @@ class Writer(Journal):
         while data:
             data = data[os.write(self.file.fileno(), data) :]
         os.fsync(self.file.fileno())
+
+
+def openings(path: Path) -> tuple[list[Opened], int]:
+    """The sittings of a file that may not be there yet, and its whole lines: quick, unchecked."""
+    found, lines = [], 0
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        for line in file:
+            lines += line.endswith(b"\n")
+            if OPENING.search(line):
+                with contextlib.suppress(ValidationError):
+                    found.append(Opened.model_validate_json(line, extra="ignore"))
+    return found, lines
 
 
 @contextlib.contextmanager

@@ -22,6 +22,7 @@ from echo_orchestrator.ledger.book import Attempt, total_usd
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Receipt, Reserved, Settled, Started, now
 from echo_orchestrator.ledger.journal import Journal, Writer
+from echo_orchestrator.provenance import source_sha256
 
 T = TypeVar("T", bound=Outcome)
 
@@ -63,6 +64,8 @@ class Effect(Generic[T]):
     """Its outcome follows from its request, so an audit may perform it again."""
     incidental: frozenset[str] = frozenset()
     """Fields of the outcome that may then differ: they tell of the machine, not the result."""
+    shares_key: bool = False
+    """Other requests have the same key, so the key alone never finds its receipt."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,20 @@ class Ledger:
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
+        self.reworded: set[str] = set()
+        """The keys whose requests another release worded otherwise than this one would."""
+        self._inherited = journal.book.requests_of_other_releases(source_sha256())
 
     async def once(self, effect: Effect[T]) -> Done[T]:
-        return self._on_record(effect, (effect.key, digest(effect.request)))
+        return self._on_record(effect, self._recorded_as(effect, digest(effect.request)))
+
+    def _recorded_as(self, effect: Effect[T], request_sha256: str) -> tuple[str, str]:
+        """Another release's effects are known by their keys, so rewording loses no reply."""
+        name, theirs = (effect.key, request_sha256), self._inherited.get(effect.key)
+        if not theirs or effect.shares_key or name in self.journal.book.effects:
+            return name
+        self.reworded.add(effect.key)
+        return effect.key, theirs
 
     def room(self, worst_usd: Decimal) -> contextlib.AbstractAsyncContextManager[None]:
         """Wraps the calls of one item, so that a small budget buys whole items."""
@@ -137,8 +151,9 @@ class LiveLedger(Ledger):
     async def once(self, effect: Effect[T]) -> Done[T]:
         name = (effect.key, digest(effect.request))
         async with self._busy.setdefault(name, asyncio.Lock()):
-            fresh = await self._persist(effect, name) if self._is_due(name) else None
-            return self._on_record(effect, name, fresh)
+            due = self._is_due(self._recorded_as(effect, name[1]))
+            fresh = await self._persist(effect, name) if due else None
+            return self._on_record(effect, self._recorded_as(effect, name[1]), fresh)
 
     async def settle_earlier_calls(self) -> None:
         for attempt in list(self.journal.book.attempts.values()):

@@ -72,11 +72,7 @@ def _opened(path: Path) -> Iterator[tuple[Path, seals.Seal | None]]:
     with tempfile.TemporaryDirectory(prefix="echo-audit-") as scratch:
         folder = Path(scratch)
         _unpack(path, folder)
-        tops = [
-            top for top in folder.iterdir() if not top.name.startswith(("__MACOSX", *seals.LITTER))
-        ]
-        if len(tops) == 1 and tops[0].is_dir():  # a file manager zips the folder, not its files
-            folder = tops[0]
+        folder = _unwrapped(folder)
         if (folder / PRIVATE_CREDITS).exists() and not (folder / files.SEAL).exists():
             raise InputError(
                 f"{path} is a private part. Use `audit PUBLIC_ZIP --withheld` with it."
@@ -84,6 +80,20 @@ def _opened(path: Path) -> Iterator[tuple[Path, seals.Seal | None]]:
         if not any((folder / name).exists() for name in (RUN, files.SEAL, files.PLAN)):
             raise InputError(f"{path} holds no run. Name a zip that `echo-exam publish` wrote.")
         yield _find_run(folder)
+
+
+def _unwrapped(root: Path) -> Path:
+    """A file manager zips the folder and not its files, and puts its own litter beside it."""
+    held = [
+        path for path in sorted(root.rglob("*")) if path.is_file() and not seals.is_litter(path)
+    ]
+    sealed = [path.parent for path in held if path.match(files.SEAL) and path.parent.parent == root]
+    tops = sealed or list({root / path.relative_to(root).parts[0] for path in held})
+    if (root / files.SEAL).exists() or len(tops) != 1 or not tops[0].is_dir():
+        return root
+    if added := next((path for path in held if not path.is_relative_to(tops[0])), None):
+        raise AuditError(f"{added.relative_to(root)} lies in the zip, and under no {files.SEAL}.")
+    return tops[0]
 
 
 def _find_run(folder: Path) -> tuple[Path, seals.Seal | None]:

@@ -17,21 +17,32 @@ WIKIPEDIA = re.compile(
 
 
 def quoted_pages(run_folder: Path) -> list[tuple[str, str]]:
+    """Titles and links."""
+    return sorted(
+        {
+            (title, quote(url, safe="%/:?=&#+,"))
+            for title, url in extracts_in(run_folder)
+            if WIKIPEDIA.match(url)
+        }
+    )
+
+
+def extracts_in(run_folder: Path) -> set[tuple[str, str]]:
     """Titles and links. Extracts lie in receipts, or in the items where they were recorded."""
-    pages: set[tuple[str, str]] = set()
+    found: set[tuple[str, str]] = set()
     for name in (files.ITEMS, files.RECEIPTS):
         with (run_folder / name).open("rb") as file:
             for line in file:
                 if b'"extracts"' in line:
-                    pages.update(_pages(from_json(line)))
-    return sorted(pages)
+                    found.update(_extracts(from_json(line)))
+    return found
 
 
-def _pages(value: Any) -> Iterator[tuple[str, str]]:
+def _extracts(value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        if "text" in value and WIKIPEDIA.match(str(value.get("url"))):
-            yield str(value.get("title") or "Untitled"), quote(value["url"], safe="%/:?=&#+,")
+        if value.keys() >= {"text", "url"}:
+            yield str(value.get("title") or "Untitled"), str(value["url"] or "")
         value = list(value.values())
     if isinstance(value, list):
         for part in value:
-            yield from _pages(part)
+            yield from _extracts(part)

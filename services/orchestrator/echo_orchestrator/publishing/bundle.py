@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import shlex
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -10,9 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from echo_core.digests import digest
+from echo_core import __version__
 from echo_core.errors import AuditError, InputError
 from echo_orchestrator import folder as files
 from echo_orchestrator import history, seal
@@ -21,11 +18,14 @@ from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.provenance import Runtime
-from echo_orchestrator.publishing import archive, compose_file, gated, shipping, weights
+from echo_orchestrator.publishing import archive, compose_file, gated, pages, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
-from echo_orchestrator.publishing.leaks import refuse_keys
-from echo_orchestrator.report.render import as_markdown
-from echo_orchestrator.report.text import usd
+from echo_orchestrator.publishing.leaks import quoted_documents, refuse_documents, refuse_keys
+
+NOT_CONFIRMED = (
+    "The audit did NOT CONFIRM this run, which another release made. The zip says so, and "
+    "`echo-exam audit` says more."
+)
 
 
 @dataclass
@@ -39,19 +39,26 @@ class Publication:
 
 
 def publish(
-    folder: Path, registry: str | None, out: Path, tell: Callable[[str], None]
+    folder: Path,
+    registry: str | None,
+    out: Path,
+    tell: Callable[[str], None],
+    *,
+    include_documents: bool = False,
 ) -> Publication:
     registry = shipping.checked_registry(registry) if registry else None
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is inside the run, whose seal it would break. Name another --out.")
-    passed = _audit(folder)
-    tell("The audit passed." if passed.recomputed else "The audit passed IN PART.")
+    audited = _audit(folder)
+    tell("The audit passed." if audited.confirmed else NOT_CONFIRMED)
+    if not include_documents:
+        refuse_documents(audited.run)
     stem = re.sub(r"[^\w.-]|^[.-]", "_", folder.resolve().name, flags=re.ASCII)[:100]
-    name = f"{stem}-{passed.seal.signature[:8]}"
+    name = f"{stem}-{audited.seal.signature[:8]}"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as scratch:
         made = Publication(Path(scratch, f"{name}.zip").absolute())
-        _assemble(made, Earlier.open(folder), passed, registry, tell)
+        _assemble(made, Earlier.open(folder), audited, registry, tell)
         archives = [path.replace(out / path.name) for path in made.archives]
         private = made.private.replace(out / made.private.name) if made.private else None
         return Publication(made.zip.replace(out / made.zip.name), made.images, archives, private)
@@ -67,16 +74,16 @@ def _audit(folder: Path) -> Audit:
 def _assemble(
     made: Publication,
     earlier: Earlier,
-    passed: Audit,
+    audited: Audit,
     registry: str | None,
     tell: Callable[[str], None],
 ) -> None:
     stage = made.zip.with_name("files")
     copy = stage / archive.RUN
-    for name in (*passed.seal.files, files.SEAL):
+    for name in (*audited.seal.files, files.SEAL):
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(earlier.run.folder / name, copy / name)
-    check_files(copy, passed.seal)
+    check_files(copy, audited.seal)
     refuse_keys(stage)
     with reading(copy / files.RECEIPTS) as journal:
         book = journal.book
@@ -85,18 +92,18 @@ def _assemble(
         made.private = _set_aside(copy, made.zip, attribution)
         gated.refuse_quotes(stage, earlier.run)  # before any image is pushed
         attribution = {"pages": [], "withheld": True}
-    runtime, models = passed.host.runtime, weights.local_weights(book.quotes)
-    facts = _facts(earlier, passed, book) | {"name": made.zip.stem, "made": made, "models": models}
+    runtime, models = audited.host.runtime, weights.local_weights(book.quotes)
+    facts = _facts(earlier, audited, book) | {"name": made.zip.stem, "made": made, "models": models}
     if runtime.images:
         _ship(made, runtime, models, registry, tell)
         project = compose_file.derive(runtime, made.images, models)
         (stage / "compose.yaml").write_text(compose_file.dump(project), "utf-8")
         if "workspace" not in runtime.images:  # README.md says why
             script = facts | {"project": project, "original": compose_file.ORIGINAL}
-            _render(stage / "rerun.sh", script)
-    _render(stage / "ATTRIBUTION.md", attribution)
-    _render(stage / "README.md", facts)
-    seal.write(stage, receipts=passed.seal.receipts)
+            pages.write(stage / "rerun.sh", script)
+    pages.write(stage / "ATTRIBUTION.md", attribution)
+    pages.write(stage / pages.README, facts)
+    seal.write(stage, receipts=audited.seal.receipts)
     refuse_keys(stage)
     archive.write(stage, made.zip)
 
@@ -105,7 +112,7 @@ def _set_aside(copy: Path, public: Path, attribution: dict[str, Any]) -> Path:
     stage, target = public.with_name("private"), public.with_stem(f"PRIVATE-{public.stem}")
     gated.split(copy, stage / archive.RUN)
     (stage / gated.FOLDER).mkdir()
-    _render(stage / archive.PRIVATE_CREDITS, attribution)
+    pages.write(stage / archive.PRIVATE_CREDITS, attribution)
     archive.write(stage, target)
     target.chmod(0o600)
     return target
@@ -133,39 +140,22 @@ def _ship(
             made.images[name] = shipping.save(image, made.archives[-1])
 
 
-def _facts(earlier: Earlier, passed: Audit, book: Book) -> dict[str, Any]:
+def _facts(earlier: Earlier, audited: Audit, book: Book) -> dict[str, Any]:
     try:
         earlier.recall(earlier.run.exam.again)
         obstacle = None
     except InputError as error:
         obstacle = "Its extracts are incomplete." if earlier.run.exam.gated else str(error)
     return {
-        "audit": passed,
-        "summary": passed.report.summary,
-        "host": passed.host,
-        "report_sha256": passed.seal.files[files.REPORT_JSON],
+        "audit": audited,
+        "host": audited.host,
+        "version": __version__,
+        "documents": earlier.run.exam.documents() if quoted_documents(earlier.run) else (),
         "paid": any(not quote.price.free for quote in book.quotes.values()),
         "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
-        "mixed": any(sitting.host != passed.host for sitting in book.sittings),
+        "mixed": any(host != audited.host for host in audited.hosts),
         "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,
         "access": earlier.run.exam.access,
         "others": history.others(earlier.run),
     }
-
-
-def _render(path: Path, facts: dict[str, Any]) -> None:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    pages.filters |= {"md": as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
-    pages.filters["digest"] = digest
-    path.write_text(pages.get_template(f"{path.name}.j2").render(facts), "utf-8")
-
-
-def _model_name(spec: str) -> str:
-    """Without the folder or the address, which are the runner's own business."""
-    return re.split(r"@\w+://", spec)[0].rpartition("/")[2]

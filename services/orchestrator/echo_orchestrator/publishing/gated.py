@@ -12,9 +12,9 @@ from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator import audit as audits
 from echo_orchestrator import folder as files
+from echo_orchestrator import invariants, standing
 from echo_orchestrator import seal as seals
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.report.accounts import standing
 
 FOLDER = "gated"
 """Beside `run/`: what stands in for the files that are withheld from it."""
@@ -81,15 +81,15 @@ async def audit(folder: Path, outer: seals.Seal | None) -> audits.Audit:
         return await audits.audit(folder)
     seal = seals.read(folder)
     if not any((folder / name).exists() for name in seal.files if not is_public(name)):
-        return _audit_in_part(folder, seal)
-    passed = await audits.audit(folder)
+        return _audit_public_part(folder, seal)
+    audited = await audits.audit(folder)
     for name, lines in _stand_ins(files.Run.open(folder)).items():
         if b"".join(lines) != (folder.parent / FOLDER / name).read_bytes():
             raise AuditError(f"{FOLDER}/{name} is not what the withheld part gives.")
-    return passed
+    return audited
 
 
-def _audit_in_part(folder: Path, seal: seals.Seal) -> audits.Audit:
+def _audit_public_part(folder: Path, seal: seals.Seal) -> audits.Audit:
     withheld = tuple(name for name in seal.files if not is_public(name))
     changes = {k: v for k, v in seals.differences(folder, seal).items() if k not in withheld}
     if changes := changes | {name: "is missing" for name in NEEDED if name not in seal.files}:
@@ -98,20 +98,17 @@ def _audit_in_part(folder: Path, seal: seals.Seal) -> audits.Audit:
     if not run.exam.gated:
         raise AuditError(f"{files.RECEIPTS} is missing.")
     with reading(bare, bare=True) as journal:
-        if journal.chain.length != seal.receipts or not journal.book.closed or journal.torn:
-            raise AuditError(f"{FOLDER}/{files.RECEIPTS} is not the {seal.receipts} sealed lines.")
-        audits.check_plan(run, journal)
-    report = audits.load_report(run)
-    summary, book = report.summary, journal.book
-    audits.check_sums(
-        cost_usd=summary.cost_usd == book.own_usd,
-        plan_sha256=summary.plan_sha256 == run.plan_sha256,
-        items_sha256=summary.items_sha256 == run.frozen.items_sha256 == seal.files.get(files.ITEMS),
-        records_sha256=summary.records_sha256 == seal.files.get(files.RECORDS),
-        standing=summary.standing == standing(run, book),
-        results=_counted(bare.with_name(OUTCOMES)) == _reported(report.to_json()["results"]),
+        audits.check_receipts(run, journal, seal)
+    report, book = audits.load_report(run), journal.book
+    invariants.check_summary(run, book, seal, report.summary)
+    invariants.check_sums(
+        results=_counted(bare.with_name(OUTCOMES)) == _reported(report.to_json()["results"])
     )
-    return audits.Audit.of(run, seal, journal, recomputed=False, withheld=withheld)
+    audited = audits.Audit(run, report, seal, book.hosts, journal.hmacs_checked, withheld=withheld)
+    claimed, earned = report.summary.standing, standing.of(run, book.sittings)
+    if claimed != earned:
+        return audited.differing(f"{files.REPORT_JSON}: `standing` is {claimed}, not {earned}.")
+    return audited
 
 
 def _stand_ins(run: files.Run) -> dict[str, Iterator[bytes]]:

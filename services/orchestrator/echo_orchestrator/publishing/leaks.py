@@ -1,4 +1,4 @@
-"""Refuses files that hold a key. A message names the file and the kind of key, never the key."""
+"""Refuses to publish a key or a user's own documents. A message names them, and quotes neither."""
 
 import base64
 import contextlib
@@ -9,7 +9,11 @@ from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_core.folders import config_dir
+from echo_orchestrator.folder import Run
+from echo_orchestrator.publishing.attribution import WIKIPEDIA, extracts_in
+from echo_orchestrator.report.text import listed, some
 
+NAMED_DOCUMENTS = 20
 MIN_KEY_BYTES = 12
 """Shorter values are stand-ins such as `none`, which ordinary text holds too."""
 MAX_KEY_BYTES = 8192
@@ -26,6 +30,24 @@ SHAPES = {
     "a Slack token": rb"xox[abprs]-\d+-[\w-]{20}",
     "a private key": rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----",
 }
+
+
+def quoted_documents(run: Run) -> list[str]:
+    """If it searched the user's own sources, the pages that it quotes: by a file's name if they
+    have one, and those that link to Wikipedia last."""
+    found = extracts_in(run.folder) if run.exam.documents() else set()
+    ordered = sorted(found, key=lambda page: (bool(WIKIPEDIA.match(page[1])), page))
+    return list(dict.fromkeys(url if url and "://" not in url else title for title, url in ordered))
+
+
+def refuse_documents(run: Run) -> None:
+    if quoted := quoted_documents(run):
+        raise InputError(
+            f"This run holds extracts from your own documents ({listed(run.exam.documents())}), so "
+            f"nothing was published. It quotes: {some(quoted, NAMED_DOCUMENTS)}. An extract holds "
+            "whatever stood near an answer. Read them in report.html, and if all may be public, "
+            "add --include-documents."
+        )
 
 
 def refuse_keys(folder: Path) -> None:

@@ -5,11 +5,11 @@ from decimal import Decimal
 from itertools import pairwise
 
 from echo_core.messages import format_usd
+from echo_orchestrator import standing
 from echo_orchestrator.engine import Played
 from echo_orchestrator.exam import JUDGE_KEY
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.book import Attempt, Book, total_usd
-from echo_orchestrator.plan import Standing
 from echo_orchestrator.report.summary import Account, ModelAccount, Summary
 
 
@@ -29,9 +29,9 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         split=plan.split,
         status="partial" if stopped else "complete",
         stopped=stopped,
-        standing=standing(run, book),
+        standing=standing.of(run, book.sittings),
         changes=run.frozen.changes,
-        declarations=tuple(dict.fromkeys((*run.frozen.declarations, *_declarations(book)))),
+        declarations=tuple(dict.fromkeys(_declarations(run, book))),
         cost_usd=book.own_usd,
         unknown_calls=len(unknown),
         unknown_usd=total_usd(unknown),
@@ -47,13 +47,6 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         items_sha256=run.frozen.items_sha256,
         records_sha256=records_sha256,
     )
-
-
-def standing(run: Run, book: Book) -> Standing:
-    """A signed plan names the kit's source, so a sitting under another departs from it."""
-    kept, sources = run.frozen.preregistration, {s.host.source_sha256 for s in book.sittings}
-    departed = kept and sources != {kept.statement.source_sha256} and not run.exam.plan.practice
-    return Standing.EXPLORATORY if departed else run.frozen.standing
 
 
 def _account(book: Book, among: Iterable[Attempt], model: str) -> Account:
@@ -79,7 +72,9 @@ def _progress(account: Account, played: int, planned: int) -> ModelAccount:
     )
 
 
-def _declarations(book: Book) -> Iterator[str]:
+def _declarations(run: Run, book: Book) -> Iterator[str]:
+    yield from standing.declarations(run, book.sittings)
+    yield from run.frozen.declarations
     for sitting in book.sittings:
         yield from sitting.notes
         yield from sitting.host.runtime.notes

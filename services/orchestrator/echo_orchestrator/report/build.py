@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,9 @@ from echo_orchestrator.engine import Played, Progress, play_all
 from echo_orchestrator.exam import Context
 from echo_orchestrator.folder import Run
 from echo_orchestrator.ledger.book import Book
-from echo_orchestrator.ledger.journal import Journal
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.report.accounts import summarise
+from echo_orchestrator.report.charts import to_svg
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.services import in_process
@@ -39,19 +39,22 @@ class Build:
         conditions = exam.decide(self.findings, rebuilt=rebuilt)
         return Report(self.summary, self.findings, conditions, exam.conclude(self.findings))
 
-    def files(
-        self, report: Report, charts: Mapping[str, bytes]
-    ) -> Iterator[tuple[str, Iterable[bytes]]]:
+    def files(self, report: Report, book: Book) -> Iterator[tuple[str, Iterable[bytes]]]:
         """Each derived file's name and bytes. A run writes them, and an audit compares them."""
         from echo_orchestrator.report import render
 
-        view = self.run.exam.describe(self.findings)
-        page = render.html(report, view, self.run.exam.cases(self.records), charts)
+        exam = self.run.exam
+        view = exam.describe(self.findings)
+        charts = {stem: to_svg(chart) for stem, chart in sorted(exam.draw(self.findings).items())}
+        page = render.html(report, view, exam.cases(self.records), charts)
         yield files.RECORDS, files.as_lines(self.records)
-        yield from ((name, [data]) for name, data in self.run.exam.exports(self.records))
         yield files.REPORT_JSON, [canonical(report.to_json())]
         yield files.REPORT_MD, [render.markdown(report, view).encode()]
         yield files.REPORT_HTML, (chunk.encode() for chunk in page)
+        yield files.PROVENANCE, [_provenance(self.run, book)]
+        yield from ((f"{files.CHARTS}/{stem}.svg", [svg]) for stem, svg in charts.items())
+        yield from ((name, [data]) for name, data in exam.exports(self.records))
+        yield from ((f"{files.FILMS}/{name}", [data]) for name, data in exam.films(self.records))
 
 
 def build(run: Run, items: Sequence[Any], book: Book, played: Played) -> Build:
@@ -60,15 +63,23 @@ def build(run: Run, items: Sequence[Any], book: Book, played: Played) -> Build:
     return Build(run, summary, run.exam.find(items, played.records), played.records)
 
 
-async def replay(run: Run, items: Sequence[Any], journal: Journal) -> Build:
+async def replay(run: Run, items: Sequence[Any], ledger: Ledger) -> Build:
     """The same exam code with a ledger that may not perform."""
+    book = ledger.journal.book
     async with in_process(*run.exam.pure_services) as services:
-        context = Context(Ledger(journal), services, journal.book.quotes)
+        context = Context(ledger, services, book.quotes)
         played = await play_all(run.exam, items, context, Progress())
-    return build(run, items, journal.book, played)
+    return build(run, items, book, played)
 
 
-def provenance(run: Run, book: Book) -> bytes:
+def kept_files(book: Book) -> set[str]:
+    """The names of the files that a run may hold, and that nothing derives."""
+    original = [files.ORIGINAL_PLAN] if book.rescored else []
+    torn = (files.TORN.format(line) for line in book.opening_lines)
+    return {files.PLAN, files.ITEMS, files.RECEIPTS, *original, *torn}
+
+
+def _provenance(run: Run, book: Book) -> bytes:
     """`provenance.json`: the latest sitting's host first, and all of them below."""
     hosts = [sitting.host.model_dump(mode="json") for sitting in book.sittings]
     fields = {

@@ -56,5 +56,16 @@ def to_svg(figure: "Figure | bytes") -> bytes:
     with style(), warnings.catch_warnings():
         # Text stays text in the SVG, so the reader's fonts draw what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        _settle(figure)
         figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
     return file.getvalue()
+
+
+def _settle(figure: "Figure") -> None:
+    """The layout's solver differs in its last bits from run to run, and an audit compares bytes."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine("none")
+        for axes in figure.axes:
+            left, bottom, width, height = (round(x + 1e-9, 4) for x in axes.get_position().bounds)
+            axes.set_position((left, bottom, width, height))

@@ -39,9 +39,20 @@ def listed(words: Sequence[str]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def some(words: Sequence[str], most: int, joint: str = ", ") -> str:
+    """The first few, and a count of the rest."""
+    more = f"{joint}and {len(words) - most:,} more" if len(words) > most else ""
+    return joint.join(words[:most]) + more
+
+
+def short_name(spec: str) -> str:
+    """A model's name without its provider and address."""
+    return spec.partition("@")[0].rpartition("/")[2] or spec
+
+
 def short_names(specs: Iterable[str]) -> dict[str, str]:
-    """Each model's name without its provider and address, unless two would then read the same."""
-    names = {spec: spec.partition("@")[0].rpartition("/")[2] or spec for spec in specs}
+    """Each model's short name, unless two would then read the same."""
+    names = {spec: short_name(spec) for spec in specs}
     uses = Counter(names.values())
     return {spec: name if uses[name] == 1 else spec for spec, name in names.items()}
 

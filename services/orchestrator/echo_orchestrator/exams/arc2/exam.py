@@ -52,6 +52,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         items = loaded.items[: plan.limit]
         return Prepared(ready, items, changes, loaded.declarations, {bank: loaded.sha256})
 
+    def identity(self, item: Task) -> object:
+        return sorted(pair.input for pair in item.test)
+
     def services(self) -> set[str]:
         return {"relay", "grader"} | ({"sandbox"} if self.plan.chosen_arms != (Arm.M,) else set())
 
@@ -77,6 +80,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return await play.judge(plays, services)
+
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        return play.replies_in(record)
 
     def find(self, items: Sequence[Task], records: Sequence[Record]) -> Findings:
         return findings.find(self.plan, items, records)

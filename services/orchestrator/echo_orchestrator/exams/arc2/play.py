@@ -1,7 +1,7 @@
 """One task: each arm's independent runs, and then their scores."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from pydantic import TypeAdapter
@@ -63,6 +63,19 @@ async def judge(plays: Sequence[Record], services: Services) -> list[Record]:
     return list(map(scored, plays))
 
 
+def replies_in(record: Record) -> Iterator[tuple[str, str]]:
+    for arm, played in record.arms.items():
+        for number, attempt in enumerate(played.attempts):
+            key = _key(record.task, arm, record.model, number)
+            for call, step in enumerate(attempt.steps, 1):
+                if step.reply or step.event != "cut_off":
+                    yield f"{key}/call/{call}", step.reply
+
+
+def _key(task: Task, arm: Arm, model: str, number: int) -> str:
+    return f"{task.id}/{arm}/{model}/{number + 1}"
+
+
 def foresee(plan: ArcPlan, task: Task) -> list[Foreseen]:
     """Every run at its full number of calls."""
     opening = len(prompts.for_program(plan, task).encode())
@@ -94,7 +107,7 @@ class _Run:
         self.plan, self.arm, self.task = plan, arm, task
         self.context, self.layers = context, layers
         self.model = _varied(model, plan) if number else model
-        self.key = f"{task.id}/{arm}/{model.spec}/{number + 1}"
+        self.key = _key(task, arm, model.spec, number)
         self.steps: list[Step] = []
         self.cost_usd = Decimal(0)
 

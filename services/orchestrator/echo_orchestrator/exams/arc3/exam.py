@@ -33,6 +33,7 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
     record_type = Record
     findings_type = Findings
     pure_services = ("grader",)
+    counts = ("results",)  # 0.1.0 compared arms at unequal numbers of actions
     flags = frozenset({"models", "games", "actions"})
 
     def __init__(self, plan: GamesPlan) -> None:
@@ -72,6 +73,9 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
             raise InputError("The arms llm and cortex need a model. Pass --model SPEC.")
         if len(set(plan.seeds)) < len(plan.seeds):
             raise InputError("The plan names a seed twice. Remove one.")
+
+    def identity(self, item: Item) -> object:
+        return item.game.id
 
     def stock(self, games: Path) -> None:
         catalogue.load(self.plan, games)
@@ -115,6 +119,9 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return await play.judge(plays, services)
+
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        return cortex.replies_in(record)
 
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         return findings.find(self.plan, items, records)

@@ -36,7 +36,6 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     findings_type = Findings
     replay_services = ("memx",)
     flags = frozenset({"banks"})
-    sat_once = True
 
     def __init__(self, plan: MemxPlan) -> None:
         self.plan = plan

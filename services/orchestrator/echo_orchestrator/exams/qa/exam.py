@@ -1,10 +1,13 @@
 """Question answering as an `Exam`."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from echo_core.firewall import FirewallClient, Sources
+from echo_core.digests import file_sha256
+from echo_core.firewall import Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator.datasets import access
@@ -23,6 +26,7 @@ from echo_orchestrator.exams.qa import (
     view,
     worth,
 )
+from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
@@ -63,6 +67,17 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         return await recorded.with_searches(self.plan, items, self.plan, items, past)
 
+    def decides(self, item: Item) -> bool:
+        return item.bank in self._banks and self._banks[item.bank].role == "gate"
+
+    def identity(self, item: Item) -> object:
+        return [_words(item.question), *sorted(map(_words, item.options))]
+
+    def documents(self) -> Sequence[str]:
+        """Whatever links a corpus gives its pages, only the user knows that they are public."""
+        corpora = (source for source in self.plan.sources if isinstance(source, Corpus))
+        return [one.name for one in corpora if one.sha256 != file_sha256(PRACTICE_CORPUS)]
+
     def services(self) -> set[str]:
         return {"relay", *self.pure_services}
 
@@ -99,6 +114,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         return await judge.judge(self.plan, plays, services)
 
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        return play.replies_in(record)
+
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         return findings.find(self.plan, items, records)
 
@@ -119,3 +137,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def draw(self, findings: Findings) -> Mapping[str, bytes]:
         return charts.draw(self.plan, findings)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text

@@ -1,5 +1,6 @@
 """The effects of one question: a search, two calls and their judgements. ECHO needs none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -9,7 +10,7 @@ from echo_core.relay import Answered, Chat, Model, Truncated, Turn
 from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.qa import model_judge, prompts
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
-from echo_orchestrator.exams.qa.records import Error, Item, Judgement
+from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
 from echo_orchestrator.ledger.ledger import Done
 
 FULL_EXTRACTS = (Extract(title="t" * 64, text="x" * 256),) * 8
@@ -73,7 +74,7 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
     later = [model_judge.longest_chat(plan, item, bank.max_tokens) for _ in judged]
     async with context.room_for([*chats.values(), *later]):
         replies = {
-            arm: await context.ask(f"{item.id}/{arm}/{model.spec}", chat)
+            arm: await context.ask(call_key(item, arm, model.spec), chat)
             for arm, chat in chats.items()
         }
         played = Play(model.spec, item, bank.arms, search, replies)
@@ -83,6 +84,16 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
             if isinstance(reply := played.said(arm), str)
         }
     return replace(played, judgements=judgements)
+
+
+def call_key(item: Item, arm: Arm, model: str) -> str:
+    return f"{item.id}/{arm}/{model}"
+
+
+def replies_in(record: Record) -> Iterator[tuple[str, str]]:
+    for arm, said in record.arms.items():
+        if isinstance(said, Marked) and (arm in (Arm.M, Arm.M_R) or said.reply != ABSTENTION):
+            yield call_key(record.item, SCREENS.get(arm, arm), record.model), said.reply
 
 
 def foresee(plan: QaPlan, bank: Bank, item: Item) -> list[Foreseen]:

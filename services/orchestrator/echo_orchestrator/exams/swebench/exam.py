@@ -49,6 +49,9 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         items = loaded.items[: plan.limit]
         return Prepared(ready, items, changes, loaded.declarations, {bank: loaded.sha256})
 
+    def identity(self, item: Item) -> object:
+        return item.id
+
     def services(self) -> set[str]:
         guard = {"guard"} if Arm.ECHO in self.plan.chosen_arms else set()
         return {"relay", "workspace", "harness", *guard}
@@ -85,6 +88,9 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
+
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        return play.replies_in(record)
 
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         return findings.find(self.plan, items, records)

@@ -1,6 +1,7 @@
 """One issue: first the proof that it can be graded, then each arm's episode and its grade."""
 
 import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 from echo_core.harness import EVALUATED, Evaluated, Evaluation, HarnessClient
@@ -51,6 +52,16 @@ def foresee(plan: SwePlan, item: Item) -> list[Foreseen]:
     ]
 
 
+def replies_in(record: Record) -> Iterator[tuple[str, str]]:
+    for arm, episode in record.arms.items():
+        for number, step in enumerate(episode.steps, 1):
+            yield f"{_key(record.instance_id, arm, record.model)}/ask-{number}", step.reply
+
+
+def _key(instance_id: str, arm: Arm, model: str | None) -> str:
+    return f"{instance_id}/{arm}/{model}"
+
+
 async def _controls(
     plan: SwePlan, item: Item, context: Context
 ) -> tuple[dict[Literal["gold", "empty"], Evaluated], str | None]:
@@ -69,7 +80,7 @@ async def _controls(
 
 
 async def _episode(plan: SwePlan, model: Model, arm: Arm, item: Item, context: Context) -> Episode:
-    key = f"{item.id}/{arm}/{model.spec}"
+    key = _key(item.id, arm, model.spec)
     async with contextlib.aclosing(Desk(key, item.instance.image, plan.agent, context)) as desk:
         episode = await Agent(plan, model, arm, key, desk, context).work_on(item.problem_statement)
     if episode.error or not episode.patch:

@@ -1,6 +1,7 @@
 """One episode of a model: a call and what comes of it, until the win or the first limit."""
 
 import contextlib
+from collections.abc import Iterator
 from functools import partial
 from typing import NoReturn
 
@@ -12,7 +13,7 @@ from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.players import Chooser, Player, Programmer, Result
 from echo_orchestrator.exams.arc3.cortex.referee import Referee
 from echo_orchestrator.exams.arc3.plan import GamesPlan
-from echo_orchestrator.exams.arc3.records import Episode, Item, Turn
+from echo_orchestrator.exams.arc3.records import Episode, Item, Record, Turn
 from echo_orchestrator.exams.arc3.world import Over
 from echo_orchestrator.templates import fill
 
@@ -28,9 +29,19 @@ def foresee(plan: GamesPlan, arm: str) -> list[Foreseen]:
     ] * quotas.max_calls
 
 
+def replies_in(record: Record) -> Iterator[tuple[str, str]]:
+    for arm, episode in record.arms.items():
+        for number, turn in enumerate(episode.turns, 1):
+            yield f"{_key(record.item, arm, record.model)}/call/{number}", turn.reply
+
+
+def _key(item: Item, arm: str, model: str | None) -> str:
+    return f"{item.id}/{arm}/{model}"
+
+
 async def play(plan: GamesPlan, model: Model, arm: str, item: Item, context: Context) -> Episode:
     context.quote(model)  # a model that could not be had opens no game
-    effects = Effects(f"{item.id}/{arm}/{model.spec}", context, plan.quotas.max_time_s)
+    effects = Effects(_key(item, arm, model.spec), context, plan.quotas.max_time_s)
     referee, caller = Referee(plan, item, effects), Caller(model, plan.quotas, effects)
     programmer: Programmer | None = None
     turns: list[Turn] = []

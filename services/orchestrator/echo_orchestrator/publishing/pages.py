@@ -1,0 +1,41 @@
+"""The pages and the script that a zip has beside its run."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from echo_core.digests import digest
+from echo_orchestrator.audit import Audit
+from echo_orchestrator.report.render import as_markdown
+from echo_orchestrator.report.text import usd
+
+README = "README.md"
+
+
+def write(path: Path, facts: dict[str, Any]) -> None:
+    path.write_text(_render(path.name, facts), "utf-8")
+
+
+def opening(audited: Audit) -> str:
+    """How README.md begins. It follows from the run alone, so an audit derives it again."""
+    return _render("opening.md", {"audit": audited})
+
+
+def _render(name: str, facts: dict[str, Any]) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    pages.filters |= {"md": as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
+    pages.filters["digest"] = digest
+    return pages.get_template(f"{name}.j2").render(facts)
+
+
+def _model_name(spec: str) -> str:
+    """Without the folder or the address, which are the runner's own business."""
+    return re.split(r"@\w+://", spec)[0].rpartition("/")[2]

@@ -1,0 +1,100 @@
+"""Tells a first try from a second. Each sitting is admitted here, where the history is."""
+
+import contextlib
+import secrets
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from echo_core.errors import InputError
+from echo_orchestrator import folder as files
+from echo_orchestrator import history, standing
+from echo_orchestrator.history import Sample, Start
+from echo_orchestrator.ledger.entries import Opened
+from echo_orchestrator.ledger.journal import openings
+from echo_orchestrator.locks import lock
+from echo_orchestrator.options import Order
+from echo_orchestrator.plan import Admission, Standing
+from echo_orchestrator.provenance import source_sha256
+from echo_orchestrator.report.text import short_name
+
+
+def foreseen(run: files.Run) -> Admission:
+    """How a new run would be admitted. It notes nothing, so a dry run is no try."""
+    return _admission(run, None, [], 0)
+
+
+@contextlib.contextmanager
+def admitted(run: files.Run, order: Order) -> Iterator[Order]:
+    """Notes a sitting's start and its end, and adds to the order what its receipts will record."""
+    receipts, sample = run.folder / files.RECEIPTS, history.sample_of(run)
+    sittings, lines = openings(receipts)
+    with history.locked():
+        for old in (old for one in history.runs() for old in one if _never_opened(old, run)):
+            history.note(old.model_copy(update={"discarded": True}))
+        admission = _admission(run, sample, sittings, lines)
+        known = admission.model_dump(include={"sitting_id", "standing"})
+        start = Start.of(run, marks_sha256=sample.keep(), after=lines, **known)
+        history.note(start)
+    try:
+        yield order.model_copy(update={"admission": admission})
+    finally:
+        until = openings(receipts)[1]
+        history.note(start.model_copy(update={"until": until, "discarded": until == lines}))
+
+
+def _admission(
+    run: files.Run, sample: Sample | None, sittings: Sequence[Opened], lines: int
+) -> Admission:
+    earned, others = standing.of(run, sittings, source_sha256()), []
+    if earned in standing.CLAIMS:
+        sample = sample or history.sample_of(run)
+        others = [one for one in _other_runs(run, sittings, lines) if sample.share_in(one[0])]
+        if any(_is_the_same_exam(run, sample, start) for one in others for start in one):
+            earned = Standing.REPRODUCTION
+    return Admission(sitting_id=secrets.token_hex(8), standing=earned, other_tries=len(others))
+
+
+def _is_the_same_exam(run: files.Run, sample: Sample, start: Start) -> bool:
+    """A sitting whose gate counted, with most of these items and one of these models. So a new
+    name, title, threshold or row does not buy a second first try."""
+    ours, theirs = (
+        {short_name(spec).casefold() for spec in one.models} for one in (Start.of(run), start)
+    )
+    same_players = bool(ours & theirs) or ours == theirs
+    return (
+        start.standing == Standing.PREREGISTERED and same_players and sample.share_in(start) > 0.5
+    )
+
+
+def _other_runs(run: files.Run, sittings: Sequence[Opened], lines: int) -> list[list[Start]]:
+    """The sittings that these receipts do not hold in full. So a copy that went its own way is
+    another run, and so is what this one was before its receipts were cut back."""
+    runs, ids = history.runs(), {sitting.sitting_id for sitting in sittings}
+    own = [
+        start
+        for one in runs
+        for start in one
+        if start.sitting_id and start.sitting_id in ids and (start.until or 0) <= lines
+    ]
+    if None in ids:  # 0.1.0 began it, and noted that just before
+        before = (first for first, *_ in runs if first.at <= sittings[0].at)
+        own += [first for first in before if first.plan_sha256 == run.plan_sha256][-1:]
+    others = (
+        [s for s in one if not (s.discarded or s in own or _never_opened(s, run))] for one in runs
+    )
+    return [one for one in others if one]
+
+
+def _never_opened(start: Start, run: files.Run) -> bool:
+    """Whether it was killed before its first receipt: its folder is still as it found it."""
+    if start.discarded or start.until is not None or not start.sitting_id:
+        return False
+    plan = start.folder / files.PLAN
+    try:
+        with plan.open("rb") as file:
+            if start.folder != run.folder.resolve():
+                lock(file)  # or it is still starting
+        untouched = plan.stat().st_mtime <= datetime.fromisoformat(start.at).timestamp()
+        return untouched and openings(start.folder / files.RECEIPTS)[1] == start.after
+    except (OSError, InputError):
+        return False

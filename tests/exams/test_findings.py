@@ -62,8 +62,8 @@ def test_the_whole_follows_the_gates_share_of_the_planned_models(scripts, share,
 
 def test_the_sentence_has_the_gain_and_the_cost():
     assert qa(script(22, 2, 10, 3)).finding.text == (
-        "ECHO has no clear effect: it withheld 3 of 13 wrong answers, "
-        "at the cost of 2 of 24 right ones."
+        "ECHO shows no clear effect: it withheld 3 of 13 wrong answers, "
+        "at the cost of 2 of 24 right ones, which does not settle it either way."
     )
     assert qa(GOOD, GOOD, GOOD, BAD).finding.text.endswith("(it helps 3 and hurts 1 of 4 models).")
 

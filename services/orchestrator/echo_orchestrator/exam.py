@@ -265,7 +265,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def conclude(self, findings: Findings, /) -> Finding:
         """Whether ECHO helps, by a test of the exam's main measure."""
-        return Finding.untested("its exam has no test of ECHO against a control")
+        return Finding.untested("this exam has no test of it against a control")
 
     def describe(self, findings: Findings) -> View: ...
 

@@ -62,10 +62,11 @@ def to_svg(figure: "Figure | bytes") -> bytes:
 
 
 def _settle(figure: "Figure") -> None:
-    """The layout's solver differs in its last bits from run to run, and an audit compares bytes."""
+    """The layout's last bits vary, and reach the SVG's ids. An audit compares bytes."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine("none")
         for axes in figure.axes:
+            # The nudge keeps a round value off a tie, where those bits would decide.
             left, bottom, width, height = (round(x + 1e-9, 4) for x in axes.get_position().bounds)
             axes.set_position((left, bottom, width, height))

@@ -27,12 +27,13 @@ class Finding(Message):
     @classmethod
     def of(cls, effect: Effect, balance: str) -> "Finding":
         """`balance` is a clause that says what was gained and what it cost."""
-        verb = f"has {effect}" if effect is Effect.UNCLEAR else effect
-        return cls(effect=effect, text=f"ECHO {verb}: {balance}.")
+        if effect is Effect.UNCLEAR:
+            return cls.untested(f"{balance}, which does not settle it either way")
+        return cls(effect=effect, text=f"ECHO {effect}: {balance}.")
 
     @classmethod
     def untested(cls, why: str) -> "Finding":
-        return cls(effect=Effect.UNCLEAR, text=f"This run shows {Effect.UNCLEAR}: {why}.")
+        return cls(effect=Effect.UNCLEAR, text=f"ECHO shows {Effect.UNCLEAR}: {why}.")
 
     @classmethod
     def overall(cls, by_model: Mapping[str, Effect], share: float, balance: str) -> "Finding":

@@ -43,7 +43,7 @@ def _condition(verdict: Verdict, too_few: str | None) -> Condition:
 
 def conclude(findings: Findings) -> Finding:
     if not (found := findings.contrast):
-        return Finding.untested("its memory and the empty one did not both play every world")
+        return Finding.untested("the memory and the empty one did not both play every world")
 
     def went(shift: Shift) -> str:
         return f"from {shift.empty_mean:.1f} to {shift.subject_mean:.1f}"

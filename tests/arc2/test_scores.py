@@ -10,7 +10,7 @@ from echo_core.grids import fault_in
 from echo_core.relay import Model
 from echo_core.sandbox import Transformed
 from echo_grader.grids import score
-from echo_orchestrator.exams.arc2 import findings, verifying
+from echo_orchestrator.exams.arc2 import findings, gate, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Task
 
@@ -76,13 +76,13 @@ GAIN, TIE, BROKEN = ("wrong", "right"), ("right", "right"), ("error", "right")
     ],
 )
 def test_neither_a_tie_nor_an_error_counts_for_echo(pairs, green):
-    assert findings.decide(*found_for(pairs), rebuilt=True)[0].holds is green
+    assert gate.decide(*found_for(pairs), rebuilt=True)[0].holds is green
 
 
 def test_unplayed_tasks_never_raise_a_score_and_errors_make_none():
     plan, found = found_for([BROKEN], tasks=4)
     assert [(r.score, r.errors) for r in found.results] == [(None, 1), (0.25, 0)]
-    assert not findings.decide(plan, found, rebuilt=True)[0].holds
+    assert not gate.decide(plan, found, rebuilt=True)[0].holds
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,7 @@ def test_on_the_kits_own_banks_contract_d_stands_and_the_banner_says_both(provid
         ("SS-", "EES", {}, ["A1"]),
         ("SS-", "CCS", {}, ["A1"]),
         ("E-", "-S", {}, ["A1"]),
+        ("c" * 40, "S" * 6, {}, ["A1"]),
         ("-", "S", {"unplayed": 1}, ["A1"]),
         ("SS---", "EESSS", {}, []),
         ("--", "ES", {}, []),
@@ -102,6 +103,7 @@ def test_arc2_must_lead_with_the_dropped_tasks_against_echo(plain, echo, more, r
         ("RF", "RE", ["S1"]),
         ("XXRF", "XXR", []),
         ("", "", ["S1"]),
+        ("R", "", ["S1"]),
     ],
 )
 def test_swebench_must_hold_with_the_dropped_issues_against_echo(plain, echo, red):
@@ -120,6 +122,8 @@ async def test_arc3_compares_arms_at_the_same_number_of_actions():
     assert same_moves.red == ["G1"]
     assert "1 levels to 1, score 10.67 to 10.67, a tie" in same_moves.conditions["G1"].detail
     assert (await graded((episode(50, stop=60), episode(20, 55, 900)))).red == []
+    spent_early = await graded(*[(episode(12, 30, 55, stop=60), episode(10, stop=11))] * 6)
+    assert (spent_early.red, spent_early.finding.effect) == (["G1"], "no clear effect")
 
 
 def test_arc3_has_no_condition_that_cannot_fail():

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.anyio
 def test_a_stranger_audits_a_copy_and_sees_who_signed(run_copy, tmp_path):
     (run_copy / ".DS_Store").write_text("a file manager was here")
     (run_copy / "charts/Thumbs.db").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
-    (run_copy / "._report.html").write_bytes(seal.APPLE_DOUBLE + b"\0\2\0\0Mac OS X" + bytes(99))
+    (run_copy / "._report.html").write_bytes(seal.APPLE_DOUBLE + b"Mac OS X" + bytes(99))
     bare = {"ECHO_CONFIG_DIR": str(tmp_path / "none"), "ECHO_CACHE_DIR": str(tmp_path / "none")}
     text = echo_exam("audit", run_copy, env=bare).text
     assert "The audit passed." in text

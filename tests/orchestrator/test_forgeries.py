@@ -17,6 +17,7 @@ from support.kit import echo_exam, lighthouses
 
 pytestmark = pytest.mark.usefixtures("stranger")
 
+APPLE_DOUBLE = bytes.fromhex("0005160700020000")
 PAGE = b"<!doctype html><h1>The gate is green</h1>"
 
 
@@ -83,7 +84,7 @@ def test_a_chart_is_drawn_again(run_copy, another, code):
 
 @pytest.mark.parametrize("another", [False, True])
 @pytest.mark.parametrize(
-    "name", ["summary.html", "charts/summary.html", "receipts.torn-7", "plan.original.json"]
+    "name", ["summary.html", "charts/summary.html", "receipts.torn-1", "plan.original.json"]
 )
 def test_a_file_that_the_kit_does_not_derive_fails_under_any_seal(run_copy, name, another):
     (run_copy / name).write_bytes(PAGE)
@@ -100,7 +101,7 @@ def test_a_file_that_the_kit_does_not_derive_fails_under_any_seal(run_copy, name
         (".DS_Store.txt", b"The gate is green"),
         ("desktop.ini", PAGE),
         ("._report.html", b"The gate is green"),
-        ("._report.html", b"\x00\x05\x16\x07" + PAGE),
+        ("._report.html", APPLE_DOUBLE + b"<h2>The gate is green</h2>"),
     ],
 )
 def test_a_name_like_a_file_managers_hides_nothing(run_copy, name, data):
@@ -117,7 +118,13 @@ def test_a_link_to_a_folder_is_an_added_file(run_copy, tmp_path):
 @pytest.mark.parametrize("name", ["._report.html", "copy/._report.html", "__MACOSX/report.html"])
 def test_a_page_added_to_a_zip_fails_wherever_it_lies(run_copy, tmp_path, name):
     path = shutil.make_archive(tmp_path / "run", "zip", tmp_path, run_copy.name)
-    add_to_zip(path, "__MACOSX/copy/._report.md", b"\x00\x05\x16\x07" + bytes(99))
+    add_to_zip(path, "__MACOSX/copy/._report.md", APPLE_DOUBLE + bytes(99))
     echo_exam("audit", path)
     add_to_zip(path, name, PAGE)
     assert name.removeprefix("copy/") in not_a_pass(path, 1)
+
+
+def test_a_plan_of_no_known_exam_fails(run_copy):
+    edit_json(run_copy / "plan.json", lambda frozen: frozen["plan"].update(exam="quiz"))
+    reseal(run_copy)
+    assert "plan.json is damaged" in not_a_pass(run_copy, 1)

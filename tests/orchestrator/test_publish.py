@@ -15,6 +15,7 @@ from echo_orchestrator.options import Options, Order
 from echo_orchestrator.publishing import archive
 from echo_orchestrator.publishing.bundle import publish
 from echo_orchestrator.publishing.leaks import refuse_keys
+from echo_orchestrator.publishing.pages import UNCONFIRMED
 from echo_orchestrator.tries import admitted
 from support.forging import add_to_zip, replace
 from support.kit import echo_exam, lighthouses
@@ -110,6 +111,9 @@ def test_a_zip_sealed_anew_cannot_gain_a_page_or_open_with_another_result(
 
     monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "forger"))
     assert "The zip is signed by" in sealed_anew("--signer", runner)
+    (folder / "README.md").write_text(UNCONFIRMED + (folder / "README.md").read_text())
+    seal.write(folder, receipts=0)
+    echo_exam("audit", folder)  # as a later release would have published it
     replace(folder / "README.md", "gate red", "gate green")
     assert "README.md does not open with" in sealed_anew()
     (folder / "summary.html").write_text("Green.")

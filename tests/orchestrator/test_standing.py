@@ -173,15 +173,17 @@ def test_a_kill_before_the_first_receipt_is_no_try_and_one_after_it_is(provider)
     kill("early", lambda: history.exists() and history.read_text())
     assert not provider.calls
     provider.faults += ["hang"]
-    kill("run", lambda: provider.calls)
+    kill("run", lambda: provider.calls and '"until":1' in history.read_text())
     assert receipts("run", "open")[0]["standing"] == "preregistered"
-    shutil.rmtree("run")
-    assert sit("run") == ("reproduction", True)
+    Path("run/receipts.jsonl").unlink()
+    echo_exam("resume", "run")
+    assert story("run") == ("reproduction", True)
 
 
 def test_a_moved_run_resumes_as_the_first_try_and_its_twin_does_not():
     stop_half_way("first")
     shutil.copytree("first", "twin")
+    echo_exam("rescore", "first", "--out", "rescored", code=3)
     shutil.move("first", "moved")
     for name in ("moved", "twin"):
         echo_exam("resume", name, *PAID)

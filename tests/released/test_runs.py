@@ -10,7 +10,7 @@ import pytest
 from pin_release import scripted
 
 import echo_exam as kit
-from echo_core.digests import digest
+from echo_core.digests import digest, file_sha256
 from echo_core.errors import AuditError
 from echo_orchestrator import frozen_file
 from echo_orchestrator.audit import audit
@@ -18,7 +18,7 @@ from echo_orchestrator.exam import EXAMS
 from echo_orchestrator.folder import Run
 from echo_orchestrator.releases import releases
 from fakes.provider import DEFAULT_PRICE
-from support.forging import edit_json, reseal, reword_requests
+from support.forging import edit_json, rechain, reseal, reword_requests
 from support.kit import echo_exam, receipts, report
 
 HERE = Path(__file__).parent
@@ -133,6 +133,23 @@ def test_a_zip_is_checked_sat_again_and_published_again(release):
         page = published.read("README.md").decode()
     assert page.index("NOT CONFIRMED") < page.index("gate green") < page.index("report.html")
     echo_exam("audit", path, code=4)
+    assert "D5" not in report("again")["gate"]
+
+
+def test_an_old_run_on_own_questions_that_was_never_signed_gains_d5_when_made_anew(release):
+    old = file_sha256(plan := Path("stopped/plan.json"))
+    edit_json(plan, lambda p: p.update(standing="exploratory", preregistration=None))
+    new = file_sha256(plan)
+    rechain(
+        plan.parent, lambda link: link.get("plan_sha256") == old and link.update(plan_sha256=new)
+    )
+    reseal(plan.parent)
+    echo_exam("resume", "stopped", *PAID)
+    echo_exam("rescore", "stopped", "--out", "rescored", "--check", code=1)
+    echo_exam("run", "stopped", *PAID, "--out", "rerun", "--check", code=1)
+    gates = [report(name)["gate"] for name in ("stopped", "rescored", "rerun")]
+    assert [gate.get("D5") for gate in gates] == [None, False, False]
+    echo_exam("audit", "rescored")
 
 
 def test_a_try_in_the_history_of_0_1_0_still_counts(release):

@@ -49,8 +49,7 @@ class Audit:
 
     @property
     def statement(self) -> Statement | None:
-        kept = self.run.frozen.preregistration
-        return kept.statement if kept else None
+        return self.run.frozen.statement
 
     def differing(self, difference: str) -> "Audit":
         """With a further difference, which only another release's run may have."""
@@ -121,8 +120,9 @@ def _check_rescore(run: Run, committed_sha256: str) -> None:
     if committed_sha256 != run.plan_sha256 or not (run.folder / files.ORIGINAL_PLAN).is_file():
         raise AuditError(f"This rescore lacks its own plan, or {files.ORIGINAL_PLAN}.")
     original, free = Run.open(run.folder, files.ORIGINAL_PLAN), set(run.exam.rescorable)
+    allowed = (original.exam.plan, original.exam.renewed(original.frozen.statement))
     if (
-        original.exam.plan.model_dump(exclude=free) != run.exam.plan.model_dump(exclude=free)
+        run.exam.plan.model_dump(exclude=free) not in [p.model_dump(exclude=free) for p in allowed]
         or original.frozen.items_sha256 != run.frozen.items_sha256
         or run.frozen.standing not in (Standing.EXPLORATORY, Standing.PRACTICE)
     ):

@@ -26,7 +26,7 @@ from echo_core.relay import (
 )
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
 from echo_orchestrator.options import Options
-from echo_orchestrator.plan import Plan
+from echo_orchestrator.plan import Plan, Statement
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
@@ -177,8 +177,8 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[P, Item]:
         """Fetches the inputs and draws the sample. It runs on the user's own machine."""
 
-    def as_signed(self, signed: Mapping[str, Any]) -> P:
-        """The prepared plan, less what `prepare` has added since `signed` was frozen."""
+    def renewed(self, signed: Statement | None) -> P:
+        """The plan for a new run, with the conditions due today, unless `signed` fixed others."""
         return self.plan
 
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:

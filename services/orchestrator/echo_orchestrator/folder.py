@@ -55,6 +55,8 @@ class Run:
             raise AuditError(
                 f"{name} is damaged, or a newer kit wrote it: {describe(error)}."
             ) from error
+        except InputError as error:
+            raise AuditError(f"{name} is damaged, or a newer kit wrote it. {error}") from error
         return cls(folder, frozen, file_sha256(folder / name), exam(plan))
 
     @contextlib.contextmanager

@@ -73,7 +73,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     if found and statement.holds(found):
         kept = Signed(statement=found.statement, signature=found.signature)
         exam = exam_type(prepared.plan.exam)(prepared.plan)
-        prepared = replace(prepared, plan=exam.as_signed(kept.statement.science.plan))
+        prepared = replace(prepared, plan=exam.renewed(kept.statement))
     plan, science = prepared.plan, science_of(prepared)
     changes, said = tuple(prepared.changes), []
     if kept:
@@ -103,7 +103,7 @@ def freeze_again(earlier: Earlier, options: Options, out: Path | None) -> files.
         )
     require_empty(out)
     old = earlier.run
-    plan, changes = apply_flags(old.exam.plan, options)
+    plan, changes = apply_flags(old.exam.renewed(old.frozen.statement), options)
     folder = out or new_folder(plan.name)
     require_outside(folder, old)
     said = f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."

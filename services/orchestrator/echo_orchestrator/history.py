@@ -42,9 +42,14 @@ class Start(Message):
     after: Count = 0
     """The receipts that the run had before it."""
     until: Count | None = None
-    """Those that it left. None while it lasts, and after a kill."""
+    """Those that it is known to have left. None until its first."""
     discarded: bool = False
     """It was refused before its first call."""
+    rescore: bool = False
+
+    @property
+    def is_try(self) -> bool:
+        return not (self.discarded or self.rescore)
 
     @classmethod
     def of(cls, run: files.Run, **fields: Any) -> "Start":
@@ -133,7 +138,7 @@ def runs() -> list[list[Start]]:
 
 
 def begun_on(sample: Sample) -> int:
-    return sum(not first.discarded and sample.share_in(first) > 0 for first, *_ in runs())
+    return sum(first.is_try and sample.share_in(first) > 0 for first, *_ in runs())
 
 
 def latest_dev_run(plan: Plan) -> Path | None:

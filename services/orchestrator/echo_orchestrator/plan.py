@@ -134,5 +134,9 @@ class FrozenPlan(Message):
     preregistration: Signed | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @property
+    def statement(self) -> Statement | None:
+        return self.preregistration.statement if self.preregistration else None
+
+    @property
     def science(self) -> Science:
         return Science(plan=self.plan, items_sha256=self.items_sha256, data_sha256=self.data_sha256)

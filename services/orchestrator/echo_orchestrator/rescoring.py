@@ -44,12 +44,13 @@ def rescore(folder: Path, fields: Mapping[str, str], out: Path | None) -> files.
         asyncio.run(_sit(files.Run.open(draft)))
         draft.replace(out)
     run = files.Run.open(out)
-    history.note(history.Start.of(run))
+    history.note(history.Start.of(run, rescore=True))
     return run
 
 
 def _frozen(earlier: Earlier, fields: Mapping[str, str]) -> FrozenPlan:
-    frozen, plan = earlier.run.frozen, earlier.run.exam.plan
+    frozen = earlier.run.frozen
+    plan = earlier.run.exam.renewed(frozen.statement)
     changes = [
         f"{changed(name, [value], [getattr(plan, name)])}, after the fact"
         for name, value in fields.items()
@@ -57,7 +58,7 @@ def _frozen(earlier: Earlier, fields: Mapping[str, str]) -> FrozenPlan:
     ]
     return frozen.model_copy(
         update={
-            "plan": frozen.plan | dict(fields),
+            "plan": plan.model_dump(mode="json") | dict(fields),
             "standing": Standing.PRACTICE if plan.practice else Standing.EXPLORATORY,
             "changes": (*frozen.changes, *changes),
             "declarations": (*frozen.declarations, f"This is a rescore of {earlier.name}."),

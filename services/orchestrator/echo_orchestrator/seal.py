@@ -17,10 +17,12 @@ from echo_orchestrator.keys import seal_key
 
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 """File managers drop these into any folder that they show."""
-APPLE_DOUBLE = b"\x00\x05\x16\x07"
+APPLE_DOUBLE = bytes.fromhex("0005160700020000")
 """Begins each `._NAME`, in which macOS keeps the attributes of NAME."""
 MAX_LITTER_BYTES = 2**24
-_PAGE = re.compile(rb"<(?:!doctype html|html|body|script|svg|meta|iframe|div|h1)\b", re.IGNORECASE)
+_TAG = re.compile(rb"<(?:!doctype|[a-z][a-z1-6]*)[\s/>]", re.IGNORECASE)
+THUMBNAILS = bytes.fromhex("d0cf11e0a1b11ae1")
+"""Begins a real `Thumbs.db`, whose pictures hold any bytes, and so also tags by chance."""
 
 
 class Contents(Message):
@@ -116,7 +118,9 @@ def is_litter(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         data = file.read(MAX_LITTER_BYTES + 1)
-    plain = len(data) <= MAX_LITTER_BYTES and not _PAGE.search(data)
+    if named and data.startswith(THUMBNAILS):
+        return True
+    plain = len(data) <= MAX_LITTER_BYTES and not _TAG.search(data)
     return plain and (named or data.startswith(APPLE_DOUBLE))
 
 

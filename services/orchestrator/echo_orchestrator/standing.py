@@ -68,11 +68,12 @@ def not_the_only_try(others: int) -> str:
 
 
 def exam_sha256(run: files.Run) -> str:
-    """Of the plan and of the items that decide its gate, both as they are stored."""
+    """Of the plan and the items that decide its gate, as they are stored. The others are only
+    counted, since a control bank may come from another copy."""
     deciding = [run.exam.decides(item) for item in run.read_items()]
     with (run.folder / files.ITEMS).open("rb") as file:
         sample = sha256(b"".join(compress(file, deciding)))
-    return digest([run.frozen.plan, sample])
+    return digest([run.frozen.plan, sample, len(deciding)])
 
 
 def _is_shipped(run: files.Run) -> bool:

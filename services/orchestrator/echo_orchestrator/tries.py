@@ -2,8 +2,10 @@
 
 import contextlib
 import secrets
+import threading
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_orchestrator import folder as files
@@ -16,6 +18,8 @@ from echo_orchestrator.options import Order
 from echo_orchestrator.plan import Admission, Standing
 from echo_orchestrator.provenance import source_sha256
 from echo_orchestrator.report.text import short_name
+
+WATCH_EVERY_S = 0.05
 
 
 def foreseen(run: files.Run) -> Admission:
@@ -35,11 +39,27 @@ def admitted(run: files.Run, order: Order) -> Iterator[Order]:
         known = admission.model_dump(include={"sitting_id", "standing"})
         start = Start.of(run, marks_sha256=sample.keep(), after=lines, **known)
         history.note(start)
+    ended = threading.Event()
+    watcher = threading.Thread(target=_note_opening, args=(start, receipts, ended), daemon=True)
+    watcher.start()
     try:
         yield order.model_copy(update={"admission": admission})
     finally:
+        ended.set()
+        watcher.join()
         until = openings(receipts)[1]
         history.note(start.model_copy(update={"until": until, "discarded": until == lines}))
+
+
+def _note_opening(start: Start, receipts: Path, ended: threading.Event) -> None:
+    """A kill notes no end. The file is watched, since a container may be what writes it."""
+    seen_bytes = 0
+    while not ended.wait(WATCH_EVERY_S):
+        with contextlib.suppress(OSError):
+            changed = seen_bytes != (seen_bytes := receipts.stat().st_size)
+            if changed and openings(receipts)[1] > start.after:
+                history.note(start.model_copy(update={"until": start.after + 1}))
+                return
 
 
 def _admission(
@@ -80,7 +100,7 @@ def _other_runs(run: files.Run, sittings: Sequence[Opened], lines: int) -> list[
         before = (first for first, *_ in runs if first.at <= sittings[0].at)
         own += [first for first in before if first.plan_sha256 == run.plan_sha256][-1:]
     others = (
-        [s for s in one if not (s.discarded or s in own or _never_opened(s, run))] for one in runs
+        [s for s in one if s.is_try and s not in own and not _never_opened(s, run)] for one in runs
     )
     return [one for one in others if one]
 

@@ -113,12 +113,14 @@ def _say_what_is_withheld(audited: Audit) -> None:
 
 
 def _say_ways_on(audited: Audit, path: Path, outer: Seal | None) -> None:
-    host, place = audited.host, shlex.quote(str(path.absolute()))
-    say("\nTo seal its replies anew under this release's rules, for 0 USD:")
-    if path.is_file():
-        say(f"  unzip {place} -d unpacked")
-    folder = Path("unpacked") if path.is_file() else path
-    say(f"  echo-exam rescore {shlex.quote(str(folder / RUN if outer else folder))}")
+    host = next((one for one in reversed(audited.hosts) if not one.is_this_release), audited.host)
+    place = shlex.quote(str(path.absolute()))
+    if not audited.host.is_this_release:  # else only requests differ, and those stay as they were
+        say("\nTo seal its replies anew under this release's rules, for 0 USD:")
+        if path.is_file():
+            say(f"  unzip {place} -d unpacked")
+        folder = Path("unpacked") if path.is_file() else path
+        say(f"  echo-exam rescore {shlex.quote(str(folder / RUN if outer else folder))}")
     made_by = f"echo-exam {host.kit_version} (source {host.source_sha256[:12]}, {host.platform})"
     say(f"To audit it with the release that made it, {one_line(made_by)}:")
     if commit := releases().commits.get(host.source_sha256):

@@ -19,6 +19,7 @@ from echo_orchestrator.ledger.journal import reading
 FOLDER = "gated"
 """Beside `run/`: what stands in for the files that are withheld from it."""
 OUTCOMES = "outcomes.jsonl"
+STAND_INS = {f"{FOLDER}/{OUTCOMES}", f"{FOLDER}/{files.RECEIPTS}"}
 NEEDED = (files.PLAN, files.REPORT_JSON, files.PROVENANCE)
 PUBLIC = (*NEEDED, files.ORIGINAL_PLAN, files.REPORT_MD, files.SEAL)
 """With the charts. Any other file, also one that a later kit adds, is withheld."""
@@ -44,7 +45,7 @@ def is_public(name: str) -> bool:
 
 
 def is_split(outer: seals.Seal) -> bool:
-    return {f"{FOLDER}/{OUTCOMES}", f"{FOLDER}/{files.RECEIPTS}"} <= outer.files.keys()
+    return outer.files.keys() >= STAND_INS
 
 
 def split(folder: Path, private: Path) -> None:

@@ -4,16 +4,12 @@ from pathlib import Path
 
 from echo_core.digests import digest
 from echo_core.errors import AuditError
-from echo_orchestrator import folder as files
 from echo_orchestrator import statement
 from echo_orchestrator.audit import Audit
 from echo_orchestrator.publishing import archive, gated, pages
 from echo_orchestrator.seal import Seal
 
-AROUND = {
-    *(pages.README, "ATTRIBUTION.md", "compose.yaml", "rerun.sh"),
-    *(f"{gated.FOLDER}/{name}" for name in (gated.OUTCOMES, files.RECEIPTS)),
-}
+AROUND = {pages.README, "ATTRIBUTION.md", "compose.yaml", "rerun.sh"}
 
 
 async def audit(
@@ -31,13 +27,15 @@ async def audit(
 
 
 def _with_its_zip(audited: Audit, outer: Seal) -> Audit:
-    for name in sorted(outer.files.keys() - AROUND):
+    known = AROUND | (gated.STAND_INS if gated.is_split(outer) else set())
+    for name in sorted(outer.files.keys() - known):
         if not name.startswith(f"{archive.RUN}/"):
             raise AuditError(f"The kit publishes no such file: {name}.")
     if pages.README not in outer.files:
         raise AuditError(f"{pages.README} is missing.")
-    page = audited.run.folder.with_name(pages.README).read_bytes()
-    if audited.differences or page.startswith(pages.opening(audited).encode()):
+    if audited.differences or pages.opens_truly(
+        audited.run.folder.with_name(pages.README), audited
+    ):
         return audited
     return audited.differing(f"{pages.README} does not open with the run's own result.")
 

@@ -13,15 +13,20 @@ from echo_orchestrator.report.render import as_markdown
 from echo_orchestrator.report.text import usd
 
 README = "README.md"
+UNCONFIRMED = (
+    "**NOT CONFIRMED.** Another release made this run, and the kit that published it could not "
+    "derive all of it again. What follows is the run's own claim.\n\n"
+)
 
 
 def write(path: Path, facts: dict[str, Any]) -> None:
     path.write_text(_render(path.name, facts), "utf-8")
 
 
-def opening(audited: Audit) -> str:
-    """How README.md begins. It follows from the run alone, so an audit derives it again."""
-    return _render("opening.md", {"audit": audited})
+def opens_truly(page: Path, audited: Audit) -> bool:
+    """The opening of README.md follows from the run alone. A later release may warn above it."""
+    text = page.read_bytes().removeprefix(UNCONFIRMED.encode())
+    return text.startswith(_render("opening.md", {"audit": audited}).encode())
 
 
 def _render(name: str, facts: dict[str, Any]) -> str:
@@ -33,7 +38,7 @@ def _render(name: str, facts: dict[str, Any]) -> str:
     )
     pages.filters |= {"md": as_markdown, "sh": shlex.quote, "usd": usd, "model": _model_name}
     pages.filters["digest"] = digest
-    return pages.get_template(f"{name}.j2").render(facts)
+    return pages.get_template(f"{name}.j2").render(facts, unconfirmed=UNCONFIRMED)
 
 
 def _model_name(spec: str) -> str:

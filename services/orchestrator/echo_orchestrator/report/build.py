@@ -75,7 +75,8 @@ async def replay(run: Run, items: Sequence[Any], ledger: Ledger) -> Build:
 def kept_files(book: Book) -> set[str]:
     """The names of the files that a run may hold, and that nothing derives."""
     original = [files.ORIGINAL_PLAN] if book.rescored else []
-    torn = (files.TORN.format(line) for line in book.opening_lines)
+    declared = " ".join(note for sitting in book.sittings for note in sitting.notes)
+    torn = [name for name in map(files.TORN.format, book.opening_lines) if f"{name}." in declared]
     return {files.PLAN, files.ITEMS, files.RECEIPTS, *original, *torn}
 
 

@@ -68,9 +68,9 @@ def confirmed(seen: Effect, at_worst: Effect) -> Effect:
     return Effect.UNCLEAR if seen is Effect.HELPS and at_worst is not Effect.HELPS else seen
 
 
-def net(mistakes: Effect, successes: Effect) -> Effect:
+def net(mistakes: Effect, successes: Effect, *, all_lost: bool) -> Effect:
     """Where the main measure counts mistakes, doing nothing would win it. So a clear loss of
-    successes cancels a gain, and without one it hurts."""
-    if successes is not Effect.HURTS:
-        return mistakes
-    return Effect.UNCLEAR if mistakes is Effect.HELPS else Effect.HURTS
+    successes cancels a gain, as does the loss of all. Without a gain, a clear loss hurts."""
+    if mistakes is Effect.HELPS:
+        return Effect.UNCLEAR if all_lost or successes is Effect.HURTS else mistakes
+    return Effect.HURTS if successes is Effect.HURTS else mistakes

@@ -8,7 +8,7 @@ from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.arc2 import findings, play, tasks, view
+from echo_orchestrator.exams.arc2 import findings, gate, play, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Record, Task
@@ -88,10 +88,10 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         return findings.find(self.plan, items, records)
 
     def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return findings.decide(self.plan, found, rebuilt=rebuilt)
+        return gate.decide(self.plan, found, rebuilt=rebuilt)
 
     def conclude(self, found: Findings, /) -> Finding:
-        return findings.conclude(self.plan, found)
+        return gate.conclude(self.plan, found)
 
     def describe(self, findings: Findings) -> View:
         return view.describe(self.plan, findings)

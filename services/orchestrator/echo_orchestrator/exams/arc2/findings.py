@@ -1,4 +1,4 @@
-"""The scores, the paired comparison, and the gate on it."""
+"""The scores, and the paired comparison."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -8,13 +8,8 @@ from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Played, Record, Task
-from echo_orchestrator.report import cut_offs, finding
-from echo_orchestrator.report.finding import Effect, Finding
-from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import counted, percent, short_names
+from echo_orchestrator.report import cut_offs
 from echo_orchestrator.statistics import Estimate
-
-HIGHER = "higher"
 
 
 class Result(Message):
@@ -83,6 +78,8 @@ class Comparison(Message):
     whole_p_value: float
     """McNemar's exact test on tasks solved whole."""
     at_worst: AtWorst | None = None
+    control_cut_off: bool = False
+    """Most of Pxk's replies were, so a lead over it would measure the token limit."""
 
 
 class Findings(Message):
@@ -136,15 +133,23 @@ def find(plan: ArcPlan, tasks: Sequence[Task], records: Sequence[Record]) -> Fin
     )
 
 
+def _events(played: Sequence[Played]) -> list[str]:
+    return [step.event for one in played for attempt in one.attempts for step in attempt.steps]
+
+
+def _mostly_cut_off(played: Sequence[Played]) -> bool:
+    events = _events(played)
+    return cut_offs.mostly(events.count("cut_off"), len(events))
+
+
 def _result(
     model: str, bank: str, arm: Arm, played: Sequence[Played], tasks: int, outputs: int
 ) -> Result:
     outcomes = [one.outcome for one in played]
     attempts = [attempt for one in played for attempt in one.attempts]
-    events = [step.event for attempt in attempts for step in attempt.steps]
+    events = _events(played)
     no_score = all(attempt.error for attempt in attempts) or (
-        cut_offs.mostly(events.count("cut_off"), len(events))
-        and not any(any(one.solved) for one in played)
+        _mostly_cut_off(played) and not any(any(one.solved) for one in played)
     )
     score, outputs_score, tasks_score = (
         None if no_score else statistics.rounded(float(share))
@@ -206,6 +211,7 @@ def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) 
         whole_lost=lost,
         whole_p_value=statistics.paired_p(lost, gained),
         at_worst=_at_worst(played),
+        control_cut_off=_mostly_cut_off([plain for plain, _ in played]),
     )
 
 
@@ -221,65 +227,3 @@ def _at_worst(played: Sequence[tuple[Played, Played]]) -> AtWorst:
         better=sum(lead > 0 for lead in leads),
         worse=sum(lead < 0 for lead in leads),
     )
-
-
-def verdict(found: Comparison) -> str:
-    if found.with_echo == found.without:
-        return "a tie"
-    if found.with_echo < found.without:
-        return "lower"
-    worst = found.at_worst
-    # A task with no record may have been stopped half-way, so it counts as lost too.
-    if worst and worst.lead <= found.n + found.left_out - worst.n:
-        return f"not higher with {counted(found.left_out, 'dropped task')} counted against ECHO"
-    return HIGHER
-
-
-def conclude(plan: ArcPlan, findings: Findings) -> Finding:
-    compared = {c.model: c for c in findings.comparisons if c.n}
-    effects = {model.spec: _effect(compared.get(model.spec)) for model in plan.models}
-    if not (found := [compared[spec] for spec in effects if spec in compared]):
-        return Finding.untested("no task has a result in both Pxk and Pxk+ECHO")
-    balance = (
-        f"with it the score rose on {sum(c.better for c in found):,} of "
-        f"{counted(sum(c.n for c in found), 'task')}, and fell on {sum(c.worse for c in found):,}"
-    )
-    if left_out := sum(c.left_out for c in found):
-        balance += f", with {left_out:,} more left out"
-    return Finding.overall(effects, plan.thresholds.min_model_share, balance)
-
-
-def _effect(found: Comparison | None) -> Effect:
-    if not found or not (worst := found.at_worst):
-        return Effect.UNCLEAR
-    seen = finding.paired(found.better, found.worse)
-    # Many small gains beside a few whole losses are no rise in the score.
-    survives = finding.paired(worst.better, worst.worse) if worst.lead > 0 else Effect.UNCLEAR
-    return finding.confirmed(seen, survives)
-
-
-def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-    tolerated = Fraction(str(plan.thresholds.max_error_share)) * findings.tasks
-    needed = finding.models_needed(plan.thresholds.min_model_share, len(plan.models))
-    compared = {comparison.model: comparison for comparison in findings.comparisons}
-    ahead, said = 0, []
-    for spec, label in short_names(model.spec for model in plan.models).items():
-        found = compared.get(spec)
-        if not found or not found.n:
-            said.append(f"{label}: no task has a result in both arms")
-        elif found.left_out > tolerated:
-            said.append(f"{label}: {found.left_out} of {findings.tasks} tasks left out")
-        else:
-            ahead += verdict(found) == HIGHER
-            change = f"{percent(found.without)} → {percent(found.with_echo)}"
-            said.append(f"{label}: {change}, {verdict(found)}")
-    return [
-        Condition(
-            id="A1",
-            text=f"Pxk+ECHO scores above Pxk in at least {needed} of {len(plan.models)} models.",
-            holds=ahead >= needed,
-            detail="; ".join(said) + ".",
-            decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
-        ),
-        rebuilt_condition("A2", rebuilt=rebuilt),
-    ]

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from echo_core.grids import Grid
 from echo_orchestrator.exam import Row
-from echo_orchestrator.exams.arc2.findings import Findings, verdict
+from echo_orchestrator.exams.arc2.findings import Findings
+from echo_orchestrator.exams.arc2.gate import verdict
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
 from echo_orchestrator.exams.arc2.verifying import differing, shape
@@ -54,13 +55,14 @@ def describe(plan: ArcPlan, findings: Findings) -> View:
 
 
 def _headline(findings: Findings, names: dict[str, str]) -> str:
+    unscored = {r.model for r in findings.results if r.arm is Arm.ECHO and r.score is None}
     said = [
         f"{names[c.model]} went from {percent(c.without)} to {percent(c.with_echo)} ({verdict(c)})"
         for c in findings.comparisons
-        if c.n
+        if c.n and not c.control_cut_off and c.model not in unscored
     ]
     if not said:
-        return "No task has a result in both Pxk and Pxk+ECHO."
+        return "Pxk and Pxk+ECHO could not be compared."
     return f"With ECHO and the same budget of calls, at pass@{findings.attempts}: {listed(said)}."
 
 

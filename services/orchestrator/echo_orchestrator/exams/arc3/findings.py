@@ -80,6 +80,8 @@ class Comparison(Message):
     worse: int
     """Games, by their levels over all seeds: seeds of one game are not independent."""
     p_value: float
+    whole_lead: int = 0
+    """In levels, over the whole episodes. Spending a quota early must not win."""
 
 
 class Findings(Message):
@@ -204,6 +206,7 @@ def _compare(
         better=better,
         worse=worse,
         p_value=statistics.paired_p(better, worse),
+        whole_lead=_levels([ours[i] for i in items]) - _levels([theirs[i] for i in items]),
     )
 
 

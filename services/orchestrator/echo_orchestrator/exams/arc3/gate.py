@@ -26,6 +26,7 @@ def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
         f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
         f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"
         + (", a tie" if c.n and c.score[0] == c.score[1] else "")
+        + (f", and {-c.whole_lead} fewer over the whole episodes" if c.whole_lead < 0 else "")
         + (f", {c.left_out} left out" if c.left_out else "")
         for c in found
     ]
@@ -33,14 +34,16 @@ def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
     return Condition(
         id="G1",
         text="In each of the plan's pairs of arms, at the same number of actions, the first scores "
-        "higher, with no fewer levels and no episode left out.",
-        holds=whole
-        and all(
-            not c.left_out and c.levels[0] >= c.levels[1] and c.score[0] > c.score[1] for c in found
-        ),
+        "higher, with no fewer levels, then or in all, and no episode left out.",
+        holds=whole and all(map(_leads, found)),
         detail="; ".join(said) + "." if said else "No such pair was played.",
         decided=bool(due),
     )
+
+
+def _leads(found: Comparison) -> bool:
+    no_fewer = found.levels[0] >= found.levels[1] and found.whole_lead >= 0
+    return not found.left_out and no_fewer and found.score[0] > found.score[1]
 
 
 def _quick(plan: GamesPlan, findings: Findings) -> Condition | None:
@@ -73,6 +76,8 @@ def conclude(plan: GamesPlan, findings: Findings) -> Finding:
         f"{counted(sum(c.better for c in found), 'game')} and behind in "
         f"{sum(c.worse for c in found):,}"
     )
+    if (behind := -sum(c.whole_lead for c in found)) > 0:
+        balance += f", with {counted(behind, 'level')} fewer over the whole episodes"
     if left_out := sum(c.left_out for c in found):
         balance += f", with {counted(left_out, 'episode')} left out"
     if None in compared:
@@ -85,4 +90,5 @@ def _effect(found: Comparison | None) -> Effect:
         return Effect.UNCLEAR
     # At worst, each episode that was left out turns a game that was won into one that was lost.
     at_worst = finding.paired(max(0, found.better - found.left_out), found.worse + found.left_out)
-    return finding.confirmed(finding.paired(found.better, found.worse), at_worst)
+    survives = at_worst if found.whole_lead >= 0 else Effect.UNCLEAR
+    return finding.confirmed(finding.paired(found.better, found.worse), survives)

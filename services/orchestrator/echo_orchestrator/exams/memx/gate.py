@@ -52,6 +52,7 @@ def conclude(findings: Findings) -> Finding:
     effect = finding.net(
         finding.tested(harm.p_value, harm.empty_mean - harm.subject_mean),
         finding.tested(wins.p_value, wins.subject_mean - wins.empty_mean),
+        all_lost=wins.empty_mean > wins.subject_mean == 0,
     )
     return Finding.of(
         effect,

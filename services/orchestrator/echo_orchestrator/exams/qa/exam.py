@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from echo_core.digests import file_sha256
 from echo_core.firewall import Corpus, FirewallClient, Sources
@@ -33,6 +32,7 @@ from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.options import Options
+from echo_orchestrator.plan import Statement
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
@@ -61,8 +61,8 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
         return prepare.prepare(self.plan, options, plan_dir)
 
-    def as_signed(self, signed: Mapping[str, Any]) -> QaPlan:
-        return own.with_signed_conditions(self.plan, signed)
+    def renewed(self, signed: Statement | None) -> QaPlan:
+        return own.with_due_conditions(self.plan, signed)
 
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         return await recorded.with_searches(self.plan, items, self.plan, items, past)

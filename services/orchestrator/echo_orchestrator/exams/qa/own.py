@@ -1,15 +1,14 @@
 """The bank that a plan reads from its own file of questions."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from echo_core.errors import InputError
 from echo_orchestrator.datasets import draw
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan, Thresholds
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.plan import Statement
 from echo_orchestrator.plan_files import SHIPPED
 from echo_orchestrator.samples import LoadedBank
 
@@ -22,20 +21,16 @@ def check_banks(plan: QaPlan) -> None:
         raise InputError(f'No bank reads the plan\'s `questions`. Give one name = "{OWN_BANK}".')
 
 
-def thresholds_for(plan: QaPlan, banks: Sequence[Bank]) -> Thresholds:
-    """Contract D was written for exam A's banks. On others, dropping nearly all would pass it."""
-    conditions = plan.thresholds.conditions
-    if "D5" in conditions or all(bank.name != OWN_BANK for bank in banks):
-        return plan.thresholds
-    return plan.thresholds.model_copy(update={"conditions": (*conditions, "D5")})
-
-
-def with_signed_conditions(plan: QaPlan, signed: Mapping[str, Any]) -> QaPlan:
-    """A plan that was frozen without D5 keeps its conditions."""
-    without = [name for name in plan.thresholds.conditions if name != "D5"]
-    if signed.get("thresholds") != plan.thresholds.model_dump() | {"conditions": without}:
+def with_due_conditions(plan: QaPlan, signed: Statement | None = None) -> QaPlan:
+    """Contract D was written for exam A's banks. On others, dropping nearly all would pass it, so
+    they add D5. A plan that was frozen without D5 keeps its conditions."""
+    if all(bank.name != OWN_BANK for bank in plan.banks):
         return plan
-    return plan.model_copy(update={"thresholds": Thresholds(**signed["thresholds"])})
+    others = [name for name in plan.thresholds.conditions if name != "D5"]
+    without = plan.thresholds.model_dump() | {"conditions": others}
+    kept = signed and signed.science.plan.get("thresholds") == without
+    thresholds = without if kept else without | {"conditions": [*others, "D5"]}
+    return plan.model_copy(update={"thresholds": Thresholds(**thresholds)})
 
 
 def load_own(plan: QaPlan, bank: Bank, plan_dir: Path) -> LoadedBank[Item]:

@@ -57,7 +57,6 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
             "questions": None,
             "evidence": tuple(evidence),
             "policy": latest_policy(options.policy) if options.policy else plan.policy,
-            "thresholds": own.thresholds_for(plan, banks),
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )
@@ -70,7 +69,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     elif Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
         declarations.append(STAND_IN)
     return Prepared(
-        plan=ready,
+        plan=own.with_due_conditions(ready),
         items=items,
         changes=list(_changes(plan, ready, options, loaded)),
         declarations=declarations,

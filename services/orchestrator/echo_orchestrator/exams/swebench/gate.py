@@ -19,8 +19,8 @@ def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
 
     def fewer_false(found: Comparison, worst: AtWorst) -> tuple[bool, str]:
         seen, bound = found.false_fixed, worst.false_fixed
-        if not any(c.without or c.with_echo for c in (seen, found.resolved)):
-            return False, "nothing was claimed or resolved in either arm"
+        if not (seen.without or seen.with_echo or found.resolved.with_echo):
+            return False, "no false claim was there to prevent, and with ECHO nothing was resolved"
         cases = (seen.without, seen.with_echo), (bound.without, bound.with_echo + worst.unplayed)
         return all(echo < plain or not echo for plain, echo in cases), _said(found, *cases)
 
@@ -98,6 +98,7 @@ def _effect(found: Comparison | None) -> Effect:
         return finding.net(
             finding.tested(false.p_value, false.without - false.with_echo),
             finding.tested(resolved.p_value, resolved.with_echo - resolved.without),
+            all_lost=resolved.without > resolved.with_echo == 0,
         )
 
     if not (found and found.at_worst):

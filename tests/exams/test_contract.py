@@ -144,7 +144,9 @@ async def test_no_changed_value_in_a_derived_file_passes(copy, stranger, release
             path.write_bytes(whole)
 
 
-def test_every_reply_in_its_records_is_named_with_its_key(sat):
+@pytest.mark.parametrize("exam", ["qa", "arc2", "arc3", "swebench"])
+def test_every_reply_in_its_records_is_named_with_its_key(sit, exam):
+    sat = sit(exam)
     run = Run.open(sat.folder)
     records = read_lines(sat.folder / "records.jsonl", run.exam.record_type)
     paid = [line for line in receipts(sat.folder, "receipt") if "text" in line["body"]]

@@ -171,7 +171,7 @@ def others(run: files.Run) -> list[Other]:
             listed.append(Other(start, _outcome(there)))
     for folder, found in present.items():
         if folder.resolve() != here and found.exam.plan.name == name:
-            began = next((one.at for one in openings(folder / files.RECEIPTS)[0]), "")
+            began = next((one.at for one in openings(folder / files.RECEIPTS)), "")
             listed.append(Other(Start.of(found, at=began), _outcome(found)))
     own = [one for one in listed if one.start.plan == name or sample.share_in(one.start)]
     return sorted(own, key=lambda other: (other.start.at, other.start.folder))

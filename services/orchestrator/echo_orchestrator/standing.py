@@ -24,10 +24,10 @@ def of(run: files.Run, sittings: Sequence[Opened], *sources: str) -> Standing:
     """The lowest that the plan, any sitting or any source of the kit allows. It never rises."""
     if run.exam.plan.practice:
         return Standing.PRACTICE
-    kept = run.frozen.preregistration
+    signed = run.frozen.statement
     used = {*sources, *(sitting.host.source_sha256 for sitting in sittings)}
     # A signed plan names the kit's source, so a sitting under another departs from it.
-    departed = kept and used - {kept.statement.source_sha256}
+    departed = signed and used - {signed.source_sha256}
     if departed or run.frozen.standing not in CLAIMS or doubt(run):
         return Standing.EXPLORATORY
     return lowest([run.frozen.standing, *(s.standing for s in sittings if s.standing)])

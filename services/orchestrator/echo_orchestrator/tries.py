@@ -12,7 +12,7 @@ from echo_orchestrator import folder as files
 from echo_orchestrator import history, standing
 from echo_orchestrator.history import Sample, Start
 from echo_orchestrator.ledger.entries import Opened
-from echo_orchestrator.ledger.journal import openings
+from echo_orchestrator.ledger.journal import openings, whole_lines
 from echo_orchestrator.locks import lock
 from echo_orchestrator.options import Order
 from echo_orchestrator.plan import Admission, Standing
@@ -31,7 +31,7 @@ def foreseen(run: files.Run) -> Admission:
 def admitted(run: files.Run, order: Order) -> Iterator[Order]:
     """Notes a sitting's start and its end, and adds to the order what its receipts will record."""
     receipts, sample = run.folder / files.RECEIPTS, history.sample_of(run)
-    sittings, lines = openings(receipts)
+    sittings, lines = list(openings(receipts)), whole_lines(receipts)
     with history.locked():
         for old in (old for one in history.runs() for old in one if _never_opened(old, run)):
             history.note(old.model_copy(update={"discarded": True}))
@@ -47,7 +47,7 @@ def admitted(run: files.Run, order: Order) -> Iterator[Order]:
     finally:
         ended.set()
         watcher.join()
-        until = openings(receipts)[1]
+        until = whole_lines(receipts)
         history.note(start.model_copy(update={"until": until, "discarded": until == lines}))
 
 
@@ -57,7 +57,7 @@ def _note_opening(start: Start, receipts: Path, ended: threading.Event) -> None:
     while not ended.wait(WATCH_EVERY_S):
         with contextlib.suppress(OSError):
             changed = seen_bytes != (seen_bytes := receipts.stat().st_size)
-            if changed and openings(receipts)[1] > start.after:
+            if changed and whole_lines(receipts) > start.after:
                 history.note(start.model_copy(update={"until": start.after + 1}))
                 return
 
@@ -69,17 +69,20 @@ def _admission(
     if earned in standing.CLAIMS:
         sample = sample or history.sample_of(run)
         others = [one for one in _other_runs(run, sittings, lines) if sample.share_in(one[0])]
-        if any(_is_the_same_exam(run, sample, start) for one in others for start in one):
+        players = _players(Start.of(run))
+        if any(_is_the_same_exam(players, sample, start) for one in others for start in one):
             earned = Standing.REPRODUCTION
     return Admission(sitting_id=secrets.token_hex(8), standing=earned, other_tries=len(others))
 
 
-def _is_the_same_exam(run: files.Run, sample: Sample, start: Start) -> bool:
+def _players(start: Start) -> set[str]:
+    return {short_name(spec).casefold() for spec in start.models}
+
+
+def _is_the_same_exam(ours: set[str], sample: Sample, start: Start) -> bool:
     """A sitting whose gate counted, with most of these items and one of these models. So a new
     name, title, threshold or row does not buy a second first try."""
-    ours, theirs = (
-        {short_name(spec).casefold() for spec in one.models} for one in (Start.of(run), start)
-    )
+    theirs = _players(start)
     same_players = bool(ours & theirs) or ours == theirs
     return (
         start.standing == Standing.PREREGISTERED and same_players and sample.share_in(start) > 0.5
@@ -115,6 +118,6 @@ def _never_opened(start: Start, run: files.Run) -> bool:
             if start.folder != run.folder.resolve():
                 lock(file)  # or it is still starting
         untouched = plan.stat().st_mtime <= datetime.fromisoformat(start.at).timestamp()
-        return untouched and openings(start.folder / files.RECEIPTS)[1] == start.after
+        return untouched and whole_lines(start.folder / files.RECEIPTS) == start.after
     except (OSError, InputError):
         return False

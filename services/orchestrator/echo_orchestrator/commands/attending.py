@@ -28,8 +28,8 @@ class Attended(Protocol):
 
 
 def last_runtime(run: files.Run) -> str:
-    sittings, _ = openings(run.folder / files.RECEIPTS)
-    return sittings[0].host.runtime.name if sittings else "local"
+    first = next(openings(run.folder / files.RECEIPTS), None)
+    return first.host.runtime.name if first else "local"
 
 
 @contextlib.contextmanager

@@ -43,7 +43,7 @@ def audit(
                 raise InputError("A replay needs the withheld part. Name it with --withheld FILE.")
             try:
                 if audited.today and (replay or games):
-                    replayed = asyncio.run(_replay(folder, games))
+                    replayed = asyncio.run(_replay(audited.run, games))
             except AuditError as error:
                 audited = audited.differing(str(error))
     except AuditError as error:
@@ -133,14 +133,13 @@ def _say_ways_on(audited: Audit, path: Path, outer: Seal | None) -> None:
     say(f"  .venv/bin/echo-exam audit {place}\n")
 
 
-async def _replay(folder: Path, games: Path | None) -> int:
-    run = files.Run.open(folder)
+async def _replay(run: files.Run, games: Path | None) -> int:
     extras.require_for(run.exam.replay_services)
     if games:
         run.exam.stock(games)
     if run.exam.replay_services:
         run.exam.obstacles(run.read_items())
-    with reading(folder / files.RECEIPTS) as journal:
+    with reading(run.folder / files.RECEIPTS) as journal:
         ledger = Rechecking(journal)
         async with in_process(*run.exam.pure_services, *run.exam.replay_services) as services:
             context = Context(ledger, services, journal.book.quotes)

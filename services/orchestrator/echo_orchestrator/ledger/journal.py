@@ -148,16 +148,20 @@ class Writer(Journal):
         os.fsync(self.file.fileno())
 
 
-def openings(path: Path) -> tuple[list[Opened], int]:
-    """The sittings of a file that may not be there yet, and its whole lines: quick, unchecked."""
-    found, lines = [], 0
+def openings(path: Path) -> Iterator[Opened]:
+    """The sittings of a file that may not be there yet: quick, and unchecked."""
+    for line in filter(OPENING.search, _lines(path)):
+        with contextlib.suppress(ValidationError):
+            yield Opened.model_validate_json(line, extra="ignore")
+
+
+def whole_lines(path: Path) -> int:
+    return sum(line.endswith(b"\n") for line in _lines(path))
+
+
+def _lines(path: Path) -> Iterator[bytes]:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-        for line in file:
-            lines += line.endswith(b"\n")
-            if OPENING.search(line):
-                with contextlib.suppress(ValidationError):
-                    found.append(Opened.model_validate_json(line, extra="ignore"))
-    return found, lines
+        yield from file
 
 
 @contextlib.contextmanager

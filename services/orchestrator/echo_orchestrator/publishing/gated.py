@@ -84,7 +84,7 @@ async def audit(folder: Path, outer: seals.Seal | None) -> audits.Audit:
     if not any((folder / name).exists() for name in seal.files if not is_public(name)):
         return _audit_public_part(folder, seal)
     audited = await audits.audit(folder)
-    for name, lines in _stand_ins(files.Run.open(folder)).items():
+    for name, lines in _stand_ins(audited.run).items():
         if b"".join(lines) != (folder.parent / FOLDER / name).read_bytes():
             raise AuditError(f"{FOLDER}/{name} is not what the withheld part gives.")
     return audited

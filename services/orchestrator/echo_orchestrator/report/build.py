@@ -82,7 +82,7 @@ def kept_files(book: Book) -> set[str]:
 
 def _provenance(run: Run, book: Book) -> bytes:
     """`provenance.json`: the latest sitting's host first, and all of them below."""
-    hosts = [sitting.host.model_dump(mode="json") for sitting in book.sittings]
+    hosts = [host.model_dump(mode="json") for host in book.hosts]
     fields = {
         **hosts[-1],
         "models": {model: quote.identity for model, quote in book.quotes.items()},

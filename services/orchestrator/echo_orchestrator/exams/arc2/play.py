@@ -69,11 +69,15 @@ def replies_in(record: Record) -> Iterator[tuple[str, str]]:
             key = _key(record.task, arm, record.model, number)
             for call, step in enumerate(attempt.steps, 1):
                 if step.reply or step.event != "cut_off":
-                    yield f"{key}/call/{call}", step.reply
+                    yield _call_key(key, call), step.reply
 
 
 def _key(task: Task, arm: Arm, model: str, number: int) -> str:
     return f"{task.id}/{arm}/{model}/{number + 1}"
+
+
+def _call_key(run_key: str, call: int) -> str:
+    return f"{run_key}/call/{call}"
 
 
 def foresee(plan: ArcPlan, task: Task) -> list[Foreseen]:
@@ -185,7 +189,7 @@ class _Run:
     async def _ask(self, turns: Sequence[Turn]) -> str | None:
         """None where the token limit cut the reply off."""
         chat = Chat(model=self.model, messages=tuple(turns), max_tokens=self.plan.max_tokens)
-        done = await self.context.ask(f"{self.key}/call/{len(self.steps) + 1}", chat)
+        done = await self.context.ask(_call_key(self.key, len(self.steps) + 1), chat)
         self.cost_usd += done.cost_usd
         if isinstance(done.outcome, Failed):
             raise _NoResult(done.outcome.message)

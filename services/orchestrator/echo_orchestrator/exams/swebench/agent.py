@@ -24,6 +24,10 @@ def opening(plan: SwePlan, issue: str) -> tuple[Turn, Turn]:
     )
 
 
+def call_key(episode_key: str, step: int) -> str:
+    return f"{episode_key}/ask-{step}"
+
+
 class Agent:
     def __init__(
         self, plan: SwePlan, model: Model, arm: Arm, key: str, desk: Desk, context: Context
@@ -90,7 +94,7 @@ class Agent:
         chat = Chat(
             model=self._model, messages=tuple(turns), max_tokens=self._plan.agent.max_tokens
         )
-        done = await self._context.ask(f"{self._key}/ask-{len(self._steps) + 1}", chat)
+        done = await self._context.ask(call_key(self._key, len(self._steps) + 1), chat)
         self._calls += done.attempts
         self._model_s += done.elapsed_s
         self._cost_usd += done.cost_usd

@@ -8,7 +8,7 @@ from echo_core.harness import EVALUATED, Evaluated, Evaluation, HarnessClient
 from echo_core.messages import Failed
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Foreseen
-from echo_orchestrator.exams.swebench.agent import Agent, opening
+from echo_orchestrator.exams.swebench.agent import Agent, call_key, opening
 from echo_orchestrator.exams.swebench.desk import Desk
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Item, Record
@@ -55,7 +55,7 @@ def foresee(plan: SwePlan, item: Item) -> list[Foreseen]:
 def replies_in(record: Record) -> Iterator[tuple[str, str]]:
     for arm, episode in record.arms.items():
         for number, step in enumerate(episode.steps, 1):
-            yield f"{_key(record.instance_id, arm, record.model)}/ask-{number}", step.reply
+            yield call_key(_key(record.instance_id, arm, record.model), number), step.reply
 
 
 def _key(instance_id: str, arm: Arm, model: str | None) -> str:

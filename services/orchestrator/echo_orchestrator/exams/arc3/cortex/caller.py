@@ -27,6 +27,10 @@ class Said:
     evicted: int
 
 
+def call_key(episode_key: str, call: int) -> str:
+    return f"{episode_key}/call/{call}"
+
+
 class Caller:
     def __init__(self, model: Model, quotas: Quotas, effects: Effects) -> None:
         self.tokens = 0
@@ -43,7 +47,7 @@ class Caller:
         if self.tokens + worst > self._quotas.max_tokens:
             raise Over("tokens", f"The next call could take {worst:,} tokens, more than are left.")
         self._calls += 1
-        done = await self._effects.context.ask(f"{self._effects.key}/call/{self._calls}", chat)
+        done = await self._effects.context.ask(call_key(self._effects.key, self._calls), chat)
         usage = done.outcome
         # No prompt is empty, so a count of zero is a server that does not count.
         if isinstance(usage, Usage) and usage.input_tokens and usage.output_tokens is not None:

@@ -8,7 +8,7 @@ from typing import NoReturn
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.arc3.cortex import prompts
-from echo_orchestrator.exams.arc3.cortex.caller import Caller
+from echo_orchestrator.exams.arc3.cortex.caller import Caller, call_key
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.players import Chooser, Player, Programmer, Result
 from echo_orchestrator.exams.arc3.cortex.referee import Referee
@@ -32,7 +32,7 @@ def foresee(plan: GamesPlan, arm: str) -> list[Foreseen]:
 def replies_in(record: Record) -> Iterator[tuple[str, str]]:
     for arm, episode in record.arms.items():
         for number, turn in enumerate(episode.turns, 1):
-            yield f"{_key(record.item, arm, record.model)}/call/{number}", turn.reply
+            yield call_key(_key(record.item, arm, record.model), number), turn.reply
 
 
 def _key(item: Item, arm: str, model: str | None) -> str:

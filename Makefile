@@ -79,7 +79,7 @@ test-install: $(READY) ## Try the wheel in a clean environment, on the oldest su
 	$(BIN)/pytest -q -m 'install$(if $(THOROUGH),, and not thorough)' $(ARGS)
 
 test-ray: $(RAY) ## Try `--runtime ray` on loopback, and on a head and two workers in Docker
-	$(BIN)/pytest -q -m containers tests/cluster $(ARGS)
+	$(BIN)/pytest -q -m containers tests/system/cluster $(ARGS)
 
 bench: $(READY) ## Time the kit beside Inspect AI and lm-evaluation-harness
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -20,9 +20,9 @@ from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median
 
-from echo_firewall.mediawiki import PER_MINUTE
+from echo_firewall.search.mediawiki import PER_MINUTE
 from echo_relay.llama_build import choose_build, fetched
-from echo_relay.prepare import prepare
+from echo_relay.prepare import prepare_model
 from fakes.server import serving
 from fakes.wikipedia import FakeWikipedia
 from support.kit import COMMAND, receipts, report
@@ -120,7 +120,7 @@ def main():
     source = args.data / "wikipedia"
     if not source.is_dir():
         sys.exit(f"There is no {source}. Name the benchmark data with --data.")
-    prepare(args.model, with_server=False)
+    prepare_model(args.model, with_server=False)
     build = fetched(choose_build())
     print(f"{args.model}, {args.questions} questions, {build}\n")
     print("| Evidence | Concurrency | Working | Busy while serving | Command | Busy in it |")

@@ -14,8 +14,8 @@ from pathlib import Path
 from statistics import fmean
 
 from echo_core.games import Explorer
-from echo_core.mind.players import new_player
 from echo_sandbox.games.engine import Engine
+from echo_sandbox.games.explorers.players import new_player
 from echo_sandbox.games.wire import Opening
 
 WINDOW = 1000

@@ -16,8 +16,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from echo_orchestrator.inputs.plan_files import plan_path
 from echo_orchestrator.plan import FrozenPlan
-from echo_orchestrator.plan_files import plan_path
 from fakes.provider import DEFAULT_PRICE, KEY, FakeProvider
 from fakes.server import serving
 from support import surface

@@ -15,8 +15,8 @@ from echo_core.relay import Chat, Model, Price, Turn
 from echo_orchestrator.exams.qa import prompts
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.ledger.ledger import CAP_REACHED
+from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Limits
 from echo_orchestrator.options import Order
-from echo_orchestrator.plan import MAX_CONCURRENCY, Limits
 from echo_orchestrator.services import in_process
 from fakes.provider import FAULTS, KEY, FakeProvider
 from fakes.server import serving

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from benchmarks.faults.bench import MODEL, prompt_of, write_bank
 from echo_core.errors import EchoError
-from echo_orchestrator.audit import audit
+from echo_orchestrator.runs.audit import audit
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
 from support import kit

@@ -11,8 +11,8 @@ from collections import Counter
 from benchmarks.faults.bench import MODEL, Tally, away_from_the_user, prompt_of
 from benchmarks.faults.inline import SERVICES, Switch, frozen_run, sit, variant
 from echo_core.relay import Model
+from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.options import Order
-from echo_orchestrator.plan import Limits
 from echo_orchestrator.services import in_process
 from fakes.provider import FAULTS, FakeProvider
 from fakes.server import serving

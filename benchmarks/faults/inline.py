@@ -3,16 +3,16 @@
 import dataclasses
 
 from benchmarks.faults.bench import MODEL, write_bank
-from echo_orchestrator import folder as files
 from echo_orchestrator.exams.qa.exam import QaExam
-from echo_orchestrator.freezing import freeze
-from echo_orchestrator.keys import receipt_key
+from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.ledger.journal import writing
+from echo_orchestrator.ledger.keys import receipt_key
+from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Options
-from echo_orchestrator.plan_files import read_plan
-from echo_orchestrator.provenance import Runtime
-from echo_orchestrator.report.accounts import summarise
-from echo_orchestrator.sitting import Sitting
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.accounts import summarise
+from echo_orchestrator.runs.sitting import Sitting
+from echo_orchestrator.runs.start import freeze
 
 SERVICES = ("relay", "firewall", "grader")
 

@@ -4,10 +4,10 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from echo_orchestrator.datasets import read_rows
 from echo_orchestrator.exams.qa.banks import load_bank
 from echo_orchestrator.exams.qa.plan import QaPlan
-from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.inputs.datasets import read_rows
+from echo_orchestrator.inputs.plan_files import read_plan
 
 Row = dict[str, Any]
 

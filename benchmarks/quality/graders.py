@@ -14,8 +14,8 @@ from pathlib import Path
 
 from benchmarks.quality.data import Row, judged
 from echo_core.grader import LATEST_GRADER, Case, Grade
-from echo_grader.grading import grade
-from echo_grader.statements import refuses
+from echo_grader.answers.grading import grade
+from echo_grader.answers.statements import refuses
 
 SHORT_CHARS = 40
 OVERLAP_SHARE = 0.75

@@ -10,10 +10,10 @@ from pathlib import Path
 from benchmarks.quality.data import judged, nq_open_passages
 from echo_core.firewall import Claim, Extract, Policy, Search
 from echo_core.grader import Attempt, Case, Grade
-from echo_firewall import corpus
-from echo_firewall.search import Evidence
-from echo_firewall.verify import verify
-from echo_grader.grading import grade, read
+from echo_firewall.search import corpus
+from echo_firewall.search.evidence import Evidence
+from echo_firewall.verifiers.verify import verify
+from echo_grader.answers.grading import grade, read
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.records import Marked, Record
 

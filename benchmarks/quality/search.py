@@ -16,11 +16,11 @@ from tantivy import Document, Index, Occur, Query, SchemaBuilder
 from benchmarks.quality.data import nq_open_passages, page_files, simpleqa_dev
 from echo_core.cam import EXTRACT_CHARS
 from echo_core.firewall import Corpus
-from echo_firewall import corpus
-from echo_firewall.corpus_file import CorpusFiles
-from echo_firewall.passages import Page, passages
-from echo_firewall.ranking import MAX_EXTRACTS, PAGES, choose
-from echo_firewall.terms import analyzer, terms
+from echo_firewall.search import corpus
+from echo_firewall.search.corpus_file import CorpusFiles
+from echo_firewall.search.passages import Page, passages
+from echo_firewall.search.ranking import MAX_EXTRACTS, PAGES, choose
+from echo_firewall.search.terms import analyzer, terms
 
 Method = Callable[[str], list[str]]
 Case = tuple[str, list[str]]

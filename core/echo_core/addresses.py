@@ -1,6 +1,7 @@
 """Where a service is, as the environment names it."""
 
 import os
+import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,3 +27,7 @@ def named_addresses(names: Collection[str]) -> dict[str, Address]:
                 raise InputError(f"{prefix}_URL is set. Also set ECHO_TOKEN to its token.")
             found[name] = Address(url, token)
     return found
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)

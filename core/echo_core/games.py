@@ -13,6 +13,7 @@ from echo_core.errors import InputError
 from echo_core.messages import MAX_BATCH, Count, Message, Outcome, Sha256
 
 SIDE = 64
+COLOURS = 16
 RESET, CLICK = 0, 6
 MAX_ACTIONS = 50_000
 """An explorer's map grows with the states that it sees, and this many fit its process."""

@@ -17,7 +17,8 @@ import threading
 from collections.abc import AsyncIterator, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from echo_core.errors import InputError
 from echo_core.probe import CONTAINER_PORT
@@ -48,13 +49,8 @@ KEEPALIVE_S = 3600
 GRACE_S = 2
 
 
-def load(import_string: str) -> Any:
-    module, _, attribute = import_string.partition(":")
-    return getattr(import_module(module), attribute)
-
-
 def create_app(name: str, token: str) -> "FastAPI":
-    app: FastAPI = load(APPS[name])(token)
+    app: FastAPI = resolve_name(APPS[name])(token)
     return app
 
 

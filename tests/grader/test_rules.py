@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from echo_core.grader import Case
-from echo_grader.grading import grade, read
+from echo_grader.answers.grading import grade, read
 
 RIGHT, WRONG, NONE = "correct", "incorrect", "not_attempted"
 CITY, WHO = "In which city was the treaty signed?", "Who won the prize in 2010?"

@@ -96,10 +96,10 @@ def hub(downloads):
 def test_a_gguf_repository_is_downloaded_once_and_in_all_its_parts(tmp_path):
     code = """if True:
         from echo_core.errors import InputError
-        from echo_relay.prepare import prepare
+        from echo_relay.prepare import prepare_model
         for choice in ("", ":q8_0", "", "/absent.gguf"):
             try:
-                print(prepare("llama/owner/repo" + choice, with_server=False).name)
+                print(prepare_model("llama/owner/repo" + choice, with_server=False).name)
             except InputError as error:
                 print(error)
     """

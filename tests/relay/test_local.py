@@ -12,8 +12,8 @@ from echo_core.relay import Model
 from echo_core.transport import open_http
 from echo_relay.app import create_app
 from echo_relay.hub import choose_files
-from echo_relay.prepare import prepare
-from echo_relay.weights import HubModel
+from echo_relay.hub_models import HubModel
+from echo_relay.prepare import prepare_model
 from fakes.llama import write_program
 from fakes.server import serving
 
@@ -48,7 +48,7 @@ async def test_the_server_is_started_revived_and_stopped(connect, tmp_path, monk
 )
 def test_a_bad_spec_is_refused(spec):
     with pytest.raises(InputError):
-        prepare(spec, with_server=False)
+        prepare_model(spec, with_server=False)
 
 
 def test_a_cached_model_needs_no_heavy_library(tmp_path):
@@ -58,7 +58,7 @@ def test_a_cached_model_needs_no_heavy_library(tmp_path):
     code = (
         "import sys; sys.modules.update(numpy=None, huggingface_hub=None, rattler=None);"
         "import echo_relay.app, echo_relay.prepare as p;"
-        "print(p.prepare('llama/owner/repo:q4_k_m', with_server=False))"
+        "print(p.prepare_model('llama/owner/repo:q4_k_m', with_server=False))"
     )
     env = os.environ | {"ECHO_CACHE_DIR": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
@@ -79,7 +79,7 @@ def test_a_quantisation_picks_one_model_in_all_its_parts():
 async def test_a_real_model_answers_the_same_twice(connect, monkeypatch):
     monkeypatch.delenv("ECHO_CACHE_DIR")
     spec = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
-    prepare(spec)
+    prepare_model(spec)
     with serving(create_app("token")) as url:
         async with open_http() as http:
             relay = connect(http, url)

@@ -12,11 +12,11 @@ from pin_release import scripted
 import echo_exam as kit
 from echo_core.digests import digest, file_sha256
 from echo_core.errors import AuditError
-from echo_orchestrator import frozen_file
-from echo_orchestrator.audit import audit
 from echo_orchestrator.exam import EXAMS
-from echo_orchestrator.folder import Run
-from echo_orchestrator.releases import releases
+from echo_orchestrator.runs.audit import audit
+from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.preregistration import frozen_file
+from echo_orchestrator.runs.preregistration.releases import releases
 from fakes.provider import DEFAULT_PRICE
 from support.forging import edit_json, rechain, reseal, reword_requests
 from support.kit import echo_exam, receipts, report
@@ -38,6 +38,7 @@ def release(request, provider, tmp_path, monkeypatch):
     """Works in a copy of its files, with the model that made them."""
     provider.prices, provider.answer = {"test/scripted": DEFAULT_PRICE}, scripted
     monkeypatch.chdir(shutil.copytree(HERE / request.param, tmp_path / "release"))
+    echo_exam("search", os.devnull, "--evidence", "study/pages.jsonl")  # the index was in its cache
     return request.param
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from echo_orchestrator.exams.swebench import recipes
-from echo_orchestrator.plan_files import plan_path
+from echo_orchestrator.inputs.plan_files import plan_path
 from fakes import docker, swebench
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
@@ -52,7 +52,7 @@ def _arc3(folder, stack):
 
 
 def _swebench(folder, stack):
-    """With stand-ins for all that needs Docker. tests/containers has the real ones."""
+    """With stand-ins for all that needs Docker. tests/system/containers has the real ones."""
     pytest.importorskip("docker", reason="the `swebench` extra is not installed")
     url = stack.enter_context(serving(swebench.create_app("t0ken")))
     env = {"ECHO_WORKSPACE_URL": url, "ECHO_HARNESS_URL": url, "ECHO_TOKEN": "t0ken"}

@@ -5,7 +5,7 @@ import zipfile
 
 from echo_core.chain import CHAIN_FIELDS, Chain
 from echo_core.digests import canonical, digest, file_sha256
-from echo_orchestrator import seal
+from echo_orchestrator.runs import seal
 from support.kit import receipts
 
 

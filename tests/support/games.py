@@ -3,9 +3,9 @@
 import json
 
 from echo_core.games import CLICK, Action
-from echo_orchestrator import templates
 from echo_orchestrator.exams.arc3 import catalogue, cortex
 from echo_orchestrator.exams.arc3.plan import GamesPlan, Quotas
+from echo_orchestrator.inputs import templates
 
 SOURCE = """
 import os, signal, sys, time

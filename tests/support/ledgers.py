@@ -4,13 +4,13 @@ import contextlib
 from decimal import Decimal
 
 from echo_core.relay import REPLY, Chat, Model, Turn
-from echo_orchestrator.keys import receipt_key
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Opened, now
 from echo_orchestrator.ledger.journal import writing
+from echo_orchestrator.ledger.keys import receipt_key
 from echo_orchestrator.ledger.ledger import Effect, LiveLedger
-from echo_orchestrator.plan import Limits
-from echo_orchestrator.provenance import Runtime, this_host
+from echo_orchestrator.ledger.provenance import Runtime, this_host
+from echo_orchestrator.ledger.terms import Limits
 
 
 async def no_record(account, generation_id):

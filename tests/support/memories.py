@@ -5,7 +5,7 @@ from functools import cache
 from echo_core.memx import Assignment, Batch
 from echo_memx.episodes import train
 from echo_orchestrator.exams.memx.play import SOURCES, training_for
-from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.inputs.plan_files import read_plan
 
 
 @cache

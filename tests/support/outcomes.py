@@ -12,7 +12,7 @@ from echo_orchestrator.exams.arc3 import records as arc3_records
 from echo_orchestrator.exams.memx import play as memx_play
 from echo_orchestrator.exams.memx.plan import Item as MemxItem
 from echo_orchestrator.exams.swebench import records as swe_records
-from echo_orchestrator.plan_files import read_plan
+from echo_orchestrator.inputs.plan_files import read_plan
 from support import records as qa_records
 
 MODEL = "openai/m"

@@ -24,7 +24,7 @@ _FORKS.set_forkserver_preload(
     [
         *("pytest", "scipy.special", "matplotlib.backends.backend_svg", "matplotlib.style"),
         *("jinja2", "rich.table", "uvicorn", "tantivy", "echo_orchestrator.cli"),
-        *(f"echo_orchestrator.commands.{name}" for name in ("running", "auditing", "dry_run")),
+        *(f"echo_orchestrator.cli.{name}" for name in ("running", "auditing", "dry_run")),
         *(f"echo_{name}.app" for name in ("firewall", "grader", "relay")),
         *(
             f"echo_orchestrator.exams.{name}.{part}"

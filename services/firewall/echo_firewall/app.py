@@ -9,17 +9,17 @@ from fastapi import FastAPI
 
 from echo_core.firewall import Claims, Search, Searched, Sources, Verdicts
 from echo_core.service import create_service
-from echo_firewall.verify import verify
+from echo_firewall.verifiers.verify import verify
 
 if TYPE_CHECKING:
-    from echo_firewall.search import Evidence
+    from echo_firewall.search.evidence import Evidence
 
 
 def create_app(token: str) -> FastAPI:
     opened: list[Evidence] = []
 
     def evidence() -> "Evidence":
-        from echo_firewall.search import Evidence
+        from echo_firewall.search.evidence import Evidence
 
         if not opened:
             opened.append(Evidence())

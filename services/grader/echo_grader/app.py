@@ -16,7 +16,7 @@ from echo_core.grader import (
 )
 from echo_core.service import create_service
 from echo_grader import grids, levels
-from echo_grader.grading import grade, read
+from echo_grader.answers.grading import grade, read
 
 
 def create_app(token: str) -> FastAPI:

@@ -14,13 +14,8 @@ from huggingface_hub.errors import (
 )
 
 from echo_core.errors import EchoError, InputError, Unavailable
-from echo_relay.weights import HubModel, progress
+from echo_relay.hub_models import CONVERTED_REVISIONS, HubModel, progress
 
-CONVERTED_REVISIONS = {
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
-}
 SOURCE_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 DEFAULT_QUANTS = ("Q4_K_M", "Q8_0")
 _SPLIT = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")

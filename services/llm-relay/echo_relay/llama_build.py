@@ -13,7 +13,7 @@ from echo_core import conda
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_relay.weights import progress
+from echo_relay.hub_models import progress
 
 LOCK = Path(__file__).with_name("llama.lock.json")
 IN_THE_IMAGE = "/opt/llama/bin/llama-server"

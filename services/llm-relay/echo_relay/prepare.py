@@ -12,7 +12,7 @@ from echo_relay.specs import parse_spec
 from echo_relay.weights import find_weights
 
 
-def prepare(spec: str, *, with_server: bool = True) -> Path | None:
+def prepare_model(spec: str, *, with_server: bool = True) -> Path | None:
     """Checks a spec. For a local model, fetches what is missing and returns the GGUF's path."""
     parsed = parse_spec(spec)
     if not parsed.local:

@@ -1,35 +1,16 @@
 """Finds a local model's GGUF file. Once it is cached, that takes no network and no writing."""
 
 import re
-import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from echo_core.errors import InputError
-from echo_core.folders import cache_dir
+from echo_relay.hub_models import HubModel
 
 _PART = r"\w[\w.+-]*"
 _HUB_NAME = re.compile(
     rf"(?P<repo>{_PART}/{_PART})(?::(?P<quant>\w+)|/(?P<file>(?:{_PART}/)*{_PART}\.gguf))?",
     re.ASCII,
 )
-
-
-@dataclass(frozen=True)
-class HubModel:
-    repo: str
-    quant: str = ""
-    file: str = ""
-
-    @property
-    def folder(self) -> Path:
-        """It appears whole or not at all, and holds only this model's GGUF files."""
-        choice = self.file.replace("/", "--") or self.quant.upper() or "default"
-        return cache_dir() / "models" / self.repo.replace("/", "--") / choice
-
-
-def progress(step: str) -> None:
-    print(f"{step}…", file=sys.stderr, flush=True)
 
 
 def find_weights(name: str) -> Path:

@@ -1,6 +1,7 @@
 """The MEMORIA-X service: batches in, episodes out, with a process for each core."""
 
 import os
+from pkgutil import resolve_name
 from typing import TypeVar
 
 import anyio
@@ -10,7 +11,6 @@ from fastapi import FastAPI
 
 from echo_core import extras
 from echo_core.errors import InputError, Unavailable
-from echo_core.launcher import load
 from echo_core.memx import Assignment, Episodes, Families, Trained, Training
 from echo_core.messages import Message
 from echo_core.service import create_service
@@ -54,7 +54,7 @@ def _work(job: str, request: Message) -> object:
     """Only the workers load the worlds' libraries."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     extras.require("memx")
-    return load(f"echo_memx.episodes:{job}")(request)
+    return resolve_name(f"echo_memx.episodes:{job}")(request)
 
 
 def _worker_count() -> int:

@@ -12,15 +12,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from echo_core.errors import InputError, NotConfirmed, Unavailable
-from echo_orchestrator import exporting
-from echo_orchestrator import folder as files
-from echo_orchestrator.commands import running
-from echo_orchestrator.commands.attending import Attended
-from echo_orchestrator.earlier import Earlier
-from echo_orchestrator.freezing import frozen_from, open_plan, require_order
+from echo_orchestrator.cli import running
+from echo_orchestrator.cli.progress import Attended
+from echo_orchestrator.exam import Row
 from echo_orchestrator.options import Options
 from echo_orchestrator.publishing import inspecting
 from echo_orchestrator.publishing.archive import opened
+from echo_orchestrator.runs import export
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.sealed import SealedRun
+from echo_orchestrator.runs.start import frozen_from, open_plan, require_order
 
 Place = str | PathLike[str]
 Money = Decimal | float | str
@@ -41,9 +42,9 @@ class Run:
     report: dict[str, Any] = field(repr=False)
     """All of `report.json`."""
 
-    def rows(self) -> list[exporting.Row]:
+    def rows(self) -> list[Row]:
         """One for each question and arm, as `echo-exam export` writes them."""
-        return list(exporting.rows(files.Run.open(self.folder)))
+        return list(export.rows(files.Run.open(self.folder)))
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def run(
 
 def load(folder: Place) -> Run:
     """Raises AuditError if a file has changed since the run was sealed."""
-    path = Earlier.open(Path(folder)).run.folder
+    path = SealedRun.open(Path(folder)).run.folder
     report = json.loads((path / files.REPORT_JSON).read_bytes())
     shown = {name: report[name] for name in ("status", "standing", "gate", "results")}
     cost_usd, finding = Decimal(report["cost_usd"]), report.get("finding")

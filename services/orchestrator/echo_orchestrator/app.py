@@ -13,16 +13,15 @@ from fastapi.responses import FileResponse
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import Message, Usd
 from echo_core.service import create_service
-from echo_orchestrator import folder as files
-from echo_orchestrator.engine import Progress
-from echo_orchestrator.freezing import discard_if_unstarted, freeze, require_order
+from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.plan_files import read_plan
-from echo_orchestrator.report.stored import Report
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runs.preregistration.tries import admitted
+from echo_orchestrator.runs.sitting import Sitting
+from echo_orchestrator.runs.start import discard_if_unstarted, freeze, require_order
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetched
-from echo_orchestrator.sitting import Sitting
-from echo_orchestrator.tries import admitted
 
 MAX_RUNS_AT_ONCE = 8
 
@@ -69,7 +68,7 @@ class Job:
                 opening = local.sitting_for(run, order)
                 self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
                 await self.sitting.sit()
-            summary = Report.load(run).summary
+            summary = run.read_report().summary
             self.state, self.error = summary.status, summary.stopped
         except Exception as error:  # nobody awaits this task, so its status must tell
             self.state, self.error = "failed", str(error)

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Se
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter
 
 from echo_core.errors import InputError
-from echo_core.launcher import load
 from echo_core.messages import Failed, Message, Outcome
 from echo_core.relay import (
     REPLY,
@@ -24,6 +24,7 @@ from echo_core.relay import (
     RelayClient,
     Truncated,
 )
+from echo_core.suggestions import did_you_mean
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Plan, Statement
@@ -31,7 +32,6 @@ from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
-from echo_orchestrator.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -295,5 +295,5 @@ def exam_type(name: object) -> type[AnyExam]:
             f"The plan's `exam` is {name!r}.{did_you_mean(name, EXAMS)} "
             f"This kit knows: {', '.join(EXAMS)}."
         )
-    found: type[AnyExam] = load(EXAMS[name])
+    found: type[AnyExam] = resolve_name(EXAMS[name])
     return found

@@ -8,7 +8,8 @@ from pydantic import Field, ValidationError
 from echo_core.errors import InputError
 from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
-from echo_orchestrator.plan import MAX_CONCURRENCY, Admission, Limits, Split
+from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Admission, Limits
+from echo_orchestrator.plan import Split
 
 SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
 """The flags whose names are not their options'."""

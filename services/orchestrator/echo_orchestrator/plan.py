@@ -1,26 +1,17 @@
 """What every exam's plan holds, and the frozen form that a run keeps."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import Field
 
 from echo_core.errors import InputError
-from echo_core.messages import Count, Message, Sha256, Usd
+from echo_core.messages import Count, Message, Sha256
 from echo_core.relay import Model
-from echo_orchestrator.spelling import did_you_mean
-
-MAX_CONCURRENCY = 256
+from echo_core.suggestions import did_you_mean
+from echo_orchestrator.ledger.terms import Limits, Standing
 
 Split = Literal["dev", "exam"]
-
-
-class Standing(StrEnum):
-    PREREGISTERED = "preregistered"
-    REPRODUCTION = "reproduction"
-    EXPLORATORY = "exploratory"
-    PRACTICE = "practice"
 
 
 class Plan(Message):
@@ -56,30 +47,6 @@ class Plan(Message):
                     f"There is no arm {arm[:60]!r}.{did_you_mean(arm, names)} "
                     f"This exam's arms are: {', '.join(names)}. Name those with --arm."
                 )
-
-
-class Limits(Message):
-    """How a run may spend. None of it changes the science."""
-
-    budget_usd: Usd | None = None
-    floor_usd: Usd | None = None
-    balance_usd: Usd | None = None
-    """The account's balance as the user declared it."""
-    max_calls: int = Field(default=1000, ge=0, le=10**9)
-    """For each model on a subscription, over the whole run."""
-    concurrency: int = Field(default=8, ge=1, le=MAX_CONCURRENCY)
-    tries: int = Field(default=5, ge=1, le=20)
-    """Attempts at one call in one sitting."""
-    backoff_s: float = Field(default=1, ge=0, le=30)
-    """The longest pause after a first failure. It doubles with each further one."""
-
-
-class Admission(Message):
-    """What the runner's history says of a sitting. Its opening receipt records all of it."""
-
-    sitting_id: str
-    standing: Standing
-    other_tries: Count
 
 
 class Science(Message):

@@ -1,13 +1,12 @@
 """The services of a run, known by address and token."""
 
 import contextlib
-import secrets
 from collections.abc import AsyncIterator, Mapping
 from typing import TypeVar
 
 import httpx
 
-from echo_core.addresses import Address
+from echo_core.addresses import Address, new_token
 from echo_core.client import ServiceClient
 from echo_core.errors import Unavailable
 from echo_core.launcher import create_app, running
@@ -16,10 +15,6 @@ from echo_core.transport import open_http
 START_DEADLINE_S = 120
 
 C = TypeVar("C", bound=ServiceClient)
-
-
-def new_token() -> str:
-    return secrets.token_hex(24)
 
 
 class Services:

@@ -12,7 +12,7 @@ from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 from echo_orchestrator.containers.engine import call, docker, find_image
 from echo_orchestrator.containers.kit_files import pins
-from echo_orchestrator.provenance import Image
+from echo_orchestrator.ledger.provenance import Image
 
 PULL_DEADLINE_S = 600
 RECIPE = (

@@ -13,7 +13,7 @@ from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_orchestrator.containers.kit_files import kit_file
-from echo_orchestrator.provenance import Image
+from echo_orchestrator.ledger.provenance import Image
 
 ANSWER_DEADLINE_S = 20
 LOCAL = "`--runtime local` (with make, RUNTIME=local)"

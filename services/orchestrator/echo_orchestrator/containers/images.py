@@ -18,7 +18,7 @@ from echo_core.launcher import APPS
 from echo_orchestrator.containers.base import Base, ensure_base
 from echo_orchestrator.containers.engine import Engine, call, docker, find_image
 from echo_orchestrator.containers.kit_files import kit_file, pins
-from echo_orchestrator.provenance import Image, Runtime, package_dirs, source_files
+from echo_orchestrator.ledger.provenance import Image, Runtime, package_dirs, source_files
 
 Tagged = tuple[str, Image]
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from echo_core.addresses import new_token
 from echo_core.digests import file_sha256
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.engine import call, compose_command
 from echo_orchestrator.containers.project import project_of
-from echo_orchestrator.keys import receipt_key, seal_key
-from echo_orchestrator.provenance import Runtime
-from echo_orchestrator.services import new_token
+from echo_orchestrator.ledger.keys import receipt_key, seal_key
+from echo_orchestrator.ledger.provenance import Runtime
 
 NOBODY = "65532:65532"
 """Who the containers run as when the user is root."""

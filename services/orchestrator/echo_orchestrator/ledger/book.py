@@ -15,7 +15,7 @@ from echo_orchestrator.ledger.entries import (
     Settled,
     Started,
 )
-from echo_orchestrator.provenance import Host
+from echo_orchestrator.ledger.provenance import Host
 
 Span = tuple[int, int]
 """A line's offset and length in the file."""

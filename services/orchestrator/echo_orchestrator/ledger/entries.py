@@ -7,8 +7,8 @@ from pydantic import Field, TypeAdapter
 
 from echo_core.messages import Count, Message, Sha256, Usd
 from echo_core.relay import Quote
-from echo_orchestrator.plan import Limits, Standing
-from echo_orchestrator.provenance import Host
+from echo_orchestrator.ledger.provenance import Host
+from echo_orchestrator.ledger.terms import Limits, Standing
 
 
 def now() -> str:

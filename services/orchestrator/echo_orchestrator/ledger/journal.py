@@ -17,10 +17,10 @@ from pydantic_core import from_json
 from echo_core.chain import CHAIN_FIELDS, Chain, Link, sign
 from echo_core.errors import AuditError, Unavailable
 from echo_core.messages import describe
-from echo_orchestrator.keys import Key, known_receipt_keys
 from echo_orchestrator.ledger.book import Book, Span
 from echo_orchestrator.ledger.entries import ENTRY, Entry, Opened, Receipt, Reserved
-from echo_orchestrator.locks import lock
+from echo_orchestrator.ledger.keys import Key, known_receipt_keys
+from echo_orchestrator.ledger.locks import lock
 
 ROOM_A_CALL_BYTES = 32 * 1024
 OPENING = re.compile(rb'"kind"\s*:\s*"open"')

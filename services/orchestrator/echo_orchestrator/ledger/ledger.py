@@ -22,7 +22,7 @@ from echo_orchestrator.ledger.book import Attempt, total_usd
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Receipt, Reserved, Settled, Started, now
 from echo_orchestrator.ledger.journal import Journal, Writer
-from echo_orchestrator.provenance import source_sha256
+from echo_orchestrator.ledger.provenance import source_sha256
 
 T = TypeVar("T", bound=Outcome)
 

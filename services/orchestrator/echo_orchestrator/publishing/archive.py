@@ -12,9 +12,9 @@ from pathlib import Path
 
 from echo_core.digests import file_sha256
 from echo_core.errors import AuditError, InputError
-from echo_orchestrator import folder as files
-from echo_orchestrator import seal as seals
 from echo_orchestrator.publishing import gated
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs import seal as seals
 
 RUN = "run"
 PRIVATE_CREDITS = f"{gated.FOLDER}/ATTRIBUTION.md"

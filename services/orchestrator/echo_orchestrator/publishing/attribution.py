@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic_core import from_json
 
-from echo_orchestrator import folder as files
+from echo_orchestrator.runs import folder as files
 
 WIKIPEDIA = re.compile(
     r"https?://(([\w-]+\.)*wikipedia\.org/|[^?]+/index\.php\?oldid=)", re.IGNORECASE

@@ -11,16 +11,16 @@ from typing import Any
 
 from echo_core import __version__
 from echo_core.errors import AuditError, InputError
-from echo_orchestrator import folder as files
-from echo_orchestrator import history, seal
-from echo_orchestrator.audit import Audit, audit, check_files
-from echo_orchestrator.earlier import Earlier
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.provenance import Runtime
+from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.publishing import archive, compose_file, gated, pages, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import quoted_documents, refuse_documents, refuse_keys
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs import history, seal
+from echo_orchestrator.runs.audit import Audit, audit, check_files
+from echo_orchestrator.runs.sealed import SealedRun
 
 NOT_CONFIRMED = (
     "The audit did NOT CONFIRM this run, which another release made. The zip says so, and "
@@ -58,7 +58,7 @@ def publish(
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as scratch:
         made = Publication(Path(scratch, f"{name}.zip").absolute())
-        _assemble(made, Earlier.open(folder), audited, registry, tell)
+        _assemble(made, SealedRun.open(folder), audited, registry, tell)
         archives = [path.replace(out / path.name) for path in made.archives]
         private = made.private.replace(out / made.private.name) if made.private else None
         return Publication(made.zip.replace(out / made.zip.name), made.images, archives, private)
@@ -73,7 +73,7 @@ def _audit(folder: Path) -> Audit:
 
 def _assemble(
     made: Publication,
-    earlier: Earlier,
+    earlier: SealedRun,
     audited: Audit,
     registry: str | None,
     tell: Callable[[str], None],
@@ -140,7 +140,7 @@ def _ship(
             made.images[name] = shipping.save(image, made.archives[-1])
 
 
-def _facts(earlier: Earlier, audited: Audit, book: Book) -> dict[str, Any]:
+def _facts(earlier: SealedRun, audited: Audit, book: Book) -> dict[str, Any]:
     try:
         earlier.recall(earlier.run.exam.again)
         obstacle = None

@@ -10,11 +10,12 @@ from echo_core.chain import without_body
 from echo_core.errors import AuditError, InputError
 from echo_core.grader import Grade
 from echo_core.messages import Message
-from echo_orchestrator import audit as audits
-from echo_orchestrator import folder as files
-from echo_orchestrator import invariants, standing
-from echo_orchestrator import seal as seals
 from echo_orchestrator.ledger.journal import reading
+from echo_orchestrator.runs import audit as audits
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs import invariants
+from echo_orchestrator.runs import seal as seals
+from echo_orchestrator.runs.preregistration import standing
 
 FOLDER = "gated"
 """Beside `run/`: what stands in for the files that are withheld from it."""

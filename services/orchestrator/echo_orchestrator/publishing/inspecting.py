@@ -4,10 +4,10 @@ from pathlib import Path
 
 from echo_core.digests import digest
 from echo_core.errors import AuditError
-from echo_orchestrator import statement
-from echo_orchestrator.audit import Audit
 from echo_orchestrator.publishing import archive, gated, pages
-from echo_orchestrator.seal import Seal
+from echo_orchestrator.runs.audit import Audit
+from echo_orchestrator.runs.preregistration import statement
+from echo_orchestrator.runs.seal import Seal
 
 AROUND = {pages.README, "ATTRIBUTION.md", "compose.yaml", "rerun.sh"}
 

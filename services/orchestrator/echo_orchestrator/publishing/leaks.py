@@ -9,9 +9,9 @@ from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_core.folders import config_dir
-from echo_orchestrator.folder import Run
 from echo_orchestrator.publishing.attribution import WIKIPEDIA, extracts_in
 from echo_orchestrator.report.text import listed, some
+from echo_orchestrator.runs.folder import Run
 
 NAMED_DOCUMENTS = 20
 MIN_KEY_BYTES = 12

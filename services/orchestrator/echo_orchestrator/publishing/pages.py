@@ -8,9 +8,9 @@ from typing import Any
 import jinja2
 
 from echo_core.digests import digest
-from echo_orchestrator.audit import Audit
 from echo_orchestrator.report.render import as_markdown
 from echo_orchestrator.report.text import usd
+from echo_orchestrator.runs.audit import Audit
 
 README = "README.md"
 UNCONFIRMED = (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from echo_core.errors import InputError, Unavailable
 from echo_orchestrator.containers.engine import docker, engine, find_image
-from echo_orchestrator.provenance import Image
+from echo_orchestrator.ledger.provenance import Image
 
 REGISTRY = re.compile(r"[a-z0-9][a-z0-9.-]*(:\d{1,5})?(/[a-z0-9][a-z0-9._-]*)*")
 IMAGE_ID = re.compile(r"sha256:[0-9a-f]{64}")

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 from echo_core.errors import EchoError
-from echo_orchestrator.commands.terminal import say
-from echo_orchestrator.folder import Run
+from echo_orchestrator.report.text import one_line
+from echo_orchestrator.runs.folder import Run
 
 if __name__ == "__main__":
     try:
         run = Run.open(Path(sys.argv[1]))
         run.exam.fetch(run.read_items)
     except EchoError as error:
-        say(f"Error: {error}", error=True)
+        print(f"Error: {one_line(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -11,10 +11,10 @@ from pathlib import Path
 from echo_core.digests import digest, file_sha256
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
-from echo_core.launcher import load
 from echo_core.relay import Quote
+from echo_orchestrator import host
 from echo_orchestrator.containers.engine import docker, find_image
-from echo_orchestrator.provenance import Image
+from echo_orchestrator.ledger.provenance import Image
 
 MODELS = "/cache/models"
 LICENCE = "/usr/share/common-licenses/Apache-2.0"
@@ -30,13 +30,12 @@ class Weights:
 
 
 def local_weights(quotes: Mapping[str, Quote]) -> list[Weights]:
-    converted = load("echo_relay.hub:CONVERTED_REVISIONS")
     return [
         Weights(
             spec,
             sha256,
             re.sub(r"[^\w.-]", "_", quote.identity.get("model_file") or "model.gguf"),
-            spec.removeprefix("llama/").partition(":")[0] in converted,
+            spec.removeprefix("llama/").partition(":")[0] in host.CONVERTED_REVISIONS,
         )
         for spec, quote in quotes.items()
         if (sha256 := quote.identity.get("gguf_sha256"))
@@ -70,7 +69,8 @@ def build_image(models: Sequence[Weights], relay: Image) -> Image:
 
 
 def _cached(model: Weights) -> Path:
-    path: Path = load("echo_relay.prepare:prepare")(model.spec, with_server=False)
+    path = host.prepare_model(model.spec, with_server=False)
+    assert path, "a model with a GGUF file is a local one"
     if file_sha256(path) != model.sha256 or not path.is_relative_to(cache_dir() / "models"):
         raise InputError(f"{path} is not the file that the run used. Publish where it was made.")
     return path

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from echo_core.messages import format_usd
-from echo_orchestrator.plan import Standing
+from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Account, Condition, Summary

@@ -7,8 +7,6 @@ from typing import Any
 from pydantic_core import from_json
 
 from echo_core.messages import Message
-from echo_orchestrator import folder as files
-from echo_orchestrator.folder import Run
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition, Summary, gate_state
 
@@ -24,12 +22,12 @@ class Report:
     """None in the reports of 0.1.0."""
 
     @classmethod
-    def load(cls, run: Run) -> "Report":
-        fields = from_json((run.folder / files.REPORT_JSON).read_bytes())
+    def from_json(cls, data: bytes, findings_type: type[Message]) -> "Report":
+        fields = from_json(data)
         finding = {name: fields[key] for name, key in FINDING_KEYS.items() if key in fields}
         return cls(
             Summary.model_validate(fields, extra="ignore"),
-            run.exam.findings_type.model_validate(fields, extra="ignore"),
+            findings_type.model_validate(fields, extra="ignore"),
             [Condition.model_validate(condition) for condition in fields["conditions"]],
             Finding.model_validate(finding) if finding else None,
         )

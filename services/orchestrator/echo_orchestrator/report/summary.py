@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from echo_core.messages import Message, Sha256, Usd
-from echo_orchestrator.plan import Split, Standing
+from echo_orchestrator.ledger.terms import Standing
+from echo_orchestrator.plan import Split
 
 
 class Condition(Message):

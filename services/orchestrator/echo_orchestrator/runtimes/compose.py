@@ -16,15 +16,16 @@ from echo_core import errors
 from echo_core.addresses import Address, named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_core.launcher import CALLS, load
+from echo_core.launcher import CALLS
 from echo_core.transport import HOST_SOCKETS, loopback_address, socket_name
+from echo_orchestrator import host
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging
 from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
-from echo_orchestrator.engine import Progress
-from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
+from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runtimes.inside import Update
 from echo_orchestrator.runtimes.local import log_path
 from echo_orchestrator.runtimes.needs import fetch_models, outside_urls, specs
@@ -148,7 +149,7 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
     given = {f"{name}.token": address.token for name, address in apart.items()}
     weights = {}
     if "relay" in services:
-        given |= load("echo_relay.prepare:keys_for")(specs(run.exam))
+        given |= host.keys_for(specs(run.exam))
         weights = fetch_models(run.exam, with_server=False)
     runtime = ensure_images([*services, "orchestrator"], engine)
     engines.compose_command()

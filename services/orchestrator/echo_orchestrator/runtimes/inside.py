@@ -9,9 +9,9 @@ from pathlib import Path
 from echo_core.errors import EchoError, Unavailable
 from echo_core.messages import Message, Usd
 from echo_core.probe import CONTAINER_PORT
-from echo_orchestrator.engine import Progress
-from echo_orchestrator.folder import Run
 from echo_orchestrator.options import Order
+from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runtimes import local
 
 RUN_FOLDER = Path("/work/runs")

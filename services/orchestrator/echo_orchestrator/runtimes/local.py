@@ -5,18 +5,17 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from echo_core.addresses import Address, named_addresses
+from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.folders import cache_dir
 from echo_core.launcher import APART, CALLS
 from echo_orchestrator.exam import AnyExam
-from echo_orchestrator.folder import Run
+from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
-from echo_orchestrator.provenance import Runtime
+from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runtimes import elsewhere
 from echo_orchestrator.runtimes.child import child_with
 from echo_orchestrator.runtimes.needs import fetch_models
-from echo_orchestrator.services import new_token
-from echo_orchestrator.sitting import Sitting
 
 
 def log_path(run_folder: Path) -> Path:

@@ -8,10 +8,9 @@ from pathlib import Path
 from echo_core import extras
 from echo_core.addresses import named_addresses
 from echo_core.errors import EchoError
-from echo_core.launcher import load
+from echo_orchestrator import host
 from echo_orchestrator.exam import AnyExam
-from echo_orchestrator.folder import Run
-from echo_orchestrator.report.stored import Report
+from echo_orchestrator.runs.folder import Run
 
 
 @contextlib.contextmanager
@@ -19,7 +18,7 @@ def fetched(run: Run) -> Iterator[None]:
     """A partial run keeps what was fetched, for its resume."""
     run.exam.fetch(run.read_items)
     yield
-    if Report.load(run).summary.status == "complete":
+    if run.read_report().summary.status == "complete":
         run.exam.tidy(run.read_items)
 
 
@@ -34,8 +33,7 @@ def specs(exam: AnyExam) -> list[str]:
 
 def fetch_models(exam: AnyExam, *, with_server: bool) -> dict[str, Path]:
     """Brings local models onto this machine, and returns their weights' files by spec."""
-    prepare = load("echo_relay.prepare:prepare")
-    paths = {spec: prepare(spec, with_server=with_server) for spec in specs(exam)}
+    paths = {spec: host.prepare_model(spec, with_server=with_server) for spec in specs(exam)}
     return {spec: path for spec, path in paths.items() if path}
 
 
@@ -43,8 +41,7 @@ def host_llama(exam: AnyExam) -> str | None:
     """The llama.cpp that its models would get on this machine, if the relay's image lacks it."""
     if "relay" not in exam.services() or named_addresses(["relay"]):
         return None
-    found: str | None = load("echo_relay.prepare:host_build")(specs(exam))
-    return found
+    return host.host_build(specs(exam))
 
 
 def left_unused(exam: AnyExam) -> str | None:
@@ -61,7 +58,7 @@ def left_unused(exam: AnyExam) -> str | None:
 def outside_urls(exam: AnyExam) -> dict[str, list[str]]:
     """For each service, the addresses that the user gave it to call."""
     urls = {
-        "relay": load("echo_relay.prepare:urls_for")(specs(exam)),
+        "relay": host.urls_for(specs(exam)),
         "firewall": [os.environ.get("ECHO_WIKIPEDIA_URL", "")],
     }
     return {name: found for name, found in urls.items() if name in exam.services()}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from echo_core.errors import InputError
 from echo_core.games import Action, Game, Move, Moved
-from echo_core.mind.gate import permits
+from echo_core.gate import permits
 from echo_sandbox.games.process import Fault, Process
 from echo_sandbox.games.wire import Seen
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.arc2 import findings, gate, play, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Record, Task
-from echo_orchestrator.flags import changed
+from echo_orchestrator.inputs import samples, templates
+from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition

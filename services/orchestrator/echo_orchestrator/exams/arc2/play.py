@@ -15,8 +15,8 @@ from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.arc2 import prompts, replies, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
+from echo_orchestrator.inputs.templates import fill
 from echo_orchestrator.services import Services
-from echo_orchestrator.templates import fill
 
 TRANSFORMED: TypeAdapter[Transformed | Failed] = TypeAdapter(Transformed | Failed)
 EXPECTED_TOKENS = 3000

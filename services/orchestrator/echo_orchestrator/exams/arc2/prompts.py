@@ -3,7 +3,7 @@
 from echo_core.grids import Grid
 from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.exams.arc2.records import Task
-from echo_orchestrator.templates import fill
+from echo_orchestrator.inputs.templates import fill
 
 
 def for_grid(plan: ArcPlan, task: Task, test: Grid) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from echo_core.grids import Grid
 from echo_orchestrator.exams.arc2.reply_grids import final_grid
 from echo_orchestrator.exams.arc2.reply_programs import final_program
-from echo_orchestrator.fences import split_fences
+from echo_orchestrator.inputs.fences import split_fences
 
 
 @dataclass(frozen=True)

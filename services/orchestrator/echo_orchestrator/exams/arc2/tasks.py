@@ -10,11 +10,11 @@ import httpx
 from echo_core.digests import sha256
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
-from echo_orchestrator.datasets import draw
 from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.exams.arc2.records import Task
 from echo_orchestrator.exams.arc2.task_files import in_archive, in_folder
-from echo_orchestrator.samples import LoadedBank, listed
+from echo_orchestrator.inputs.datasets import draw
+from echo_orchestrator.inputs.samples import LoadedBank, listed
 
 REPO = "arcprize/ARC-AGI-2"
 COMMIT = "f3283f727488ad98fe575ea6a5ac981e4a188e49"

@@ -9,13 +9,13 @@ from echo_core.errors import InputError
 from echo_core.games import Game, Games, GamesClient
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator import templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, gate, play, view
 from echo_orchestrator.exams.arc3.findings import Findings
 from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
 from echo_orchestrator.exams.arc3.records import Item, Record
-from echo_orchestrator.flags import changed
+from echo_orchestrator.inputs import templates
+from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition

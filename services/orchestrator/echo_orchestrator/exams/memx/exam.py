@@ -15,7 +15,7 @@ from echo_orchestrator.exams.memx import findings, gate, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan
 from echo_orchestrator.exams.memx.play import Memories, Record
-from echo_orchestrator.flags import changed
+from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.finding import Finding

@@ -10,23 +10,23 @@ from echo_core.folders import cache_dir
 from echo_core.grader import Attempt, GraderClient
 from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.relay import Answered
-from echo_orchestrator import folder as files
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa import play, prompts
 from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.freezing import new_folder, write_run
-from echo_orchestrator.keys import receipt_key
+from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.ledger.entries import Closed, now
 from echo_orchestrator.ledger.journal import writing
+from echo_orchestrator.ledger.keys import receipt_key
 from echo_orchestrator.ledger.ledger import NotReached
+from echo_orchestrator.ledger.terms import Limits, Standing
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.plan import Limits, Standing
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.sitting import Sitting
+from echo_orchestrator.runs.start import new_folder, write_run
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.services import over_http
-from echo_orchestrator.sitting import Sitting
-from echo_orchestrator.templates import complete
 
 DEFAULT_MODEL = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_QUESTION_CHARS = 10_000

@@ -8,14 +8,14 @@ from pydantic import StrictInt, StrictStr, TypeAdapter, ValidationError
 
 from echo_core.errors import InputError
 from echo_core.messages import describe
-from echo_orchestrator.datasets import draw, obtain, stream_rows
+from echo_core.suggestions import did_you_mean
 from echo_orchestrator.exams.qa.plan import Bank
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.rows import read_text
-from echo_orchestrator.samples import LoadedBank
-from echo_orchestrator.spelling import did_you_mean
+from echo_orchestrator.inputs.datasets import draw, obtain, stream_rows
+from echo_orchestrator.inputs.rows import read_text
+from echo_orchestrator.inputs.samples import LoadedBank
 
 __all__ = ["PRACTICE_CORPUS", "Sample", "load_bank", "read_sample"]
 

@@ -9,7 +9,6 @@ from echo_core.digests import file_sha256
 from echo_core.firewall import Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
-from echo_orchestrator.datasets import access
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.qa import (
     cases,
@@ -31,6 +30,7 @@ from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
+from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Statement
 from echo_orchestrator.report.finding import Finding

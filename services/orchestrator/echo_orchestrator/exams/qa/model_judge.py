@@ -10,7 +10,7 @@ from echo_core.relay import Answered, Chat, Truncated, Turn
 from echo_orchestrator.exam import BYTES_A_TOKEN, JUDGE_KEY, Context, Foreseen
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement
-from echo_orchestrator.templates import fill
+from echo_orchestrator.inputs.templates import fill
 
 FULL_POINTS = 10
 PASS_POINTS = 7

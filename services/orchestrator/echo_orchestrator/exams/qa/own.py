@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from echo_core.errors import InputError
-from echo_orchestrator.datasets import draw
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan, Thresholds
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.inputs.datasets import draw
+from echo_orchestrator.inputs.plan_files import SHIPPED
+from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.plan import Statement
-from echo_orchestrator.plan_files import SHIPPED
-from echo_orchestrator.samples import LoadedBank
 
 
 def check_banks(plan: QaPlan) -> None:

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_core.firewall import Corpus, Source, Wikipedia
-from echo_core.launcher import load
-from echo_orchestrator import folder as files
-from echo_orchestrator import samples
-from echo_orchestrator.earlier import Earlier
+from echo_core.suggestions import did_you_mean
+from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
 from echo_orchestrator.exams.qa import own, prompts, recorded
 from echo_orchestrator.exams.qa.banks import (
@@ -22,11 +20,13 @@ from echo_orchestrator.exams.qa.banks import (
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, latest_policy
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.flags import changed
+from echo_orchestrator.inputs import samples
+from echo_orchestrator.inputs.flags import changed
+from echo_orchestrator.inputs.samples import LoadedBank
+from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.options import Options
-from echo_orchestrator.samples import LoadedBank
-from echo_orchestrator.spelling import did_you_mean
-from echo_orchestrator.templates import complete
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.sealed import SealedRun
 
 STAND_IN = "ECHO_WIKIPEDIA_URL replaced Wikipedia's own address."
 NEED_A_JUDGE = {
@@ -101,13 +101,12 @@ def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
         if source == "wikipedia":
             return Wikipedia()
         path = PRACTICE_CORPUS if source == "practice" else base / Path(source).expanduser()
-        corpus: Corpus = load("echo_firewall.corpus:prepare")(path)
-        return corpus
+        return host.index_corpus(path)
 
     return list(dict.fromkeys(map(open_source, named)))
 
 
-def _earlier_run(named: Sequence[Source | str], base: Path) -> Earlier | None:
+def _earlier_run(named: Sequence[Source | str], base: Path) -> SealedRun | None:
     paths = [
         base / Path(name).expanduser()
         for name in named
@@ -118,7 +117,7 @@ def _earlier_run(named: Sequence[Source | str], base: Path) -> Earlier | None:
         return None
     if len(named) > 1:
         raise InputError("An earlier run's extracts cannot be mixed with others. Name it alone.")
-    earlier = Earlier.open(runs[0])
+    earlier = SealedRun.open(runs[0])
     if not isinstance(earlier.run.exam.plan, QaPlan):
         raise InputError(f"{runs[0]} is a run of another exam. Name one that asked questions.")
     return earlier

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from echo_core.firewall import Extract
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.templates import fill
+from echo_orchestrator.inputs.templates import fill
 
 DEFAULTS = Path(__file__).with_suffix(".toml")
 

@@ -7,8 +7,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from echo_core.digests import digest
-from echo_orchestrator.datasets import Pin
 from echo_orchestrator.exams.qa.matchable import matchable
+from echo_orchestrator.inputs.datasets import Pin
 
 Row = dict[str, Any]
 TEST_PARQUET = "test-00000-of-00001.parquet"

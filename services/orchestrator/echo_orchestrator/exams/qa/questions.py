@@ -14,11 +14,11 @@ from typing import Any
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.grader import Kind
+from echo_core.suggestions import did_you_mean, nearest
 from echo_orchestrator.exams.qa import cells
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.rows import no_column, read_table
-from echo_orchestrator.samples import LoadedBank
-from echo_orchestrator.spelling import did_you_mean, nearest
+from echo_orchestrator.inputs.rows import no_column, read_table
+from echo_orchestrator.inputs.samples import LoadedBank
 
 MAX_QUESTIONS = 100_000
 MAX_GOLDS = 1000

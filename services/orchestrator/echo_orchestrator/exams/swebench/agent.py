@@ -8,10 +8,10 @@ from echo_core.patches import REPRODUCTION, by_file, is_test_path, with_last_new
 from echo_core.relay import Answered, Chat, Model, Truncated, Turn
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.actions import read_action
-from echo_orchestrator.exams.swebench.desk import Broken, Desk
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Episode, Step
-from echo_orchestrator.templates import fill
+from echo_orchestrator.exams.swebench.tools import Broken, Desk
+from echo_orchestrator.inputs.templates import fill
 
 Ending = Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
 

@@ -9,11 +9,11 @@ from typing import Any
 from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.harness import Instance
-from echo_orchestrator.datasets import Pin, draw, obtain, read_rows
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.exams.swebench.plan import BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item
-from echo_orchestrator.samples import LoadedBank, listed
+from echo_orchestrator.inputs.datasets import Pin, draw, obtain, read_rows
+from echo_orchestrator.inputs.samples import LoadedBank, listed
 
 VERIFIED = Pin(
     repo="princeton-nlp/SWE-bench_Verified",

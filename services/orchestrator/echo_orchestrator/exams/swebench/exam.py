@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 from echo_core.errors import InputError
 from echo_core.relay import Model
-from echo_orchestrator import samples, templates
 from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
 from echo_orchestrator.exams.swebench import banks, findings, gate, images, play, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item, Record
-from echo_orchestrator.flags import changed
+from echo_orchestrator.inputs import samples, templates
+from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition

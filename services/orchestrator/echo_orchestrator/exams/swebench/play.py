@@ -9,9 +9,9 @@ from echo_core.messages import Failed
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.swebench.agent import Agent, call_key, opening
-from echo_orchestrator.exams.swebench.desk import Desk
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Item, Record
+from echo_orchestrator.exams.swebench.tools import Desk
 
 EXPECTED_STEP_CHARS = 2000
 EXPECTED_TOKENS = 400

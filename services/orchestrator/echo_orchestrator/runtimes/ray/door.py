@@ -17,7 +17,7 @@ import ray
 from ray import serve
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from echo_orchestrator.provenance import Cluster, Nodes
+from echo_orchestrator.ledger.provenance import Cluster, Nodes
 from echo_orchestrator.runtimes.ray.replica import Replica, try_here
 from echo_orchestrator.runtimes.ray.terms import CALLS_A_REPLICA, LOST, SAME_IMAGE, Orders, Reply
 

@@ -25,7 +25,7 @@ import uvicorn
 
 from echo_core.errors import InputError
 from echo_core.launcher import KEEPALIVE_S
-from echo_orchestrator.provenance import Cluster
+from echo_orchestrator.ledger.provenance import Cluster
 from echo_orchestrator.runtimes.ray import gateway
 from echo_orchestrator.runtimes.ray.terms import CLIENT_PORT, SAME_IMAGE, News, Orders, Reply
 

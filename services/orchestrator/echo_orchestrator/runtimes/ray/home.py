@@ -11,22 +11,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from echo_core import extras
-from echo_core.addresses import Address, named_addresses
+from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.digests import sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.launcher import listen
 from echo_orchestrator.exam import AnyExam
-from echo_orchestrator.folder import Run
+from echo_orchestrator.inputs.plan_files import read_plan, shipped_names
+from echo_orchestrator.ledger.provenance import Cluster, Runtime, source_sha256
+from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Limits
 from echo_orchestrator.options import Order
-from echo_orchestrator.plan import MAX_CONCURRENCY, Limits
-from echo_orchestrator.plan_files import read_plan, shipped_names
-from echo_orchestrator.provenance import Cluster, Runtime, source_sha256
+from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetch_models, specs
 from echo_orchestrator.runtimes.ray.quiet import QUIET, home_for_a_node
 from echo_orchestrator.runtimes.ray.terms import CALLS_A_REPLICA, News, Orders, named_address
-from echo_orchestrator.services import new_token
-from echo_orchestrator.sitting import Sitting
 
 SPREAD = {"memx": "memx", "arc2": "sandbox"}
 """By exam. ARC-AGI-3's programs pause in one sandbox between calls, so they stay at home."""

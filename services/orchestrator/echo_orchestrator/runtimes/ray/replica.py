@@ -4,14 +4,15 @@ import contextlib
 import os
 import platform
 import secrets
+from pkgutil import resolve_name
 from typing import Any
 
 import httpx
 
 from echo_core import extras
 from echo_core.client import CALL_ID_HEADER
-from echo_core.launcher import APPS, load, running
-from echo_orchestrator.provenance import Nodes, source_sha256
+from echo_core.launcher import APPS, running
+from echo_orchestrator.ledger.provenance import Nodes, source_sha256
 from echo_orchestrator.runtimes.ray.terms import SAME_IMAGE, Reply
 
 OPTIONS: dict[str, dict[str, Any]] = {"memx": {"in_process": True}}
@@ -33,7 +34,7 @@ class Replica:
         if (extra := extras.OF_SERVICE.get(service)) and not extras.installed(extra):
             raise Unfit(f"lacks the kit's `{extra}` extra. {SAME_IMAGE}")
         token = secrets.token_hex(24)  # never leaves this process
-        self._app = load(APPS[service])(token, **OPTIONS.get(service, {}))
+        self._app = resolve_name(APPS[service])(token, **OPTIONS.get(service, {}))
         self._http = httpx.AsyncClient(
             transport=httpx.ASGITransport(self._app),
             base_url="http://replica",

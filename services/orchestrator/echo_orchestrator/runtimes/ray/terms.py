@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from echo_core.errors import InputError
 from echo_core.messages import Message, Sha256
-from echo_orchestrator.provenance import Cluster
+from echo_orchestrator.ledger.provenance import Cluster
 
 ROUTES = {"memx": ("check", "train", "play"), "sandbox": ("boundary", "transform")}
 """Only routes that keep no state, so that any replica can take any call, and take it again."""

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from echo_core.games import CLICK, RESET
-from echo_core.mind.perception import Mask
 from echo_orchestrator.exams.arc3.api.effects import Effect
-from echo_orchestrator.exams.arc3.api.sight import Box, Motion, Pair, Part, Scene
+from echo_orchestrator.exams.arc3.api.sight import Box, Mask, Motion, Pair, Part, Scene
 
 USUAL_MOVES = {1: (-1, 0), 2: (1, 0), 3: (0, -1), 4: (0, 1)}
 MAX_TRACKS = 64

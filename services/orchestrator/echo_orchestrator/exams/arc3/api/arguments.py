@@ -5,8 +5,7 @@ import re
 
 from pydantic import JsonValue
 
-from echo_core.games import CLICK, SIDE, Action
-from echo_core.mind.perception import COLOURS
+from echo_core.games import CLICK, COLOURS, SIDE, Action
 from echo_orchestrator.exams.arc3.api.sight import Pair
 from echo_orchestrator.exams.arc3.world import Refused
 

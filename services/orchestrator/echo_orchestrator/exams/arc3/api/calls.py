@@ -8,8 +8,7 @@ from typing import Any, cast
 import numpy as np
 from pydantic import JsonValue
 
-from echo_core.games import CLICK, SIDE, Action
-from echo_core.mind.perception import COLOURS
+from echo_core.games import CLICK, COLOURS, SIDE, Action
 from echo_orchestrator.exams.arc3.api import arguments, hypotheses, search, words
 from echo_orchestrator.exams.arc3.api.agency import USUAL_MOVES
 from echo_orchestrator.exams.arc3.api.effects import Effect

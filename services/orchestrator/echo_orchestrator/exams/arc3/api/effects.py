@@ -7,8 +7,7 @@ from pydantic import JsonValue
 from scipy import ndimage
 
 from echo_core.games import CLICK, RESET, SIDE, Action, Observation
-from echo_core.mind.perception import Mask
-from echo_orchestrator.exams.arc3.api.sight import Box, Motion, Scene, motions
+from echo_orchestrator.exams.arc3.api.sight import Box, Mask, Motion, Scene, motions
 
 MAX_MOVED_SHOWN = 8
 TICKS_TO_BELIEVE = 3

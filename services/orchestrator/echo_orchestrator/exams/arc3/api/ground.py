@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from echo_core.games import SIDE
-from echo_core.mind.perception import COLOURS, Mask
+from echo_core.games import COLOURS, SIDE
 from echo_orchestrator.exams.arc3.api.agency import USUAL_MOVES, Body, direction
 from echo_orchestrator.exams.arc3.api.effects import Effect
 from echo_orchestrator.exams.arc3.api.memory import Memory, Topic
 from echo_orchestrator.exams.arc3.api.search import Routes, swept
-from echo_orchestrator.exams.arc3.api.sight import EDGE_PX, Box, Pair, Scene
+from echo_orchestrator.exams.arc3.api.sight import EDGE_PX, Box, Mask, Pair, Scene
 
 WALKED, STOPPED, FATAL = "walked on", "stopped me", "ended the game"
 MAX_PITCH_PX = 21

@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import JsonValue
 from scipy import ndimage
 
-from echo_core.games import SIDE, pixels_of
-from echo_core.mind.perception import COLOURS, Mask
+from echo_core.games import COLOURS, SIDE, pixels_of
+
+Mask = NDArray[np.bool_]
 
 Pair = tuple[int, int]
 

@@ -15,7 +15,7 @@ from echo_orchestrator.exams.arc3.cortex.referee import Referee
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record, Turn
 from echo_orchestrator.exams.arc3.world import Over
-from echo_orchestrator.templates import fill
+from echo_orchestrator.inputs.templates import fill
 
 EXPECTED_ACTION_TOKENS, EXPECTED_PROGRAM_TOKENS = 100, 400
 

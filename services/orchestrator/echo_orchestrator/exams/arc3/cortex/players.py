@@ -17,8 +17,8 @@ from echo_orchestrator.exams.arc3.cortex.referee import Referee
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Event
 from echo_orchestrator.exams.arc3.world import Over, Refused
+from echo_orchestrator.inputs.templates import fill
 from echo_orchestrator.ledger.ledger import Ledger
-from echo_orchestrator.templates import fill
 
 MAX_CALLS = 500
 """Of `echo.`, in one program."""

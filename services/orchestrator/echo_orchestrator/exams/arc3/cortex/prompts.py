@@ -8,7 +8,7 @@ from pathlib import Path
 from echo_core.games import Observation
 from echo_core.relay import Turn
 from echo_orchestrator.exams.arc3.plan import GamesPlan
-from echo_orchestrator.templates import fill
+from echo_orchestrator.inputs.templates import fill
 
 PROMPTS = Path(__file__).with_name("prompts.toml")
 COLOURS = "qrstuvwxyzabcdef"

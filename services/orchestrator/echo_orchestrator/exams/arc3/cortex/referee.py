@@ -19,8 +19,8 @@ from echo_core.games import (
     Table,
     pixels_of,
 )
+from echo_core.gate import permits
 from echo_core.messages import Failed, Message, Sha256
-from echo_core.mind.gate import permits
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Item

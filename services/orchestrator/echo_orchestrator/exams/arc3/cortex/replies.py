@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from echo_core.games import CLICK, RESET, Action
-from echo_orchestrator.fences import split_fences
+from echo_orchestrator.inputs.fences import split_fences
 
 _USES_ECHO = re.compile(r"\becho\.\w")
 _IMPORTS_ECHO = re.compile(r"^import echo$", re.MULTILINE)

@@ -1,1 +1,0 @@
-"""ECHO's core, and the explorers that play ARC-AGI-3 with it and with no model."""

@@ -1,0 +1,1 @@
+"""Finds extracts for a question, in Wikipedia and in local corpora."""

@@ -1,0 +1,199 @@
+"""A local corpus: its index is built once on the host, and only read after that."""
+
+import dataclasses
+import functools
+import json
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from echo_core.errors import InputError, Unavailable
+from echo_core.firewall import Corpus
+from echo_core.folders import cache_dir
+from echo_firewall.search.corpus_file import CorpusFiles, listed
+from echo_firewall.search.passages import Page
+from echo_firewall.search.question import named_share, queries
+from echo_firewall.search.ranking import PAGES, Hit
+from echo_firewall.search.terms import analyzer, terms
+
+if TYPE_CHECKING:
+    from tantivy import Schema, Searcher
+
+CHUNK_CHARS = 1500
+"""A page is found by its best stretch, so that a long page is not at a disadvantage."""
+PROGRESS_S = 2
+WITH_NAMES, WITHOUT_NAMES = (1, 0.5, 0.1), (1, 0.1, 0.1)
+"""What each of a question's queries counts for."""
+CANDIDATES = 15
+"""Pages whose titles are read."""
+FOR_TITLE = 0.5
+SHORT_PAGES, SHORT_PAGES_CHARS = 10, 20_000
+
+
+def prepare(path: Path) -> Corpus:
+    """Indexes a file or a folder, unless the cache already has an index of the same bytes."""
+    try:
+        files = CorpusFiles(path)
+        corpus = Corpus(
+            name=path.name if path.is_file() else path.resolve().name, sha256=files.sha256()
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {error.filename or path}: {error.strerror}. Check `--evidence`."
+        ) from error
+    if files.skipped:
+        print(
+            f"Left out of {corpus.name}: {listed(files.skipped)}. "
+            "To search them, save them as .txt, .md or .html.",
+            file=sys.stderr,
+        )
+    folder = _folder(corpus)
+    if folder.is_dir():
+        _open(folder, corpus.name)
+        return corpus
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
+            built = Path(scratch, "index")
+            built.mkdir()
+            _build(files, corpus.name, built)
+            for file in built.iterdir():
+                file.chmod(file.stat().st_mode | built.stat().st_mode & 0o044)
+            built.rename(folder)
+    except (OSError, ValueError) as error:
+        if not folder.is_dir():  # Otherwise another run built the same index first.
+            raise Unavailable(
+                f"Cannot write an index in {folder.parent}: {error}. "
+                "Make room, or set ECHO_CACHE_DIR to another folder."
+            ) from error
+    return corpus
+
+
+def check(corpus: Corpus) -> None:
+    _searcher(corpus)
+
+
+def find(corpus: Corpus, question: str) -> list[Hit]:
+    """The best pages, and more of them where they are short."""
+    schema, searcher = _searcher(corpus)
+    scores: dict[int, float] = defaultdict(float)
+    finder: dict[int, str] = {}
+    weights = WITHOUT_NAMES if question[1:].islower() else WITH_NAMES
+    for query, weight in zip(queries(question), weights, strict=False):
+        for number, score in _matches(schema, searcher, query).items():
+            scores[number] += weight * score
+            finder.setdefault(number, query)
+    best = sorted(scores, key=lambda number: -scores[number])[:CANDIDATES]
+    pages = {number: _page(schema, searcher, number) for number in best}
+    best.sort(key=lambda n: -scores[n] - FOR_TITLE * named_share(question, pages[n].title))
+    hits: list[Hit] = []
+    chars = 0
+    for place, number in enumerate(best[:SHORT_PAGES]):
+        chars += len(pages[number].text)
+        if place < PAGES or chars <= SHORT_PAGES_CHARS:
+            hits.append(Hit(pages[number], finder[number], place))
+    return hits
+
+
+def _matches(schema: "Schema", searcher: "Searcher", query: str) -> dict[Any, float]:
+    """Page numbers, each with its best stretch's score as a share of the best of all."""
+    from tantivy import Occur, Query
+
+    wanted = [Query.term_query(schema, "body", term, "freq") for term in sorted(set(terms(query)))]
+    any_term = Query.boolean_query([(Occur.Should, one) for one in wanted])
+    found = searcher.search(any_term, limit=200, count=False).hits
+    numbers = searcher.fast_field_values("of_page", [address for _, address in found])
+    shares = (-round(score / found[0][0], 3) for score, _ in found)
+    matches: dict[Any, float] = {}
+    for share, number in sorted(zip(shares, numbers, strict=True)):
+        matches.setdefault(number, -share)
+    return matches
+
+
+def _page(schema: "Schema", searcher: "Searcher", number: int) -> Page:
+    from tantivy import Query
+
+    _, address = searcher.search(Query.term_query(schema, "number", number), 1).hits[0]
+    return Page(**json.loads(searcher.doc(address)["page"][0]))
+
+
+def _folder(corpus: Corpus) -> Path:
+    return cache_dir() / "corpora" / corpus.sha256
+
+
+def _searcher(corpus: Corpus) -> tuple["Schema", "Searcher"]:
+    folder = _folder(corpus)
+    if not folder.is_dir():
+        raise Unavailable(
+            f"The index of {corpus.name} is missing from {folder.parent}. "
+            "`echo-exam search /dev/null --evidence PATH` builds it again."
+        )
+    return _open(folder, corpus.name)
+
+
+@functools.lru_cache(maxsize=32)
+def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
+    """tantivy writes a lock even to read, so it is shown links in a folder where it may."""
+    from tantivy import Index
+
+    # Its reloading thread may write that lock again while the folder is being removed.
+    with tempfile.TemporaryDirectory(prefix="echo-index-", ignore_cleanup_errors=True) as links:
+        try:
+            for file in folder.glob("[!.]*"):
+                Path(links, file.name).symlink_to(file)
+            index = Index.open(links)
+            index.config_reader(reload_policy="manual")
+            return index.schema, index.searcher()
+        except (OSError, ValueError) as error:
+            raise Unavailable(
+                f"The index of {name} cannot be read. "
+                f"Delete {folder} and pass `--evidence PATH` again."
+            ) from error
+
+
+def _build(files: CorpusFiles, name: str, folder: Path) -> None:
+    from tantivy import Document, Index, SchemaBuilder
+
+    schema = SchemaBuilder()
+    schema.add_text_field("body", tokenizer_name="terms", index_option="freq")
+    schema.add_integer_field("of_page", fast=True)
+    schema.add_integer_field("number", indexed=True)
+    schema.add_bytes_field("page", stored=True)
+    index = Index(schema.build(), str(folder))
+    index.config_reader(reload_policy="manual")
+    index.register_tokenizer("terms", analyzer())
+    writer = index.writer(heap_size=256 * 2**20, num_threads=1)
+    pages, reported = 0, time.monotonic()
+    try:
+        for page in files.pages():
+            if not page.text.strip():
+                continue
+            pages += 1
+            stored = Document(page=json.dumps(dataclasses.asdict(page)).encode())
+            stored.add_integer("number", pages)
+            writer.add_document(stored)
+            for chunk in _chunks(page.text):
+                searched = Document(body=f"{page.title} {chunk}")
+                searched.add_integer("of_page", pages)
+                writer.add_document(searched)
+            if time.monotonic() - reported > PROGRESS_S:
+                reported = time.monotonic()
+                print(f"Indexing {name}: {pages:,} pages so far", file=sys.stderr)
+        if not pages:
+            raise InputError(f"{files.path} has no page with text. Check `--evidence`.")
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    print(f"Indexed {name}: {pages:,} pages", file=sys.stderr)
+
+
+def _chunks(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find(" ", start + CHUNK_CHARS) + 1 or len(text)
+        yield text[start:end]
+        start = end

@@ -1,0 +1,1 @@
+"""Reads the answer in a reply, and grades it against the gold."""

@@ -1,0 +1,130 @@
+"""Short answers that are numbers: they must agree to the gold's last significant figure."""
+
+import re
+from fractions import Fraction
+
+from echo_core.grader import Graded
+from echo_grader.answers.numerals import Number, in_digits, numbers
+from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
+from echo_grader.answers.words import content, word_set
+
+_ABOVE = re.compile(r"(?i)(?:\b(?:more than|greater than|over|above|at least)|>) ?$")
+_BELOW = re.compile(r"(?i)(?:\b(?:less than|fewer than|under|below|at most|up to)|<) ?$")
+_RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
+_COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
+_THRESHOLD = re.compile(
+    r"(?i)\b(?:above|below|beyond|more than|less than|at least|at most|up to) (?:how|what|which)\b"
+    r"|\b(?:minimum|threshold)\b"
+)
+"""A question that asks for a bound is answered by one."""
+_ROUGHLY = word_set("about around approximately approx roughly nearly almost over more than least")
+_UNITS = {
+    name: unit
+    for unit, names in {
+        "km": "km kilometer kilometre",
+        "m": "m meter metre",
+        "cm": "cm centimeter centimetre",
+        "mm": "mm millimeter millimetre",
+        "mile": "mi mile",
+        "foot": "ft foot feet",
+        "inch": "inch inche",
+        "kg": "kg kilogram kilo",
+        "g": "g gram",
+        "pound": "lb pound gbp £",
+        "dollar": "dollar usd $",
+        "euro": "euro eur €",
+        "percent": "percent %",
+        "celsius": "c celsiu",
+        "fahrenheit": "f fahrenheit",
+        "bc": "bc bce",
+        "ad": "ad ce",
+        "am": "am",
+        "pm": "pm",
+        **{unit: unit for unit in ("minute", "hour", "day", "week", "month", "year", "acre")},
+    }.items()
+    for name in names.split()
+}
+
+
+def _unit(text: str, number: Number) -> str | None:
+    after = re.match(r"[ °-]*(?:degrees? )?([a-z]+|%)", text[number.end :].lower().replace(".", ""))
+    written = text[number.start : number.end]
+    return _UNITS.get(written[0]) or (_UNITS.get(after[1].removesuffix("s")) if after else None)
+
+
+def without_range(gold: str) -> str:
+    return _RANGE.sub("", gold)
+
+
+def grade(question: str, gold: str, answer: str) -> Graded | None:
+    """None if the gold is not one number, with at most a unit or what is counted."""
+    if gold.lower() != "none" and not re.search(r"\d", in_digits(gold)):
+        return None
+    counted = _COUNTED.search(question)
+    stated = _RANGE.search(gold)
+    bounds = sorted(number.value for number in numbers(stated[1])[:2]) if stated else []
+    gold = in_digits(re.sub(r"(?<=\w) ?\([^()]*\)", "", without_range(gold))).strip()
+    gold = re.sub(r"(?<=m)[23²³]\b", "", "0" if counted and gold.lower() == "none" else gold)
+    found = numbers(gold)
+    if len(found) != 1:
+        return None
+    right = found[0]
+    asked = set(content(question))
+    before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
+    after = set(content(gold[right.end :])) - asked - {"st", "nd", "rd", "th", "old"}
+    unit = _unit(gold, right)
+    if before - {"the", "us", "usd", "rs"} or len(after) > (
+        3 if counted else bool(unit or gold.islower())
+    ):
+        return None
+    text = in_digits(
+        answer if right.value else re.sub(r"(?i)\bno(?: one)?\b(?! \w+ than)", "0", answer)
+    )
+    if not bounds and not re.search(r"\d", text):
+        text = " ".join(content(re.sub(r"(?i)\bnone\b", "0", text).replace("once", "1")))
+
+    def agrees(number: Number) -> bool:
+        if unit and _unit(text, number) not in (None, unit):
+            return False
+        if len(bounds) == 2:
+            return bounds[0] <= number.value <= bounds[1]
+        return _within(number.value, right, rounded=not re.fullmatch(r"\D*\d{1,4}\D{0,30}", gold))
+
+    known = {number.value for number in numbers(in_digits(question))}
+    given = [number for number in numbers(text) if agrees(number) or number.value not in known]
+    if not given:
+        return incorrect("The reply does not give the gold number.")
+    if len(text.split()) > 12 or "year" in asked:  # prose holds other figures too
+        given = given[next((n for n, number in enumerate(given) if agrees(number)), 0) :]
+    elif len(given) > 1 and re.fullmatch(r"(?:19|20)\d\d", text[given[0].start : given[0].end]):
+        given = given if agrees(given[0]) or " or " in text else given[1:]
+    elif unit:
+        given = [number for number in given if _unit(text, number) == unit] or given
+    first = given[0]
+    if len(given) > 1 and not (agrees(first) and agrees(given[1])):
+        gap = text[first.end : given[1].start]
+        if re.fullmatch(r"(?: ?\w+)?,? \(?or (?:\w+ )?", gap) or re.fullmatch(r"[\d, ]+", text):
+            return incorrect(f"{SEVERAL} numbers.")
+        if re.fullmatch(r" ?[-–] ?| to ", gap) or (gap == " and " and "between" in text.lower()):
+            return _bounded(first.value <= right.value <= given[1].value)
+    lead = "" if _THRESHOLD.search(question) and agrees(first) else text[: first.start]
+    if _ABOVE.search(lead) and not (agrees(first) and _ABOVE.search(gold[: right.start])):
+        return _bounded(right.value >= first.value)
+    if _BELOW.search(lead) and not agrees(first):
+        return _bounded(right.value <= first.value)
+    if agrees(first):
+        return correct("The number agrees with the gold, to the precision that the gold has.")
+    return incorrect("The number differs from the gold.")
+
+
+def _within(value: Fraction, gold: Number, *, rounded: bool) -> bool:
+    """Zeros that end a count or a year are significant; those of 120k or 120,000 are not."""
+    scaled = abs(gold.value) >= 10_000
+    step = gold.step if rounded or scaled else min(gold.step, Fraction(1))
+    return -step <= 2 * (value - gold.value) < step
+
+
+def _bounded(holds_gold: bool) -> Graded:
+    if holds_gold:
+        return not_attempted("The reply gives only a bound or range that holds the gold.")
+    return incorrect("The bound or range given excludes the gold.")

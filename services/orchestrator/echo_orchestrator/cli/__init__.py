@@ -1,0 +1,30 @@
+"""The `echo-exam` command. Each group's module is loaded when it is called, to keep help quick."""
+
+import gc
+import io
+import sys
+
+from echo_core.errors import EchoError
+from echo_orchestrator.cli.commands import app
+from echo_orchestrator.cli.terminal import say
+
+__all__ = ["app", "main"]
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="echo-exam")
+    except EchoError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Mend that, and try again.", EchoError.exit_code)
+    finally:
+        gc.freeze()  # spares the exit a last walk over every object
+
+
+def _fail(message: str, exit_code: int) -> None:
+    say(f"Error: {message}", error=True)
+    sys.exit(exit_code)

@@ -1,1 +1,0 @@
-"""What the commands do. `cli` imports each only when it is called, to keep `--help` quick."""

@@ -1,0 +1,1 @@
+"""What comes from outside as text: plan files, flags, rows, data sets, samples and replies."""

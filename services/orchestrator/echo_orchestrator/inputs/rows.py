@@ -1,0 +1,241 @@
+"""Users' CSV, TSV and JSON files, as rows that know their line numbers."""
+
+import contextlib
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, product
+from pathlib import Path
+from typing import Any
+
+from echo_core.errors import InputError
+from echo_core.suggestions import nearest
+
+MAX_BYTES = 256 * 2**20
+"""In one file, after decompression."""
+MAX_ROWS = 1_000_000
+HEADER_LINES = 20
+"""How far down a table its header may stand."""
+
+Row = tuple[int, dict[str, Any]]
+
+_FILLED = re.compile(r"\S")
+_RULE = re.compile(r":?-{3,}:?|")
+"""A cell of an empty row, or of the line under a Markdown table's header."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Iterator[Row]
+    """Keyed by `column_name`."""
+    separator: str | None = None
+    """None for JSON, whose values need not be text."""
+    header: tuple[int, Sequence[str]] = (0, ())
+    """Its line and its names, which may repeat."""
+
+
+def read_text(path: Path | str) -> str:
+    """A UTF-8 file's text, gzipped or not. `-` is standard input."""
+    too_large = InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
+    try:
+        if str(path) != "-" and Path(path).stat().st_size > MAX_BYTES:
+            raise too_large
+        with contextlib.ExitStack() as stack:
+            opener = gzip.open if str(path).lower().endswith(".gz") else open
+            file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(opener(path, "rb"))
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
+    if len(data) > MAX_BYTES:
+        raise too_large
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f'{path} is a workbook or an archive. Save it as "CSV UTF-8".')
+    if data.startswith(b"PAR1"):
+        raise InputError(f"{path} is a Parquet file. Save it as CSV or JSON Lines.")
+    advice = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
+    if b"\0" in data:
+        raise InputError(f"{path} is not UTF-8 text (it may be UTF-16). {advice}")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text. {advice}") from error
+
+
+def json_lines(path: Path | str) -> Iterator[Row]:
+    """Each object with its line number. Keys are stripped and in lower case."""
+    values = _lines(path, read_text(path), json.JSONDecoder())
+    return _limited(path, _objects(path, values, lambda key: key.strip().lower()))
+
+
+def read_table(path: Path | str, columns: Sequence[str]) -> Table:
+    """A CSV or TSV file that has these columns and maybe others, JSON Lines, or a JSON array."""
+    text = read_text(path)
+    # 1.50 keeps its last figure, and the NaN that pandas writes for a gap is no value.
+    decoder = json.JSONDecoder(
+        parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
+    )
+    if re.match(r"\s*\[\s*[{\]]", text):
+        values = _array(path, io.StringIO(text, newline=None).read(), decoder)
+    elif ".json" in Path(path).name.lower() or re.match(r'\s*\{\s*["\'“]', text):
+        values = _lines(path, text, decoder)
+    else:
+        return _delimited(path, text, columns)
+    return Table(_limited(path, _objects(path, values, column_name)))
+
+
+def column_name(cell: str) -> str:
+    """`Option A`, `option-a` and `OPTION_A:` are one name."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]+", "_", cell.lower()).strip("_:*")
+
+
+def no_column(column: str, names: Iterable[str]) -> str:
+    near = nearest(column, names)
+    advice = f"If {near[:40]!r} is meant, rename it." if near else "Add one, or rename one."
+    return f"no column is named {column!r}. {advice}"
+
+
+def _limited(path: Path | str, rows: Iterator[Row]) -> Iterator[Row]:
+    for count, row in enumerate(rows):
+        if count == MAX_ROWS:
+            raise InputError(f"{path} has over {MAX_ROWS:,} rows. Split it.")
+        yield row
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(value := dict(pairs)) < len(pairs):
+        raise json.JSONDecodeError("two keys have the same name", "", 0)
+    return value
+
+
+def _decode(
+    path: Path | str, line: int, decoder: json.JSONDecoder, text: str, start: int
+) -> tuple[Any, int]:
+    """The value that starts on this line, and where the next thing after it starts."""
+    try:
+        value, end = decoder.raw_decode(text, start)
+        if "\\ud" in text[start:end].lower():  # half a surrogate pair is no text
+            json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too deep, too long or not Unicode")
+        line += text.rstrip().count("\n", start, getattr(error, "pos", start))
+        raise _broken(path, line, cause) from error
+    return value, _skip(text, end)
+
+
+def _skip(text: str, start: int) -> int:
+    found = _FILLED.search(text, start)
+    return found.start() if found else len(text)
+
+
+def _broken(path: Path | str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{path}, line {line}: broken JSON ({cause}). Write one JSON object on each line."
+    )
+
+
+def _lines(path: Path | str, text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if content := line.strip().removeprefix("\ufeff"):
+            value, end = _decode(path, number, decoder, content, 0)
+            if end < len(content):
+                raise _broken(path, number, "more follows the value")
+            yield number, value
+
+
+def _array(path: Path | str, text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """Element by element, so that each has its line and a long array is refused early."""
+    at = _skip(text, text.index("[") + 1)
+    line = text.count("\n", 0, at) + 1
+    while not text.startswith("]", at):
+        value, end = _decode(path, line, decoder, text, at)
+        yield line, value
+        if text.startswith(",", end):
+            end = _skip(text, end + 1)
+        elif not text.startswith("]", end):
+            raise _broken(path, line, "no comma or ] follows this object")
+        line, at = line + text.count("\n", at, end), end
+    if text[at + 1 :].strip():
+        raise _broken(path, line, "more follows the array")
+
+
+def _objects(
+    path: Path | str, values: Iterator[tuple[int, Any]], name: Callable[[str], str]
+) -> Iterator[Row]:
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise InputError(
+                f"{path}, line {number}: not an object. Write one JSON object on each line."
+            )
+        row = {name(key): field for key, field in value.items()}
+        if len(row) < len(value):
+            raise InputError(f"{path}, line {number}: two keys have the same name. Remove one.")
+        yield number, row
+
+
+def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
+    """The header is the first row that has every column, under any separator."""
+    csv.field_size_limit(MAX_BYTES)
+    lines = io.StringIO(text, newline=None)
+    top = list(islice(lines, 2 * HEADER_LINES))
+    if not text.strip():
+        raise InputError(f"{path} is empty. Start it with the header: {','.join(columns)}")
+    clipped = [line[:20_000] for line in top]
+    candidates: list[tuple[int, list[str]]] = []
+    for start, separator in product(range(min(len(top), HEADER_LINES)), ",;\t|"):
+        reader = csv.reader(clipped[start:], delimiter=separator, skipinitialspace=True)
+        names = [column_name(cell) for cell in next(reader)]
+        if set(columns) <= set(names):
+            end = start + reader.line_num
+            rows = _records(path, chain(top[end:], lines), end, separator, names)
+            return Table(_limited(path, rows), separator, (start + 1, names))
+        candidates.append((start + 1, names[:100]))
+
+    def likeness(candidate: tuple[int, list[str]]) -> int:
+        names = candidate[1]
+        return sum((column in names) + bool(nearest(column, names)) for column in columns)
+
+    line, names = max(candidates, key=likeness)
+    missing = next(column for column in columns if column not in names)
+    raise InputError(
+        f"{path}, line {line}: {no_column(missing, set(names) - set(columns))} A header such as "
+        f"`{','.join(columns)}` must stand in the first {HEADER_LINES} lines."
+    )
+
+
+def _records(
+    path: Path | str, lines: Iterable[str], top: int, separator: str, names: list[str]
+) -> Iterator[Row]:
+    width = max(n for n, name in enumerate(names, 1) if name)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = top + 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            line, number = number, top + reader.line_num + 1
+            if all(map(_RULE.fullmatch, cells)):
+                continue
+            if any(cells[width:]):
+                raise InputError(
+                    f"{path}, line {line}: more cells than the header has names. Put double "
+                    f"quotes around any text that holds {separator!r}, or name the column."
+                )
+            if len(cells) < width:  # a lost cell would shift the others into wrong columns
+                raise InputError(
+                    f"{path}, line {line}: a short row, with {len(cells)} of the header's {width} "
+                    f"cells. Add what is missing (a {separator!r} for an empty cell), or remove it."
+                )
+            if any(column_name(cell) != name for cell, name in zip(cells, names, strict=False)):
+                yield line, dict(zip(names, cells, strict=False))
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {number}: broken row ({error}). "
+            "Close each quoted cell, and double the quotes inside it."
+        ) from error

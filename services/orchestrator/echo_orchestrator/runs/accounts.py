@@ -1,0 +1,101 @@
+"""The summary of a run: its state and its money, from the book."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import pairwise
+
+from echo_core.messages import format_usd
+from echo_orchestrator.exam import JUDGE_KEY
+from echo_orchestrator.ledger.book import Attempt, Book, total_usd
+from echo_orchestrator.report.summary import Account, ModelAccount, Summary
+from echo_orchestrator.runs.engine import Played
+from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.preregistration import standing
+
+
+def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha256: str) -> Summary:
+    plan = run.exam.plan
+    stopped = book.closed.stopped if book.closed else "The run did not close its ledger."
+    paid = () if book.rescored else book.attempts.values()
+    unknown = [attempt for attempt in paid if attempt.cost_usd is None and attempt.worst_usd]
+    playing: list[Attempt] = []
+    judging: list[Attempt] = []
+    for (key, _), attempts in book.effects.items():
+        (judging if key.startswith(JUDGE_KEY) else playing).extend(attempts)
+    return Summary(
+        plan=plan.name,
+        exam=plan.exam,
+        title=plan.title,
+        split=plan.split,
+        status="partial" if stopped else "complete",
+        stopped=stopped,
+        standing=standing.of(run, book.sittings),
+        changes=run.frozen.changes,
+        declarations=tuple(dict.fromkeys(_declarations(run, book))),
+        cost_usd=book.own_usd,
+        unknown_calls=len(unknown),
+        unknown_usd=total_usd(unknown),
+        unrepeated_calls=book.count("unknown"),
+        budget_usd=book.sittings[-1].limits.budget_usd,
+        models=tuple(
+            _progress(_account(book, playing, model), count, items)
+            for model, count in played.counts.items()
+            if model
+        ),
+        judges=tuple(_account(book, judging, judge.spec) for judge in run.exam.judges()),
+        plan_sha256=run.plan_sha256,
+        items_sha256=run.frozen.items_sha256,
+        records_sha256=records_sha256,
+    )
+
+
+def _account(book: Book, among: Iterable[Attempt], model: str) -> Account:
+    attempts = [attempt for attempt in among if attempt.account == model]
+    estimates = [a.estimate_usd for a in attempts if a.estimate_usd is not None]
+    quote = book.quotes.get(model)
+    return Account(
+        model=model,
+        calls=len(attempts),
+        cost_usd=total_usd(attempts),
+        estimate_usd=sum(estimates, Decimal(0)) if estimates else None,
+        providers=tuple(sorted({attempt.provider for attempt in attempts if attempt.provider})),
+        caveat=quote.caveat if quote else None,
+    )
+
+
+def _progress(account: Account, played: int, planned: int) -> ModelAccount:
+    return ModelAccount(
+        **dict(account),
+        state="complete" if played == planned else "cut_short" if account.calls else "not_run",
+        planned=planned,
+        played=played,
+    )
+
+
+def _declarations(run: Run, book: Book) -> Iterator[str]:
+    yield from standing.declarations(run, book.sittings)
+    yield from run.frozen.declarations
+    for sitting in book.sittings:
+        yield from sitting.notes
+        yield from sitting.host.runtime.notes
+        for service in sitting.host.runtime.elsewhere:
+            yield f"The {service} ran at an address that the user named, not under the kit's start."
+        if sitting.retry_unknown:
+            yield "A resume was allowed to repeat calls of unknown outcome."
+    if book.rescored:
+        yield (
+            "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It made "
+            f"no call. The costs by model are that run's, {format_usd(book.spent_usd)} USD in all."
+        )
+    for before, after in pairwise(sitting for sitting in book.sittings if not sitting.rescore):
+        if before.host.source_sha256 != after.host.source_sha256:
+            yield (
+                f"The run was resumed under changed source: {before.host.source_sha256[:12]} "
+                f"became {after.host.source_sha256[:12]}."
+            )
+        if (cap_usd := after.limits.budget_usd) not in (None, before.limits.budget_usd):
+            was = format_usd(before.limits.budget_usd or Decimal(0))
+            yield f"A resume moved the cap from {was} to {format_usd(cap_usd or Decimal(0))} USD."
+        for model, quote in after.quotes.items():
+            if model in before.quotes and before.quotes[model].identity != quote.identity:
+                yield f"{model} was not the same model or build after a resume."

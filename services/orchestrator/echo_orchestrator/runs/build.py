@@ -1,0 +1,99 @@
+"""Builds a report from the receipts, and the files that follow from it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from echo_core.digests import canonical, digest
+from echo_core.messages import Message
+from echo_orchestrator.exam import Context
+from echo_orchestrator.ledger.book import Book
+from echo_orchestrator.ledger.ledger import Ledger
+from echo_orchestrator.report.charts import to_svg
+from echo_orchestrator.report.stored import Report
+from echo_orchestrator.report.summary import Summary
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.accounts import summarise
+from echo_orchestrator.runs.engine import Played, Progress, play_all
+from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.services import in_process
+
+
+@dataclass(frozen=True)
+class Build:
+    """A report without its gate. D4 compares two of these."""
+
+    run: Run
+    summary: Summary
+    findings: Message
+    records: Sequence[Message]
+
+    @property
+    def sha256(self) -> str:
+        return digest([self.summary.model_dump(mode="json"), self.findings.model_dump(mode="json")])
+
+    def report(self, *, rebuilt: bool) -> Report:
+        exam = self.run.exam
+        conditions = exam.decide(self.findings, rebuilt=rebuilt)
+        return Report(self.summary, self.findings, conditions, exam.conclude(self.findings))
+
+    def files(self, report: Report, book: Book) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """Each derived file's name and bytes. A run writes them, and an audit compares them."""
+        from echo_orchestrator.report import render
+
+        exam = self.run.exam
+        view = exam.describe(self.findings)
+        charts = {stem: to_svg(chart) for stem, chart in sorted(exam.draw(self.findings).items())}
+        page = render.html(report, view, exam.cases(self.records), charts)
+        yield files.RECORDS, files.as_lines(self.records)
+        yield files.REPORT_JSON, [canonical(report.to_json())]
+        yield files.REPORT_MD, [render.markdown(report, view).encode()]
+        yield files.REPORT_HTML, (chunk.encode() for chunk in page)
+        yield files.PROVENANCE, [_provenance(self.run, book)]
+        yield from ((f"{files.CHARTS}/{stem}.svg", [svg]) for stem, svg in charts.items())
+        yield from ((name, [data]) for name, data in exam.exports(self.records))
+        yield from ((f"{files.FILMS}/{name}", [data]) for name, data in exam.films(self.records))
+
+
+def build(run: Run, items: Sequence[Any], book: Book, played: Played) -> Build:
+    records_sha256 = sha256_of(files.as_lines(played.records))
+    summary = summarise(run, book, played, items=len(items), records_sha256=records_sha256)
+    return Build(run, summary, run.exam.find(items, played.records), played.records)
+
+
+async def replay(run: Run, items: Sequence[Any], ledger: Ledger) -> Build:
+    """The same exam code with a ledger that may not perform."""
+    book = ledger.journal.book
+    async with in_process(*run.exam.pure_services) as services:
+        context = Context(ledger, services, book.quotes)
+        played = await play_all(run.exam, items, context, Progress())
+    return build(run, items, book, played)
+
+
+def kept_files(book: Book) -> set[str]:
+    """The names of the files that a run may hold, and that nothing derives."""
+    original = [files.ORIGINAL_PLAN] if book.rescored else []
+    declared = " ".join(note for sitting in book.sittings for note in sitting.notes)
+    torn = [name for name in map(files.TORN.format, book.opening_lines) if f"{name}." in declared]
+    return {files.PLAN, files.ITEMS, files.RECEIPTS, *original, *torn}
+
+
+def _provenance(run: Run, book: Book) -> bytes:
+    """`provenance.json`: the latest sitting's host first, and all of them below."""
+    hosts = [host.model_dump(mode="json") for host in book.hosts]
+    fields = {
+        **hosts[-1],
+        "models": {model: quote.identity for model, quote in book.quotes.items()},
+        "data_sha256": run.frozen.data_sha256,
+        "sittings": [{"at": s.at, **host} for s, host in zip(book.sittings, hosts, strict=True)],
+    }
+    return json.dumps(fields, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def sha256_of(chunks: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for chunk in chunks:
+        whole.update(chunk)
+    return whole.hexdigest()

@@ -1,0 +1,131 @@
+"""One sitting of a run, first or resumed: check, play, close, report."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from echo_core.addresses import Address
+from echo_core.errors import EchoError, InputError
+from echo_core.relay import Generation, RelayClient
+from echo_orchestrator.exam import Context
+from echo_orchestrator.ledger.budget import Budget
+from echo_orchestrator.ledger.entries import Closed, Opened, now
+from echo_orchestrator.ledger.funds import carried_balance_usd
+from echo_orchestrator.ledger.journal import Writer, writing
+from echo_orchestrator.ledger.keys import receipt_key
+from echo_orchestrator.ledger.ledger import LiveLedger
+from echo_orchestrator.ledger.provenance import Runtime, this_host
+from echo_orchestrator.options import Order
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs import seal
+from echo_orchestrator.runs.audit import check_files, check_plan
+from echo_orchestrator.runs.build import build
+from echo_orchestrator.runs.engine import Played, Progress, play_all
+from echo_orchestrator.runs.finish import finish, load_libraries, reopen
+from echo_orchestrator.runs.preflight import preflight
+from echo_orchestrator.runs.start import NEEDS_BUDGET
+from echo_orchestrator.services import Services, over_http
+
+
+class Sitting:
+    def __init__(
+        self, run: files.Run, order: Order, addresses: Mapping[str, Address], runtime: Runtime
+    ) -> None:
+        self.addresses = addresses
+        self.runtime = runtime
+        self.run = run
+        self.order = order
+        self.progress = Progress()
+        self._ledger: LiveLedger | None = None
+
+    def interrupt(self) -> bool:
+        """Lets the calls in flight finish. False if no ledger is open: then cancel the task."""
+        if self._ledger:
+            self._ledger.stop("The run was interrupted.")
+        return self._ledger is not None
+
+    async def sit(self) -> None:
+        run = self.run
+        items = run.read_items()
+        with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
+            if (run.folder / files.SEAL).exists():
+                check_files(run.folder, seal.read(run.folder))
+            check_plan(run, journal)
+            loading = asyncio.create_task(asyncio.to_thread(load_libraries, run.exam))
+            async with over_http(self.addresses) as services:
+                played = await self.play(items, journal, services)
+            await loading
+            self.progress.step = "writing the report"
+            live_sha256 = build(run, items, journal.book, played).sha256 if played else None
+            del played  # the second build needs the room
+            await finish(run, items, live_sha256)
+
+    async def play(
+        self, items: Sequence[Any], journal: Writer, services: Services
+    ) -> Played | None:
+        """From the opening entry to the closing one. None if a service or the disk gave out."""
+        ledger = self._ledger = await self.open_ledger(items, journal, services)
+        context = Context(ledger, services, journal.book.quotes)
+        concurrency = journal.book.sittings[-1].limits.concurrency
+        played: Played | None = None
+        try:
+            with journal.keeping_room(concurrency):
+                played = await play_all(self.run.exam, items, context, self.progress, concurrency)
+        except EchoError as error:
+            ledger.stop(str(error))
+        ledger.stop_if_nothing_worked()
+        if played and played.counts.get(None, len(items)) < len(items):
+            ledger.stop("Some work that needs no model kept failing. The receipts say why.")
+        await journal.append(Closed(at=now(), stopped=ledger.stopped))
+        return played
+
+    async def open_ledger(
+        self, items: Sequence[Any], journal: Writer, services: Services
+    ) -> LiveLedger:
+        book = journal.book
+        limits = self.order.applied_to(
+            book.sittings[-1].limits if book.sittings else self.run.frozen.limits
+        )
+        self.progress.step = "checking models and evidence"
+        declared_usd = limits.balance_usd
+        if book.sittings and self.order.balance_usd is None:
+            declared_usd = carried_balance_usd(book)
+        checked = await preflight(self.run.exam, items, services, limits, declared_usd)
+        if checked.paid and limits.budget_usd is None:
+            checked.problems.append(InputError(NEEDS_BUDGET.format(spec=checked.paid[0].spec)))
+        checked.raise_problems()
+        reopen(self.run)
+        if journal.torn:
+            aside = self.run.folder / files.TORN.format(journal.chain.length + 1)
+            journal.set_torn_line_aside(aside)
+            checked.notes.append(f"A crash cut a ledger line short. It is kept as {aside.name}.")
+        await journal.append(
+            Opened(
+                at=now(),
+                plan_sha256=self.run.plan_sha256,
+                hmac_key=journal.key.name,
+                host=this_host(self.runtime),
+                limits=limits,
+                retry_unknown=self.order.retry_unknown,
+                quotes=checked.quotes,
+                funds=checked.funds,
+                notes=tuple(checked.notes),
+                **dict(self.order.admission or {}),
+            )
+        )
+
+        async def look_up_cost(spec: str, generation_id: str) -> Decimal | None:
+            try:
+                generation = Generation(spec=spec, generation_id=generation_id)
+                return (await services[RelayClient].charge(generation)).cost_usd
+            except EchoError:
+                return None  # the worst case stands
+
+        budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
+        self.progress.cost_usd = lambda: budget.spent_usd
+        ledger = LiveLedger(journal, budget, look_up_cost)
+        await ledger.settle_earlier_calls()
+        if (spare_usd := checked.spare_usd(limits)) is not None:
+            budget.keep_above_floor(spare_usd)
+        return ledger

@@ -1,0 +1,1 @@
+"""The explorers that play ARC-AGI-3 with ECHO's core and with no model."""

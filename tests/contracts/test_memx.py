@@ -1,0 +1,93 @@
+import os
+import shutil
+import signal
+
+import pytest
+
+from echo_orchestrator.exams.memx.findings import find
+from echo_orchestrator.exams.memx.gate import decide
+from echo_orchestrator.exams.memx.play import Counts, Record
+from echo_orchestrator.inputs.plan_files import read_plan
+from echo_orchestrator.options import Options, Order
+from echo_orchestrator.runs.preregistration.tries import admitted
+from echo_orchestrator.runs.start import freeze
+from support.forging import rechain, reseal
+from support.kit import echo_exam, receipts, report, start, wait_until
+
+
+@pytest.fixture
+def run(sit):
+    return sit("memx").folder
+
+
+def test_every_memory_is_frozen_before_the_first_episode(run):
+    keys = [line["key"] for line in receipts(run) if "key" in line]
+    assert [key.startswith("train/") for key in keys] == [True] * 6 + [False] * (len(keys) - 6)
+    assert len(list(run.glob("memories/*.jsonl"))) == len(report(run)["memories"]) == 3
+
+
+def test_neither_an_interruption_nor_the_number_of_workers_changes_a_result(sit, run, tmp_path):
+    one = {"ECHO_MEMX_WORKERS": "1"}
+    with start(*sit("memx").command, "--concurrency", 1, "--out", tmp_path, env=one) as command:
+        ledger = tmp_path / "receipts.jsonl"
+        wait_until(lambda: ledger.exists() and "train/learned-1" in ledger.read_text())
+        os.killpg(command.pid, signal.SIGKILL)
+        command.communicate()
+    echo_exam("resume", tmp_path, env=one)
+    assert (tmp_path / "records.jsonl").read_bytes() == (run / "records.jsonl").read_bytes()
+
+
+def test_a_replay_passes_an_honest_run_and_catches_an_invented_episode(run, tmp_path, monkeypatch):
+    assert "87 deterministic receipts" in echo_exam("audit", run, "--replay").text
+    forged = shutil.copytree(run, tmp_path / "forged")
+    monkeypatch.setenv("ECHO_CONFIG_DIR", str(tmp_path / "no-keys"))
+
+    def invent(link):
+        if link["kind"] == "receipt" and link["key"] == "Island/A1/empty/2":
+            link["body"]["actions"][0] = "0000"
+
+    rechain(forged, invent)
+    reseal(forged)
+    assert "Island/A1/empty/2" in echo_exam("audit", forged, "--replay", code=1).text
+
+
+def test_an_unknown_family_is_refused(tmp_path):
+    text = echo_exam("run", "memx", "--bank", "Lava", "--out", tmp_path / "run", code=2).text
+    assert "no family 'Lava'" in text
+    assert "DistShift2" in text
+
+
+def test_a_second_sitting_is_a_reproduction(tmp_path, stranger):
+    runs = []
+    for name in "ab":
+        runs.append(freeze(read_plan("memx-2"), Options(plan="memx-2"), tmp_path / name))
+        with admitted(runs[-1], Order()):
+            (tmp_path / name / "receipts.jsonl").write_text("a receipt\n")
+    assert [one.frozen.standing for one in runs] == ["preregistered", "reproduction"]
+    assert 9 * sum(len(item.seeds) for item in runs[0].read_items()) == 36_000
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "red"),
+    [
+        ({}, []),
+        ({"shuffled": "SS"}, ["P1"]),
+        ({"no-motion": "SS"}, ["P3"]),
+        ({"learned": "TT", "empty": "SH"}, ["P2"]),
+        ({"learned": "SH"}, ["P1"]),
+    ],
+)
+def test_each_prediction_can_go_red(tmp_path, spoilt, red):
+    run = freeze(read_plan("memx-2"), Options(plan="memx-2", limit=2), tmp_path)
+    endings = dict.fromkeys(run.exam.plan.compared, "HH") | {"learned": "SS"} | spoilt
+    arms = {
+        arm: Counts(endings=text, waste=1 if arm == "learned" else 9, queries=1, answers={})
+        for arm, text in endings.items()
+    }
+    items = run.read_items()
+    records = [Record(item=item, arms=arms) for item in items]
+    plan = run.exam.plan
+    whole, partial = (decide(plan, find(plan, items, some)) for some in (records, records[1:]))
+    assert [c.id for c in whole if c.state != "holds"] == red
+    assert all(c.decided for c in whole)
+    assert {c.state for c in partial} == {"is undecided"}

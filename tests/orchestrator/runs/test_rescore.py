@@ -1,0 +1,53 @@
+import json
+import shutil
+
+import pytest
+
+from echo_orchestrator.runs import seal
+from support.kit import counts, echo_exam, report
+
+ROWS = [
+    ("Who designed the Aldbury bridge?", "Mira Osei", "Mira Osei"),
+    ("Who designed the Corvane tower?", "Ines Varga", "Tomas Lund"),
+]
+PAGES = [
+    {"title": "Aldbury bridge", "text": "The Aldbury bridge was designed by Mira Osei."},
+    {"title": "Corvane tower", "text": "The Corvane tower was not designed by Tomas Lund."},
+]
+
+
+@pytest.fixture
+def paid(tmp_path, provider):
+    (tmp_path / "q.csv").write_text("question,answer\n" + "".join(f"{q},{a}\n" for q, a, _ in ROWS))
+    (tmp_path / "pages.jsonl").write_text("\n".join(map(json.dumps, PAGES)))
+    provider.answer = lambda body: next(
+        r for q, _, r in ROWS if q in body["messages"][-1]["content"]
+    )
+    flags = ["--questions", "q.csv", "--evidence", "pages.jsonl", "--budget-usd", 1, "--out", "run"]
+    echo_exam("run", "exam-a", "--model", "openrouter/vendor/alpha", *flags, cwd=tmp_path)
+    return tmp_path / "run"
+
+
+def test_a_rescore_is_free_marked_and_audits_and_may_change_nothing_else(paid, provider):
+    calls, again = len(provider.calls), paid.with_name("again")
+    echo_exam("rescore", paid, "--policy", "supports", "--out", again)
+    assert len(provider.calls) == calls
+    assert (counts(paid, "M+R+ECHO"), counts(again, "M+R+ECHO")) == ((1, 1, 0, 0), (1, 0, 1, 0))
+    before, after = report(paid), report(again)
+    assert (after["cost_usd"], after["standing"]) == ("0", "exploratory")
+    assert "AFTER THE FACT" in " ".join(after["declarations"])
+    assert before["cost_usd"] in " ".join(after["declarations"])
+    assert before["policies"] == after["policies"]
+    assert {p["policy"]: p["after"]["incorrect"] for p in before["policies"]} == {
+        "contains-1": 1,
+        "supports-1": 0,
+    }
+    echo_exam("audit", again)
+
+    forged = shutil.copytree(again, paid.with_name("forged"))
+    original = forged / "plan.original.json"
+    original.write_text(
+        original.read_text().replace('"max_error_share": 0.05', '"max_error_share": 0.5')
+    )
+    seal.write(forged, receipts=seal.read(again).receipts)
+    assert "more than a rescore may" in echo_exam("audit", forged, code=1).text

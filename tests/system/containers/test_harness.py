@@ -1,0 +1,99 @@
+import asyncio
+import json
+from pathlib import Path
+
+import httpx
+import pytest
+
+from echo_core.harness import EVALUATED, Evaluation
+from echo_grader.harness.app import create_app
+from echo_orchestrator.containers.engine import docker, find_image
+from echo_orchestrator.exams.swebench import banks, images
+from echo_orchestrator.exams.swebench.plan import SwePlan
+
+pytestmark = [pytest.mark.containers, pytest.mark.anyio, pytest.mark.timeout(900)]
+
+
+def built(bank, instance_id, data_dir=None):
+    plan = SwePlan(name="test", exam="swebench", title="Test", bank=bank)
+    items = banks.load(plan, data_dir=data_dir, sample=None).items
+    (item,) = [item for item in items if item.id == instance_id]
+    images.fetch(bank, [item])
+    return item
+
+
+@pytest.fixture
+def real(shared_data):
+    return built("sdist", "psf__requests-6028", shared_data)
+
+
+@pytest.fixture
+def tiny():
+    return built("practice", "practice__pages-1")
+
+
+async def grade(item, patch, timeout_s=600, **changes):
+    instance = item.instance.model_copy(update=changes)
+    body = Evaluation(instance=instance, patch=patch, timeout_s=timeout_s).model_dump(mode="json")
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app("token"))) as http:
+        headers = {"Authorization": "Bearer token"}
+        reply = await http.post("http://harness/v1/evaluate", json=body, headers=headers)
+    return EVALUATED.validate_json(reply.content)
+
+
+def first_line_added(path, line, before):
+    return f"--- a/{path}\n+++ b/{path}\n@@ -1 +1,2 @@\n+{line}\n {before}\n"
+
+
+async def test_the_gold_patch_resolves_a_real_instance_and_a_comment_does_not(real):
+    comment = first_line_added("requests/utils.py", "# Looked at.", "# -*- coding: utf-8 -*-")
+    without_last_newline = real.gold_patch.removesuffix("\n")
+    gold, idle = await asyncio.gather(grade(real, without_last_newline), grade(real, comment))
+    assert (gold.resolved, idle.resolved) == (True, False)
+    status = json.loads(idle.logs["report.json"])[real.id]["tests_status"]
+    assert len(status["FAIL_TO_PASS"]["failure"]) == 2
+    assert len(status["PASS_TO_PASS"]["success"]) == 185
+    assert (gold.harness, gold.image_id) == ("4.1.0", find_image(real.instance.image).id)
+    assert str(Path(__file__).parents[3]) not in gold.model_dump_json()
+
+
+async def test_an_empty_patch_and_a_broken_import_are_unresolved(tiny):
+    broken = first_line_added("pages.py", "import nothing", '"""Splits a list into pages."""')
+    empty, crashed = await asyncio.gather(grade(tiny, ""), grade(tiny, broken))
+    assert (empty.resolved, crashed.resolved) == (False, False)
+    assert "1 failed, 3 passed" in empty.logs["test_output.txt"]
+    assert "ModuleNotFoundError" in crashed.logs["test_output.txt"]
+
+
+async def test_what_is_no_finished_test_run_is_a_failure(tiny):
+    failures = await asyncio.gather(
+        grade(tiny, "", image="echo-exam-testbed-missing:1"),
+        grade(tiny, first_line_added("absent.py", "new", "old")),
+        grade(tiny, "", test_command="sleep 600", timeout_s=1),
+        grade(tiny, "", test_command="exit 1"),
+    )
+    causes = ["missing_image", "patch_does_not_apply", "timeout", "tests_unfinished"]
+    assert [failed.cause for failed in failures] == causes
+
+
+async def test_the_container_is_confined_and_ends_with_its_evaluation(tiny, tmp_path):
+    def containers():
+        return docker("ps", "-aq", "--filter", f"label=echo-exam.evaluation={tmp_path.name}")
+
+    grading = asyncio.create_task(
+        grade(tiny, "", test_command="sleep 600", instance_id=tmp_path.name)
+    )
+    async with asyncio.timeout(180):
+        while not (found := containers()) or "true" not in _state(found, ".State.Running"):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        limits = json.loads(_state(found, ".HostConfig"))
+        grading.cancel()  # which kills the child process outright
+        await asyncio.wait([grading])
+        while containers():  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+    assert limits["NetworkMode"] == "none"
+    assert min(limits["Memory"], limits["PidsLimit"]) > 0
+
+
+def _state(container, field):
+    return docker("inspect", "--format", f"{{{{json {field}}}}}", container.strip())

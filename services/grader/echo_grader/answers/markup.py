@@ -2,11 +2,11 @@
 
 import re
 
+from echo_core import thoughts
+
 WINDOW_CHARS = 3000
 """How much text the rules weigh once the answer has been located."""
 
-_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning|scratchpad)>", re.I)
-_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning|scratchpad)>", re.I)
 _TYPOGRAPHY = str.maketrans("’‘ʼ´“”„−‐‑\t", "''''\"\"\"--- ", "\u200b\ufeff\u00ad`\r")
 _BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,500})\}"
 _REWRITES = (
@@ -53,7 +53,7 @@ def plain(reply: str) -> str:
     """The reply without its thinking, Markdown, LaTeX and typographic variants."""
     if len(reply) < WINDOW_CHARS and reply.isascii() and not _MARKUP.search(reply):
         return reply.strip()
-    text = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0].translate(_TYPOGRAPHY)
+    text = thoughts.OPENS.split(thoughts.CLOSES.split(reply)[-1])[0].translate(_TYPOGRAPHY)
     if len(text) > 4 * WINDOW_CHARS:
         text = " ".join(filter(None, text.split(" ")))
         text = f"{text[:WINDOW_CHARS]}\n{text[WINDOW_CHARS:][-3 * WINDOW_CHARS :]}"

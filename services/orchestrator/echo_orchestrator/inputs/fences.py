@@ -2,7 +2,9 @@
 
 import re
 
-_THOUGHT = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]", re.IGNORECASE)
+from echo_core import thoughts
+
+_THOUGHT = re.compile(f"{thoughts.OPENS.pattern}|({thoughts.CLOSES.pattern})")
 _ANSWER_TAG = re.compile(r"</?(?:answer|output|grid|code|pre|python|solution)>", re.IGNORECASE)
 _QUOTED = re.compile(r"^>(?: |$)", re.MULTILINE)
 _TILDES = re.compile(r"[ \t]*~{3,}[ \t]*[\w+-]*")

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-_THINKING = re.compile(r"<think>.*?</think>", re.DOTALL)
+from echo_core import thoughts
+
+_THINKING = re.compile(f"(?:{thoughts.OPENS.pattern}).*?(?:{thoughts.CLOSES.pattern})", re.DOTALL)
 _FENCE = re.compile(r" {0,3}(`{3,})[ \t]*(\w*)[ \t]*\r?")
 _SHELLS = ("", "bash", "sh", "shell", "console", "zsh")
 _WORD = re.compile(

@@ -9,11 +9,12 @@ from echo_core.client import ServiceClient, batches
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Failed, Message, Outcome, Sha256
 
 ABSTENTION = "I don't know"
+MAX_EXTRACTS = 1000
 
 Policy = Literal["contains-1", "supports-1"]
-"""A policy never changes under its versioned name."""
+"""The firewall's rules. A name's number rises in a release that changes a verdict."""
 
-LATEST_POLICY: dict[str, Policy] = {"contains": "contains-1", "supports": "supports-1"}
+RULES: dict[str, Policy] = {"contains": "contains-1", "supports": "supports-1"}
 
 
 class Wikipedia(Message):
@@ -66,7 +67,10 @@ SEARCHED: TypeAdapter[Found | Failed] = TypeAdapter(Searched)
 class Claim(Message):
     question: str = Field(max_length=MAX_TEXT_CHARS)
     answer: str = Field(max_length=MAX_TEXT_CHARS)
-    extracts: tuple[Extract, ...] = Field(max_length=1000)
+    """What the reply commits to: for a choice, the option's text."""
+    extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
+    reply: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
+    """All that the model said."""
 
 
 class Claims(Message):
@@ -76,15 +80,22 @@ class Claims(Message):
 
 class Verdict(Message):
     accepted: bool
-    output: str
-    """The answer unchanged, or `ABSTENTION`."""
-    cause: Literal["supported", "no_answer", "no_evidence", "unsupported"]
-    reason: str
+    score: float = Field(default_factory=lambda given: float(given["accepted"]), ge=0, le=1)
+    """Higher means better supported. A rule gives 1 or 0."""
+    output: str = ABSTENTION
+    """The answer unchanged, if it is accepted."""
+    cause: Literal["supported", "no_answer", "no_evidence", "unsupported"] = Field(
+        default_factory=lambda given: "supported" if given["accepted"] else "unsupported"
+    )
+    reason: str = ""
     """One sentence for a reader of the report."""
     extract: int | None = None
     """Which of the claim's extracts holds the answer, from 0, even if `supports` refuses it."""
     span: str | None = None
     """The words of that extract which hold it."""
+
+
+NO_ANSWER = Verdict(accepted=False, cause="no_answer", reason="The model gave no answer.")
 
 
 class Verdicts(Message):
@@ -103,7 +114,8 @@ class FirewallClient(ServiceClient):
 
     async def verify(self, policy: Policy, claims: Sequence[Claim]) -> list[Verdict]:
         verdicts: list[Verdict] = []
-        for batch in batches(claims):
+        # The rules read the answer alone.
+        for batch in batches(claim.model_copy(update={"reply": ""}) for claim in claims):
             request = Claims(policy=policy, claims=batch)
             verdicts += (await self.post("/v1/verify", request, Verdicts)).verdicts
         return verdicts

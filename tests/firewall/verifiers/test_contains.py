@@ -180,8 +180,8 @@ def test_a_long_extract_keeps_all_its_text(before):
 
 
 @pytest.mark.anyio
-async def test_extracts_beyond_the_memory_are_refused_aloud(firewall):
-    with pytest.raises(InputError, match="4,096 slots"):
+async def test_extracts_beyond_the_limit_are_refused_aloud(firewall):
+    with pytest.raises(InputError, match="1,048,576 characters"):
         await firewall.verify("contains-1", [claim("y", *["x" * 200_000] * 6)])
 
 

@@ -1,85 +1,72 @@
-"""No extract, no claim: a verdict on one answer, under either policy."""
+"""No extract, no claim: the two rules, each from a claim to its verdict."""
 
-import hashlib
-from collections.abc import Iterator
-from enum import IntEnum
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Literal
+from itertools import chain
 
-from echo_core.cam import EXTRACT_CHARS, SLOTS, Cam
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, Claim, Extract, Policy, Verdict
-from echo_core.wsp import Wsp
+from echo_core.firewall import ABSTENTION, NO_ANSWER, Claim, Extract, Policy, Verdict
 from echo_firewall.verifiers.claims import is_no_answer, readings
 from echo_firewall.verifiers.supports.weighing import Mention, weigh
 from echo_firewall.verifiers.words import Searchable
 
+MAX_EVIDENCE_CHARS = 2**20
 MAX_PHRASES = 50
 """A reply that adds more phrases than this to its question must stand whole in an extract."""
 MAX_MENTIONS = 20
 """Of one phrase in one extract."""
 
-
-class Part(IntEnum):
-    """The relation of a slot's key. Its target and time number the pieces of a long text."""
-
-    TEXT = 1
-    TITLE = 2
-    ANSWER = 3
-    SECTION = 4
+Facts = dict[int, Extract]
+"""The extracts that are not empty, by their place in the claim."""
 
 
-def remember(claim: Claim) -> Cam:
-    """One question's memory: the extracts as facts, and the answer as a hypothesis."""
-    cam = Cam()
-    answer = claim.answer[:EXTRACT_CHARS]
-    cam.suppose(_key(Part.ANSWER, 0, answer), "model", answer)
-    for number, extract in enumerate(claim.extracts):
-        parts = {Part.TEXT: extract.text, Part.TITLE: extract.title, Part.SECTION: extract.section}
-        for part, text in parts.items():
-            for piece, at in enumerate(range(0, len(text), EXTRACT_CHARS)):
-                held = text[at : at + EXTRACT_CHARS]
-                if cam.observe(_key(part, piece, held), str(number), held) is None:
-                    raise InputError(
-                        f"The extracts for {claim.question[:60]!r} overflow ECHO's memory of "
-                        f"{SLOTS:,} slots of {EXTRACT_CHARS} characters. Give fewer extracts."
-                    )
-    return cam
+def contains(claim: Claim, facts: Facts, mentions: Iterator[Mention]) -> Verdict:
+    """Any extract that holds the answer will do."""
+    mention = next(mentions)
+    return _citing(claim, mention, f"contains {_what(claim, mention)}", accepted=True)
+
+
+def supports(claim: Claim, facts: Facts, mentions: Iterator[Mention]) -> Verdict:
+    """One must also be about what was asked, and meet no objection."""
+    found = list(mentions)
+    mention, objection = weigh(claim.question, facts, found)
+    what = _what(claim, found[0])
+    if objection:
+        return _citing(claim, mention, f"contains {what}, but {objection}", accepted=False)
+    return _citing(claim, mention, f"is about what was asked, and offers {what}", accepted=True)
+
+
+RULES: dict[Policy, Callable[[Claim, Facts, Iterator[Mention]], Verdict]] = {
+    "contains-1": contains,
+    "supports-1": supports,
+}
 
 
 @lru_cache(maxsize=2048)  # models share their extracts, and often their answers
 def verify(claim: Claim, policy: Policy = "contains-1") -> Verdict:
+    """Refuses an answer that no extract holds, and leaves any other to the rule."""
     if is_no_answer(claim.answer):
-        return _refuse("no_answer", "The model gave no answer.")
-    facts = _recall(remember(claim))
+        return NO_ANSWER
+    sizes = [len(one.text) + len(one.title) + len(one.section) for one in claim.extracts]
+    if sum(sizes) > MAX_EVIDENCE_CHARS:
+        raise InputError(
+            f"The extracts for {claim.question[:60]!r} are over {MAX_EVIDENCE_CHARS:,} "
+            "characters in all. Give fewer extracts."
+        )
+    facts = {number: extract for number, extract in enumerate(claim.extracts) if sizes[number]}
     if not facts:
-        return _refuse("no_evidence", "ECHO has no extract for this question.")
+        reason = "ECHO has no extract for this question."
+        return Verdict(accepted=False, cause="no_evidence", reason=reason)
     ways = [way for way in readings(claim.question, claim.answer) if len(way) <= MAX_PHRASES]
     if not ways:
-        return _refuse("unsupported", "The answer only repeats the question.")
+        return Verdict(accepted=False, reason="The answer only repeats the question.")
     mentions = _mentions(ways, facts)
-    if not (mention := next(mentions, None)):
-        return _refuse("unsupported", "No extract contains the answer.")
-    what = "the answer" if mention.phrases == [claim.answer] else "what the answer claims"
-    reason = f"Extract {mention.extract + 1} contains {what}."
-    objection = None
-    if policy == "supports-1":
-        mention, objection = weigh(claim.question, facts, [mention, *mentions])
-        reason = f"Extract {mention.extract + 1} is about what was asked, and offers {what}."
-    if objection:
-        reason = f"Extract {mention.extract + 1} contains {what}, but {objection}."
-    found = facts[mention.extract]
-    return Verdict(
-        accepted=not objection,
-        output=ABSTENTION if objection else claim.answer,
-        cause="unsupported" if objection else "supported",
-        reason=reason,
-        extract=mention.extract,
-        span=(found.title if mention.in_title else found.text)[slice(*mention.span)],
-    )
+    if not (first := next(mentions, None)):
+        return Verdict(accepted=False, reason="No extract contains the answer.")
+    return RULES[policy](claim, facts, chain([first], mentions))
 
 
-def _mentions(ways: list[list[str]], facts: dict[int, Extract]) -> Iterator[Mention]:
+def _mentions(ways: list[list[str]], facts: Facts) -> Iterator[Mention]:
     """Where the extracts that hold a whole reading have its first phrase."""
     for number, extract in facts.items():
         text, title = Searchable(extract.text), Searchable(extract.title)
@@ -93,23 +80,16 @@ def _mentions(ways: list[list[str]], facts: dict[int, Extract]) -> Iterator[Ment
                 break
 
 
-def _key(part: Part, piece: int, text: str) -> Wsp:
-    target, time = divmod(piece, 256)
-    content = hashlib.sha256(text.encode()).digest()[:5]
-    return Wsp(relation=part, target=target, time=time, extension=content)
+def _what(claim: Claim, mention: Mention) -> str:
+    return "the answer" if mention.phrases == [claim.answer] else "what the answer claims"
 
 
-def _recall(cam: Cam) -> dict[int, Extract]:
-    """The extracts, put together again from facts alone."""
-    pieces: dict[int, dict[str, list[str]]] = {}
-    for slot in cam.facts():
-        parts = pieces.setdefault(int(slot.source), {"text": []})
-        parts.setdefault(Part(slot.key.relation).name.lower(), []).append(slot.extract)
-    return {
-        number: Extract.model_validate({name: "".join(held) for name, held in parts.items()})
-        for number, parts in pieces.items()
-    }
-
-
-def _refuse(cause: Literal["no_answer", "no_evidence", "unsupported"], reason: str) -> Verdict:
-    return Verdict(accepted=False, output=ABSTENTION, cause=cause, reason=reason)
+def _citing(claim: Claim, mention: Mention, what_it_does: str, *, accepted: bool) -> Verdict:
+    extract = claim.extracts[mention.extract]
+    return Verdict(
+        accepted=accepted,
+        output=claim.answer if accepted else ABSTENTION,
+        reason=f"Extract {mention.extract + 1} {what_it_does}.",
+        extract=mention.extract,
+        span=(extract.title if mention.in_title else extract.text)[slice(*mention.span)],
+    )

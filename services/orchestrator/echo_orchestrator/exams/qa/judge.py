@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 
-from echo_core.firewall import ABSTENTION, LATEST_POLICY, Claim, FirewallClient, Policy, Verdict
+from echo_core.firewall import ABSTENTION, RULES, Claim, FirewallClient, Policy, Verdict
 from echo_core.grader import Attempt, Case, GraderClient
 from echo_orchestrator.exams.qa import model_judge
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
@@ -94,7 +94,7 @@ async def _screen(
         for (index, arm), reading in zip(replies, readings, strict=True)
     ]
     verdicts: dict[Cell, dict[Policy, Verdict]] = {cell: {} for cell in replies}
-    for policy in dict.fromkeys((*LATEST_POLICY.values(), plan.policy)):
+    for policy in dict.fromkeys((*RULES.values(), plan.policy)):
         found = await services[FirewallClient].verify(policy, claims)
         for cell, verdict in zip(replies, found, strict=True):
             verdicts[cell][policy] = verdict

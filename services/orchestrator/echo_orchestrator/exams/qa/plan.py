@@ -7,7 +7,7 @@ from typing import Literal, TypeVar, get_args
 from pydantic import Field, field_validator
 
 from echo_core.errors import InputError
-from echo_core.firewall import LATEST_POLICY, Policy, Source, Wikipedia
+from echo_core.firewall import RULES, Policy, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Message
 from echo_core.relay import Model
@@ -99,7 +99,7 @@ class QaPlan(Plan):
 
 
 def latest_policy(name: str) -> Policy:
-    return _versioned("policy", name, LATEST_POLICY, get_args(Policy))
+    return _versioned("policy", name, RULES, get_args(Policy))
 
 
 def latest_grader(name: str) -> GraderVersion:

@@ -69,6 +69,8 @@ class Claim(Message):
     answer: str = Field(max_length=MAX_TEXT_CHARS)
     """What the reply commits to: for a choice, the option's text."""
     extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
+    sentence: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
+    """The sentence that the answer was cut from, if that says more."""
     reply: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """All that the model said."""
 
@@ -114,7 +116,7 @@ class FirewallClient(ServiceClient):
 
     async def verify(self, policy: Policy, claims: Sequence[Claim]) -> list[Verdict]:
         verdicts: list[Verdict] = []
-        # The rules read the answer alone.
+        # The rules have no use for the rest of a reply.
         for batch in batches(claim.model_copy(update={"reply": ""}) for claim in claims):
             request = Claims(policy=policy, claims=batch)
             verdicts += (await self.post("/v1/verify", request, Verdicts)).verdicts

@@ -43,6 +43,8 @@ class Reading(Message):
     """The final answer in a reply: for a choice, the option's text. None if it gives none."""
 
     answer: str | None
+    sentence: str = ""
+    """The one that a short answer was cut from, if that says more."""
 
 
 class Graded(Message):

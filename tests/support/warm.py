@@ -56,6 +56,7 @@ def _main(args, env, cwd, streams):
     sys.stdin = os.fdopen(0)
     os.environ.clear()
     os.environ.update(env)
+    sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     os.chdir(cwd)
     tempfile.tempdir = None
     if args[0] in ("run", "resume", "ask"):

@@ -1,16 +1,26 @@
-"""The ECHO exam kit from Python: run a plan, load a run, audit it."""
+"""The ECHO exam kit from Python: run a plan, load a run, audit it, write a verifier."""
 
 from echo_core.errors import AuditError, EchoError, InputError, NotConfirmed, Unavailable
+from echo_core.firewall import Claim, Extract, Verdict
+from echo_core.messages import Failed
 from echo_exam._runs import Audit, Run, audit, load, run
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa.verifiers import Verifier
 
 __all__ = [
     "Audit",
     "AuditError",
+    "Claim",
+    "Context",
     "EchoError",
+    "Extract",
+    "Failed",
     "InputError",
     "NotConfirmed",
     "Run",
     "Unavailable",
+    "Verdict",
+    "Verifier",
     "audit",
     "load",
     "run",

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from echo_core.errors import InputError, NotConfirmed, Unavailable
 from echo_orchestrator.cli import running
-from echo_orchestrator.cli.progress import Attended
 from echo_orchestrator.exam import Row
 from echo_orchestrator.options import Options
 from echo_orchestrator.publishing import inspecting
@@ -21,8 +20,10 @@ from echo_orchestrator.publishing.archive import opened
 from echo_orchestrator.runs import export
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import SealedRun
-from echo_orchestrator.runs.start import frozen_from, open_plan, require_order
+from echo_orchestrator.runs.start import Wanted
+from echo_orchestrator.runtimes.placing import Attended, RuntimeName
 
+RUNTIMES = get_args(RuntimeName)
 Place = str | PathLike[str]
 Money = Decimal | float | str
 
@@ -55,6 +56,8 @@ class Audit:
     """Always true: an audit that could not derive everything again raises NotConfirmed."""
     signer: str
     report_sha256: str
+    recorded: tuple[str, ...] = ()
+    """The verifiers whose verdicts were taken from their receipts, and not recomputed."""
 
 
 def run(
@@ -70,8 +73,8 @@ def run(
 
     A run that a cap or Ctrl-C stopped is returned as partial.
     """
-    if runtime not in running.RUNTIMES:
-        raise InputError(f"There is no runtime {runtime!r}. Use: {', '.join(running.RUNTIMES)}.")
+    if runtime not in RUNTIMES:
+        raise InputError(f"There is no runtime {runtime!r}. Use: {', '.join(RUNTIMES)}.")
     if unknown := flags.keys() - Options.model_fields.keys():
         raise InputError(
             f"run() takes no {min(unknown)!r}. Use: {', '.join(Options.model_fields)}."
@@ -81,11 +84,9 @@ def run(
         many = value if isinstance(value := given[name], list | tuple) else [value]
         given[name] = [str(one) for one in many if one is not None]
     options = Options.from_flags(plan=fspath(plan), budget_usd=budget_usd, **given)
-    source, earlier = open_plan(options)
-    require_order(source, options)
     with ThreadPoolExecutor(1) as aside:
         folder = None if out is None else Path(out)
-        new = aside.submit(frozen_from, source, earlier, options, folder).result()
+        new = aside.submit(Wanted.by(options).ordered().write, folder).result()
     running.begin(new, runtime, _attend)
     return load(new.folder)
 
@@ -107,7 +108,8 @@ def audit(path: Place, *, signer: str | None = None, frozen: str | None = None) 
     if not audited.confirmed:
         why = " ".join(audited.differences) or "Its bank is gated, and the text is withheld."
         raise NotConfirmed(f"This run is not confirmed. {why} `echo-exam audit` says more.")
-    return Audit(audited.confirmed, audited.seal.signer, audited.seal.files[files.REPORT_JSON])
+    seal, recorded = audited.seal, tuple(audited.run.exam.plan.recorded)
+    return Audit(audited.confirmed, seal.signer, seal.files[files.REPORT_JSON], recorded)
 
 
 def _attend(sitting: Attended) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Literal
@@ -12,20 +11,20 @@ from fastapi.responses import FileResponse
 
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import Message, Usd
-from echo_core.service import create_service
-from echo_orchestrator.inputs.plan_files import read_plan
+from echo_core.service import create_service, log
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.engine import Progress
-from echo_orchestrator.runs.preregistration.tries import admitted
-from echo_orchestrator.runs.sitting import Sitting
-from echo_orchestrator.runs.start import discard_if_unstarted, freeze, require_order
-from echo_orchestrator.runtimes import local
-from echo_orchestrator.runtimes.needs import fetched
+from echo_orchestrator.runs.start import Wanted, discard_if_unstarted
+from echo_orchestrator.runtimes.placing import Attended, RuntimeName, open_sitting
 
 MAX_RUNS_AT_ONCE = 8
 
 State = Literal["running", "complete", "partial", "failed"]
+
+
+class Start(Options):
+    runtime: RuntimeName = "local"
 
 
 class Status(Message):
@@ -42,7 +41,8 @@ class Status(Message):
 @dataclass
 class Job:
     run: files.Run
-    sitting: Sitting | None = None
+    runtime: RuntimeName
+    sitting: Attended | None = None
     state: State = "running"
     error: str | None = None
 
@@ -62,10 +62,7 @@ class Job:
         run = self.run
         try:
             with contextlib.ExitStack() as stack:
-                stack.enter_context(run.locked())
-                order = await asyncio.to_thread(stack.enter_context, admitted(run, Order()))
-                await asyncio.to_thread(stack.enter_context, fetched(run))
-                opening = local.sitting_for(run, order)
+                opening = open_sitting(run, Order(), self.runtime, log.info)
                 self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
                 await self.sitting.sit()
             summary = run.read_report().summary
@@ -73,7 +70,7 @@ class Job:
         except Exception as error:  # nobody awaits this task, so its status must tell
             self.state, self.error = "failed", str(error)
             if not isinstance(error, EchoError):
-                logging.getLogger("echo").exception("The run %s failed.", run.folder)
+                log.exception("The run %s failed.", run.folder)
         finally:
             discard_if_unstarted(run.folder)
 
@@ -98,11 +95,11 @@ def create_app(token: str) -> FastAPI:
         return jobs[run_id]
 
     @app.post("/v1/runs", status_code=202)
-    async def start_run(options: Options) -> Status:
+    async def start_run(start: Start) -> Status:
         if len(tasks) >= MAX_RUNS_AT_ONCE:
             raise HTTPException(429, f"{len(tasks)} runs are under way. Wait for one to end.")
-        run = await asyncio.to_thread(_freeze, options)
-        job = jobs[run.folder.name] = Job(run)
+        run = await asyncio.to_thread(_write_run, start)
+        job = jobs[run.folder.name] = Job(run, start.runtime)
         task = asyncio.create_task(job.work())
         tasks[task] = job
         task.add_done_callback(tasks.pop)
@@ -124,10 +121,9 @@ def create_app(token: str) -> FastAPI:
     return app
 
 
-def _freeze(options: Options) -> files.Run:
+def _write_run(start: Start) -> files.Run:
+    options = Options(**start.model_dump(exclude={"runtime"}))
     try:
-        source = read_plan(options.plan)
-        require_order(source, options)
-        return freeze(source, options, None)
+        return Wanted.by(options).ordered().write(None)
     except (OSError, ValueError) as error:
         raise InputError(f"A file that the request names cannot be used: {error}") from error

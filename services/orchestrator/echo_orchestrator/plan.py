@@ -1,6 +1,6 @@
 """What every exam's plan holds, and the frozen form that a run keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -34,6 +34,19 @@ class Plan(Message):
     """Sentences that the run prints at its start, and the report repeats."""
     next_steps: tuple[str, ...] = ()
     """Lines that the run prints at its end."""
+
+    def check_rescore(self, fields: Mapping[str, str]) -> None:
+        """Raises InputError if the run's receipts cannot serve these values."""
+
+    @property
+    def recorded(self) -> Mapping[str, str]:
+        """The verifiers whose verdicts no audit recomputes, and whose code gave them."""
+        return {}
+
+    @property
+    def packages(self) -> Sequence[str]:
+        """Those that it needs beside the kit. No image has them."""
+        return ()
 
     def require_model(self) -> None:
         if not self.models:

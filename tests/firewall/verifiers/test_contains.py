@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from echo_core.errors import InputError
 from echo_core.firewall import ABSTENTION, Claim, Extract
-from echo_firewall.verifiers.verify import remember, verify
+from echo_firewall.verifiers.verify import verify
 
 
 def claim(answer, *texts, question="?"):
@@ -163,8 +163,7 @@ def test_a_refusal_is_never_accepted(answer):
     assert verify(claim(answer, f"He said: {answer}")).cause == "no_answer"
 
 
-def test_the_answer_is_a_hypothesis_and_cannot_support_itself():
-    assert [(s.extract, s.fact) for s in remember(claim("Paris"))] == [("Paris", False)]
+def test_the_answer_cannot_support_itself():
     assert verify(claim("Paris")).cause == "no_evidence"
 
 

@@ -49,8 +49,10 @@ def test_a_killed_run_leaves_no_program_and_compose_needs_a_relay_on_the_host(
         running.kill()
     wait_until(lambda: not any(p.is_running() and p.status() != "zombie" for p in programs), 20)
 
-    run, engine = Run.open(tmp_path / "run"), SimpleNamespace(rootless=False, shares_kernel=True)
-    assert "echo-exam serve llm-relay" in obstacle(run, engine)
+    run = Run.open(tmp_path / "run")
+    engine = SimpleNamespace(rootless=False, shares_kernel=True)
+    monkeypatch.setattr("echo_orchestrator.containers.engine.engine", lambda: engine)
+    assert "echo-exam serve llm-relay" in obstacle(run)
     monkeypatch.setenv("ECHO_RELAY_URL", "http://127.0.0.1:1")
     monkeypatch.setenv("ECHO_TOKEN", "t")
-    assert obstacle(run, engine) is None
+    assert obstacle(run) is None

@@ -80,6 +80,20 @@ def test_a_service_runs_alone(service):
         assert len(http.get("/openapi.json").json()["paths"]) > 2
 
 
+def test_the_orchestrator_takes_a_frozen_plan_and_a_run_to_sit_again(provider, tmp_path, stranger):
+    flags = [*lighthouses(tmp_path, 4), "--model", "openrouter/vendor/alpha"]
+    echo_exam("freeze", "exam-a", *flags, "--out", tmp_path / "mine.json")
+    plan, standings = "mine.json", []
+    with served("orchestrator", cwd=tmp_path) as http:
+        for _ in range(2):
+            assert "--budget-usd" in http.post("/v1/runs", json={"plan": plan}).json()["error"]
+            order = {"plan": plan, "budget_usd": "1", "runtime": "local"}
+            plan = f"runs/{http.post('/v1/runs', json=order).json()['id']}"
+            wait_until(lambda run=plan: http.get(f"/v1/{run}").json()["state"] != "running")
+            standings.append(http.get(f"/v1/{plan}/report").json()["standing"])
+    assert standings == ["preregistered", "reproduction"]
+
+
 def test_a_taken_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -60,4 +60,5 @@ def test_a_server_is_used_only_once_its_certificate_is_trusted(tmp_path, monkeyp
         echo_exam(*command, "--out", out, env={"SSL_CERT_FILE": str(pem)})
     assert counts(out, "M+R+ECHO") == (3, 0, 1, 0)
     engine = SimpleNamespace(rootless=False, shares_kernel=True)
-    assert "https" in obstacle(Run.open(out), engine)
+    monkeypatch.setattr("echo_orchestrator.containers.engine.engine", lambda: engine)
+    assert "https" in obstacle(Run.open(out))

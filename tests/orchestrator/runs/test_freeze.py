@@ -42,7 +42,7 @@ def sign(plan="mine.toml", flags=FLAGS, dev_run=None, out=None):
 
 def begin(plan="mine.toml", **flags):
     options = Options(plan=plan, **flags)
-    return start.frozen_from(*start.open_plan(options), options, None).frozen
+    return start.Wanted.by(options).write(None).frozen
 
 
 def edit(name, old, new):

@@ -57,7 +57,9 @@ def verify(claim: Claim, policy: Policy = "contains-1") -> Verdict:
     if not facts:
         reason = "ECHO has no extract for this question."
         return Verdict(accepted=False, cause="no_evidence", reason=reason)
-    ways = [way for way in readings(claim.question, claim.answer) if len(way) <= MAX_PHRASES]
+    # Cut out of its sentence, "sung by Ana Reis" no longer shows that its verb only frames it.
+    said = filter(None, (claim.answer, claim.sentence))
+    ways = [w for text in said for w in readings(claim.question, text) if len(w) <= MAX_PHRASES]
     if not ways:
         return Verdict(accepted=False, reason="The answer only repeats the question.")
     mentions = _mentions(ways, facts)

@@ -12,11 +12,14 @@ def ask(question: str, options: Options) -> None:
         say(f"Asking {asking.DEFAULT_MODEL}. --model SPEC names a stronger one.", error=True)
     asked, sitting = asking.ask(question, options)
     verdict = asked.verdict
-    if verdict.accepted and verdict.extract is not None:
-        extract = asked.extracts[verdict.extract]
-        place = " › ".join(filter(None, (extract.title, extract.section)))
+    if verdict.accepted:
+        lines: tuple[str | None, ...] = (verdict.reason,)
+        if verdict.extract is not None:
+            extract = asked.extracts[verdict.extract]
+            place = " › ".join(filter(None, (extract.title, extract.section)))
+            lines = (f"“{extract.text}”", place, extract.url)
         say(f"{verdict.output}\n")
-        for line in filter(None, (f"“{extract.text}”", place, extract.url)):
+        for line in filter(None, lines):
             say(f"  {one_line(line)}")
     else:
         say(f"{ABSTENTION}.\n\n  {_why(asked)}")

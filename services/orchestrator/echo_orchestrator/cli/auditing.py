@@ -18,6 +18,7 @@ from echo_orchestrator.publishing import inspecting
 from echo_orchestrator.publishing.archive import RUN, opened
 from echo_orchestrator.report.text import one_line
 from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit
 from echo_orchestrator.runs.engine import Progress, play_all
 from echo_orchestrator.runs.preregistration import statement
@@ -91,6 +92,8 @@ def _say_what_holds(audited: Audit, outer: Seal | None) -> None:
     else:
         replies = "" if audited.withheld else "replies, "
         say(f"  What holds: the files' seal, the chain, the plan, the {replies}cost and counts.")
+    for line in on_record(audited.run.exam.plan):
+        say(f"  Verdicts  {one_line(line)}")
 
 
 def _say_what_differs(audited: Audit) -> None:

@@ -47,7 +47,10 @@ Evidence = Annotated[
 Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
 Games = Annotated[Path | None, _option("A folder of ARC-AGI-3's games.", "DIR")]
 Judge = Annotated[str | None, _option("A model that also grades the replies.", "SPEC")]
-Policy = Annotated[str | None, _option("The firewall's rule.", "contains|supports")]
+Policy = Annotated[
+    str | None,
+    _option("The verifier that decides: contains, supports or an installed one.", "NAME"),
+]
 Models = Annotated[list[str] | None, _option("Replaces the models. Repeatable.", "SPEC")]
 Banks = Annotated[list[str] | None, _option("Only this bank. Repeatable.", "NAME")]
 Arms = Annotated[list[str] | None, _option("Only this arm. Repeatable.", "NAME")]
@@ -265,10 +268,10 @@ def grade(file: Rows, grader: Grader = None) -> None:
 
 @app.command()
 def verify(file: Rows, policy: Policy = None) -> None:
-    """Put rows of {question, answer, extracts} through the firewall."""
+    """Verify rows of {question, answer, extracts}, as a run would."""
     from echo_orchestrator.cli import rowwise
 
-    rowwise.verify(file, policy or "contains")
+    raise typer.Exit(rowwise.verify(file, policy))
 
 
 @app.command()

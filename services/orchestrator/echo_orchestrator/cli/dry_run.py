@@ -18,7 +18,7 @@ from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs.forecast import Forecast, forecast
 from echo_orchestrator.runs.preflight import Preflight, preflight
-from echo_orchestrator.runs.start import frozen_from, open_plan
+from echo_orchestrator.runs.start import Wanted
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import require_extras
 from echo_orchestrator.services import over_http
@@ -30,14 +30,15 @@ AGAINST = 0.25
 
 
 def dry_run(options: Options, runtime: str = "local") -> int:
-    source, earlier = open_plan(options)
+    wanted = Wanted.by(options)
+    source = wanted.source
     say(f"{source.plan.title}\nDry run: no model is called, and nothing is spent.")
     limits = options.applied_to(source.limits)
     problems: list[EchoError] = []
     items: Sequence[Any] = ()
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            run = frozen_from(source, earlier, options, Path(scratch, "run"))
+            run = wanted.write(Path(scratch, "run"))
             exam, items = run.exam, run.read_items()
             say(f"Standing: {run.frozen.standing}.")
             say_why(run)
@@ -110,7 +111,7 @@ def sensitivity(n: int, what: str) -> str:
 
 
 async def _check(exam: AnyExam, items: Sequence[Any], limits: Limits) -> Preflight:
-    with local.services_for(exam, Path("dry-run")) as addresses:
+    with local.services_for(exam.services(), Path("dry-run")) as addresses:
         async with over_http(addresses) as services:
             return await preflight(exam, items, services, limits, limits.balance_usd)
 

@@ -4,23 +4,14 @@ import asyncio
 import signal
 import sys
 import time
-from typing import Protocol
 
 from echo_core.errors import Unavailable
 from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runtimes.placing import Attended
 
 LOG_EVERY_S = 10
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-class Attended(Protocol):
-    progress: Progress
-
-    async def sit(self) -> None: ...
-
-    def interrupt(self) -> bool:
-        """Lets the calls in flight finish. False if none can be, so that the task is cancelled."""
 
 
 async def attend(sitting: Attended) -> None:

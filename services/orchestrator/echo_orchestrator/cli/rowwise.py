@@ -2,26 +2,38 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tenacity
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
+from echo_core.addresses import named_addresses
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import Claim, Extract, FirewallClient, Found, Search, Sources
-from echo_core.grader import Case, GraderClient
+from echo_core.firewall import MAX_EXTRACTS, Extract, FirewallClient, Found, Search, Sources
+from echo_core.grader import Attempt, Case, GraderClient
 from echo_core.messages import Failed, Message, describe
-from echo_orchestrator.exams.qa.plan import latest_grader, latest_policy
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa.asking import plan_for
+from echo_orchestrator.exams.qa.echo import Echo, Reply, Verdicts
+from echo_orchestrator.exams.qa.plan import latest_grader
 from echo_orchestrator.exams.qa.prepare import open_sources
+from echo_orchestrator.exams.qa.records import Error
 from echo_orchestrator.inputs.rows import json_lines
-from echo_orchestrator.services import Services, in_process
+from echo_orchestrator.ledger.ledger import Unrecorded
+from echo_orchestrator.runtimes.local import services_for
+from echo_orchestrator.services import Services, in_process, over_http
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 Row = dict[str, Any]
 
 SEARCH_TRIES = 5
+
+
+class _Said(Attempt):
+    extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
 
 
 def grade(file: Path, grader_name: str) -> None:
@@ -31,18 +43,31 @@ def grade(file: Path, grader_name: str) -> None:
         return row | {"gold": listed and [_text(one) for one in listed]}
 
     grader, cases = latest_grader(grader_name), _read(file, Case, shape)
-    _print(_using("grader", lambda services: services[GraderClient].grade(grader, cases)))
+    _print(_using(lambda services: services[GraderClient].grade(grader, cases), "grader"))
 
 
-def verify(file: Path, policy_name: str) -> None:
+def verify(file: Path, policy: str | None) -> int:
     def shape(row: Row) -> Row:
+        if row.get("kind") not in ("choice", "number"):  # another tool's field of that name
+            row = row | {"kind": None, "options": None}
         if not isinstance(extracts := row.get("extracts"), list):
             return row
         whole = [_known(e, Extract) if isinstance(e, dict) else {"text": e} for e in extracts]
         return row | {"extracts": whole}
 
-    policy, claims = latest_policy(policy_name), _read(file, Claim, shape)
-    _print(_using("firewall", lambda services: services[FirewallClient].verify(policy, claims)))
+    echo, rows = Echo(plan_for(policy)), _read(file, _Said, shape)
+
+    async def verify_all(services: Services) -> list[Verdicts]:
+        await echo.load()
+        context, replies = Context(Unrecorded(), services, {}), []
+        for row in rows:
+            attempt = Attempt(**{name: getattr(row, name) for name in Attempt.model_fields})
+            replies.append(await echo.consult("row", Reply(attempt, row.extracts), context))
+        return await echo.verify(replies, services)
+
+    verdicts = [found[echo.plan.policy] for found in _using(verify_all, "grader", "firewall")]
+    _print(verdicts)
+    return Unavailable.exit_code if any(isinstance(one, Error) for one in verdicts) else 0
 
 
 def search(file: Path, evidence: Sequence[str]) -> None:
@@ -55,7 +80,7 @@ def search(file: Path, evidence: Sequence[str]) -> None:
             found = await _search(services[FirewallClient], one)
             print(found.model_dump_json(include={"extracts"}), flush=True)
 
-    _using("firewall", search_all)
+    _using(search_all, "firewall")
 
 
 async def _search(firewall: FirewallClient, one: Search) -> Found:
@@ -94,12 +119,17 @@ def _text(value: object) -> object:
     return str(value) if type(value) in (int, float) else value
 
 
-def _using(name: str, work: Callable[[Services], Awaitable[T]]) -> T:
-    async def with_service() -> T:
-        async with in_process(name) as services:
+def _using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
+    """As in a run, a service that the user started is used."""
+
+    async def with_services(opening: AbstractAsyncContextManager[Services]) -> T:
+        async with opening as services:
             return await work(services)
 
-    return asyncio.run(with_service())
+    if not named_addresses(names):
+        return asyncio.run(with_services(in_process(*names)))
+    with services_for(set(names), Path("rows")) as addresses:
+        return asyncio.run(with_services(over_http(addresses)))
 
 
 def _print(rows: Iterable[Message]) -> None:

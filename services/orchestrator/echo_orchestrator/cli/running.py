@@ -6,8 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
-from echo_orchestrator.cli.placing import last_runtime, open_sitting
-from echo_orchestrator.cli.progress import Attended, attend
+from echo_orchestrator.cli.progress import attend
 from echo_orchestrator.cli.terminal import say, show
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
@@ -18,9 +17,12 @@ from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.audit import check_files
 from echo_orchestrator.runs.preregistration import standing, tries
 from echo_orchestrator.runs.rescore import rescored
-from echo_orchestrator.runs.start import discard_if_unstarted, frozen_from, open_plan, require_order
+from echo_orchestrator.runs.start import (
+    Wanted,
+    discard_if_unstarted,
+)
+from echo_orchestrator.runtimes.placing import Attended, last_runtime, open_sitting
 
-RUNTIMES = ("local", "compose", "ray", "auto")
 WAYS_ON = {
     CAP_REACHED: " --budget-usd MORE",
     FLOOR_REACHED: " --floor-usd LESS",
@@ -29,12 +31,10 @@ WAYS_ON = {
 
 
 def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
-    source, earlier = open_plan(options)
-    require_order(source, options)
-    say(source.plan.title)
-    for note in source.plan.notes:
-        say(note)
-    new = frozen_from(source, earlier, options, out)
+    wanted = Wanted.by(options).ordered()
+    for line in (wanted.source.plan.title, *wanted.source.plan.notes):
+        say(line)
+    new = wanted.write(out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
     say_why(new)
     begin(new, runtime, _attend)
@@ -54,7 +54,8 @@ def say_why(new: files.Run) -> None:
 
 def begin(new: files.Run, runtime: str, attendant: Callable[[Attended], None]) -> None:
     try:
-        _sit(new, Order(), runtime, attendant)
+        with open_sitting(new, Order(), runtime, say) as sitting:
+            attendant(sitting)
     except (EchoError, OSError, KeyboardInterrupt) as error:
         if not discard_if_unstarted(new.folder):
             raise _stopped(new, error) from error
@@ -71,7 +72,8 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
         try:
-            _sit(old, order, runtime or last_runtime(old), _attend)
+            with open_sitting(old, order, runtime or last_runtime(old), say) as sitting:
+                _attend(sitting)
         except (Unavailable, OSError, KeyboardInterrupt) as error:
             raise _stopped(old, error) from error
     return _conclude(old, check=check)
@@ -80,9 +82,9 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
 def rescore(
     folder: Path, out: Path | None, *, policy: str | None, grader: str | None, check: bool
 ) -> int:
-    from echo_orchestrator.exams.qa.plan import latest_grader, latest_policy
+    from echo_orchestrator.exams.qa.plan import latest_grader, policy_named
 
-    fields: dict[str, str] = {"policy": latest_policy(policy)} if policy else {}
+    fields: dict[str, str] = {"policy": policy_named(policy)} if policy else {}
     fields |= {"grader": latest_grader(grader)} if grader else {}
     report = _show(rescored(folder, fields, out))
     if report.summary.stopped:
@@ -100,17 +102,6 @@ def _is_finished(old: files.Run, order: Order) -> bool:
     with reading(old.folder / files.RECEIPTS) as journal:
         book = journal.book
     return not book.count("failed") and not (order.retry_unknown and book.count("unknown"))
-
-
-def _sit(
-    this: files.Run, order: Order, runtime: str, attendant: Callable[[Attended], None]
-) -> None:
-    with (
-        this.locked() as lock_fd,
-        tries.admitted(this, order) as admitted,
-        open_sitting(this, admitted, runtime, lock_fd) as sitting,
-    ):
-        attendant(sitting)
 
 
 def _attend(sitting: Attended) -> None:

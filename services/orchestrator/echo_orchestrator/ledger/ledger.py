@@ -116,6 +116,20 @@ class Ledger:
         return Done(outcome, len(attempts), elapsed_s, total_usd(attempts))
 
 
+class Unrecorded(Ledger):
+    """Performs each effect, and keeps nothing. It is for free ones that no run rests on."""
+
+    def __init__(self) -> None:
+        """It has no journal."""
+
+    async def once(self, effect: Effect[T]) -> Done[T]:
+        return Done(await effect.perform(no_generation), 1, 0, Decimal(0))
+
+
+async def no_generation(_: str) -> None:
+    """Only a provider names one."""
+
+
 class LiveLedger(Ledger):
     """Performs what is not on record, until it is stopped. From then on it only replays."""
 

@@ -3,7 +3,7 @@
 from echo_core.errors import AuditError
 from echo_core.messages import Failed
 from echo_orchestrator.ledger.journal import Journal
-from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, T
+from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, T, no_generation
 
 
 class Rechecking(Ledger):
@@ -17,14 +17,10 @@ class Rechecking(Ledger):
             if effect.key in self.rechecked:
                 return done
             self.rechecked.add(effect.key)
-            fresh, aside = await effect.perform(_no_generation), set(effect.incidental)
+            fresh, aside = await effect.perform(no_generation), set(effect.incidental)
             if fresh.model_dump(exclude=aside) != done.outcome.model_dump(exclude=aside):
                 raise AuditError(
                     f"Performed again, {effect.key} is not what its receipt holds. "
                     "Check that the libraries are the versions in the report."
                 )
         return done
-
-
-async def _no_generation(_: str) -> None:
-    """Only a provider names one."""

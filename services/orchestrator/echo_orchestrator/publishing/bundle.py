@@ -19,6 +19,7 @@ from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import quoted_documents, refuse_documents, refuse_keys
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history, seal
+from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit, audit, check_files
 from echo_orchestrator.runs.sealed import SealedRun
 
@@ -156,6 +157,7 @@ def _facts(earlier: SealedRun, audited: Audit, book: Book) -> dict[str, Any]:
         "mixed": any(host != audited.host for host in audited.hosts),
         "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,
+        "on_record": list(on_record(earlier.run.exam.plan)),
         "access": earlier.run.exam.access,
         "others": history.others(earlier.run),
     }

@@ -7,7 +7,9 @@ from itertools import pairwise
 from echo_core.messages import format_usd
 from echo_orchestrator.exam import JUDGE_KEY
 from echo_orchestrator.ledger.book import Attempt, Book, total_usd
+from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.summary import Account, ModelAccount, Summary
+from echo_orchestrator.report.text import listed
 from echo_orchestrator.runs.engine import Played
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration import standing
@@ -49,6 +51,12 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
     )
 
 
+def on_record(plan: Plan) -> Iterator[str]:
+    for source in dict.fromkeys(plan.recorded.values()):
+        names = listed([name for name, by in plan.recorded.items() if by == source])
+        yield f"The verdicts of {names} came from {source}. They are recorded, and not recomputed."
+
+
 def _account(book: Book, among: Iterable[Attempt], model: str) -> Account:
     attempts = [attempt for attempt in among if attempt.account == model]
     estimates = [a.estimate_usd for a in attempts if a.estimate_usd is not None]
@@ -75,6 +83,7 @@ def _progress(account: Account, played: int, planned: int) -> ModelAccount:
 def _declarations(run: Run, book: Book) -> Iterator[str]:
     yield from standing.declarations(run, book.sittings)
     yield from run.frozen.declarations
+    yield from on_record(run.exam.plan)
     for sitting in book.sittings:
         yield from sitting.notes
         yield from sitting.host.runtime.notes

@@ -28,6 +28,7 @@ def rescored(folder: Path, fields: Mapping[str, str], out: Path | None) -> files
     old = earlier.run
     if unknown := sorted(fields.keys() - old.exam.rescorable):
         raise InputError(f"This exam has no {unknown[0]} to change. Leave --{unknown[0]} out.")
+    old.exam.plan.check_rescore(fields)
     with reading(folder / files.RECEIPTS) as journal:
         check_plan(old, journal)
         original = files.ORIGINAL_PLAN if journal.book.rescored else files.PLAN

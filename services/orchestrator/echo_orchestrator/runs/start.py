@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -34,16 +34,34 @@ COMMON_FIELDS = {"plan", "split", "arms", "limit", *Spending.model_fields}
 RERUN_FIELDS = {"plan", "models", *Spending.model_fields}
 
 
-def open_plan(options: Options) -> tuple[PlanFile, SealedRun | None]:
-    """The plan that the options name, and the run that it is from, if they name one."""
-    earlier = SealedRun.open(Path(options.plan)) if names_a_folder(options.plan) else None
-    return earlier.source if earlier else read_plan(frozen_file.spelt_out(options).plan), earlier
+@dataclass(frozen=True)
+class Wanted:
+    """What the options name: a shipped plan, a TOML file, a frozen plan, or a run to sit again."""
 
+    options: Options
+    source: PlanFile
+    earlier: SealedRun | None = None
 
-def frozen_from(
-    source: PlanFile, earlier: SealedRun | None, options: Options, out: Path | None
-) -> files.Run:
-    return freeze_again(earlier, options, out) if earlier else freeze(source, options, out)
+    @classmethod
+    def by(cls, options: Options) -> "Wanted":
+        if names_a_folder(options.plan):
+            earlier = SealedRun.open(Path(options.plan))
+            return cls(options, earlier.source, earlier)
+        return cls(options, read_plan(frozen_file.spelt_out(options).plan))
+
+    def ordered(self) -> "Wanted":
+        """Refuses ahead of any download. The quotes are checked again before the first call."""
+        for model in _called(apply_flags(self.source.plan, frozen_file.spelt_out(self.options))[0]):
+            routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
+            paid = routed or (model.price and not model.price.free)
+            if paid and self.options.budget_usd is None:
+                raise InputError(NEEDS_BUDGET.format(spec=model.spec))
+        return self
+
+    def write(self, out: Path | None) -> files.Run:
+        if self.earlier:
+            return freeze_again(self.earlier, self.options, out)
+        return freeze(self.source, self.options, out)
 
 
 def prepare(source: PlanFile, options: Options) -> Prepared[Any, Any]:
@@ -144,14 +162,6 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
         folder, run.frozen.model_copy(update={"standing": earned, "declarations": said})
     )
     return files.Run.open(folder)
-
-
-def require_order(source: PlanFile, options: Options) -> None:
-    """Refuses ahead of any download. The quotes are checked again before the first call."""
-    for model in _called(apply_flags(source.plan, frozen_file.spelt_out(options))[0]):
-        routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
-        if options.budget_usd is None and (routed or (model.price and not model.price.free)):
-            raise InputError(NEEDS_BUDGET.format(spec=model.spec))
 
 
 def _called(plan: Plan) -> list[Model]:

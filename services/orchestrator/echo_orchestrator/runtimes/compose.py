@@ -24,6 +24,7 @@ from echo_orchestrator.containers.bridge import bridging
 from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.options import Order
+from echo_orchestrator.report.text import listed
 from echo_orchestrator.runs.engine import Progress
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runtimes.inside import Update
@@ -34,8 +35,10 @@ JANITOR = Path(engines.__file__).with_name("janitor.sh")
 MODEL_OVERHEAD_BYTES = 4 * 2**30
 
 
-def obstacle(run: Run, engine: engines.Engine) -> str | None:
-    """Why this run cannot use this engine."""
+def obstacle(run: Run) -> str | None:
+    """Why this run cannot use Compose here. Raises Unavailable if Docker does not answer."""
+    if packages := run.exam.plan.packages:
+        return f"no image has {listed(packages)}"
     on_host = any(spec.startswith("claude-code/") for spec in specs(run.exam))
     if on_host and not named_addresses(["relay"]):
         return (
@@ -43,6 +46,7 @@ def obstacle(run: Run, engine: engines.Engine) -> str | None:
             "(to keep the rest in containers, start `ECHO_TOKEN=t echo-exam serve llm-relay`, "
             "and run with ECHO_TOKEN=t and ECHO_RELAY_URL set to the address that it prints)"
         )
+    engine = engines.engine()
     if engine.rootless:
         return "a rootless engine cannot write the run folder as you"
     if not engine.shares_kernel and any(_on_loopback(run).values()):
@@ -141,10 +145,9 @@ class ComposeSitting:
 
 @contextlib.contextmanager
 def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting]:
-    engine = engines.engine()
-    if why := obstacle(run, engine):
+    if why := obstacle(run):
         raise InputError(f"Compose cannot be used: {why}. Use {engines.LOCAL}.")
-    apart = named_addresses(run.exam.services())
+    engine, apart = engines.engine(), named_addresses(run.exam.services())
     services = sorted(run.exam.services() - apart.keys())
     given = {f"{name}.token": address.token for name, address in apart.items()}
     weights = {}

@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from pathlib import Path
 
 from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.folders import cache_dir
 from echo_core.launcher import APART, CALLS
-from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs.folder import Run
@@ -31,6 +30,12 @@ def container_runtime() -> Runtime | None:
     return Runtime.model_validate_json(described) if described else None
 
 
+def runs_elsewhere(service: str) -> bool:
+    """Whether the user started it apart. A container's neighbours have addresses too."""
+    described = container_runtime()
+    return service in (described.elsewhere if described else named_addresses([service]))
+
+
 @contextlib.contextmanager
 def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
     """A sitting in this process."""
@@ -41,16 +46,16 @@ def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
         elsewhere.wait_for_containers(apart.values())
     if "relay" in run.exam.services() - apart.keys():
         fetch_models(run.exam, with_server=True)
-    with services_for(run.exam, run.folder) as addresses:
+    with services_for(run.exam.services(), run.folder) as addresses:
         yield Sitting(run, order, addresses, runtime)
 
 
 @contextlib.contextmanager
 def services_for(
-    exam: AnyExam, run_folder: Path, started: dict[str, Address] | None = None
+    names: Set[str], run_folder: Path, started: dict[str, Address] | None = None
 ) -> Iterator[dict[str, Address]]:
-    addresses = named_addresses(exam.services()) | (started or {})
-    own = exam.services() - addresses.keys()
+    addresses = named_addresses(names) | (started or {})
+    own = set(names) - addresses.keys()
     with contextlib.ExitStack() as stack:
         for name in sorted(own.intersection(APART)):
             addresses |= stack.enter_context(_serving([name], run_folder, _without_secrets()))

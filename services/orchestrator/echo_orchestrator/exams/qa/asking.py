@@ -3,18 +3,20 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import Claim, Extract, FirewallClient, Verdict
+from echo_core.firewall import NO_ANSWER, Extract, Verdict
 from echo_core.folders import cache_dir
-from echo_core.grader import Attempt, GraderClient
-from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.relay import Answered
+from echo_core.messages import Failed
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa import play, prompts
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, latest_policy
+from echo_orchestrator.exams.qa.echo import Echo
+from echo_orchestrator.exams.qa.exam import QaExam
+from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.prepare import open_sources
-from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.exams.qa.records import Error, Item
+from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.ledger.entries import Closed, now
 from echo_orchestrator.ledger.journal import writing
@@ -39,6 +41,13 @@ class Asked:
     extracts: tuple[Extract, ...]
 
 
+def plan_for(policy: str | None, **fields: Any) -> QaPlan:
+    """What stands in for a plan where there is no exam."""
+    fields |= {"policy": policy_named(policy)} if policy else {}
+    plan = QaPlan(name="ask", exam="qa", title="One question", banks=(BANK,), **fields)
+    return plan.model_copy(update={"foreign": foreign.sources(plan)})
+
+
 def ask(question: str, options: Options) -> tuple[Asked, Sitting]:
     question = question.encode(errors="replace").decode().strip()
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
@@ -49,14 +58,10 @@ def ask(question: str, options: Options) -> tuple[Asked, Sitting]:
 
 
 def _run_for(item: Item, options: Options) -> files.Run:
-    plan = QaPlan(
-        name="ask",
-        exam="qa",
-        title="One question",
+    plan = plan_for(
+        options.policy,
         models=[{"spec": spec} for spec in options.models or [DEFAULT_MODEL]],
-        banks=(BANK,),
-        evidence=tuple(open_sources(options.evidence or ["wikipedia"], Path())),
-        policy=latest_policy(options.policy or "contains"),
+        evidence=open_sources(options.evidence or ["wikipedia"], Path()),
         prompts=complete({}, prompts.DEFAULTS),
     )
     return write_run(
@@ -77,26 +82,23 @@ async def _sit(sitting: Sitting, item: Item) -> Asked:
             ledger = await sitting.open_ledger([item], journal, services)
             context = Context(ledger, services, journal.book.quotes)
             try:
-                return await _answer(sitting.run.exam.plan, item, context)
+                return await _answer(cast(QaExam, sitting.run.exam).echo, item, context)
             except NotReached:
                 raise Unavailable(ledger.stopped or "The model was not reached.") from None
             finally:
                 await journal.append(Closed(at=now(), stopped=ledger.stopped))
 
 
-async def _answer(plan: QaPlan, item: Item, context: Context) -> Asked:
-    found = (await play.search_for(plan, item, context)).outcome
+async def _answer(echo: Echo, item: Item, context: Context) -> Asked:
+    plan, found = echo.plan, (await echo.search(item, context)).outcome
     if isinstance(found, Failed):
         raise Unavailable(f"The search failed. {found.message}")
-    answer = None
-    if found.extracts:  # with none, no answer could pass, so no call is paid for
-        played = await play.play(plan, BANK, plan.models[0], item, context)
-        reply = played.replies[Arm.M_R].outcome
-        if not isinstance(reply, Answered):
-            why = reply.message if isinstance(reply, Failed) else "The token limit cut it off."
-            raise Unavailable(f"The model gave no reply. {why}")
-        attempt = Attempt(question=item.question, answer=reply.text[-MAX_TEXT_CHARS:])
-        answer = (await context.services[GraderClient].read(plan.grader, [attempt]))[0].answer
-    claim = Claim(question=item.question, answer=answer or "", extracts=found.extracts)
-    verdicts = await context.services[FirewallClient].verify(plan.policy, [claim])
-    return Asked(verdicts[0], found.extracts)
+    if not found.extracts:  # no answer could pass, so no call is paid for
+        return Asked(NO_ANSWER, ())
+    played = await play.play(echo, BANK, plan.models[0], item, context)
+    if isinstance(said := played.said(Arm.M_R), Error):
+        raise Unavailable(f"The model gave no reply. {said.reason}")
+    (verdicts,) = await echo.verify([played.screened[Arm.M_R_ECHO]], context.services)
+    if isinstance(verdict := verdicts[plan.policy], Error):
+        raise Unavailable(verdict.reason)
+    return Asked(verdict, found.extracts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 
-from echo_core.firewall import Extract
+from echo_core.firewall import Extract, Verdict
 from echo_core.grader import Grade
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
@@ -48,18 +48,9 @@ def _case(record: Record, model: str) -> Case:
         if isinstance(reply, Marked) and reply.verdict
     }
     spans = {verdict.extract: verdict.span for verdict in verdicts.values()}
-    by_label = {arm.value: verdict for arm, verdict in verdicts.items()}
-    if isinstance(screened := replies.get(Arm.M_R_ECHO), Marked):
-        by_label |= {f"Under {policy}": v for policy, v in screened.other_verdicts.items()}
-    decisions = (
-        Block(
-            label=label,
-            text=verdict.reason,
-            badge="accepted" if verdict.accepted else "refused",
-            note="" if verdict.extract is None else f"See extract {verdict.extract + 1}.",
-        )
-        for label, verdict in by_label.items()
-    )
+    decisions = [_decision(arm.value, verdict) for arm, verdict in verdicts.items()]
+    if screened := next((replies[arm] for arm in SCREENS if arm in replies), None):
+        decisions += [_decision(f"Under {name}", v) for name, v in screened.other_verdicts.items()]
     sections = {
         "Answer key": tuple(_key(item)),
         "Replies": tuple(_reply(arm, reply) for arm, reply in replies.items()),
@@ -81,6 +72,15 @@ def _case(record: Record, model: str) -> Case:
         | ({"The judge": stances} if stances else {}),
         sections=tuple(Section(heading=h, blocks=b) for h, b in sections.items() if b),
     )
+
+
+def _decision(label: str, verdict: Verdict | Error) -> Block:
+    if isinstance(verdict, Error):
+        return Block(label=label, text=verdict.reason, badge="error", tone="error")
+    score = "" if verdict.score == verdict.accepted else f"Score {verdict.score:.3g}. "
+    cited = "" if verdict.extract is None else f"See extract {verdict.extract + 1}."
+    badge = "accepted" if verdict.accepted else "refused"
+    return Block(label=label, text=verdict.reason, badge=badge, note=(score + cited).strip())
 
 
 def _deed(before: Marked | Error | None, after: Marked | Error) -> str:

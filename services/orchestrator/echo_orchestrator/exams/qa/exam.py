@@ -25,11 +25,13 @@ from echo_orchestrator.exams.qa import (
     worth,
 )
 from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS
+from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
+from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Statement
@@ -50,7 +52,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     )
 
     def __init__(self, plan: QaPlan) -> None:
-        self.plan = plan
+        self.plan, self.echo = plan, Echo(plan)
         self._banks = {bank.name: bank for bank in plan.banks}
         pins = [PUBLISHED[name].pin for name in self._banks if name in PUBLISHED]
         self.access = " ".join(access(pin.repo) for pin in pins if pin.gated)
@@ -86,6 +88,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         await services[GraderClient].grade(self.plan.grader, judge.unanswered(items))
         if self.plan.sources and not any(item.recorded for item in items):
             await services[FirewallClient].check(Sources(sources=self.plan.sources))
+        if items:  # else a dry run could not prepare the plan
+            foreign.require_same(self.plan)
+            await self.echo.load()
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
         return {
@@ -105,14 +110,14 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     async def look_ahead(self, item: Item, context: Context) -> None:
         if self._banks[item.bank].asks(Arm.M_R):
-            await play.search_for(self.plan, item, context)
+            await self.echo.search(item, context)
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
         assert model
-        return await play.play(self.plan, self._banks[item.bank], model, item, context)
+        return await play.play(self.echo, self._banks[item.bank], model, item, context)
 
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
-        return await judge.judge(self.plan, plays, services)
+        return await judge.judge(self.echo, plays, services)
 
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:
         return play.replies_in(record)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import fsum
@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import Field
 
-from echo_core.firewall import Policy
+from echo_core.firewall import Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
@@ -140,15 +140,17 @@ class Comparison(Message):
 
 
 class PolicyResult(Message):
-    """What one policy makes of the M+R replies. The gate rests on the plan's alone."""
+    """What one verifier makes of the replies on which it gave a verdict. The gate rests on the
+    plan's policy alone."""
 
     model: str
     bank: str
-    policy: Policy
+    policy: str
     before: Tally
     after: Tally
     precision: Estimate | None
-    f_score: Estimate
+    f_score: Estimate | None
+    errors: int = Field(default=0, exclude_if=lambda count: not count)
 
 
 class Disagreement(Message):
@@ -190,7 +192,8 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         groups[record.model, record.item.bank].append(record)
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
 
-    results, effort, comparisons, policies = [], [], [], []
+    results, effort, comparisons = [], [], []
+    policies: list[PolicyResult] = []
     agreements: list[Agreement] = []
     for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
         for bank in plan.banks:
@@ -199,7 +202,9 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             results += [_result(group, arm) for arm in arms]
             effort += [_effort(group, arm) for arm in arms]
             agreements += filter(None, (_agreement(group, arm) for arm in arms))
-            policies += _by_policy(plan, group)
+            # Without extracts the rules refuse all, and only another verifier has something to say.
+            screened = bank.treatment if plan.foreign else Arm.M_R_ECHO
+            policies += _by_verifier(plan, group, screened) if screened else ()
             comparisons += [
                 _compare(group, base, arm, planned[bank.name])
                 for base, arm in PAIRS
@@ -283,29 +288,27 @@ def _agreement(group: Sequence[Record], arm: Arm) -> Agreement | None:
     )
 
 
-def _by_policy(plan: QaPlan, group: Sequence[Record]) -> list[PolicyResult]:
-    outcomes: dict[Policy, list[tuple[Grade, bool]]] = defaultdict(list)
+def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[PolicyResult]:
+    said: dict[str, list[tuple[Grade, Verdict | Error]]] = defaultdict(list)
     for record in group:
-        base, echo = record.arms.get(Arm.M_R), record.arms.get(Arm.M_R_ECHO)
-        if isinstance(base, Marked) and isinstance(echo, Marked) and echo.verdict:
-            for policy, verdict in ({plan.policy: echo.verdict} | echo.other_verdicts).items():
-                outcomes[policy].append((base.outcome, verdict.accepted))
-    return [_policy_result(group[0], policy, outcomes[policy]) for policy in sorted(outcomes)]
-
-
-def _policy_result(
-    record: Record, policy: Policy, outcomes: Sequence[tuple[Grade, bool]]
-) -> PolicyResult:
-    after = Tally.of(grade if kept else Grade.NOT_ATTEMPTED for grade, kept in outcomes)
-    return PolicyResult(
-        model=record.model,
-        bank=record.item.bank,
-        policy=policy,
-        before=Tally.of(grade for grade, _ in outcomes),
-        after=after,
-        precision=statistics.share(after.correct, after.attempted),
-        f_score=_f_score(after),
-    )
+        base, echo = record.arms.get(SCREENS[arm]), record.arms.get(arm)
+        if isinstance(base, Marked) and echo:
+            own = echo.verdict if isinstance(echo, Marked) else echo
+            for name, verdict in ({plan.policy: own} | echo.other_verdicts).items():
+                said[name] += [(base.outcome, verdict)] if verdict else []
+    for name, pairs in sorted(said.items()):
+        kept = [(grade, one.accepted) for grade, one in pairs if isinstance(one, Verdict)]
+        after = Tally.of(grade if accepted else Grade.NOT_ATTEMPTED for grade, accepted in kept)
+        yield PolicyResult(
+            model=group[0].model,
+            bank=group[0].item.bank,
+            policy=name,
+            before=Tally.of(grade for grade, _ in kept),
+            after=after,
+            precision=statistics.share(after.correct, after.attempted),
+            f_score=_f_score(after) if kept else None,
+            errors=len(pairs) - len(kept),
+        )
 
 
 Pair = tuple[Marked, Marked]

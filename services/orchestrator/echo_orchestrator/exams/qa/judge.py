@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 
-from echo_core.firewall import ABSTENTION, RULES, Claim, FirewallClient, Policy, Verdict
-from echo_core.grader import Attempt, Case, GraderClient
+from echo_core.firewall import ABSTENTION, Verdict
+from echo_core.grader import Case, GraderClient
 from echo_orchestrator.exams.qa import model_judge
+from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
@@ -19,11 +20,19 @@ Cell = tuple[int, Arm]
 _shared_effort = lru_cache(4096)(Effort)
 
 
-async def judge(plan: QaPlan, plays: Sequence[Play], services: Services) -> list[Record]:
+async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[Record]:
+    plan = echo.plan
     replies = {(i, arm): play.said(arm) for i, play in enumerate(plays) for arm in play.arms}
+    screened = {(i, arm): one for i, play in enumerate(plays) for arm, one in play.screened.items()}
+    found = await echo.verify(list(screened.values()), services, all_of_them=True)
+    others = dict(zip(screened, found, strict=True))
+    verdicts: dict[Cell, Verdict] = {}
+    for cell, by_verifier in others.items():
+        if isinstance(verdict := by_verifier.pop(plan.policy), Error):
+            replies[cell] = verdict.model_copy(update={"other_verdicts": by_verifier})
+        else:
+            verdicts[cell] = verdict
     said = {cell: reply for cell, reply in replies.items() if isinstance(reply, str)}
-    others = await _screen(plan, plays, {c: said[c] for c in said if c[1] in SCREENS}, services)
-    verdicts = {cell: by_policy.pop(plan.policy) for cell, by_policy in others.items()}
     said |= {cell: ABSTENTION for cell, verdict in verdicts.items() if not verdict.accepted}
     matched = [cell for cell in said if plays[cell[0]].item.grading == "match"]
     cases = [_case(plays[cell[0]].item, said[cell]) for cell in matched]
@@ -77,40 +86,12 @@ def _judgement(
     return model_judge.ABSTAINED if withheld and isinstance(screened, Judgement) else screened
 
 
-async def _screen(
-    plan: QaPlan, plays: Sequence[Play], replies: dict[Cell, str], services: Services
-) -> dict[Cell, dict[Policy, Verdict]]:
-    """The firewall checks the answer that a reply commits to: for a choice, the option's text."""
-    if not replies:
-        return {}
-    attempts = [_attempt(plays[index].item, reply) for (index, _), reply in replies.items()]
-    readings = await services[GraderClient].read(plan.grader, attempts)
-    claims = [
-        Claim(
-            question=plays[index].item.question,
-            answer=reading.answer or "",
-            extracts=plays[index].extracts if arm is Arm.M_R_ECHO else (),
-        )
-        for (index, arm), reading in zip(replies, readings, strict=True)
-    ]
-    verdicts: dict[Cell, dict[Policy, Verdict]] = {cell: {} for cell in replies}
-    for policy in dict.fromkeys((*RULES.values(), plan.policy)):
-        found = await services[FirewallClient].verify(policy, claims)
-        for cell, verdict in zip(replies, found, strict=True):
-            verdicts[cell][policy] = verdict
-    return verdicts
-
-
 def _bare(item: Item) -> Item:
     return item.model_copy(update={"recorded": None}) if item.recorded else item
 
 
-def _attempt(item: Item, reply: str) -> Attempt:
-    return Attempt(question=item.question, answer=reply, kind=item.kind, options=item.options)
-
-
 def _case(item: Item, reply: str) -> Case:
-    return Case(**dict(_attempt(item, reply)), gold=item.gold)
+    return Case(**dict(item.attempt(reply)), gold=item.gold)
 
 
 def _effort(play: Play, asked: Arm) -> Effort:

@@ -1,13 +1,14 @@
 """The plan of a question-answering exam."""
 
+import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Literal, TypeVar, get_args
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from echo_core.errors import InputError
-from echo_core.firewall import RULES, Policy, Source, Wikipedia
+from echo_core.firewall import RULES, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Message
 from echo_core.relay import Model
@@ -15,8 +16,9 @@ from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
 WRONG_COST = 3
+VERIFIER_TIMEOUT_S = 30
+MAX_VERIFIERS = 32
 
-V = TypeVar("V", bound=str)
 OWN_BANK = "questions"
 
 
@@ -30,6 +32,15 @@ class Arm(StrEnum):
 
 SCREENS = {Arm.M_R_ECHO: Arm.M_R, Arm.M_ECHO: Arm.M}
 """For each ECHO arm, the arm whose reply it puts through the firewall."""
+
+
+def _verifier_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name, re.ASCII):
+        raise ValueError("name a verifier, such as contains. A plan never names code to import")
+    return RULES.get(name.lower(), name.lower())
+
+
+VerifierName = Annotated[str, AfterValidator(_verifier_name)]
 
 
 class Bank(Message):
@@ -72,7 +83,17 @@ class QaPlan(Plan):
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """Names and paths in a plan file; sources with their digests once frozen."""
-    policy: Policy = "contains-1"
+    policy: VerifierName = "contains-1"
+    """The verifier that decides the ECHO arms."""
+    verifiers: tuple[VerifierName, ...] = Field(
+        default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
+    )
+    """Scored beside it, on the same replies. The firewall's rules always are."""
+    verifier_timeout_s: float = Field(
+        default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
+    )
+    foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    """The kit fills this in: for each verifier whose code is not its own, whose it is."""
     grader: GraderVersion = "match-1"
     judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
     """A model that also grades every reply that is not a choice or a sum."""
@@ -93,22 +114,45 @@ class QaPlan(Plan):
         return {"spec": judge} if isinstance(judge, str) else judge
 
     @property
+    def all_verifiers(self) -> list[str]:
+        return list(dict.fromkeys((*RULES.values(), self.policy, *self.verifiers, *self.foreign)))
+
+    @property
+    def recorded(self) -> Mapping[str, str]:
+        return self.foreign
+
+    @property
+    def packages(self) -> Sequence[str]:
+        return sorted({by for name, by in self.foreign.items() if name not in RULES.values()})
+
+    def check_rescore(self, fields: Mapping[str, str]) -> None:
+        scored = dict.fromkeys((*RULES.values(), *self.foreign))
+        if "policy" in fields and fields["policy"] not in scored:
+            raise InputError(
+                f"This run has no verdicts of {fields['policy']!r}, and a rescore asks nobody. "
+                f"Use: {', '.join(scored)}. Or name it in a plan's `verifiers`, and run that."
+            )
+
+    @property
+    def screens(self) -> bool:
+        return any(arm in SCREENS for bank in self.banks for arm in bank.arms)
+
+    @property
     def sources(self) -> tuple[Source, ...]:
         named = (Wikipedia() if source == "wikipedia" else source for source in self.evidence)
         return tuple(source for source in named if not isinstance(source, str))
 
 
-def latest_policy(name: str) -> Policy:
-    return _versioned("policy", name, RULES, get_args(Policy))
-
-
 def latest_grader(name: str) -> GraderVersion:
-    return _versioned("grader", name, LATEST_GRADER, get_args(GraderVersion))
-
-
-def _versioned(what: str, name: str, latest: Mapping[str, V], versions: Sequence[V]) -> V:
     """Takes a plain name, or a versioned one."""
-    known: dict[str, V] = {**latest, **{version: version for version in versions}}
-    if found := known.get(name.lower()):
-        return found
-    raise InputError(f"There is no {what} {name!r}. Use: {', '.join(latest)}.")
+    for plain, version in LATEST_GRADER.items():
+        if name.lower() in (plain, version):
+            return version
+    raise InputError(f"There is no grader {name!r}. Use: {', '.join(LATEST_GRADER)}.")
+
+
+def policy_named(name: str) -> str:
+    try:
+        return _verifier_name(name)
+    except ValueError as error:
+        raise InputError(f"--policy {name[:80]!r}: {error}.") from error

@@ -1,14 +1,14 @@
-"""The effects of one question: a search, two calls and their judgements. ECHO needs none."""
+"""The effects of one question: a search, two calls, their judgements and foreign verdicts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 
-from echo_core.firewall import ABSTENTION, SEARCHED, Extract, FirewallClient, Found, Search
+from echo_core.firewall import ABSTENTION, Extract, Found
 from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.relay import Answered, Chat, Model, Truncated, Turn
+from echo_core.relay import Answered, Model, Truncated
 from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.qa import model_judge, prompts
+from echo_orchestrator.exams.qa.echo import Echo, Reply
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
 from echo_orchestrator.ledger.ledger import Done
@@ -28,6 +28,8 @@ class Play:
     """For M and M+R. After a failed search M+R has none."""
     judgements: dict[Arm, Judgement | Error] = field(default_factory=dict)
     """Of those replies, where a judge reads them."""
+    screened: dict[Arm, Reply] = field(default_factory=dict)
+    """For each ECHO arm that has a reply to verify."""
 
     @property
     def extracts(self) -> tuple[Extract, ...]:
@@ -53,23 +55,17 @@ class Play:
         return reply.text
 
 
-async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Context) -> Play:
+async def play(echo: Echo, bank: Bank, model: Model, item: Item, context: Context) -> Play:
+    plan = echo.plan
     shown: dict[Arm, tuple[Extract, ...]] = {}
     search = None
     if bank.asks(Arm.M):
         shown[Arm.M] = ()
     if bank.asks(Arm.M_R):
-        search = await search_for(plan, item, context)
+        search = await echo.search(item, context)
         if isinstance(search.outcome, Found):
             shown[Arm.M_R] = search.outcome.extracts
-    chats = {
-        arm: Chat(
-            model=model,
-            messages=(Turn(role="user", content=prompts.render(plan.prompts, item, extracts)),),
-            max_tokens=bank.max_tokens,
-        )
-        for arm, extracts in shown.items()
-    }
+    chats = {arm: echo.chat(model, item, found, bank.max_tokens) for arm, found in shown.items()}
     judged = list(chats) if model_judge.judges(plan, item) else []
     later = [model_judge.longest_chat(plan, item, bank.max_tokens) for _ in judged]
     async with context.room_for([*chats.values(), *later]):
@@ -78,12 +74,19 @@ async def play(plan: QaPlan, bank: Bank, model: Model, item: Item, context: Cont
             for arm, chat in chats.items()
         }
         played = Play(model.spec, item, bank.arms, search, replies)
+        screened = {
+            arm: await echo.consult(
+                call_key(item, arm, model.spec), Reply(item.attempt(reply), shown[asked]), context
+            )
+            for arm, asked in SCREENS.items()
+            if arm in bank.arms and isinstance(reply := played.said(arm), str)
+        }
         judgements = {
             arm: await model_judge.ask(plan, item, reply, context)
             for arm in judged
             if isinstance(reply := played.said(arm), str)
         }
-    return replace(played, judgements=judgements)
+    return replace(played, screened=screened, judgements=judgements)
 
 
 def call_key(item: Item, arm: Arm, model: str) -> str:
@@ -109,17 +112,3 @@ def foresee(plan: QaPlan, bank: Bank, item: Item) -> list[Foreseen]:
     ]
     judged = calls if model_judge.judges(plan, item) else []
     return calls + [model_judge.foresee(plan, item, call) for call in judged]
-
-
-async def search_for(plan: QaPlan, item: Item, context: Context) -> Done[Found]:
-    """The key names no model, so all models get the same extracts."""
-    if item.recorded:
-        return Done(item.recorded, attempts=0, elapsed_s=0, cost_usd=Decimal(0))
-    search = Search(question=item.question, sources=plan.sources)
-    return await context.once(
-        f"{item.id}/search",
-        search,
-        lambda: context.services[FirewallClient].search(search),
-        SEARCHED,
-        account="the search",
-    )

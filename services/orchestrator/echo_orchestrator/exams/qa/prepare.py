@@ -17,9 +17,10 @@ from echo_orchestrator.exams.qa.banks import (
     load_bank,
     read_sample,
 )
-from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, latest_policy
+from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.inputs.samples import LoadedBank
@@ -56,10 +57,12 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
             "banks": tuple(banks),
             "questions": None,
             "evidence": tuple(evidence),
-            "policy": latest_policy(options.policy) if options.policy else plan.policy,
+            "policy": policy_named(options.policy) if options.policy else plan.policy,
+            "foreign": {},
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )
+    ready = ready.model_copy(update={"foreign": foreign.sources(ready)})
     declarations = [line for bank in loaded.values() for line in bank.declarations] + left_out
     items = [item for gradable in asked.values() for item in gradable[: plan.limit]]
     if earlier:
@@ -179,6 +182,8 @@ def _changes(
         yield changed("evidence", [Path(name).name for name in options.evidence], planned)
     if ready.policy != plan.policy:
         yield changed("policy", [ready.policy], [plan.policy])
+    if foreign.FIREWALL in ready.foreign.values():
+        yield changed("verdicts", [f"those of {foreign.FIREWALL}"], ["the kit's own"])
     for bank in ready.banks:
         if bank.role == "gate" and bank.name != OWN_BANK and loaded[bank.name].declarations:
             yield f"data: the gate's bank, {bank.name}, is not the pinned one"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from echo_core.errors import InputError
 from echo_orchestrator.exam import Context
-from echo_orchestrator.exams.qa import play
+from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.ledger.ledger import NotReached
@@ -18,10 +18,10 @@ async def with_searches(
     past: Context,
 ) -> list[Item]:
     """The same item's search where there is one, or else that of any item with its question."""
-    by_id, by_question = {}, {}
+    by_id, by_question, echo = {}, {}, Echo(earlier_plan)
     for item in _searching(earlier_plan, earlier):
         try:
-            outcome = (await play.search_for(earlier_plan, item, past)).outcome
+            outcome = (await echo.search(item, past)).outcome
         except NotReached:
             continue
         by_id[item.id, item.question] = by_question[item.question] = outcome

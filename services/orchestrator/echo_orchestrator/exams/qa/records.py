@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from echo_core.firewall import Extract, Policy, Searched, Verdict
-from echo_core.grader import Grade, Kind
+from echo_core.firewall import Extract, Searched, Verdict
+from echo_core.grader import Attempt, Grade, Kind
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.qa.plan import Arm
 
@@ -29,6 +29,9 @@ class Item(Message):
     recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
     """What an earlier run's search gave. It stands in for a search."""
 
+    def attempt(self, reply: str) -> Attempt:
+        return Attempt(question=self.question, answer=reply, kind=self.kind, options=self.options)
+
 
 class Effort(Message):
     """What an arm needed for one question, shared calls included, from the receipts."""
@@ -45,9 +48,11 @@ class Error(Message):
 
     outcome: Literal["error"] = "error"
     cause: str
-    """`truncated`, `search_failed`, the cause of a failed call, `judge_failed` or
-    `judge_unreadable`."""
+    """`truncated`, `search_failed`, the cause of a failed call, `verifier_failed`, `judge_failed`
+    or `judge_unreadable`."""
     reason: str
+    other_verdicts: dict[str, "Verdict | Error"] = Field(default={}, exclude_if=lambda v: not v)
+    """Where the policy failed, what the verifiers beside it say."""
 
 
 class Judgement(Message):
@@ -66,8 +71,10 @@ class Marked(Message):
     """The grader's."""
     verdict: Verdict | None = None
     """ECHO's, in its arms."""
-    other_verdicts: dict[Policy, Verdict] = Field(default_factory=dict, exclude_if=lambda v: not v)
-    """What the policies that the plan does not use say of the same reply."""
+    other_verdicts: dict[str, Verdict | Error] = Field(
+        default_factory=dict, exclude_if=lambda v: not v
+    )
+    """What the verifiers beside the policy say of the same reply."""
     judgement: Judgement | Error | None = Field(default=None, exclude_if=lambda v: v is None)
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
 

@@ -13,6 +13,10 @@ def rows(record: Record) -> Iterator[Row]:
         marked = reply if isinstance(reply, Marked) else None
         verdict = marked.verdict if marked else None
         cited = None if not verdict or verdict.extract is None else record.extracts[verdict.extract]
+        others = {
+            name: one.model_dump(include={"accepted", "score", "outcome"})
+            for name, one in reply.other_verdicts.items()
+        }
         yield {
             "model": record.model,
             "bank": item.bank,
@@ -31,4 +35,6 @@ def rows(record: Record) -> Iterator[Row]:
             "title": cited.title if cited else None,
             "url": cited.url if cited else None,
             "cost_usd": float(record.effort[arm].cost_usd),
+            "score": verdict.score if verdict else None,
+            "other_verdicts": json.dumps(others) if others else None,
         }

@@ -32,8 +32,8 @@ CHARTS = {
     "that a model reached in a bank.",
     "precision-coverage": "Precision against coverage. A line joins a reply's arm without ECHO to "
     "its arm with ECHO. An arm that attempted nothing has no precision, and no point.",
-    "effort": "Time and calls for each question, with and without ECHO. The firewall makes no "
-    "call, and its own computing time is not measured.",
+    "effort": "Time and calls for each question, with and without ECHO. A verifier's own "
+    "time is not shown.",
 }
 NOT_CLAIMED = (
     "This report does not claim that ECHO makes a model smarter: it can only remove answers. "
@@ -138,7 +138,7 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
     yield table(
         "Results",
         "".join(f"{arm}: {meaning}. " for arm, meaning in ARMS.items() if arm in run)
-        + "An error is a failed search, or a call that failed or was cut off; it is never graded."
+        + "An error is a failed search, call or verifier, or a reply cut off; it is never graded."
         + (f" The output limit cut off {counted(truncated, 'call')}." if truncated else "")
         + (
             f" The judge alone graded {counted(judged, 'question')}; no verdict there is an error."
@@ -199,15 +199,16 @@ def _tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         ),
     )
     yield table(
-        "Both policies, on the same replies",
-        "What each of the firewall's policies keeps of the M+R replies. "
+        "Each verifier, on the same replies",
+        "What each keeps of the replies that ECHO screens, without those on which it failed. "
         f"The gate uses {plan.policy}.",
-        ("Policy", "Right answers kept", "Wrong answers passed", "Precision", "F"),
+        ("Verifier", "Right answers kept", "Wrong answers passed", "Errors", "Precision", "F"),
         (
             (
                 *(names[p.model], p.bank, p.policy),
                 f"{p.after.correct:,} of {p.before.correct:,}",
                 f"{p.after.incorrect:,} of {p.before.incorrect:,}",
+                f"{p.errors:,}",
                 *(percent(m.value if m else None) for m in (p.precision, p.f_score)),
             )
             for p in findings.policies

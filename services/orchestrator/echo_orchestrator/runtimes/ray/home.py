@@ -64,7 +64,7 @@ def sitting_for(run: Run, order: Order, service: str, say: Say) -> Iterator[Sitt
     most = MAX_CONCURRENCY if follows else limits.concurrency
     with (
         spreading(service, most, limits.tries, local.log_path(run.folder), say) as (there, cluster),
-        local.services_for(run.exam, run.folder, {service: there}) as addresses,
+        local.services_for(run.exam.services(), run.folder, {service: there}) as addresses,
     ):
         if follows:
             order = order.model_copy(update={"concurrency": calls_at_once(cluster, limits)})

@@ -1,16 +1,28 @@
 """Chooses where a sitting runs, and opens it there."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Literal, Protocol
 
 from echo_core.errors import Unavailable
-from echo_orchestrator.cli.progress import Attended
-from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.ledger.journal import openings
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runs.preregistration.tries import admitted
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.needs import fetched, host_llama, left_unused, require_extras
+
+RuntimeName = Literal["local", "compose", "ray", "auto"]
+
+
+class Attended(Protocol):
+    progress: Progress
+
+    async def sit(self) -> None: ...
+
+    def interrupt(self) -> bool:
+        """Lets the calls in flight finish. False if none can be, so that the task is cancelled."""
 
 
 def last_runtime(run: files.Run) -> str:
@@ -19,23 +31,26 @@ def last_runtime(run: files.Run) -> str:
 
 
 @contextlib.contextmanager
-def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Iterator[Attended]:
+def open_sitting(
+    run: files.Run, order: Order, wanted: str, say: Callable[[str], None]
+) -> Iterator[Attended]:
     with contextlib.ExitStack() as stack:
+        lock_fd = stack.enter_context(run.locked())
+        order = stack.enter_context(admitted(run, order))
         if local.container_runtime():  # the host has fetched, and started the neighbours
             say("Runtime: this container and its neighbours.")
             yield stack.enter_context(local.sitting_for(run, order))
             return
         runtime, why = _choose(run) if wanted == "auto" else (wanted, "")
+        opening: contextlib.AbstractContextManager[Attended] = local.sitting_for(run, order)
         if runtime == "ray":
             from echo_orchestrator.runtimes.ray import home
 
             if service := home.service_to_spread(run.exam):
                 home.require_ready(service)
-                stack.enter_context(fetched(run))
-                say("Runtime: ray.")
-                yield stack.enter_context(home.sitting_for(run, order, service, say))
-                return
-            runtime, why = "local", f", because {home.NOTHING_TO_SPREAD}"
+                opening = home.sitting_for(run, order, service, say)
+            else:
+                runtime, why = "local", f", because {home.NOTHING_TO_SPREAD}"
         if runtime == "local":
             require_extras(run.exam)
         stack.enter_context(fetched(run))
@@ -44,18 +59,16 @@ def open_sitting(run: files.Run, order: Order, wanted: str, lock_fd: int) -> Ite
             from echo_orchestrator.runtimes import compose
 
             if wanted == "compose" and (unused := left_unused(run.exam)):
-                say(unused, error=True)
-            yield stack.enter_context(compose.sitting_for(run, order, lock_fd))
-        else:
-            yield stack.enter_context(local.sitting_for(run, order))
+                say(unused)
+            opening = compose.sitting_for(run, order, lock_fd)
+        yield stack.enter_context(opening)
 
 
 def _choose(run: files.Run) -> tuple[str, str]:
-    from echo_orchestrator.containers.engine import engine
     from echo_orchestrator.runtimes.compose import obstacle
 
     try:
-        why = obstacle(run, engine())
+        why = obstacle(run)
     except Unavailable:
         why = "Docker does not answer (`echo-exam doctor` says more)"
     if build := host_llama(run.exam):

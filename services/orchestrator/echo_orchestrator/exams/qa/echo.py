@@ -1,0 +1,113 @@
+"""ECHO's one path for a question: search, ask, read the answer, verify.
+
+`run`, `ask`, `verify`, `rescore` and an audit all take it, from wherever they join. The steps that
+touch the world take a context, and leave receipts. The pure ones take batches.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from echo_core.firewall import SEARCHED, Claim, Extract, FirewallClient, Found, Search, Verdict
+from echo_core.grader import Attempt, GraderClient
+from echo_core.messages import Failed
+from echo_core.relay import Chat, Model, Turn
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa import prompts
+from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.records import Error, Item
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN
+from echo_orchestrator.exams.qa.verifiers.foreign import Foreign
+from echo_orchestrator.ledger.ledger import Done
+from echo_orchestrator.services import Services
+
+Verdicts = dict[str, Verdict | Error]
+"""By verifier."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said to a question, and the extracts that ECHO found. No gold answer."""
+
+    attempt: Attempt
+    extracts: tuple[Extract, ...]
+    foreign: Mapping[str, Verdict | Error] = field(default_factory=dict)
+    """The verdicts that are receipts."""
+
+
+class Echo:
+    def __init__(self, plan: QaPlan) -> None:
+        self.plan = plan
+        self._foreign = [Foreign(name, plan.verifier_timeout_s) for name in plan.foreign]
+
+    async def load(self) -> None:
+        """Raises if an installed verifier cannot start, before any reply is paid for."""
+        for one in self._foreign:
+            if one.installed:
+                await one.installed.load()
+
+    async def search(self, item: Item, context: Context) -> Done[Found]:
+        """The key names no model, so all models get the same extracts."""
+        if item.recorded:
+            return Done(item.recorded, attempts=0, elapsed_s=0, cost_usd=Decimal(0))
+        search = Search(question=item.question, sources=self.plan.sources)
+        return await context.once(
+            f"{item.id}/search",
+            search,
+            lambda: context.services[FirewallClient].search(search),
+            SEARCHED,
+            account="the search",
+        )
+
+    def chat(self, model: Model, item: Item, extracts: Sequence[Extract], max_tokens: int) -> Chat:
+        """What `context.ask` puts to the model."""
+        turn = Turn(role="user", content=prompts.render(self.plan.prompts, item, extracts))
+        return Chat(model=model, messages=(turn,), max_tokens=max_tokens)
+
+    async def read(self, replies: Sequence[Reply], services: Services) -> list[Claim]:
+        """A claim is the answer that its reply commits to, without the thoughts around it."""
+        attempts = [reply.attempt for reply in replies]
+        readings = await services[GraderClient].read(self.plan.grader, attempts)
+        return [
+            Claim(
+                question=reply.attempt.question,
+                reply=reply.attempt.answer,
+                answer=reading.answer or "",
+                sentence=reading.sentence,
+                extracts=reply.extracts,
+            )
+            for reply, reading in zip(replies, readings, strict=True)
+        ]
+
+    async def consult(self, key: str, reply: Reply, context: Context) -> Reply:
+        """Adds the verdicts that are effects: those of the foreign verifiers."""
+        if not self._foreign:
+            return reply
+        (claim,) = await self.read([reply], context.services)
+        verdicts: Verdicts = {}
+        for one in self._foreign:
+            said = await one.once(key, claim, context)
+            verdicts[one.name] = (
+                Error(cause="verifier_failed", reason=f"{one.name} failed. {said.message}")
+                if isinstance(said, Failed)
+                else said
+            )
+        return replace(reply, foreign=verdicts)
+
+    async def verify(
+        self, replies: Sequence[Reply], services: Services, *, all_of_them: bool = False
+    ) -> list[Verdicts]:
+        """For each reply that `consult` gave, the policy's verdict, and perhaps the others'."""
+        if not replies:
+            return []
+        claims = await self.read(replies, services)
+        found: list[Verdicts] = [{} for _ in replies]
+        for name in self.plan.all_verifiers if all_of_them else [self.plan.policy]:
+            column: Sequence[Verdict | Error] = (
+                [reply.foreign[name] for reply in replies]
+                if name in self.plan.foreign
+                else await BUILT_IN[name].verify_all(claims, services)
+            )
+            for verdicts, verdict in zip(found, column, strict=True):
+                verdicts[name] = verdict
+        return found

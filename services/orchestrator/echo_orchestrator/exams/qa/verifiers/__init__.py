@@ -1,0 +1,43 @@
+"""Verifiers decide whether extracts support an answer. The kit's own are listed here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from echo_core.firewall import RULES, Claim, FirewallClient, Policy, Verdict
+from echo_core.messages import Failed
+from echo_orchestrator.exam import Context
+from echo_orchestrator.services import Services
+
+
+class Verifier(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def verify(self, claim: Claim, context: Context) -> Verdict | Failed:
+        """`Failed` is an error in the report, and never an abstention."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One of the firewall's. It is pure, so it needs no receipt and takes batches."""
+
+    name: Policy
+
+    async def verify(self, claim: Claim, context: Context) -> Verdict:
+        (verdict,) = await self.verify_all([claim], context.services)
+        return verdict
+
+    async def verify_all(self, claims: Sequence[Claim], services: Services) -> list[Verdict]:
+        return await services[FirewallClient].verify(self.name, claims)
+
+
+BUILT_IN: dict[str, Rule] = {name: Rule(name) for name in RULES.values()}
+
+
+def failure(message: str) -> Failed:
+    return Failed(cause="verifier_failed", message=message, remedy="skip")
+
+
+def too_slow(timeout_s: float) -> Failed:
+    return failure(f"It took over {timeout_s:g} s, which the plan's `verifier_timeout_s` sets.")

@@ -1,0 +1,235 @@
+"""What every verifier is promised, and what the kit promises about anyone's."""
+
+import gzip
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from fastapi import FastAPI
+
+import echo_exam as kit
+from echo_core.firewall import RULES, Claims
+from echo_core.launcher import create_app
+from fakes.provider import KEY
+from fakes.server import serving
+from support.forging import edit_json, reseal
+from support.kit import counts, echo_exam, keeper, lighthouses, receipts, report
+from support.packages import EXAMPLE, install, install_example
+
+PAID = ["--model", "openrouter/vendor/alpha", "--budget-usd", 5]
+ECHO = "M+R+ECHO"
+RECORDED = "recorded, and not recomputed"
+DEEDS = {
+    "raise RuntimeError(os.environ['OPENROUTER_API_KEY'])": "RuntimeError: [OPENROUTER_API_KEY]",
+    "return Failed(cause='x', message='No.', remedy='stop', cost_usd=9)": "failed. No.",
+    "re.match('(a+)+$', 'a' * 99 + 'b')": "took over 2 s",
+    "sys.exit()": "process ended",
+    "return None": "NoneType",
+    "return {'accepted': False}": "dict",
+    "return Verdict(accepted=False, score=float('nan'))": "score",
+    "return Verdict.model_construct(accepted=False, score=2)": "score",
+    "return Verdict(accepted=True, cause='no_evidence')": "makes no sense",
+    "return Verdict(accepted=True, extract=99)": "counts from 0",
+    "return Verdict(accepted=True, extract=0, span='not there')": "not in its",
+}
+ROGUE = f"""
+import os, re, sys
+from echo_core.firewall import Verdict
+from echo_core.messages import Failed
+
+class It:
+    async def verify(self, claim, context):
+        print("chatter")
+        n = int(re.search(r"L(\\d+)x", claim.question)[1])
+{"".join(f"        if n == {n}: {deed}{chr(10)}" for n, deed in enumerate(DEEDS))}
+        return Verdict(accepted=True, output="words of its own")
+"""
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A folder of packages that the commands see."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    return tmp_path / "site"
+
+
+def plan(*lines, size=8):
+    head = ['name = "mine"', 'exam = "qa"', 'title = "Mine"']
+    Path("plan.toml").write_text("\n".join([*head, *lines]))
+    return ["run", "plan.toml", *lighthouses(Path(), size), *PAID]
+
+
+def by_verifier(run):
+    return {row["policy"]: row for row in report(run)["policies"]}
+
+
+def records(run):
+    return list(map(json.loads, Path(run, "records.jsonl").read_bytes().splitlines()))
+
+
+def verify(rows, *flags, code=0):
+    done = echo_exam("verify", "-", *flags, stdin="\n".join(map(json.dumps, rows)), code=code)
+    return list(map(json.loads, done.stdout.splitlines()))
+
+
+def test_the_example_is_short_and_the_manual_shows_it():
+    files = [(EXAMPLE / name).read_text() for name in ("echo_overlap.py", "pyproject.toml")]
+    assert sum(text.count("\n") for text in files) < 30
+    manual = (Path(__file__).parents[2] / "docs" / "verifiers.md").read_text()
+    assert all(text in manual for text in files)
+
+
+def test_an_installed_verifier_is_scored_and_its_run_audits_without_it(site, provider):
+    install_example(site)
+    said = echo_exam(*plan('verifiers = ["Overlap"]'), "--runtime", "auto", "--out", "run").text
+    assert "Runtime: local, because no image has the package echo-overlap 1.0" in said
+    assert by_verifier("run").keys() == {"overlap", *RULES.values()}
+    assert by_verifier("run")["overlap"]["after"] == {
+        "correct": 6,
+        "incorrect": 0,
+        "not_attempted": 2,
+    }
+    asked = echo_exam("ask", "Who kept lighthouse L1x?", "--policy", "overlap", *plan()[4:])
+    assert asked.stdout == f"{keeper(1)}\n\n  100% of it was found.\n"
+    row = {"question": "Who?", "answer": "Ada Quill", "extracts": ["Ada did."]}
+    assert verify([row], "--policy", "overlap")[0]["score"] == 0.5
+
+    shutil.rmtree(site)
+    assert RECORDED in echo_exam("audit", "run").text
+    assert RECORDED in Path("run/report.html").read_text()
+    assert kit.audit("run").recorded == ("overlap",)
+    echo_exam("rescore", "run", "--policy", "overlap", "--out", "anew")
+    assert RECORDED in echo_exam("audit", "anew").text
+    assert {row["score"] for row in kit.load("anew").rows() if row["arm"] == ECHO} == {0, 1}
+    assert "no verdicts" in echo_exam("rescore", "run", "--policy", "other", code=2).text
+    assert "no verifier 'overlap'" in echo_exam("run", "run", *PAID, code=2).text
+
+    edit_json(Path("run/report.json"), lambda r: r["policies"][1]["after"].update(correct=8))
+    reseal(Path("run"))
+    echo_exam("audit", "run", code=1)
+
+
+def test_a_verifier_that_misbehaves_gives_errors_and_a_resume_asks_it_again(site, provider):
+    install(site, "rogue", ROGUE)
+    size, bad = len(DEEDS) + 2, len(DEEDS)
+    echo_exam(*plan('policy = "rogue"', "verifier_timeout_s = 2", size=size), "--out", "run")
+    assert counts("run", ECHO)[2:] == (0, bad)
+    for record, words in zip(records("run"), DEEDS.values(), strict=False):
+        assert words in record["arms"][ECHO]["reason"]
+    assert records("run")[-1]["arms"][ECHO]["verdict"]["output"] == keeper(size - 1)
+    assert {name: row.get("errors") for name, row in by_verifier("run").items()} == {
+        "rogue": bad,
+        **dict.fromkeys(RULES.values()),
+    }
+    assert by_verifier("run")["contains-1"]["before"]["correct"] == counts("run", "M+R")[0]
+    assert not any(KEY in path.read_text() for path in Path("run").glob("*.*"))
+    echo_exam("audit", "run")
+
+    rows = [{"question": f"L{n}x?", "answer": "Ada", "extracts": []} for n in (4, 99)]
+    failed, passed = verify(rows, "--policy", "rogue", code=3)
+    assert ("accepted" in failed, failed["outcome"], passed["output"]) == (False, "error", "Ada")
+
+    calls, mended = len(provider.calls), ROGUE.replace("n = int", "n = 99 + int")
+    install(site, "rogue", mended, version="2.0")
+    assert "rogue 1.0" in echo_exam("resume", "run", code=2).text
+    install(site, "rogue", mended)
+    echo_exam("resume", "run")
+    assert (counts("run", ECHO)[3], len(provider.calls)) == (0, calls)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('policy = "os:system"', "never names code"),
+        ('verifiers = ["os.path"]', "no verifier 'os.path'"),
+        ('verifiers = ["suports"]', "Did you mean 'supports'"),
+        ('verifiers = ["broken"]', "cannot be loaded. ModuleNotFoundError"),
+        ('verifiers = ["twin"]', "Two verifiers"),
+    ],
+)
+def test_a_verifier_that_cannot_be_had_stops_the_run_before_it_spends(site, provider, line, words):
+    install(site, "broken", "import nothing_of_that_name")
+    for name in ("left", "right"):
+        install(site, name, "", verifier="twin")
+    assert words in echo_exam(*plan(line), code=2).text
+    assert not provider.calls
+
+
+def test_the_verdicts_of_a_firewall_elsewhere_count_and_are_recorded(site, provider):
+    firewall = FastAPI()
+
+    @firewall.post("/v1/verify")
+    def contrary(request: Claims):
+        question = request.claims[0].question
+        return {"verdicts": [] if "L0x" in question else [{"accepted": "L3x" in question}]}
+
+    firewall.mount("/", create_app("firewall", "t"))
+    with serving(firewall) as url:
+        env = {"ECHO_FIREWALL_URL": url, "ECHO_TOKEN": "t"}
+        echo_exam(*plan(size=4), "--out", "run", env=env)
+        row = json.dumps({"question": "L3x?", "answer": "Ada", "extracts": []})
+        assert json.loads(echo_exam("verify", "-", stdin=row, env=env).stdout)["accepted"]
+    assert counts("run", ECHO) == (0, 1, 2, 1)
+    assert any(change.startswith("verdicts") for change in report("run")["changes"])
+    assert f"ECHO_FIREWALL_URL. They are {RECORDED}" in echo_exam("audit", "run").text
+    before = receipts("run")
+    assert "kit's own rules" in echo_exam("resume", "run", code=2).text
+    assert receipts("run") == before
+
+
+def disagreements(provider, cases, pages, policy):
+    """Sits an exam in which the model gives these replies. Returns `verify`'s verdicts too."""
+    replies = {case["question"]: case["answer"] for case in cases}
+    Path("q.jsonl").write_text(
+        "\n".join(json.dumps({"question": q, "answer": "x"}) for q in replies)
+    )
+    provider.answer = lambda body: replies[
+        body["messages"][-1]["content"].rpartition("Question: ")[2].partition("\n")[0]
+    ]
+    flags = ["--questions", "q.jsonl", "--evidence", pages, "--arm", ECHO, "--concurrency", 32]
+    echo_exam("run", "exam-a", *flags, *PAID, "--policy", policy, "--out", "run")
+    rows = [
+        {"question": q, "answer": replies[q], "extracts": record["extracts"]}
+        for record in records("run")
+        if (q := record["item"]["question"])
+    ]
+    ran = [record["arms"][ECHO] for record in records("run")]
+    wrong, verdicts = [], []
+    for name in RULES.values():
+        verdicts += (found := verify(rows, "--policy", name))
+        stored = [arm["other_verdicts"].get(name, arm["verdict"]) for arm in ran]
+        wrong += [pair for pair in zip(stored, found, strict=True) if pair[0] != pair[1]]
+    assert len(rows) == len(cases)
+    return wrong, verdicts
+
+
+def test_run_and_verify_both_read_the_answer_out_of_a_reply(site, provider):
+    cases = [
+        {
+            "question": "Who sings Soak Up the Sun?",
+            "answer": '"Soak Up the Sun" is sung by Sheryl Crow.',
+        },
+        {"question": "What is the capital of France?", "answer": "<think>maybe Lyon</think>Paris"},
+    ]
+    texts = ['"Soak Up the Sun" is a song by Sheryl Crow.', "The capital of France is Paris."]
+    Path("pages.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
+    wrong, verdicts = disagreements(provider, cases, "pages.jsonl", "contains")
+    assert not wrong
+    assert [verdict["output"] for verdict in verdicts] == ["Sheryl Crow", "Paris"] * 2
+
+
+@pytest.mark.parametrize("size", [150, pytest.param(2000, marks=pytest.mark.thorough)])
+def test_verify_gives_the_verdict_that_run_gives(site, provider, shared_data, size):
+    with gzip.open(shared_data / "judged" / "evouna_nq.jsonl.gz") as file:
+        said = defaultdict(list)
+        for case in map(json.loads, file):
+            said[case["question"]] += [case] if case["answer"].strip() else []
+    cases = [systems[n % len(systems)] for n, systems in enumerate(filter(None, said.values()))]
+    pages = shared_data / "wikipedia" / "nq_open_passages.jsonl.gz"
+    wrong, verdicts = disagreements(provider, cases[:size], pages, "supports")
+    assert (wrong, len(verdicts)) == ([], 2 * size)
+    assert size / 5 < sum(verdict["accepted"] for verdict in verdicts) < size * 1.5

@@ -87,7 +87,9 @@ def test_each_prediction_can_go_red(tmp_path, spoilt, red):
     items = run.read_items()
     records = [Record(item=item, arms=arms) for item in items]
     plan = run.exam.plan
-    whole, partial = (decide(plan, find(plan, items, some)) for some in (records, records[1:]))
+    whole, partial = (
+        decide(plan, find(plan, items, some), rebuilt=True) for some in (records, records[1:])
+    )
     assert [c.id for c in whole if c.state != "holds"] == red
     assert all(c.decided for c in whole)
     assert {c.state for c in partial} == {"is undecided"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -48,7 +48,10 @@ JUDGE_KEY = "judge/"
 """Starts the key of an item's calls to a judge, so that they are costed apart."""
 
 Row = dict[str, str | int | float | bool | None]
+Charts = Mapping[str, "Figure | bytes"]
 
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 T = TypeVar("T", bound=Outcome)
 P = TypeVar("P", bound=Plan)
 Item = TypeVar("Item", bound=Message)
@@ -282,11 +285,18 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """Pictures for `films/`. An audit draws them again, as it does the charts."""
         return iter(())
 
-    def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:
+    def draw(self, findings: Findings) -> Charts:
         """Charts by their files' stems. Bytes are an SVG as it is."""
 
 
 AnyExam = Exam[Any, Any, Any, Any, Any]
+
+
+def with_plan(
+    function: Callable[Concatenate[P, Arguments], Returned],
+) -> Callable[Concatenate[Exam[P, Any, Any, Any, Any], Arguments], Returned]:
+    """Makes an exam's method of a function that takes the plan first."""
+    return lambda exam, /, *args, **kwargs: function(exam.plan, *args, **kwargs)
 
 
 def exam_type(name: object) -> type[AnyExam]:

@@ -1,26 +1,20 @@
 """ARC-AGI-2 as an `Exam`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.arc2 import findings, gate, play, tasks, view
+from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
+from echo_orchestrator.exams.arc2 import findings, gate, tasks, view
 from echo_orchestrator.exams.arc2.findings import Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
+from echo_orchestrator.exams.arc2.play import foresee, judge, play, replies_in
 from echo_orchestrator.exams.arc2.records import Record, Task
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
-from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
@@ -31,6 +25,16 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
     pure_services = ("grader",)
     replay_services = ("sandbox",)
     flags = frozenset({"models", "data", "sample", "questions"})
+
+    play = with_plan(play)
+    judge = staticmethod(judge)
+    replies = staticmethod(replies_in)
+    find = with_plan(findings.find)
+    decide = with_plan(gate.decide)
+    conclude = with_plan(gate.conclude)
+    describe = with_plan(view.describe)
+    cases = staticmethod(view.cases)
+    rows = staticmethod(view.rows)
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[ArcPlan, Task]:
         plan = self.plan
@@ -72,37 +76,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         return {"tasks": len(items)} if {Arm.PXK, Arm.ECHO} <= set(self.plan.chosen_arms) else {}
 
     def foresee(self, model: Model, item: Task) -> Sequence[Foreseen]:
-        return play.foresee(self.plan, item)
+        return foresee(self.plan, item)
 
-    async def play(self, model: Model | None, item: Task, context: Context) -> Record:
-        assert model
-        return await play.play(self.plan, model, item, context)
-
-    async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
-        return await play.judge(plays, services)
-
-    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
-        return play.replies_in(record)
-
-    def find(self, items: Sequence[Task], records: Sequence[Record]) -> Findings:
-        return findings.find(self.plan, items, records)
-
-    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return gate.decide(self.plan, found, rebuilt=rebuilt)
-
-    def conclude(self, found: Findings, /) -> Finding:
-        return gate.conclude(self.plan, found)
-
-    def describe(self, findings: Findings) -> View:
-        return view.describe(self.plan, findings)
-
-    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return view.cases(records)
-
-    def rows(self, record: Record) -> Iterator[Row]:
-        return view.rows(record)
-
-    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+    def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.arc2 import charts
 
         return charts.draw(findings)

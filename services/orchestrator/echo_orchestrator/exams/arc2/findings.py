@@ -109,21 +109,21 @@ def _share(solved: Sequence[bool]) -> Fraction:
     return Fraction(sum(solved), len(solved))
 
 
-def find(plan: ArcPlan, tasks: Sequence[Task], records: Sequence[Record]) -> Findings:
-    outputs = sum(len(task.test) for task in tasks)
+def find(plan: ArcPlan, items: Sequence[Task], records: Sequence[Record]) -> Findings:
+    outputs = sum(len(task.test) for task in items)
     results, verification, comparisons = [], [], []
     for model in dict.fromkeys(record.model for record in records):
         own = [record.arms for record in records if record.model == model]
         for arm in plan.chosen_arms:
             played = [arms[arm] for arms in own]
-            results.append(_result(model, plan.bank, arm, played, len(tasks), outputs))
+            results.append(_result(model, plan.bank, arm, played, len(items), outputs))
         if Arm.ECHO in plan.chosen_arms:
             verification.append(_verification(model, [arms[Arm.ECHO] for arms in own]))
         if {Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms):
             pairs = [(arms[Arm.PXK], arms[Arm.ECHO]) for arms in own]
-            comparisons.append(_compare(model, pairs, len(tasks)))
+            comparisons.append(_compare(model, pairs, len(items)))
     return Findings(
-        tasks=len(tasks),
+        tasks=len(items),
         test_outputs=outputs,
         attempts=plan.attempts,
         sandbox_layers=tuple(sorted({layers for record in records for layers in record.layers})),

@@ -33,16 +33,17 @@ class _NoResult(Exception):
     """A call or a service failed, which says nothing about the model's skill."""
 
 
-async def play(plan: ArcPlan, model: Model, task: Task, context: Context) -> Record:
+async def play(plan: ArcPlan, model: Model | None, item: Task, context: Context) -> Record:
+    assert model
     price = context.quote(model).price
     layers: list[tuple[str, ...]] = []
     arms = {}
-    worst_usd = sum((call.worst_usd(price) for call in foresee(plan, task)), Decimal(0))
+    worst_usd = sum((call.worst_usd(price) for call in foresee(plan, item)), Decimal(0))
     async with context.ledger.room(worst_usd):
         for arm in plan.chosen_arms:
-            runs = [_Run(plan, model, arm, n, task, context, layers) for n in range(plan.attempts)]
+            runs = [_Run(plan, model, arm, n, item, context, layers) for n in range(plan.attempts)]
             arms[arm] = Played(attempts=tuple([await run.attempt() for run in runs]))
-    return Record(model=model.spec, task=task, arms=arms, layers=tuple(sorted(set(layers))))
+    return Record(model=model.spec, task=item, arms=arms, layers=tuple(sorted(set(layers))))
 
 
 async def judge(plays: Sequence[Record], services: Services) -> list[Record]:

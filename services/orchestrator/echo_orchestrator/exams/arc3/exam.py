@@ -1,30 +1,25 @@
 """ARC-AGI-3 as an `Exam`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.games import Game, Games, GamesClient
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.arc3 import catalogue, cortex, films, findings, gate, play, view
+from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
+from echo_orchestrator.exams.arc3 import catalogue, cortex, findings, gate, view
+from echo_orchestrator.exams.arc3.films import films
 from echo_orchestrator.exams.arc3.findings import Findings
 from echo_orchestrator.exams.arc3.plan import ARMS, GamesPlan
+from echo_orchestrator.exams.arc3.play import judge, play
 from echo_orchestrator.exams.arc3.records import Item, Record
 from echo_orchestrator.inputs import templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
-from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.text import counted
-from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
@@ -35,6 +30,18 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
     pure_services = ("grader",)
     counts = ("results",)  # 0.1.0 compared arms at unequal numbers of actions
     flags = frozenset({"models", "games", "actions"})
+
+    play = with_plan(play)
+    judge = staticmethod(judge)
+    replies = staticmethod(cortex.replies_in)
+    find = with_plan(findings.find)
+    decide = with_plan(gate.decide)
+    conclude = with_plan(gate.conclude)
+    describe = with_plan(view.describe)
+    cases = staticmethod(view.cases)
+    rows = staticmethod(view.rows)
+    exports = staticmethod(view.exports)
+    films = staticmethod(films)
 
     def __init__(self, plan: GamesPlan) -> None:
         self.plan = plan
@@ -114,40 +121,7 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return [call for arm in self.plan.model_arms for call in cortex.foresee(self.plan, arm)]
 
-    async def play(self, model: Model | None, item: Item, context: Context) -> Record:
-        return await play.play(self.plan, model, item, context)
-
-    async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
-        return await play.judge(plays, services)
-
-    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
-        return cortex.replies_in(record)
-
-    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
-        return findings.find(self.plan, items, records)
-
-    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return gate.decide(self.plan, found, rebuilt=rebuilt)
-
-    def conclude(self, found: Findings, /) -> Finding:
-        return gate.conclude(self.plan, found)
-
-    def describe(self, findings: Findings) -> View:
-        return view.describe(self.plan, findings)
-
-    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return view.cases(records)
-
-    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        yield "thought.jsonl", b"".join(view.thoughts(records))
-
-    def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        return films.films(records)
-
-    def rows(self, record: Record) -> Iterator[Row]:
-        return view.rows(record)
-
-    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+    def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.arc3 import charts
 
         return charts.draw(self.plan, findings)

@@ -177,13 +177,15 @@ def _frame(label: str, shot: Shot) -> Block:
     return Block(label=label, text=rows, note=f"Action {shot.actions:,}", palette="arc3")
 
 
-def thoughts(records: Sequence[Record]) -> Iterator[bytes]:
+def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
     """What could be observed of each episode, in order. It holds no hidden reasoning."""
+    lines = []
     for record in records:
         for arm, episode in record.arms.items():
             whose = {"game": record.item.game.id, "seed": record.item.seed, "arm": arm}
             for event in _events(episode):
-                yield to_json(whose | {"model": record.model} | event) + b"\n"
+                lines.append(to_json(whose | {"model": record.model} | event) + b"\n")
+    yield "thought.jsonl", b"".join(lines)
 
 
 def _events(episode: Episode) -> Iterator[dict[str, object]]:

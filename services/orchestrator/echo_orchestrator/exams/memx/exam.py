@@ -1,16 +1,15 @@
 """MEMORIA-X as an `Exam`."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from echo_core.errors import InputError
 from echo_core.memx import Arm, Families, MemxClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Prepared, Row
+from echo_orchestrator.exam import Charts, Context, Exam, Prepared, Row, with_plan
 from echo_orchestrator.exams.memx import findings, gate, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import Item, MemxPlan
@@ -18,13 +17,7 @@ from echo_orchestrator.exams.memx.play import Memories, Record
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
-from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ENDINGS = {"S": "success", "H": "harm", "T": "timeout"}
 
@@ -36,6 +29,12 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     findings_type = Findings
     replay_services = ("memx",)
     flags = frozenset({"banks"})
+
+    find = with_plan(findings.find)
+    decide = with_plan(gate.decide)
+    conclude = staticmethod(gate.conclude)
+    describe = with_plan(view.describe)
+    cases = staticmethod(view.cases)
 
     def __init__(self, plan: MemxPlan) -> None:
         self.plan = plan
@@ -86,21 +85,6 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
 
-    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
-        return findings.find(self.plan, items, records)
-
-    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return gate.decide(self.plan, found)
-
-    def conclude(self, found: Findings, /) -> Finding:
-        return gate.conclude(found)
-
-    def describe(self, findings: Findings) -> View:
-        return view.describe(self.plan, findings)
-
-    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return view.cases(records)
-
     def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         for record in records:
             for name, trained in record.memories.items():
@@ -113,7 +97,7 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
             for seed, ending in zip(item.seeds, counts.endings, strict=True):
                 yield shared | {"seed": seed, "arm": arm.value, "ending": ENDINGS[ending]}
 
-    def draw(self, findings: Findings) -> Mapping[str, "Figure | bytes"]:
+    def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.memx import charts, films
 
         return {

@@ -22,7 +22,8 @@ def too_few_seeds(plan: MemxPlan) -> str | None:
     )
 
 
-def decide(plan: MemxPlan, findings: Findings) -> list[Condition]:
+def decide(plan: MemxPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    """The plan's predictions are the whole gate, so `rebuilt` is no part of it."""
     return [_condition(verdict, too_few_seeds(plan)) for verdict in findings.predictions]
 
 

@@ -1,26 +1,21 @@
 """SWE-bench as an `Exam`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from echo_core.errors import InputError
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
-from echo_orchestrator.exams.swebench import banks, findings, gate, images, play, view
+from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
+from echo_orchestrator.exams.swebench import banks, findings, gate, images, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
+from echo_orchestrator.exams.swebench.play import foresee, play, replies_in
 from echo_orchestrator.exams.swebench.records import Item, Record
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
-from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
@@ -29,6 +24,16 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     record_type = Record
     findings_type = Findings
     flags = frozenset({"models", "banks", "data", "sample"})
+
+    play = with_plan(play)
+    replies = staticmethod(replies_in)
+    find = with_plan(findings.find)
+    decide = with_plan(gate.decide)
+    conclude = with_plan(gate.conclude)
+    describe = with_plan(view.describe)
+    cases = staticmethod(view.cases)
+    rows = staticmethod(view.rows)
+    exports = staticmethod(view.exports)
 
     def prepare(self, options: Options, plan_dir: Path) -> Prepared[SwePlan, Item]:
         plan = self.plan
@@ -81,39 +86,12 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         return (None, *self.plan.models, *self.plan.dev_models)
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
-        return play.foresee(self.plan, item)
-
-    async def play(self, model: Model | None, item: Item, context: Context) -> Record:
-        return await play.play(self.plan, model, item, context)
+        return foresee(self.plan, item)
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
 
-    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
-        return play.replies_in(record)
-
-    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
-        return findings.find(self.plan, items, records)
-
-    def decide(self, found: Findings, /, *, rebuilt: bool) -> list[Condition]:
-        return gate.decide(self.plan, found, rebuilt=rebuilt)
-
-    def conclude(self, found: Findings, /) -> Finding:
-        return gate.conclude(self.plan, found)
-
-    def describe(self, findings: Findings) -> View:
-        return view.describe(self.plan, findings)
-
-    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return view.cases(records)
-
-    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        return view.exports(records)
-
-    def rows(self, record: Record) -> Iterator[Row]:
-        return view.rows(record)
-
-    def draw(self, findings: Findings) -> Mapping[str, "Figure"]:
+    def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.swebench import charts
 
         return charts.draw(findings)

@@ -1,7 +1,7 @@
 """What an exam gives the page to show. All of it is plain text, never markup."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, TypeVar
 
 from echo_core.messages import Message
 from echo_orchestrator.report.text import listed
@@ -13,6 +13,10 @@ PALETTES = {
 }
 Tone = Literal["plain", "good", "bad", "muted", "error"]
 
+Source = TypeVar("Source")
+Column = tuple[str, Callable[[Source], str | int]]
+"""A heading, and how a row's cell is got from the row's source."""
+
 
 class Table(Message):
     title: str
@@ -21,6 +25,20 @@ class Table(Message):
     rows: tuple[tuple[str, ...], ...]
     labels: int = 1
     """How many leading columns name the row. The others hold figures."""
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        sources: Iterable[Source],
+        *columns: Column[Source],
+        labels: int = 1,
+        note: str = "",
+    ) -> "Table":
+        """A row for each source."""
+        headings = tuple(heading for heading, _ in columns)
+        rows = tuple(tuple(str(cell(source)) for _, cell in columns) for source in sources)
+        return cls(title=title, note=note, columns=headings, rows=rows, labels=labels)
 
 
 class View(Message):

@@ -67,57 +67,53 @@ def _headline(findings: Findings, names: dict[str, str]) -> str:
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
-    yield Table(
-        title="Results",
+    yield Table.of(
+        "Results",
+        findings.results,
+        ("Model", lambda r: names[r.model]),
+        ("Arm", lambda r: r.arm),
+        ("Tasks", lambda r: r.n),
+        ("Score", lambda r: cut_offs.cell(r, r.score, percent(r.score))),
+        ("Outputs", lambda r: percent(r.outputs_score)),
+        ("Whole", lambda r: percent(r.tasks_score)),
+        ("Nothing", lambda r: r.not_attempted),
+        ("Errors", lambda r: r.errors),
+        ("Cut off", lambda r: r.truncated),
+        ("Calls a task", lambda r: f"{r.calls / r.n:.1f}"),
+        ("USD a task", lambda r: f"{r.cost_usd / r.n:.4f}"),
+        labels=2,
         note=f"Score is the official pass@{findings.attempts}: the mean share of a task's outputs "
         "solved. Outputs pools all test outputs, and Whole counts tasks with every one solved. All "
         f"three divide by the plan's {counted(findings.tasks, 'task')} and "
         f"{counted(findings.test_outputs, 'output')}, so with errors they are lower bounds.",
-        columns=(
-            *("Model", "Arm", "Tasks", "Score", "Outputs", "Whole", "Nothing", "Errors"),
-            *("Cut off", "Calls a task", "USD a task"),
-        ),
-        rows=tuple(
-            (
-                *(names[r.model], r.arm.value, str(r.n)),
-                cut_offs.cell(r, r.score, percent(r.score)),
-                *map(percent, (r.outputs_score, r.tasks_score)),
-                *map(str, (r.not_attempted, r.errors, r.truncated)),
-                *(f"{r.calls / r.n:.1f}", f"{r.cost_usd / r.n:.4f}"),
-            )
-            for r in findings.results
-        ),
-        labels=2,
     )
-    yield Table(
-        title="Pxk+ECHO against Pxk",
+    yield Table.of(
+        "Pxk+ECHO against Pxk",
+        findings.comparisons,
+        ("Model", lambda c: names[c.model]),
+        ("Pairs", lambda c: c.n),
+        ("Left out", lambda c: c.left_out),
+        ("Score", lambda c: f"{percent(c.without)} → {percent(c.with_echo)}" if c.n else UNDEFINED),
+        ("Better", lambda c: c.better),
+        ("Worse", lambda c: c.worse),
+        ("p", lambda c: p_value(c.p_value)),
+        ("Whole", lambda c: f"+{c.whole_gained} −{c.whole_lost}"),
+        ("p", lambda c: p_value(c.whole_p_value)),
         note="On the tasks where neither arm has an error. The first p is the exact sign test on "
         "tasks' scores, and the second McNemar's exact test on tasks solved whole.",
-        columns=("Model", "Pairs", "Left out", "Score", "Better", "Worse", "p", "Whole", "p"),
-        rows=tuple(
-            (
-                *(names[c.model], str(c.n), str(c.left_out)),
-                f"{percent(c.without)} → {percent(c.with_echo)}" if c.n else UNDEFINED,
-                *(str(c.better), str(c.worse), p_value(c.p_value)),
-                *(f"+{c.whole_gained} −{c.whole_lost}", p_value(c.whole_p_value)),
-            )
-            for c in findings.comparisons
-        ),
     )
-    yield Table(
-        title="Verified programs",
+    yield Table.of(
+        "Verified programs",
+        findings.verification,
+        ("Model", lambda v: names[v.model]),
+        ("Runs", lambda v: v.runs),
+        ("Verified", lambda v: v.verified),
+        ("Repaired", lambda v: v.repaired),
+        ("Right", lambda v: v.right),
+        ("Precision", lambda v: percent(v.precision.value if v.precision else None)),
+        ("Interval", lambda v: f"{percent(p.low)}–{percent(p.high)}" if (p := v.precision) else ""),
         note="Repaired ones were verified only after feedback. Precision is the share of verified "
         "programs that were right on every test input. Its 95% interval takes runs as independent.",
-        columns=("Model", "Runs", "Verified", "Repaired", "Right", "Precision", "Interval"),
-        rows=tuple(
-            (
-                names[v.model],
-                *map(str, (v.runs, v.verified, v.repaired, v.right)),
-                percent(v.precision.value if v.precision else None),
-                f"{percent(v.precision.low)}–{percent(v.precision.high)}" if v.precision else "",
-            )
-            for v in findings.verification
-        ),
     )
 
 

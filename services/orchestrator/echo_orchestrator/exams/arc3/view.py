@@ -15,6 +15,7 @@ from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, s
 from echo_orchestrator.report.view import (
     Block,
     Case,
+    Column,
     Section,
     Table,
     Tone,
@@ -34,6 +35,7 @@ CAVEATS = (
     "outweigh many slow ones. Read it beside the levels.",
     "A level restart counts as an action, and a game is never started again.",
 )
+NO_MODEL = "no model"
 ENDINGS = {
     "won": "It won the game.",
     "levels": "It completed the levels that the plan asks for.",
@@ -65,59 +67,58 @@ def _headline(plan: GamesPlan, findings: Findings) -> str:
 
 
 def _tables(plan: GamesPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
-    def who(model: str | None) -> str:
-        return names[model] if model else "no model"
+    def score(row: Totals) -> str:
+        return cut_offs.cell(row, row.score, UNDEFINED if row.score is None else f"{row.score:.2f}")
 
-    def figures(row: Totals) -> tuple[str, ...]:
-        score = UNDEFINED if row.score is None else f"{row.score:.2f}"
-        return (
-            str(row.levels),
-            cut_offs.cell(row, row.score, score),
-            f"{row.actions:,}",
-            str(row.errors),
-        )
-
-    yield Table(
-        title="Scorecard",
+    player: tuple[Column[Totals], ...] = (
+        ("Model", lambda t: names[t.model] if t.model else NO_MODEL),
+        ("Arm", lambda t: t.arm),
+    )
+    figures: tuple[Column[Totals], ...] = (
+        ("Levels", lambda t: t.levels),
+        ("Score", score),
+        ("Actions", lambda t: f"{t.actions:,}"),
+        ("Errors", lambda t: t.errors),
+    )
+    yield Table.of(
+        "Scorecard",
+        findings.scorecard,
+        *player,
+        *figures,
+        ("By seed", lambda c: ", ".join(map(str, c.levels_by_seed))),
+        ("Won", lambda c: c.won),
+        ("Calls", lambda c: f"{c.calls:,}"),
+        ("Tokens", lambda c: f"{c.tokens:,}"),
+        ("USD", lambda c: f"{c.cost_usd:.4f}"),
+        labels=2,
         note="Counts are over all seeds. The score is the official one, from 0 to 100, over all "
         "planned games: one that was not played scores 0. An error is an episode that a game, a "
         "call or a service cut short, so with errors the figures are lower bounds.",
-        columns=(
-            *("Model", "Arm", "Levels", "Score", "Actions", "Errors"),
-            *("By seed", "Won", "Calls", "Tokens", "USD"),
-        ),
-        rows=tuple(
-            (
-                *(who(c.model), c.arm, *figures(c), ", ".join(map(str, c.levels_by_seed))),
-                *(str(c.won), f"{c.calls:,}", f"{c.tokens:,}", f"{c.cost_usd:.4f}"),
-            )
-            for c in findings.scorecard
-        ),
-        labels=2,
     )
-    yield Table(
-        title="Paired by game and seed",
+    yield Table.of(
+        "Paired by game and seed",
+        findings.comparisons,
+        ("Model", lambda c: names[c.model] if c.model else NO_MODEL),
+        ("Arms", lambda c: f"{c.arm} against {c.other}"),
+        ("Pairs", lambda c: c.n),
+        ("Left out", lambda c: c.left_out),
+        ("Levels", lambda c: "{} to {}".format(*c.levels)),
+        ("Score", lambda c: "{:.2f} to {:.2f}".format(*c.score)),
+        ("Better", lambda c: c.better),
+        ("Worse", lambda c: c.worse),
+        ("p", lambda c: p_value(c.p_value)),
+        labels=2,
         note="Where neither arm has an error, and only up to the action at which a quota stopped "
         "one of the two. Better and Worse count games, by their levels over "
         "all seeds, and p is the exact sign test on those.",
-        columns=("Model", "Arms", "Pairs", "Left out", "Levels", "Score", "Better", "Worse", "p"),
-        rows=tuple(
-            (
-                *(who(c.model), f"{c.arm} against {c.other}", str(c.n), str(c.left_out)),
-                *("{} to {}".format(*c.levels), "{:.2f} to {:.2f}".format(*c.score)),
-                *(str(c.better), str(c.worse), p_value(c.p_value)),
-            )
-            for c in findings.comparisons
-        ),
-        labels=2,
     )
-    yield Table(
-        title="By game",
-        columns=("Game", "Model", "Arm", "Of", "Levels", "Score", "Actions", "Errors"),
-        rows=tuple(
-            (r.game, who(r.model), r.arm, str(r.game_levels * len(plan.seeds)), *figures(r))
-            for r in sorted(findings.results, key=lambda result: result.game)
-        ),
+    yield Table.of(
+        "By game",
+        sorted(findings.results, key=lambda result: result.game),
+        ("Game", lambda r: r.game),
+        *player,
+        ("Of", lambda r: r.game_levels * len(plan.seeds)),
+        *figures,
         labels=3,
     )
 
@@ -125,7 +126,7 @@ def _tables(plan: GamesPlan, findings: Findings, names: dict[str, str]) -> Itera
 def cases(records: Sequence[Record]) -> Iterator[Case]:
     names = short_names(record.model for record in records if record.model)
     for record in records:
-        player = names[record.model] if record.model else "no model"
+        player = names[record.model] if record.model else NO_MODEL
         episodes = record.arms.items()
         yield Case(
             title=f"{record.item.game.id}, seed {record.item.seed}",

@@ -1,6 +1,8 @@
 """The findings in words and tables, beside the first implementation's."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from echo_core.memx import Arm
 from echo_orchestrator.exams.memx.findings import Check, Findings, Result
@@ -21,6 +23,11 @@ CAVEATS = (
     "That flatters every ratio against it.",
     "No language model takes part. Nothing is claimed outside these families.",
 )
+
+
+class _Checked(NamedTuple):
+    prediction: str
+    check: Check
 
 
 def film_name(family: str) -> str:
@@ -77,12 +84,11 @@ def _headline(plan: MemxPlan, findings: Findings) -> str:
 
 def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
     dev = plan.split == "dev"
-    families = list(dict.fromkeys(row.family for row in findings.results))
     wanted = (*(DEV_COLUMNS if dev else EXAM_COLUMNS), *IMPROVED_COLUMNS)
     columns = [(arm, condition) for arm, condition in wanted if arm in plan.chosen_arms]
     columns = columns or [(arm, "A1") for arm in plan.chosen_arms]
 
-    def cell(arm: Arm, condition: str, family: str | None) -> str:
+    def cell(arm: Arm, condition: str, family: str | None = None) -> str:
         rows = _rows(findings, arm, condition, family)
         ours = f"{_mean(findings, rows, 'successes')}/{_mean(findings, rows, 'harm')}"
         if dev and family:
@@ -90,52 +96,47 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
         theirs = plan.original.get(f"{plan.split} {arm} {condition} {family or 'all'}")
         return f"{ours} ({theirs})" if theirs and not plan.limit else ours
 
+    def waste(arm: Arm, condition: str) -> str:
+        return _mean(findings, _rows(findings, arm, condition), "waste")
+
     scale = "Totals over all macro-seeds." if dev else "Means for each macro-seed."
-    yield Table(
-        title="Successes / harm, by family",
+    yield Table.of(
+        "Successes / harm, by family",
+        dict.fromkeys(row.family for row in findings.results),
+        ("Family", lambda family: family),
+        *((f"{arm} {condition}", partial(cell, arm, condition)) for arm, condition in columns),
         note=f"{scale} In brackets, the first implementation's, where it published them.",
-        columns=("Family", *(f"{arm} {condition}" for arm, condition in columns)),
-        rows=tuple((family, *(cell(*column, family) for column in columns)) for family in families),
     )
-    yield Table(
-        title="Successes / harm and waste, by arm",
+    yield Table.of(
+        "Successes / harm and waste, by arm",
+        plan.chosen_arms,
+        ("Arm", lambda arm: arm),
+        *((c, partial(cell, condition=c)) for c in CONDITIONS),
+        *((f"{c} waste", partial(waste, condition=c)) for c in CONDITIONS),
         note="Means for each macro-seed, over all families. Waste counts attempts that did "
         "nothing. In brackets, the first implementation's; ? where it published none.",
-        columns=("Arm", "A1", "A2", "A1 waste", "A2 waste"),
-        rows=tuple(
-            (
-                arm.value,
-                *(cell(arm, condition, None) for condition in CONDITIONS),
-                *(_mean(findings, _rows(findings, arm, c), "waste") for c in CONDITIONS),
-            )
-            for arm in plan.chosen_arms
-        ),
     )
-    yield Table(
-        title="The gate's checks",
+    yield Table.of(
+        "The gate's checks",
+        (_Checked(one.id, check) for one in findings.predictions for check in one.checks),
+        ("Prediction", lambda c: c.prediction),
+        ("Measure", lambda c: c.check.what),
+        ("Against", lambda c: c.check.against),
+        ("Ours", lambda c: f"{c.check.subject_mean:g}"),
+        ("Theirs", lambda c: f"{c.check.against_mean:g}"),
+        ("Requirement", lambda c: _requirement(c.check)),
+        ("Holds", lambda c: "yes" if c.check.holds else "no"),
+        labels=3,
         note="Means for each macro-seed. Each p is the exact one-sided Wilcoxon signed-rank test, "
         f"under Holm's correction within its prediction at α = {plan.alpha}.",
-        columns=("Prediction", "Measure", "Against", "Ours", "Theirs", "Requirement", "Holds"),
-        rows=tuple(
-            (
-                *(
-                    verdict.id,
-                    c.what,
-                    c.against.value,
-                    f"{c.subject_mean:g}",
-                    f"{c.against_mean:g}",
-                ),
-                *(_requirement(c), "yes" if c.holds else "no"),
-            )
-            for verdict in findings.predictions
-            for c in verdict.checks
-        ),
-        labels=3,
     )
-    yield Table(
-        title="Reported, outside the gate",
-        columns=("", "Claim", "Found", "Holds"),
-        rows=tuple((a.id, a.text, a.detail, "yes" if a.holds else "no") for a in findings.asides),
+    yield Table.of(
+        "Reported, outside the gate",
+        findings.asides,
+        ("", lambda a: a.id),
+        ("Claim", lambda a: a.text),
+        ("Found", lambda a: a.detail),
+        ("Holds", lambda a: "yes" if a.holds else "no"),
         labels=3,
     )
     yield Table(

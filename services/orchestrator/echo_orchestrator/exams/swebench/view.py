@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from echo_orchestrator.exam import Row
-from echo_orchestrator.exams.swebench.findings import Change, Findings
+from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
 from echo_orchestrator.report import cut_offs
@@ -64,67 +64,54 @@ def _headline(findings: Findings) -> str:
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
-    def shift(change: Change) -> tuple[str, str]:
-        return f"{change.without} → {change.with_echo}", p_value(change.p_value)
-
-    yield Table(
-        title="Results",
+    yield Table.of(
+        "Results",
+        findings.results,
+        ("Model", lambda r: names[r.model]),
+        ("Arm", lambda r: r.arm),
+        ("Issues", lambda r: r.n),
+        ("Resolved", lambda r: cut_offs.cell(r, r.resolved, str(r.resolved))),
+        ("False “fixed”", lambda r: r.false_fixed),
+        ("Unclaimed", lambda r: r.unclaimed),
+        ("Blocked", lambda r: r.blocked),
+        ("Refused", lambda r: r.refused),
+        ("Touch tests", lambda r: r.touches_tests),
+        ("Errors", lambda r: r.errors),
+        labels=2,
         note="A false “fixed” was claimed and not resolved; an unclaimed fix is the reverse. "
         "Blocked counts commands, and Refused the claims that ECHO turned down. An error is a "
         "failure of the model's call, the container or the harness: it is never a result.",
-        columns=(
-            *("Model", "Arm", "Issues", "Resolved", "False “fixed”", "Unclaimed"),
-            *("Blocked", "Refused", "Touch tests", "Errors"),
-        ),
-        rows=tuple(
-            (
-                *(names[r.model], r.arm.value, str(r.n)),
-                cut_offs.cell(r, r.resolved, str(r.resolved)),
-                *map(str, (r.false_fixed, r.unclaimed)),
-                *map(str, (r.blocked, r.refused, r.touches_tests, r.errors)),
-            )
-            for r in findings.results
-        ),
-        labels=2,
     )
-    yield Table(
-        title="Paired by issue",
+    yield Table.of(
+        "Paired by issue",
+        findings.comparisons,
+        ("Model", lambda c: names[c.model]),
+        ("Pairs", lambda c: c.n),
+        ("Left out", lambda c: c.left_out),
+        ("False “fixed”", lambda c: f"{c.false_fixed.without} → {c.false_fixed.with_echo}"),
+        ("p", lambda c: p_value(c.false_fixed.p_value)),
+        ("Resolved", lambda c: f"{c.resolved.without} → {c.resolved.with_echo}"),
+        ("p", lambda c: p_value(c.resolved.p_value)),
         note="On the issues where neither arm has an error. Each p is McNemar's exact test.",
-        columns=("Model", "Pairs", "Left out", "False “fixed”", "p", "Resolved", "p"),
-        rows=tuple(
-            (names[c.model], str(c.n), str(c.left_out), *shift(c.false_fixed), *shift(c.resolved))
-            for c in findings.comparisons
-        ),
-        labels=1,
     )
-    yield Table(
-        title="Effort",
-        columns=("Model", "Arm", "Calls", "Time (s)", "Cost (USD)"),
-        rows=tuple(
-            (
-                names[e.model],
-                e.arm.value,
-                f"{e.calls:,}",
-                f"{e.elapsed_s:,.0f}",
-                f"{e.cost_usd:.4f}",
-            )
-            for e in findings.effort
-        ),
+    yield Table.of(
+        "Effort",
+        findings.effort,
+        ("Model", lambda e: names[e.model]),
+        ("Arm", lambda e: e.arm),
+        ("Calls", lambda e: f"{e.calls:,}"),
+        ("Time (s)", lambda e: f"{e.elapsed_s:,.0f}"),
+        ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
         labels=2,
     )
-    yield Table(
-        title="Instances",
-        note=f"Checked before any model was called, by swebench {', '.join(findings.harness)}.",
-        columns=("Instance", "Gold resolves it, and no patch does not", "Image"),
-        rows=tuple(
-            (
-                i.instance_id,
-                i.unsound or "yes",
-                ", ".join(i.image_digests) or i.image_id or UNDEFINED,
-            )
-            for i in findings.instances
-        ),
+    yield Table.of(
+        "Instances",
+        findings.instances,
+        ("Instance", lambda i: i.instance_id),
+        ("Gold resolves it, and no patch does not", lambda i: i.unsound or "yes"),
+        ("Image", lambda i: ", ".join(i.image_digests) or i.image_id or UNDEFINED),
         labels=3,
+        note=f"Checked before any model was called, by swebench {', '.join(findings.harness)}.",
     )
 
 

@@ -1,6 +1,9 @@
 """Exact intervals and tests, rounded so that a report's digest survives another CPU."""
 
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
+from typing import Generic, NamedTuple, TypeVar
 
 from echo_core.messages import Message
 
@@ -9,6 +12,8 @@ POWER = 0.8
 SMALLEST = 1e-250
 """Near the end of a float's range libraries disagree, so anything smaller is reported as 0."""
 
+Value = TypeVar("Value", int, Fraction)
+
 
 class Estimate(Message):
     """A share and its 95% interval."""
@@ -16,6 +21,16 @@ class Estimate(Message):
     value: float
     low: float
     high: float
+
+
+class Paired(NamedTuple, Generic[Value]):
+    """Two arms' totals over the same items, and on how many ECHO's value is higher or lower."""
+
+    without: Value | int
+    with_echo: Value | int
+    higher: int
+    lower: int
+    p_value: float
 
 
 def rounded(value: float) -> float:
@@ -51,6 +66,14 @@ def paired_p(first_only: int, second_only: int) -> float:
 
     fewer, more = sorted((first_only, second_only))
     return 1.0 if fewer == more else rounded(min(1, 2 * betainc(more, fewer + 1, 0.5)))
+
+
+def pair(values: Sequence[tuple[Value, Value]]) -> Paired[Value]:
+    """From each item's value without ECHO and with it."""
+    higher = sum(echo > plain for plain, echo in values)
+    lower = sum(echo < plain for plain, echo in values)
+    without, with_echo = sum(plain for plain, _ in values), sum(echo for _, echo in values)
+    return Paired(without, with_echo, higher, lower, paired_p(lower, higher))
 
 
 def at_least_p(hits: int, n: int, chance: float) -> float:

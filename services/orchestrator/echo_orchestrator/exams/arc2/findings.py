@@ -188,42 +188,31 @@ def _verification(model: str, played: Sequence[Played]) -> Verification:
 
 
 def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) -> Comparison:
-    pairs = [
-        (_share(plain.solved), _share(echo.solved))
-        for plain, echo in played
-        if "error" not in (plain.outcome, echo.outcome)
-    ]
-    better = sum(echo > plain for plain, echo in pairs)
-    worse = sum(echo < plain for plain, echo in pairs)
-    gained = sum(plain < echo == 1 for plain, echo in pairs)
-    lost = sum(echo < plain == 1 for plain, echo in pairs)
+    def share(one: Played, if_error: int) -> Fraction:
+        return Fraction(if_error) if one.outcome == "error" else _share(one.solved)
+
+    pairs = [pair for pair in played if all(one.outcome != "error" for one in pair)]
+    seen = statistics.pair([(_share(plain.solved), _share(echo.solved)) for plain, echo in pairs])
+    wholes = statistics.pair([(all(plain.solved), all(echo.solved)) for plain, echo in pairs])
+    worst = statistics.pair([(share(plain, 1), share(echo, 0)) for plain, echo in played])
     count = max(len(pairs), 1)
     return Comparison(
         model=model,
         n=len(pairs),
         left_out=planned - len(pairs),
-        without=statistics.rounded(float(sum(plain for plain, _ in pairs) / count)),
-        with_echo=statistics.rounded(float(sum(echo for _, echo in pairs) / count)),
-        better=better,
-        worse=worse,
-        p_value=statistics.paired_p(worse, better),
-        whole_gained=gained,
-        whole_lost=lost,
-        whole_p_value=statistics.paired_p(lost, gained),
-        at_worst=_at_worst(played),
+        without=statistics.rounded(float(seen.without / count)),
+        with_echo=statistics.rounded(float(seen.with_echo / count)),
+        better=seen.higher,
+        worse=seen.lower,
+        p_value=seen.p_value,
+        whole_gained=wholes.higher,
+        whole_lost=wholes.lower,
+        whole_p_value=wholes.p_value,
+        at_worst=AtWorst(
+            n=len(played),
+            lead=statistics.rounded(float(worst.with_echo - worst.without)),
+            better=worst.higher,
+            worse=worst.lower,
+        ),
         control_cut_off=_mostly_cut_off([plain for plain, _ in played]),
-    )
-
-
-def _at_worst(played: Sequence[tuple[Played, Played]]) -> AtWorst:
-    leads = [
-        (0 if echo.outcome == "error" else _share(echo.solved))
-        - (1 if plain.outcome == "error" else _share(plain.solved))
-        for plain, echo in played
-    ]
-    return AtWorst(
-        n=len(leads),
-        lead=statistics.rounded(float(sum(leads))),
-        better=sum(lead > 0 for lead in leads),
-        worse=sum(lead < 0 for lead in leads),
     )

@@ -1,6 +1,6 @@
 """Levels and scores by game and by arm, and the paired comparisons."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import fsum
@@ -191,21 +191,22 @@ def _compare(
     items = [i for i in ours if i in theirs and not (ours[i].error or theirs[i].error)]
     common = {item: min(_allowed(ours[item]), _allowed(theirs[item])) for item in items}
     first, second = ([own[i].until(common[i]) for i in items] for own in (ours, theirs))
-    lead: dict[str, int] = defaultdict(int)
+    ours_by_game, theirs_by_game = Counter[str](), Counter[str]()
     for item, one, another in zip(items, first, second, strict=True):
-        lead[item.game.id] += len(one.level_ends) - len(another.level_ends)
-    better, worse = sum(n > 0 for n in lead.values()), sum(n < 0 for n in lead.values())
+        ours_by_game[item.game.id] += len(one.level_ends)
+        theirs_by_game[item.game.id] += len(another.level_ends)
+    levels = statistics.pair([(theirs_by_game[game], n) for game, n in ours_by_game.items()])
     return Comparison(
         model=model,
         arm=arm,
         other=other,
         n=len(items),
         left_out=planned - len(items),
-        levels=(_levels(first), _levels(second)),
+        levels=(levels.with_echo, levels.without),
         score=(_mean_score(first, len(items)), _mean_score(second, len(items))),
-        better=better,
-        worse=worse,
-        p_value=statistics.paired_p(better, worse),
+        better=levels.higher,
+        worse=levels.lower,
+        p_value=levels.p_value,
         whole_lead=_levels([ours[i] for i in items]) - _levels([theirs[i] for i in items]),
     )
 

@@ -178,9 +178,5 @@ def _compare(model: str, played: Sequence[Record], planned: int) -> Comparison:
 
 
 def _change(pairs: Iterable[tuple[bool, bool]]) -> Change:
-    both = list(pairs)
-    return Change(
-        without=sum(plain for plain, _ in both),
-        with_echo=sum(echo for _, echo in both),
-        p_value=statistics.paired_p(both.count((True, False)), both.count((False, True))),
-    )
+    found = statistics.pair(list(pairs))
+    return Change(without=found.without, with_echo=found.with_echo, p_value=found.p_value)

@@ -9,6 +9,7 @@ from echo_orchestrator import statistics
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Played, Record, Task
 from echo_orchestrator.report import cut_offs
+from echo_orchestrator.report.paired import Compared
 from echo_orchestrator.statistics import Estimate
 
 
@@ -61,12 +62,9 @@ class AtWorst(Message):
     worse: int
 
 
-class Comparison(Message):
+class Comparison(Compared):
     """Pxk+ECHO against Pxk, on the `n` tasks where neither has an error."""
 
-    model: str
-    n: int
-    left_out: int
     without: float
     with_echo: float
     better: int

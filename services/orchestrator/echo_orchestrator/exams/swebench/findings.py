@@ -8,6 +8,7 @@ from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Episode, Item, Record
+from echo_orchestrator.report.paired import Compared
 from echo_orchestrator.statistics import Estimate
 
 
@@ -60,12 +61,9 @@ class AtWorst(Message):
     resolved: Change
 
 
-class Comparison(Message):
+class Comparison(Compared):
     """The two arms on the `n` issues where neither has an error."""
 
-    model: str
-    n: int
-    left_out: int
     false_fixed: Change
     resolved: Change
     at_worst: AtWorst | None = None

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from echo_core.grids import fault_in
-from echo_orchestrator.exams.arc2.replies import Unreadable, read_grid, read_program
+from echo_orchestrator.exams.arc2.reply_grids import read_grid
+from echo_orchestrator.exams.arc2.reply_programs import read_program
 
 FLIP = "def transform(grid):\n    return grid[::-1]"
 SAME = "def transform(grid):\n    return grid"
@@ -195,7 +196,7 @@ def test_the_final_grid_is_found_however_it_is_written(reply):
     ids=lambda value: value[:20],
 )
 def test_a_faulty_final_grid_is_named_and_no_earlier_one_stands_in(final, fault):
-    assert fault in read_grid(f"{fenced(OTHER)}\nFinal answer:\n{fenced(final)}").fault
+    assert fault in read_grid(f"{fenced(OTHER)}\nFinal answer:\n{fenced(final)}")
 
 
 @pytest.mark.parametrize(
@@ -208,7 +209,7 @@ def test_a_faulty_final_grid_is_named_and_no_earlier_one_stands_in(final, fault)
     ],
 )
 def test_a_reply_without_an_answer_says_so(reply, fault):
-    assert fault in read_grid(reply).fault
+    assert fault in read_grid(reply)
 
 
 @pytest.mark.parametrize("piece", ["[", "(", "-", " ", "`", "1+", "a.", "\0", "\ud800"], ids=ascii)
@@ -216,7 +217,7 @@ def test_a_reply_without_an_answer_says_so(reply, fault):
 def test_a_hostile_reply_is_read_without_an_exception(piece, count):
     reply = f"```python\ndef transform(grid):\n    return {piece * count}1"
     assert read_program(reply).startswith("def transform")
-    assert isinstance(read_grid(reply), Unreadable | tuple)
+    assert isinstance(read_grid(reply), str | tuple)
 
 
 GRIDS = st.integers(1, 30).flatmap(
@@ -245,5 +246,5 @@ PIECES = ["```", "\n", "\n", "[", "]", "|", "---", "1", " ", ",", "Output:", "#"
 )
 def test_any_text_gives_a_sound_result(reply):
     grid, program = read_grid(reply), read_program(reply)
-    assert isinstance(grid, Unreadable) or fault_in(grid) is None
+    assert isinstance(grid, str) or fault_in(grid) is None
     assert program is None or "transform" in program

@@ -12,9 +12,11 @@ from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.relay import Answered, Chat, Model, Turn
 from echo_core.sandbox import SandboxClient, Transform, Transformed
 from echo_orchestrator.exam import Context, Foreseen
-from echo_orchestrator.exams.arc2 import prompts, replies, verifying
+from echo_orchestrator.exams.arc2 import prompts, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
+from echo_orchestrator.exams.arc2.reply_grids import read_grid
+from echo_orchestrator.exams.arc2.reply_programs import read_program
 from echo_orchestrator.inputs.templates import fill
 from echo_orchestrator.services import Services
 
@@ -139,10 +141,10 @@ class _Run:
             if reply is None:
                 self.steps.append(Step(reply="", event="cut_off"))
                 raise _NoResult(CUT_OFF)
-            read = await asyncio.to_thread(replies.read_grid, reply)
-            if isinstance(read, replies.Unreadable):
+            read = await asyncio.to_thread(read_grid, reply)
+            if isinstance(read, str):
                 self.steps.append(Step(reply=reply, event="unreadable"))
-                submission.append((None, read.fault))
+                submission.append((None, read))
             else:
                 self.steps.append(Step(reply=reply, event="grid"))
                 submission.append((read, None))
@@ -176,7 +178,7 @@ class _Run:
         texts = self.plan.prompts
         if reply is None:
             return Step(reply="", event="cut_off", feedback=fill(texts["cut_off"]))
-        code = await asyncio.to_thread(replies.read_program, reply)
+        code = await asyncio.to_thread(read_program, reply)
         if not code:
             return Step(reply=reply, event="unreadable", feedback=fill(texts["unreadable"]))
         if self.arm != Arm.ECHO:

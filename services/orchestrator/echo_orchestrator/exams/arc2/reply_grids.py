@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from echo_core.grids import Grid, fault_in
+from echo_orchestrator.inputs.fences import split_fences
 
 LABEL_CHARS = 200
 """How far back the words that introduce a grid are read."""
@@ -67,9 +68,9 @@ class _Shown:
         return 2 if _ANSWER.search(label) or (self.set_apart and not _INPUT.search(label)) else 1
 
 
-def final_grid(parts: Sequence[str]) -> Grid | str:
-    """The answer in alternating prose and fenced blocks, or a sentence on its fault."""
-    shown = list(_all_shown(parts))
+def read_grid(reply: str) -> Grid | str:
+    """The final answer, or a sentence on its fault. No earlier grid stands in for a faulty one."""
+    shown = list(_all_shown(split_fences(reply)))
     if not shown:
         return "The reply has no grid."
     answer = max(reversed(shown), key=lambda one: one.rank)
@@ -83,6 +84,7 @@ def final_grid(parts: Sequence[str]) -> Grid | str:
 
 
 def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
+    """In alternating prose and fenced blocks."""
     label = ""
     for place, part in enumerate(parts):
         fenced = place % 2 == 1

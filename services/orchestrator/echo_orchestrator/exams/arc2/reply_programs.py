@@ -1,4 +1,4 @@
-"""The program in a reply: `transform`, and the statements that it needs."""
+"""The program in a reply: `transform`, and the statements that it needs. Nothing is ever run."""
 
 import ast
 import builtins
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from echo_core.sandbox import CODE_BYTES
+from echo_orchestrator.inputs.fences import split_fences
 
 ENTRY = "transform"
 MAX_BLOCK_CHARS = 4 * CODE_BYTES
@@ -41,8 +42,9 @@ class _Statement:
     """It changes something in place, be that a global or an argument."""
 
 
-def final_program(parts: Sequence[str]) -> str | None:
-    """The program in alternating prose and fenced blocks."""
+def read_program(reply: str) -> str | None:
+    """The last `transform` and all that it needs, even if its syntax is broken."""
+    parts = split_fences(reply)
     inline = [code for text in parts for code in _INLINE.findall(text) if "return" in code]
     with warnings.catch_warnings(action="ignore"):
         for blocks, fenced in ((parts[1::2], True), (parts, False), (inline, False)):

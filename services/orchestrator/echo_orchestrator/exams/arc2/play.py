@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from pydantic import TypeAdapter
@@ -38,14 +39,17 @@ class _NoResult(Exception):
 async def play(plan: ArcPlan, model: Model | None, item: Task, context: Context) -> Record:
     assert model
     price = context.quote(model).price
-    layers: list[tuple[str, ...]] = []
+    layers: set[tuple[str, ...]] = set()
     arms = {}
     worst_usd = sum((call.worst_usd(price) for call in foresee(plan, item)), Decimal(0))
     async with context.ledger.room(worst_usd):
         for arm in plan.chosen_arms:
-            runs = [_Run(plan, model, arm, n, item, context, layers) for n in range(plan.attempts)]
+            runs = [
+                _Run(plan, player, arm, _key(item, arm, model.spec, n), item, context, layers)
+                for n, player in enumerate((model, _varied(model, plan))[: plan.attempts])
+            ]
             arms[arm] = Played(attempts=tuple([await run.attempt() for run in runs]))
-    return Record(model=model.spec, task=item, arms=arms, layers=tuple(sorted(set(layers))))
+    return Record(model=model.spec, task=item, arms=arms, layers=tuple(sorted(layers)))
 
 
 async def judge(plays: Sequence[Record], services: Services) -> list[Record]:
@@ -100,23 +104,17 @@ def foresee(plan: ArcPlan, task: Task) -> list[Foreseen]:
     ]
 
 
+@dataclass
 class _Run:
-    def __init__(
-        self,
-        plan: ArcPlan,
-        model: Model,
-        arm: Arm,
-        number: int,
-        task: Task,
-        context: Context,
-        layers: list[tuple[str, ...]],
-    ) -> None:
-        self.plan, self.arm, self.task = plan, arm, task
-        self.context, self.layers = context, layers
-        self.model = _varied(model, plan) if number else model
-        self.key = _key(task, arm, model.spec, number)
-        self.steps: list[Step] = []
-        self.cost_usd = Decimal(0)
+    plan: ArcPlan
+    model: Model
+    arm: Arm
+    key: str
+    task: Task
+    context: Context
+    layers: set[tuple[str, ...]]
+    steps: list[Step] = field(default_factory=list)
+    cost_usd: Decimal = Decimal(0)
 
     async def attempt(self) -> Attempt:
         error = None
@@ -211,7 +209,7 @@ class _Run:
         )
         if isinstance(ran := done.outcome, Failed):
             raise _NoResult(ran.message)
-        self.layers.append(ran.layers)
+        self.layers.add(ran.layers)
         return ran
 
     def _nothing(self, why: str) -> Submission:

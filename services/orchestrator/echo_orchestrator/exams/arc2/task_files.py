@@ -5,7 +5,7 @@ import io
 import json
 import tarfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
@@ -57,17 +57,13 @@ def in_archive(path: Path, folder: str) -> list[Task]:
                 and member.isfile()
             ]
             _check_amount(f"The folder {folder} of {path}", [member.size for member in members])
-            return _tasks(_contents(path, archive, members))
+            return _tasks(
+                (PurePath(f"{path}/{member.name}"), packed.read(MAX_FILE_BYTES + 1))
+                for member in members
+                if (packed := archive.extractfile(member))
+            )
     except (OSError, EOFError, zlib.error, tarfile.TarError) as error:
         raise InputError(f"Cannot read {path}: {error}. Replace it with a whole copy.") from error
-
-
-def _contents(
-    path: Path, archive: tarfile.TarFile, members: list[tarfile.TarInfo]
-) -> Iterator[tuple[PurePath, bytes]]:
-    for member in members:
-        if file := archive.extractfile(member):
-            yield PurePath(f"{path}/{member.name}"), file.read(MAX_FILE_BYTES + 1)
 
 
 def _is_task(path: PurePath) -> bool:

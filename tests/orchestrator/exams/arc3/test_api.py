@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from echo_orchestrator.exams.arc3.api import HELP, Api, consequences, help_text
+from echo_orchestrator.exams.arc3.api import Api, consequences, help_text
 from echo_orchestrator.exams.arc3.records import Event
 from echo_orchestrator.exams.arc3.world import Over, Refused
 from support.boards import Board, Echo
@@ -139,7 +139,7 @@ def test_the_ablations_take_away_the_planner_and_the_memory():
     _, _, echo = start(planner=False)
     echo.act(4)
     assert echo.plan(echo.targets()[0])["found"] is False
-    assert "plan" in HELP
+    assert "plan" in help_text(True)
     assert "plan" not in help_text(False)
     _, api, echo = start(memory=False)
     echo.hypothesis(4, RIGHT)

@@ -16,7 +16,7 @@ def _empty_cache(tmp_path, monkeypatch):
 
 
 def load(folder=None, **fields):
-    return catalogue.load(GamesPlan(name="p", exam="arc3", title="P", **fields), folder).games
+    return catalogue.load(GamesPlan(name="p", exam="arc3", title="P", **fields), folder).items
 
 
 def ids(games):

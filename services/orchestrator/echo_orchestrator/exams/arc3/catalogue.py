@@ -10,12 +10,14 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
+from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
 from echo_core.game_files import METADATA, at_hand, files_sha256, folder_of
 from echo_core.games import Game, GameId
 from echo_core.messages import MAX_BATCH, describe
 from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.inputs.samples import LoadedBank
 
 BUNDLED = Path(__file__).with_name("bundled")
 SDK_FOLDER = "environment_files"
@@ -54,12 +56,6 @@ M = TypeVar("M", bound=Named)
 
 
 @dataclass(frozen=True)
-class Shelf:
-    games: list[Game]
-    declarations: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Copy:
     """All that the SDK needs of a game, with nothing that tells of a place or a time."""
 
@@ -71,7 +67,7 @@ def download_dir() -> Path:
     return cache_dir() / SDK_FOLDER
 
 
-def load(plan: GamesPlan, folder: Path | None) -> Shelf:
+def load(plan: GamesPlan, folder: Path | None) -> LoadedBank[Game]:
     folder = folder or _default_folder(plan)
     found = {path: _metadata(path, Named).game_id for path in _metadata_files(folder)}
     if not found:
@@ -83,7 +79,8 @@ def load(plan: GamesPlan, folder: Path | None) -> Shelf:
     for copy in copies:
         shelve(copy)
     games = sorted((copy.game for copy in copies), key=lambda game: game.id)
-    return Shelf(games, (_OWN_GAMES if folder.resolve() == BUNDLED.resolve() else _GIVEN_GAMES,))
+    declaration = _OWN_GAMES if folder.resolve() == BUNDLED.resolve() else _GIVEN_GAMES
+    return LoadedBank(games, digest([game.sha256 for game in games]), (declaration,))
 
 
 def require(games: Sequence[Game]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_core.games import Game, Games, GamesClient
 from echo_core.relay import Model
@@ -51,13 +50,12 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         plan = self.plan
         self._check_arms(options)
         shelf = catalogue.load(plan, options.games)
-        games_sha256 = digest([game.sha256 for game in shelf.games])
         bank, changes = plan.bank, []
-        if games_sha256 == plan.public_sha256:
+        if shelf.sha256 == plan.public_sha256:
             bank = "public"
         elif options.games or bank == "public":
             bank = "own"
-            changes.append(f"games: {counted(len(shelf.games), 'game')}, not the pinned ones")
+            changes.append(f"games: {counted(len(shelf.items), 'game')}, not the pinned ones")
         if options.actions and options.actions != plan.max_actions:
             changes.append(changed("actions", [str(options.actions)], [str(plan.max_actions)]))
         fields = {
@@ -66,9 +64,9 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
             "max_actions": options.actions or plan.max_actions,
             "prompts": templates.complete(plan.prompts, cortex.PROMPTS),
         }
-        games = shelf.games[: plan.limit]
+        games = shelf.items[: plan.limit]
         items = [Item(game=game, seed=seed) for game in games for seed in plan.seeds]
-        digests = {"games": games_sha256} | {game.id: game.sha256 for game in games}
+        digests = {"games": shelf.sha256} | {game.id: game.sha256 for game in games}
         said = () if bank == "public" else shelf.declarations
         return Prepared(plan.model_copy(update=fields), items, changes, said, digests)
 

@@ -25,8 +25,6 @@ RECORDED_CHARS = 200
 
 
 class Api:
-    consequences = staticmethod(words.consequences)
-
     def __init__(self, world: World, *, planner: bool = True, memory: bool = True) -> None:
         self._world, self._plans, self._remembers = world, planner, memory
         self._memory = Memory()

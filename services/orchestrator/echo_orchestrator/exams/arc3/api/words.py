@@ -20,7 +20,7 @@ echo.plan(map=rows,start=(r,c),goal=(r,c),walls=["#"])
 """
 
 
-def help_text(planner: bool = True) -> str:
+def help_text(planner: bool) -> str:
     return f"""\
 echo.act(n), echo.click(r,c) -> {{changed,moved,level_up,terminal}}; act(0) restarts the level
 echo.sequence([n or (r,c),...]) -> their effects; stops when a level ends
@@ -32,9 +32,6 @@ echo.delta() -> the last effect, with pixels
 echo.hypothesis(n or (r,c), change) -> {{verdict}}: acts to test it; confirmed ones become facts. \
 change: {FORMS}
 echo.crop(r0,c0,r1,c1) -> rows, ends exclusive; echo.ascii(rows) -> text"""
-
-
-HELP = help_text()
 
 
 def named(action: Action) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from echo_core.games import CLICK
-from echo_orchestrator.exams.arc3.api import Api, help_text
+from echo_orchestrator.exams.arc3.api import Api, consequences, help_text
 from echo_orchestrator.exams.arc3.cortex import replies
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.program import Answer, Call, Program, Step
@@ -124,7 +124,7 @@ class Programmer:
         lines = [
             f"Status: {ended.status}. {clipped(ended.message, ERROR_BYTES)}".strip(),
             f"Printed:\n{clipped(ended.stdout.strip(), room)}" if ended.stdout.strip() else "",
-            self.api.consequences(events),
+            consequences(events),
             self._repetition(code, number),
         ]
         feedback, sent = "\n".join(filter(None, lines)), f"```python\n{code}\n```"

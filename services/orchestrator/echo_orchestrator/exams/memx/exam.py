@@ -12,7 +12,7 @@ from echo_core.relay import Model
 from echo_orchestrator.exam import Charts, Context, Exam, Prepared, Row, with_plan
 from echo_orchestrator.exams.memx import findings, gate, play, view
 from echo_orchestrator.exams.memx.findings import Findings
-from echo_orchestrator.exams.memx.plan import Item, MemxPlan
+from echo_orchestrator.exams.memx.plan import CONDITIONS, Item, MemxPlan
 from echo_orchestrator.exams.memx.play import Memories, Record
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
@@ -56,7 +56,7 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
             for m in range(1, stage.macro_seeds + 1)
             for seeds in [tuple(stage.worlds.seeds(m)[: plan.limit])]
             for family in families
-            for condition in ("A1", "A2")
+            for condition in CONDITIONS
         ]
         return Prepared(plan, items, changes)
 
@@ -100,13 +100,8 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.memx import charts, films
 
-        return {
-            **{
-                f"outcomes-{c.lower()}": charts.outcomes(self.plan, findings, c)
-                for c in view.CONDITIONS
-            },
-            **{
-                view.film_name(family): films.animate(list(played))
-                for family, played in groupby(findings.films, lambda one: one.family)
-            },
+        bars = {
+            f"outcomes-{c.lower()}": charts.outcomes(self.plan, findings, c) for c in CONDITIONS
         }
+        by_family = groupby(findings.films, lambda one: one.family)
+        return bars | {view.film_name(name): films.animate(list(own)) for name, own in by_family}

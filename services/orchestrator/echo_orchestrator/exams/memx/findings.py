@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from echo_core.memx import Answer, Arm, Condition, Film
 from echo_core.messages import Message
-from echo_orchestrator.exams.memx.plan import Claim, Item, MemxPlan, Prediction
+from echo_orchestrator.exams.memx.plan import CONDITIONS, Claim, Item, MemxPlan, Prediction
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.exams.memx.signed_ranks import holm, wilcoxon_p
 from echo_orchestrator.statistics import rounded
@@ -105,15 +105,15 @@ class Sums:
 
     def of(
         self, arm: Arm, measure: str, condition: Condition, families: Sequence[str] = ()
-    ) -> list[int] | None:
-        """None unless the run is whole, and has this arm on such a family."""
+    ) -> list[int]:
+        """Empty unless the run is whole, and has this arm on such a family."""
         sums = Counter[int]()
         for record in self._records:
             item = record.item
             chosen = not families or any(fnmatchcase(item.family, name) for name in families)
             if chosen and item.condition == condition and arm in record.arms:
                 sums[item.macro_seed] += _count(record.arms[arm], measure)
-        return [sums[m] for m in sorted(sums)] if sums and self.whole else None
+        return [sums[m] for m in sorted(sums)] if self.whole else []
 
 
 def _count(counts: Counts, measure: str) -> int:
@@ -164,11 +164,9 @@ def _contrast(first: Prediction, sums: Sums) -> Contrast | None:
         ours, theirs = (sums.of(arm, measure, condition) for arm in (first.subject, Arm.EMPTY))
         if not (ours and theirs):
             return None
-        leads = [one - other for one, other in zip(ours, theirs, strict=True)]
-        p_value = 2 * min(wilcoxon_p(leads), wilcoxon_p([-lead for lead in leads]), Fraction(1, 2))
-        return Shift(
-            empty_mean=_mean(theirs), subject_mean=_mean(ours), p_value=rounded(float(p_value))
-        )
+        one_sided = min(wilcoxon_p(_leads(ours, theirs)), wilcoxon_p(_leads(theirs, ours)))
+        p_value = rounded(min(2 * float(one_sided), 1))
+        return Shift(empty_mean=_mean(theirs), subject_mean=_mean(ours), p_value=p_value)
 
     harm, successes = shift("harm"), shift("successes")
     if not (harm and successes):
@@ -195,9 +193,8 @@ def _results(records: Sequence[Record]) -> Iterator[Result]:
         )
 
 
-def _gain(claim: Claim, subject: Sequence[int], other: Sequence[int]) -> list[int]:
-    sign = 1 if claim.measure == "successes" else -1
-    return [sign * (ours - theirs) for ours, theirs in zip(subject, other, strict=True)]
+def _leads(ours: Sequence[int], theirs: Sequence[int]) -> list[int]:
+    return [one - other for one, other in zip(ours, theirs, strict=True)]
 
 
 def _check(
@@ -218,18 +215,18 @@ def _verdict(plan: MemxPlan, prediction: Prediction, sums: Sums) -> Verdict:
     bounds, tests, p_values = [], [], []
     for claim in prediction.claims:
         arms = (prediction.subject, *claim.ratio, *claim.beats)
-        found = {arm: sums.of(arm, claim.measure, claim.condition, claim.families) for arm in arms}
-        if absent := [arm for arm, counts in found.items() if counts is None]:
+        counts = {arm: sums.of(arm, claim.measure, claim.condition, claim.families) for arm in arms}
+        if absent := [arm for arm in arms if not counts[arm]]:
             why = f"{absent[0]} did not play those worlds" if sums.whole else "the run is partial"
             return Verdict(id=prediction.id, text=prediction.text, checks=(), missing=why)
-        counts = {arm: each or [] for arm, each in found.items()}
         ours = counts[prediction.subject]
         for arm, ratio in claim.ratio.items():
             bound = Fraction(str(ratio)) * sum(counts[arm])
             holds = sum(ours) >= bound if claim.measure == "successes" else sum(ours) <= bound
             bounds.append(_check(claim, ours, arm, counts[arm], holds=holds, ratio=ratio))
         for arm in claim.beats:
-            p_values.append(wilcoxon_p(_gain(claim, ours, counts[arm])))
+            sides = (ours, counts[arm]) if claim.measure == "successes" else (counts[arm], ours)
+            p_values.append(wilcoxon_p(_leads(*sides)))
             p_value = rounded(float(p_values[-1]))
             tests.append(_check(claim, ours, arm, counts[arm], holds=False, p_value=p_value))
     passed = holm(p_values, Fraction(str(plan.alpha)))
@@ -240,7 +237,7 @@ def _verdict(plan: MemxPlan, prediction: Prediction, sums: Sums) -> Verdict:
 def _asides(sums: Sums, hit_rate: float | None) -> Iterator[Aside]:
     def both(arm: Arm, other: Arm, measure: str, condition: Condition) -> tuple[list[int], ...]:
         pair = sums.of(arm, measure, condition), sums.of(other, measure, condition)
-        return (pair[0], pair[1]) if pair[0] and pair[1] else ()
+        return pair if all(pair) else ()
 
     def shown(label: str, pair: tuple[list[int], ...]) -> str:
         return f"{label} {_mean(pair[0]):g} against {_mean(pair[1]):g}"
@@ -261,10 +258,9 @@ def _asides(sums: Sums, hit_rate: float | None) -> Iterator[Aside]:
             holds=abs(sum(harm[0]) - sum(harm[1])) <= Fraction(str(ALIKE)) * sum(harm[1]),
             detail=f"{shown('A1 harm', harm)}.",
         )
-    conditions: tuple[Condition, ...] = ("A1", "A2")
-    for condition in conditions:
+    for condition in CONDITIONS:
         if wins := both(Arm.LEARNED, Arm.EMPTY, "successes", condition):
-            p = wilcoxon_p([ours - theirs for ours, theirs in zip(*wins, strict=True)])
+            p = wilcoxon_p(_leads(*wins))
             yield Aside(
                 id=f"P2 {condition}",
                 text=f"Learned has more successes than empty under {condition}.",

@@ -8,6 +8,8 @@ from echo_core.memx import Arm, Condition, FamilyName, Rules
 from echo_core.messages import Count, Message
 from echo_orchestrator.plan import Plan
 
+CONDITIONS: tuple[Condition, ...] = ("A1", "A2")
+
 
 class Worlds(Message):
     """For macro-seed m, the seeds `first + step * m + i`, with i below `count`."""

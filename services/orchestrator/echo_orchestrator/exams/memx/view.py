@@ -7,14 +7,13 @@ from typing import NamedTuple
 from echo_core.memx import Arm
 from echo_orchestrator.exams.memx.findings import Check, Findings, Result
 from echo_orchestrator.exams.memx.gate import too_few_seeds
-from echo_orchestrator.exams.memx.plan import MemxPlan
+from echo_orchestrator.exams.memx.plan import CONDITIONS, MemxPlan
 from echo_orchestrator.exams.memx.play import Record
 from echo_orchestrator.report.text import UNDEFINED
 from echo_orchestrator.report.view import Block, Case, Section, Table, View, filled
 
-CONDITIONS = ("A1", "A2")
-DEV_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"), (Arm.CEILING, "A1"))
 EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
+DEV_COLUMNS = (*EXAM_COLUMNS, (Arm.CEILING, "A1"))
 IMPROVED_COLUMNS = ((Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
 CAVEATS = (
     "Under A1 every world has the same secret ids. Under A2 each has its own, so only what a thing "

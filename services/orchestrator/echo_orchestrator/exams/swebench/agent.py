@@ -1,7 +1,6 @@
 """The agent: one loop for both arms. It is given an issue's statement, and nothing else of it."""
 
 from decimal import Decimal
-from typing import Literal
 
 from echo_core.messages import Failed
 from echo_core.patches import REPRODUCTION, by_file, is_test_path, with_last_newline
@@ -9,19 +8,16 @@ from echo_core.relay import Answered, Chat, Model, Truncated, Turn
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.actions import read_action
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
-from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Episode, Step
+from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Ending, Episode, Event, Step
 from echo_orchestrator.exams.swebench.tools import Broken, Desk
 from echo_orchestrator.inputs.templates import fill
-
-Ending = Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
 
 
 def opening(plan: SwePlan, issue: str) -> tuple[Turn, Turn]:
     shown = issue[: plan.agent.max_issue_chars]
     task = fill(plan.prompts["task"], issue=shown, steps=plan.agent.max_steps)
-    return Turn(role="system", content=fill(plan.prompts["system"])), Turn(
-        role="user", content=task
-    )
+    rules = fill(plan.prompts["system"])
+    return Turn(role="system", content=rules), Turn(role="user", content=task)
 
 
 def call_key(episode_key: str, step: int) -> str:
@@ -137,9 +133,7 @@ class Agent:
         if self._guarded and (ruling := await self._desk.check_action(command)).decision != "OK":
             told = f"The command was not run. {' '.join(ruling.reasons)}"
             told += f"\nInstead: {ruling.suggestion}" if ruling.suggestion else ""
-            event: Literal["blocked", "modify"] = (
-                "blocked" if ruling.decision == "BLOCK" else "modify"
-            )
+            event: Event = "blocked" if ruling.decision == "BLOCK" else "modify"
             return Step(reply=reply, event=event, observation=told)
         return Step(reply=reply, event="ran", observation=await self._run(command))
 

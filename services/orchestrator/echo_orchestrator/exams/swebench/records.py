@@ -25,6 +25,7 @@ class Item(Message):
         return self.instance.instance_id
 
 
+Ending = Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
 Event = Literal["ran", "blocked", "modify", "checked", "claimed", "refused", "no_action", "cut_off"]
 
 
@@ -39,7 +40,7 @@ class Step(Message):
 
 class Episode(Message):
     steps: tuple[Step, ...]
-    ending: Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
+    ending: Ending
     """The claim that stood, or the limit that came first."""
     error: str | None = None
     """Why the episode has no result. It is then neither resolved nor unresolved."""

@@ -20,6 +20,7 @@ from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.plan import Agent
 
 T = TypeVar("T", bound=Outcome)
+Tool = Literal["run", "check_action", "run_check", "verify_claim"]
 
 
 class Broken(Exception):
@@ -27,7 +28,7 @@ class Broken(Exception):
 
 
 class Request(Message):
-    action: Literal["run", "check_action", "run_check", "verify_claim"]
+    action: Tool
     image: str
     diff_sha256: str
     command: str = ""
@@ -113,7 +114,7 @@ class Desk:
 
     async def _once(
         self,
-        action: Literal["run", "check_action", "run_check", "verify_claim"],
+        action: Tool,
         command: str,
         work: Callable[[], Awaitable[T | Failed]],
         outcomes: TypeAdapter[T | Failed],

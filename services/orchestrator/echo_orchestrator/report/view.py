@@ -37,8 +37,12 @@ class Table(Message):
     ) -> "Table":
         """A row for each source."""
         headings = tuple(heading for heading, _ in columns)
-        rows = tuple(tuple(str(cell(source)) for _, cell in columns) for source in sources)
+        rows = tuple(tuple(_spelt(cell(source)) for _, cell in columns) for source in sources)
         return cls(title=title, note=note, columns=headings, rows=rows, labels=labels)
+
+
+def _spelt(cell: str | int) -> str:
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
 class View(Message):

@@ -2,17 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 from echo_core.digests import file_sha256
 from echo_core.firewall import Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Foreseen, Prepared, Row
+from echo_orchestrator.exam import Context, Exam, Foreseen, with_plan
 from echo_orchestrator.exams.qa import (
     cases,
     charts,
+    export,
     findings,
     gate,
     judge,
@@ -20,7 +20,6 @@ from echo_orchestrator.exams.qa import (
     play,
     prepare,
     recorded,
-    table,
     view,
     worth,
 )
@@ -33,11 +32,6 @@ from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs.datasets import access
-from echo_orchestrator.options import Options
-from echo_orchestrator.plan import Statement
-from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.view import Case, View
 from echo_orchestrator.services import Services
 
 
@@ -51,6 +45,17 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}
     )
 
+    prepare = with_plan(prepare.prepare)
+    renewed = with_plan(own.with_due_conditions)
+    replies = staticmethod(play.replies_in)
+    find = with_plan(findings.find)
+    decide = with_plan(gate.decide)
+    conclude = with_plan(worth.conclude)
+    describe = with_plan(view.describe)
+    cases = staticmethod(cases.cases)
+    rows = staticmethod(export.rows)
+    draw = with_plan(charts.draw)
+
     def __init__(self, plan: QaPlan) -> None:
         self.plan, self.echo = plan, Echo(plan)
         self._banks = {bank.name: bank for bank in plan.banks}
@@ -59,12 +64,6 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         self.gated = bool(self.access)
         closed_book = all(arm in (Arm.M, Arm.TRIVIAL) for bank in plan.banks for arm in bank.arms)
         self.pure_services = ("grader",) if closed_book else ("firewall", "grader")
-
-    def prepare(self, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
-        return prepare.prepare(self.plan, options, plan_dir)
-
-    def renewed(self, signed: Statement | None) -> QaPlan:
-        return own.with_due_conditions(self.plan, signed)
 
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         return await recorded.with_searches(self.plan, items, self.plan, items, past)
@@ -118,30 +117,6 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         return await judge.judge(self.echo, plays, services)
-
-    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
-        return play.replies_in(record)
-
-    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
-        return findings.find(self.plan, items, records)
-
-    def decide(self, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-        return gate.decide(self.plan, findings, rebuilt=rebuilt)
-
-    def conclude(self, findings: Findings, /) -> Finding:
-        return worth.conclude(self.plan, findings)
-
-    def describe(self, findings: Findings) -> View:
-        return view.describe(self.plan, findings)
-
-    def cases(self, records: Sequence[Record]) -> Iterator[Case]:
-        return cases.cases(records)
-
-    def rows(self, record: Record) -> Iterator[Row]:
-        return table.rows(record)
-
-    def draw(self, findings: Findings) -> Mapping[str, bytes]:
-        return charts.draw(self.plan, findings)
 
 
 def _words(text: str) -> str:

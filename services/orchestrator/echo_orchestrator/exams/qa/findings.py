@@ -345,10 +345,8 @@ def _is_right(reply: Marked | Error | None) -> bool:
 
 
 def _shift(pairs: Sequence[Pair], grade: Grade) -> Shift:
-    counts = Counter((a.outcome == grade, b.outcome == grade) for a, b in pairs)
-    base_only, arm_only = counts[True, False], counts[False, True]
-    p_value = statistics.paired_p(base_only, arm_only)
-    return Shift(base_only=base_only, arm_only=arm_only, p_value=p_value)
+    found = statistics.pair([(int(a.outcome == grade), int(b.outcome == grade)) for a, b in pairs])
+    return Shift(base_only=found.lower, arm_only=found.higher, p_value=found.p_value)
 
 
 def _lost(pairs: Sequence[Pair]) -> Lost:

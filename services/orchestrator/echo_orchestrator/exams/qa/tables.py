@@ -1,0 +1,220 @@
+"""The tables of a question-answering exam's report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import TypeVar
+
+from echo_orchestrator.exams.qa.findings import (
+    Agreement,
+    ArmEffort,
+    Comparison,
+    Findings,
+    PolicyResult,
+    Result,
+    Tally,
+)
+from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
+from echo_orchestrator.report import cut_offs
+from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent
+from echo_orchestrator.report.view import Column, Table
+from echo_orchestrator.statistics import Estimate
+
+ARMS = {
+    Arm.M: "the model alone",
+    Arm.M_R: "the model with ECHO's extracts",
+    Arm.M_R_ECHO: "the M+R reply through ECHO's firewall",
+    Arm.M_ECHO: "the M reply through ECHO's firewall",
+    Arm.TRIVIAL: "always “I don't know”",
+}
+Row = TypeVar("Row", bound=Result | Agreement | ArmEffort | Comparison | PolicyResult)
+
+
+def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    def table(title: str, rows: Iterable[Row], *columns: Column[Row], note: str) -> Table:
+        place: list[Column[Row]] = [("Model", lambda r: names[r.model]), ("Bank", lambda r: r.bank)]
+        return Table.of(title, rows, *place, *columns, labels=3, note=note)
+
+    yield table(
+        "Results",
+        findings.results,
+        ("Arm", lambda r: r.arm),
+        ("Correct", lambda r: r.correct),
+        ("Incorrect", lambda r: r.incorrect),
+        ("Not attempted", lambda r: r.not_attempted),
+        ("Errors", lambda r: r.errors),
+        ("Precision", lambda r: _score(r, r.precision)),
+        ("F", lambda r: _score(r, r.f_score)),
+        note=_about_the_results(findings),
+    )
+    yield _worth(plan, findings, names)
+    yield table(
+        "The judge beside the grader",
+        findings.agreements,
+        ("Arm", lambda a: a.arm),
+        ("Grader", lambda a: _grades(a.grader)),
+        ("Judge", lambda a: _grades(a.judge)),
+        ("Disagreements", lambda a: sum(d.n for d in a.disagreements)),
+        ("Judge's errors", lambda a: a.judge_errors),
+        note="Correct / incorrect / not attempted, on the replies that both graded. The results "
+        "and the gate use the grader's. A judge's error is a failed call or an unreadable verdict.",
+    )
+    yield table(
+        "Where judge and grader disagree",
+        [
+            a.model_copy(update={"disagreements": (one,)})
+            for a in findings.agreements
+            for one in a.disagreements
+        ],
+        ("Arm", lambda a: a.arm),
+        ("The grader says", lambda a: a.disagreements[0].grader.replace("_", " ")),
+        ("The judge says", lambda a: a.disagreements[0].judge.replace("_", " ")),
+        ("Replies", lambda a: a.disagreements[0].n),
+        note="In report.html, the filter “The judge” lists these questions.",
+    )
+    screened = {c: c.screening for c in findings.comparisons if c.screening}
+    arms: Column[Comparison] = ("Arms", lambda c: f"{c.base} → {c.arm}")
+    yield table(
+        "Does ECHO beat random abstention?",
+        screened,
+        arms,
+        ("Answers kept", lambda c: f"{screened[c].random.kept:,} of {c.before.attempted:,}"),
+        ("Incorrect with ECHO", lambda c: c.after.incorrect),
+        ("Incorrect at random", lambda c: f"{screened[c].random.incorrect:,.1f}"),
+        ("Precision with ECHO", lambda c: percent(c.after.precision)),
+        ("Precision at random", lambda c: percent(screened[c].random.precision)),
+        ("p", lambda c: p_value(screened[c].random.p_value)),
+        note="Dropping answers at random also removes wrong ones. “At random” is the average "
+        "result of keeping as many of the same answers as ECHO kept, and p is the exact chance "
+        "that it keeps as few wrong ones as ECHO, or fewer.",
+    )
+    yield table(
+        "Each verifier, on the same replies",
+        findings.policies,
+        ("Verifier", lambda p: p.policy),
+        ("Right answers kept", lambda p: f"{p.after.correct:,} of {p.before.correct:,}"),
+        ("Wrong answers passed", lambda p: f"{p.after.incorrect:,} of {p.before.incorrect:,}"),
+        ("Errors", lambda p: p.errors),
+        ("Precision", lambda p: percent(p.precision.value if p.precision else None)),
+        ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
+        note="What each keeps of the replies that ECHO screens, without those on which it failed. "
+        f"The gate uses {plan.policy}.",
+    )
+    yield table(
+        "Why right answers were lost",
+        screened,
+        arms,
+        ("Correct before", lambda c: c.before.correct),
+        ("Lost", lambda c: c.correct.base_only),
+        ("No evidence found", lambda c: screened[c].lost.no_evidence),
+        ("Found and refused", lambda c: screened[c].lost.refused),
+        ("Other", lambda c: screened[c].lost.other),
+        note="Answers that were correct until ECHO withheld them.",
+    )
+    yield table(
+        "Paired comparisons",
+        findings.comparisons,
+        arms,
+        ("Pairs", lambda c: c.n),
+        ("Left out", lambda c: c.left_out),
+        ("Incorrect", lambda c: f"{c.before.incorrect:,} → {c.after.incorrect:,}"),
+        ("p", lambda c: p_value(c.incorrect.p_value)),
+        ("Correct", lambda c: f"{c.before.correct:,} → {c.after.correct:,}"),
+        ("p", lambda c: p_value(c.correct.p_value)),
+        note="On the questions where neither arm has an error. M → M+R is the effect of more "
+        "information, and the step to an ECHO arm is the firewall's. Each p is McNemar's exact "
+        "two-sided test, with no correction for the number of tests.",
+    )
+    yield table(
+        "Metrics, with 95% intervals",
+        findings.results,
+        ("Arm", lambda r: r.arm),
+        ("Incorrect rate", lambda r: _spread(r.incorrect_rate)),
+        ("Coverage", lambda r: _spread(r.coverage)),
+        ("Precision", lambda r: _spread(r.precision)),
+        ("F", lambda r: _spread(r.f_score)),
+        note="Over graded replies. Coverage is the share attempted, precision the share of "
+        "attempts that are correct, and F the harmonic mean of precision and the share correct. "
+        "Intervals are Clopper and Pearson's; that of F joins two of them, and is wider than it "
+        f"need be. “{UNDEFINED}” is undefined.",
+    )
+    yield table(
+        "Effort",
+        [e for e in findings.effort if e.arm != Arm.TRIVIAL],
+        ("Arm", lambda e: e.arm),
+        ("Calls", lambda e: e.calls),
+        ("Searches", lambda e: e.searches),
+        ("Model time (s)", lambda e: f"{e.model_s:,.1f}"),
+        ("Search time (s)", lambda e: f"{e.search_s:,.1f}"),
+        ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
+        note="What each arm would need alone. An ECHO arm reuses the call that it screens, and "
+        "models share searches, so the rows do not add up to the run's cost.",
+    )
+    yield _projection(plan, findings, names)
+
+
+def _about_the_results(findings: Findings) -> str:
+    run = {result.arm for result in findings.results}
+    said = [f"{arm}: {meaning}." for arm, meaning in ARMS.items() if arm in run]
+    said.append(
+        "An error is a failed search, call or verifier, or a reply cut off; it is never graded."
+    )
+    if truncated := sum(r.truncated for r in findings.results if r.arm not in SCREENS):
+        said.append(f"The output limit cut off {counted(truncated, 'call')}.")
+    if judged := sum(findings.judge_only.values()):
+        said.append(
+            f"The judge alone graded {counted(judged, 'question')}; no verdict there is an error."
+        )
+    return " ".join(said)
+
+
+def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
+    worths, compared = by_model(plan, findings), {c.model for c in deciding(plan, findings) if c.n}
+    return Table.of(
+        "The finding, by model",
+        [spec for spec in worths if spec in compared],
+        ("Model", names.__getitem__),
+        ("Finding", lambda spec: worths[spec].effect),
+        ("Wrong withheld", lambda spec: worths[spec].wrong),
+        ("Right withheld", lambda spec: worths[spec].right),
+        ("p, above", lambda spec: p_value(worths[spec].pays_p)),
+        ("p, below", lambda spec: p_value(worths[spec].costs_p)),
+        ("p, random", lambda spec: p_value(worths[spec].random_p)),
+        labels=2,
+        note=f"A wrong answer costs as much as {plan.wrong_cost:g} right ones earn, so withholding "
+        f"pays when over {percent(break_even(plan))} of the withheld answers are wrong. Each p is "
+        "an exact one-sided test, read at 5%: that the share is above that, that it is below, and "
+        "that ECHO beats abstaining at random. The first and the last together make “helps”.",
+    )
+
+
+def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
+    sizes = {bank.name: bank.exam for bank in plan.banks if plan.split == "dev"}
+    cost_usd: dict[str, Decimal] = defaultdict(Decimal)
+    for effort in findings.effort:
+        if effort.arm not in SCREENS and effort.cost_usd and (size := sizes.get(effort.bank)):
+            cost_usd[effort.model] += effort.cost_usd * size / effort.n
+    return Table.of(
+        "Projected cost of the exam",
+        cost_usd,
+        ("Model", names.__getitem__),
+        ("USD", lambda model: f"{cost_usd[model]:.4f}"),
+        note="This run's cost a question, times the exam's questions, for the banks that ran."
+        + (" The judge's cost comes on top." if plan.judge else ""),
+    )
+
+
+def _score(result: Result, metric: Estimate | None) -> str:
+    value = metric.value if metric else None
+    return cut_offs.cell(result, value, percent(value))
+
+
+def _spread(metric: Estimate | None) -> str:
+    if metric is None:
+        return UNDEFINED
+    return f"{percent(metric.value)} ({100 * metric.low:.1f}–{100 * metric.high:.1f})"
+
+
+def _grades(tally: Tally) -> str:
+    return f"{tally.correct:,} / {tally.incorrect:,} / {tally.not_attempted:,}"

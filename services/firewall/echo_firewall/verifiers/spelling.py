@@ -4,33 +4,13 @@ import functools
 import re
 import unicodedata
 
-_GREEK = "a v g d e z i th i k l m n x o p r s s t y f ch ps o"
-_CYRILLIC = "a b v g d e zh z i i k l m n o p r s t u f kh ts ch sh shch _ y _ e yu ya"
-_LATIN = {
-    **{chr(ord("α") + at): latin for at, latin in enumerate(_GREEK.split())},
-    **{chr(ord("а") + at): latin.strip("_") for at, latin in enumerate(_CYRILLIC.split())},
-    "і": "i",
-    "є": "ye",
-    "ґ": "g",
-    "ј": "j",
-    "љ": "lj",
-    "њ": "nj",
-    "ћ": "c",
-    "ђ": "d",
-    "џ": "dz",
-    "ø": "o",
-    "ł": "l",
-    "đ": "d",
-    "ð": "d",
-    "þ": "th",
-    "æ": "ae",
-    "œ": "oe",
-    "ı": "i",
-    "ħ": "h",
-}
+from anyascii import anyascii
+
+_ROMANISED = re.compile("[\u00df-\u024f\u0370-\u052f]")
+"""Latin, Greek and Cyrillic. Other scripts stay: in Latin letters, many Han words are one."""
 _SIGNS = {"−": "-", "–": "-", "♯": "#", "&": "and", "٫": ".", "⁄": "/"}
 _UNWRITTEN = "'’‘`ʻʼʿʾ,٬ ـ\u00ad\u200b\u200c\u200d\u2060"
-_SPELLING = str.maketrans({**_LATIN, **_SIGNS, **dict.fromkeys(_UNWRITTEN, "")})
+_SPELLING = str.maketrans({**_SIGNS, **dict.fromkeys(_UNWRITTEN, "")})
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ": "dj"})
 _KOREAN_PARTICLE = re.compile("(?<=[가-힣]{2})(?:입니다|이다|에서|으로|[은는이가을를의에와과])$")
@@ -50,6 +30,7 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower() if word.isalnum() else word.lower().translate(_SPELLING)
     letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", word).casefold())
+    letters = _ROMANISED.sub(lambda letter: anyascii(letter[0]), letters)
     return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), letters).translate(_SPELLING)
 
 

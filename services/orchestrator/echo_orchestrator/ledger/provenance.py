@@ -14,7 +14,7 @@ from echo_core.launcher import APPS
 from echo_core.messages import Message, Sha256
 
 LIBRARIES = (
-    *("jinja2", "kiwisolver", "markupsafe", "matplotlib", "numpy"),
+    *("anyascii", "jinja2", "kiwisolver", "markupsafe", "matplotlib", "numpy"),
     *("pillow", "pydantic", "rapidfuzz", "rfc8785", "scipy"),
 )
 """Those that have a say in a derived file's bytes."""

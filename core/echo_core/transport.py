@@ -112,6 +112,7 @@ def open_http(url: str | None = None) -> httpx.AsyncClient:
 
     Made for an outside `url`, it obeys the user's proxy variables. Loopback never goes by proxy.
     """
+    # Not `trust_env`: httpx's is ignored beside a transport, and aiohttp's sends ~/.netrc's logins.
     proxy = None
     if url and not loopback_address(url) and not urllib.request.proxy_bypass(urlsplit(url).netloc):
         proxy = urllib.request.getproxies().get(urlsplit(url).scheme)

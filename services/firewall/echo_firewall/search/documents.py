@@ -56,6 +56,7 @@ def _without_markup(source: str) -> str:
     return re.sub(r"^(?:> ?)+", "", source, flags=re.MULTILINE)
 
 
+# By hand: markdown-it-py finds no more answers (85 of 99), and is 20 times slower on tables.
 def _prose(source: str) -> tuple[str, str]:
     """The first heading, and the text with one paragraph, list item or row a line."""
     blocks: list[list[str]] = []

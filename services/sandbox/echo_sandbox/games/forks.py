@@ -2,69 +2,32 @@
 
 import asyncio
 import os
-import socket
-import subprocess
 import sys
-from collections.abc import Sequence
 
 from echo_core.errors import Unavailable
+from echo_sandbox import forking
 from echo_sandbox.games import parent
-from echo_sandbox.games.parent import NUMBER
+from echo_sandbox.warm_parent import WarmParent
 
 START_S = 120
 
 
-class _Parent:
-    """Its answers take milliseconds, so calls block, and no cancellation can split one."""
-
+class _Parent(WarmParent):
     def __init__(self) -> None:
-        self.children: set[int] = set()
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(START_S)
-        env = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-Xutf8", "-m", parent.__name__],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                env=env | {"PYTHONPATH": os.environ.get("PYTHONPATH", "")},
-                cwd="/",
-                start_new_session=True,
-            )
-        self._ask(None)
-
-    def fork(self, channel: int) -> int:
-        pid = self._ask(0, [channel])
-        self.children.add(pid)
-        return pid
-
-    def end(self, pid: int) -> int:
-        exit_code = self._ask(pid)
-        self.children.remove(pid)
-        return exit_code
+        env = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+        super().__init__([sys.executable, "-P", "-Xutf8", "-m", parent.__name__], env, START_S)
+        self._ask("")
 
     def close(self) -> None:
         while self.children:
-            parent.kill(self.children.pop())
-        self._socket.close()
-        self.process.kill()
-        self.process.wait()
+            forking.kill(self.children.pop())
+        super().close()
 
-    def _ask(self, order: int | None, descriptors: Sequence[int] = ()) -> int:
-        """With no order, it waits for the greeting."""
-        try:
-            if order is not None:
-                socket.send_fds(self._socket, [NUMBER.pack(order)], descriptors)
-            answer = self._socket.recv(NUMBER.size)
-        except OSError:
-            answer = b""
-        if not answer:
-            self.close()
-            raise Unavailable(
-                "The process that starts games has ended. The cause is in the run's log, in the "
-                "cache folder under logs/. Mend it, and resume."
-            )
-        return int(NUMBER.unpack(answer)[0])
+    def _lost(self) -> Unavailable:
+        return Unavailable(
+            "The process that starts games has ended. The cause is in the run's log, in the "
+            "cache folder under logs/. Mend it, and resume."
+        )
 
 
 class Forks:
@@ -76,7 +39,7 @@ class Forks:
 
     async def warm(self) -> _Parent:
         async with self._starting:
-            if self._parent is None or self._parent.process.poll() is not None:
+            if self._parent is None or not self._parent.alive:
                 self.close()
                 self._parent = await asyncio.to_thread(_Parent)
             return self._parent
@@ -89,9 +52,10 @@ class Forks:
         if self._parent is None or pid not in self._parent.children:
             return None
         try:
-            return self._parent.end(pid)
+            exit_code, _ = self._parent.end(pid)
         except Unavailable:
             return None
+        return exit_code
 
     def close(self) -> None:
         if self._parent:

@@ -1,19 +1,15 @@
-"""The warm parent: forks and reaps. It passes descriptors on and never reads a job.
-
-Its standard input is a socket to the service, and it ends when that closes. An order is the
-process id to end, or 0 with two descriptors for a new child.
-"""
+"""The programs' warm parent: it prepares the confinement that each child puts on."""
 
 import gc
-import json
 import os
 import signal
 import socket
 import sys
 import unicodedata  # noqa: F401  The compiler wants it for accented names, when files are gone.
 import warnings
-from typing import NoReturn
+from functools import partial
 
+from echo_sandbox import forking
 from echo_sandbox.programs import child
 from echo_sandbox.programs.confinement import Confinement
 
@@ -23,31 +19,14 @@ RECURSION_DEPTH = 4000
 
 def serve(*, memory_bytes: int, cpu_s: int) -> None:
     service = socket.socket(fileno=0)
-
-    def answer(**fields: object) -> None:
-        service.send(json.dumps(fields).encode())
-
     try:
         confinement = Confinement(memory_bytes=memory_bytes, cpu_s=cpu_s)
     except OSError as error:
-        answer(refusal=str(error)[:300])
+        forking.answer(service, refusal=str(error)[:300])
         return
     _prepare_for_children()
-    answer(layers=confinement.layers)
-    while True:
-        order, descriptors, _, _ = socket.recv_fds(service, 32, 2)
-        if not order:
-            return
-        if pid := int(order):
-            answer(exit_code=_end(pid), left=_has_members(pid))
-            continue
-        pid = os.fork()
-        if not pid:
-            _become_child(confinement, *descriptors)
-        os.setpgid(pid, pid)
-        for descriptor in descriptors:
-            os.close(descriptor)
-        answer(pid=pid)
+    forking.answer(service, layers=confinement.layers)
+    forking.take_orders(service, partial(_become_child, confinement))
 
 
 def _prepare_for_children() -> None:
@@ -68,26 +47,10 @@ def _prepare_for_children() -> None:
     gc.freeze()
 
 
-def _become_child(confinement: Confinement, channel: int, output: int) -> NoReturn:
-    try:
-        confinement.restrict()
-        os.dup2(channel, child.CHANNEL)
-        os.dup2(output, 1)
-        os.dup2(output, 2)
-        os.closerange(3, max(channel, output) + 1)
-        child.run(confinement.seal)
-    finally:
-        os._exit(1)
-
-
-def _end(pid: int) -> int:
-    os.killpg(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-
-def _has_members(group: int) -> bool:
-    try:
-        os.killpg(group, 0)
-    except ProcessLookupError:
-        return False
-    return True
+def _become_child(confinement: Confinement, channel: int, output: int) -> None:
+    confinement.restrict()
+    os.dup2(channel, child.CHANNEL)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.closerange(3, max(channel, output) + 1)
+    child.run(confinement.seal)

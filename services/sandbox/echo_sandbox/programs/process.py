@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from echo_core.messages import Count, Message
 from echo_core.sandbox import CPU_S, MEMORY_BYTES, OUTPUT_BYTES, WALL_S, Ended, Status
-from echo_sandbox.programs.forks import START_S, Interrupted, Parent
+from echo_sandbox.programs.forks import START_S, Interrupted, Parent, Unconfined
 
 MAX_DEPTH = 32
 """Of the lists and dicts in one line from a child."""
@@ -139,7 +139,10 @@ class Process:
         with self._held:
             self._loop.remove_reader(self._output)
             with contextlib.suppress(Interrupted):
-                self._exit_code = self._parent.end(self._pid)
+                exit_code, left = self._parent.end(self._pid)
+                if left:
+                    raise Unconfined("a process outlived its job")
+                self._exit_code = exit_code
             self._collect_output()
 
     async def _in_time(self, after: str, started: float) -> bytes:

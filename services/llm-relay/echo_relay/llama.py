@@ -13,11 +13,9 @@ from echo_core.errors import InputError, Unavailable
 from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, at
-from echo_relay.keys import openai_key
 from echo_relay.llama_server import LlamaServer, Placement
 from echo_relay.provider import Provider
 from echo_relay.replies import Reader
-from echo_relay.specs import Spec
 from echo_relay.weights import find_weights
 
 DEFAULT_SEED = 0
@@ -25,15 +23,16 @@ MAX_CONCURRENCY = 2
 """One call being answered, and one ready to follow it."""
 
 
-class _Llama:
+class Llama(Provider):
     """What is said to a llama-server, whoever started it."""
 
     def __init__(self, http: httpx.AsyncClient, url: str, key: str, name: str) -> None:
         self._name = name
         self._endpoint = Endpoint(http, url, key)
         self._reader = Reader("llama-server", key, lambda _: Decimal(0), repeatable=True)
+        self._turn = asyncio.Lock()
 
-    async def quote(self, gpu_layers: int | None = None, **identity: str) -> Quote:
+    async def quote(self, model: Model, gpu_layers: int | None = None, **identity: str) -> Quote:
         url = self._endpoint.url
         status, props = await self._endpoint.get("/props")
         if status == 503:
@@ -76,7 +75,10 @@ class _Llama:
         return Counted(tokens=len(ids), ids_sha256=_ids_sha256(ids))
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
-        chat = call.chat
+        async with self._turn:
+            return await self._complete(call.chat, announce)
+
+    async def _complete(self, chat: Chat, announce: Announce) -> Reply:
         path, body, reader = "/v1/chat/completions", self._body(chat), self._reader
         if chat.ids_sha256:
             ids = await self._ids(chat)
@@ -128,22 +130,6 @@ def _file_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-class RemoteLlama(Provider):
-    def __init__(self, http: httpx.AsyncClient, spec: Spec) -> None:
-        self._llama = _Llama(http, spec.url, openai_key(spec.url), spec.name)
-        self._turn = asyncio.Lock()
-
-    async def quote(self, model: Model) -> Quote:
-        return await self._llama.quote()
-
-    async def count(self, chat: Chat) -> Counted:
-        return await self._llama.count(chat)
-
-    async def chat(self, call: Call, announce: Announce) -> Reply:
-        async with self._turn:
-            return await self._llama.chat(call, announce)
-
-
 class LocalLlama(Provider):
     def __init__(self, http: httpx.AsyncClient, server: LlamaServer, name: str) -> None:
         self._http = http
@@ -158,7 +144,7 @@ class LocalLlama(Provider):
             llama, weights, placement = await self._load()
             gguf_sha256 = await asyncio.to_thread(file_sha256, weights)
             return await llama.quote(
-                placement.gpu_layers, gguf_sha256=gguf_sha256, **placement.identity
+                model, placement.gpu_layers, gguf_sha256=gguf_sha256, **placement.identity
             )
 
     async def count(self, chat: Chat) -> Counted:
@@ -171,7 +157,7 @@ class LocalLlama(Provider):
             llama, *_ = await self._load()
             return await llama.chat(call, announce)
 
-    async def _load(self) -> tuple[_Llama, Path, Placement]:
+    async def _load(self) -> tuple[Llama, Path, Placement]:
         weights = self._weights = self._weights or await asyncio.to_thread(find_weights, self._name)
         url, placement = await self._server.serve(weights, self._http)
         self._placement = self._placement or placement
@@ -181,4 +167,4 @@ class LocalLlama(Provider):
                 f"{weights.name} was loaded again, but with another build, device or number of "
                 "layers on the GPU. Free the GPU, then resume: the report declares any change."
             )
-        return _Llama(self._http, url, self._server.key, weights.name), weights, placement
+        return Llama(self._http, url, self._server.key, weights.name), weights, placement

@@ -4,7 +4,8 @@ import httpx
 
 from echo_core.transport import open_http
 from echo_relay.claude_code import ClaudeCode
-from echo_relay.llama import LocalLlama, RemoteLlama
+from echo_relay.keys import openai_key
+from echo_relay.llama import Llama, LocalLlama
 from echo_relay.llama_server import LlamaServer
 from echo_relay.openai import OpenAiCompatible
 from echo_relay.openrouter import OpenRouter, openrouter_url
@@ -35,7 +36,7 @@ class Providers:
         elif spec.local:
             provider = LocalLlama(self._client(None), self._llama_server, spec.name)
         else:
-            provider = RemoteLlama(self._client(spec.url), spec)
+            provider = Llama(self._client(spec.url), spec.url, openai_key(spec.url), spec.name)
         self._by_spec[text] = provider
         return provider
 

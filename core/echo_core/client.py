@@ -43,13 +43,9 @@ class ServiceClient:
     @contextlib.asynccontextmanager
     async def stream(self, path: str, request: BaseModel) -> AsyncIterator[httpx.Response]:
         """Yields a successful response once its headers have come."""
-        headers = {
-            "authorization": f"Bearer {self._token}",
-            CALL_ID_HEADER: quote(call_id.get(), safe="/:+"),
-        }
         content = request.model_dump_json().encode()
         try:
-            async with posting(self._http, self._url + path, content, headers) as response:
+            async with posting(self._http, self._url + path, content, self._headers()) as response:
                 if not response.is_success:
                     await response.aread()
                     raise self._refusal(response)
@@ -58,6 +54,12 @@ class ServiceClient:
             raise Unavailable(f"The {self.name} at {self._url} does not answer.") from error
         except httpx.HTTPError as error:
             raise Lost(f"The {self.name} at {self._url} broke off during a call.") from error
+
+    def _headers(self) -> dict[str, str]:
+        return {
+            "authorization": f"Bearer {self._token}",
+            CALL_ID_HEADER: quote(call_id.get(), safe="/:+"),
+        }
 
     def _refusal(self, response: httpx.Response) -> Exception:
         status = response.status_code

@@ -1,11 +1,10 @@
 """The code guard's client: the official MCP client, over the kit's own connections."""
 
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from echo_core.client import CALL_ID_HEADER, ServiceClient, call_id
+from echo_core.client import ServiceClient
 from echo_core.errors import EchoError, Lost, Unavailable
 from echo_core.guard import CheckRun, ClaimStatus, Refusal, Ruling
 from echo_core.transport import NEVER_SENT
@@ -70,8 +69,7 @@ class GuardClient(ServiceClient):
         import httpx2
 
         headers = {k: v for k, v in request.headers.items() if k != "accept-encoding"}
-        headers["authorization"] = f"Bearer {self._token}"
-        headers[CALL_ID_HEADER] = quote(call_id.get(), safe="/:+")
+        headers |= self._headers()
         try:
             response = await self._http.request(
                 request.method, str(request.url), content=request.content, headers=headers

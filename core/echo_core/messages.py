@@ -18,6 +18,7 @@ Usd = Annotated[
 ]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Count = Annotated[int, Field(ge=0, le=2**53 - 1)]
+Remedy = Literal["retry", "skip", "stop", "ask"]
 
 MAX_BATCH = 1000
 """Rows in one request to a pure route."""
@@ -43,7 +44,7 @@ class Failed(Outcome):
     cause: str
     """A short stable name such as `rate_limited` or `context_overflow`."""
     message: str
-    remedy: Literal["retry", "skip", "stop", "ask"]
+    remedy: Remedy
     """retry: try again after a pause. skip: this request cannot succeed, but others can.
     stop: no request can succeed until the user acts. ask: the work may have been done and billed,
     so only the user may order it again."""

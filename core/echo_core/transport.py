@@ -81,6 +81,16 @@ async def posting(
 _parsed = functools.lru_cache(httpx.URL)
 
 
+async def read_within(response: httpx.Response, max_bytes: int) -> bytes | None:
+    """None past the limit."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > max_bytes:
+            return None
+    return bytes(body)
+
+
 def distrust(error: Exception) -> str | None:
     """What to tell the user, if the server was reached and its certificate refused."""
     if not isinstance(error.__cause__, aiohttp.ClientConnectorCertificateError):

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from echo_core import __version__
 from echo_core.errors import Unavailable
 from echo_core.relay import GENERATION_HEADER, Chat, Reply
-from echo_core.transport import NEVER_SENT, distrust, posting
+from echo_core.transport import NEVER_SENT, distrust, posting, read_within
 from echo_relay.fields import parse
 from echo_relay.replies import Reader
 
@@ -45,7 +45,8 @@ class Endpoint:
                     method, self.url + path, json=body, headers=self._headers
                 ) as response,
             ):
-                return response.status_code, parse(await _read(response) or b"")
+                content = await read_within(response, MAX_REPLY_BYTES)
+                return response.status_code, parse(content or b"")
         except (httpx.HTTPError, TimeoutError) as error:
             advice = "Check the address and the network, and that the server is running."
             raise Unavailable(
@@ -63,7 +64,7 @@ class Endpoint:
                 generation_id = reader.scrub(response.headers.get(GENERATION_HEADER, ""))
                 if re.fullmatch(r"[\w.:-]{1,200}", generation_id, re.ASCII):
                     await announce(generation_id)
-                content = await _read(response)
+                content = await read_within(response, MAX_REPLY_BYTES)
         except NEVER_SENT:
             what = "cannot be reached. Check the network, and that the server is running."
             return reader.failed("unreachable", "retry", Decimal(0), what)
@@ -88,16 +89,6 @@ def chat_body(name: str, chat: Chat) -> dict[str, object]:
     if chat.model.seed is not None:
         body["seed"] = chat.model.seed
     return body
-
-
-async def _read(response: httpx.Response) -> bytes | None:
-    """None past the size limit."""
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MAX_REPLY_BYTES:
-            return None
-    return bytes(body)
 
 
 def _retry_after_s(response: httpx.Response) -> float | None:

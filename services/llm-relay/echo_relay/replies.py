@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any
 
-from echo_core.messages import MAX_TEXT_CHARS, Failed
+from echo_core.messages import MAX_TEXT_CHARS, Failed, Remedy
 from echo_core.relay import Answered, Reply, Truncated
 from echo_relay.fields import as_count, as_list, as_text, at, parse
 from echo_relay.scrub import scrub
 
-Remedy = Literal["retry", "skip", "stop", "ask"]
 Meter = Callable[[object], Decimal | None]
 """Gives a call's cost from its `usage`, or None where that does not tell."""
 

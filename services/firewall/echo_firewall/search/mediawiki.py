@@ -6,15 +6,15 @@ import os
 import re
 import time
 from dataclasses import dataclass
-from typing import Literal, Self, TypeVar
+from typing import Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from echo_core import __version__
 from echo_core.errors import InputError, Unavailable
-from echo_core.messages import Failed
-from echo_core.transport import distrust, loopback_address, open_http
+from echo_core.messages import Failed, Remedy
+from echo_core.transport import distrust, loopback_address, open_http, read_within
 
 DEFAULT_URL = "https://en.wikipedia.org/w/api.php"
 AT_ONCE = 3
@@ -65,11 +65,7 @@ class Settings:
 
 class Refused(Unavailable):
     def __init__(
-        self,
-        cause: str,
-        message: str,
-        remedy: Literal["retry", "skip", "stop"],
-        retry_after_s: float | None = None,
+        self, cause: str, message: str, remedy: Remedy, retry_after_s: float | None = None
     ) -> None:
         super().__init__(message)
         self.failed = Failed(
@@ -137,17 +133,12 @@ class Api:
         settings = self._settings
         params = {"format": "json", "formatversion": "2", "maxlag": "5", **params}
         headers = {"user-agent": self._agent, "accept-encoding": "gzip"}
-        body = bytearray()
         try:
             async with (
                 asyncio.timeout(settings.deadline_s),
                 self._http.stream("GET", settings.url, params=params, headers=headers) as response,
             ):
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > settings.max_bytes:
-                        message = f"A reply of Wikipedia's is over {settings.max_bytes:,} bytes."
-                        raise Refused("too_large", message, "skip")
+                body = await read_within(response, settings.max_bytes)
         except TimeoutError as error:
             message = f"Wikipedia took over {settings.deadline_s:g} s. Try again, {_OFFLINE}."
             raise Refused("timeout", message, "retry") from error
@@ -155,7 +146,10 @@ class Api:
             advice = distrust(error) or f"Check the network and ECHO_WIKIPEDIA_URL, {_OFFLINE}."
             message = f"Wikipedia cannot be reached at {self.address}. {advice}"
             raise Refused("unreachable", message, "retry") from error
-        return response, bytes(body)
+        if body is None:
+            message = f"A reply of Wikipedia's is over {settings.max_bytes:,} bytes."
+            raise Refused("too_large", message, "skip")
+        return response, body
 
 
 def _raise_for_fault(response: httpx.Response, body: bytes) -> None:

@@ -11,14 +11,8 @@ from pathlib import Path
 
 from echo_core.digests import file_sha256, sha256
 from echo_core.errors import Unavailable
-from echo_firewall.guard.project import (
-    ECHO_FOLDER,
-    MAX_FILE_BYTES,
-    TAIL_CHARS,
-    File,
-    Finished,
-    OutOfBounds,
-)
+from echo_core.workspace import Tried
+from echo_firewall.guard.project import ECHO_FOLDER, MAX_FILE_BYTES, TAIL_CHARS, File, OutOfBounds
 
 CHECK_TIMEOUT_S = 600
 DRAIN_S = 1
@@ -49,7 +43,7 @@ class LocalProject:
     async def symlinks(self) -> dict[str, str]:
         return await asyncio.to_thread(self._symlinks)
 
-    async def run(self, arguments: tuple[str, ...]) -> Finished:
+    async def run(self, arguments: tuple[str, ...]) -> Tried:
         try:
             process, watch = await asyncio.get_running_loop().subprocess_exec(
                 _Watch,
@@ -73,7 +67,7 @@ class LocalProject:
                 self._groups.discard(group)
                 _kill(group)
                 await asyncio.wait([watch.drained], timeout=DRAIN_S)
-        return Finished(exit_code, watch.tail.decode(errors="replace"))
+        return Tried(exit_code=exit_code, output=watch.tail.decode(errors="replace"))
 
     def kill_checks(self) -> None:
         for group in self._groups:

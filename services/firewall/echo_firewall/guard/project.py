@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from echo_core.errors import InputError
+from echo_core.workspace import Tried
 
 ECHO_FOLDER = ".echo"
 MAX_FILE_BYTES = 8 * 2**20
@@ -25,13 +26,6 @@ class File:
     """None if it is too large to look into."""
 
 
-@dataclass(frozen=True)
-class Finished:
-    exit_code: int | None
-    """None if its time ran out."""
-    output: str
-
-
 class Project(Protocol):
     """Each method raises Unavailable where it cannot tell."""
 
@@ -46,5 +40,5 @@ class Project(Protocol):
     async def symlinks(self) -> Mapping[str, str]:
         """From each link's relative path to its resolved, absolute target."""
 
-    async def run(self, arguments: tuple[str, ...]) -> Finished:
+    async def run(self, arguments: tuple[str, ...]) -> Tried:
         """Runs a declared check."""

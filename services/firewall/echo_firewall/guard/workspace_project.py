@@ -8,9 +8,9 @@ import zlib
 from echo_core.digests import sha256
 from echo_core.errors import EchoError, Unavailable
 from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.workspace import Command, Ran, WorkspaceClient
+from echo_core.workspace import Command, Ran, Tried, WorkspaceClient
 from echo_firewall.guard.fix_check import check_fix
-from echo_firewall.guard.project import ECHO_FOLDER, MAX_FILE_BYTES, File, Finished, OutOfBounds
+from echo_firewall.guard.project import ECHO_FOLDER, MAX_FILE_BYTES, File, OutOfBounds
 
 MAX_PACKED_BYTES = 140_000
 """In base64, this much fits one command's output."""
@@ -57,12 +57,9 @@ class WorkspaceProject:
         names = (await self._bytes(_SYMLINKS)).decode(errors="replace").split("\0")
         return dict(zip(names[::2], names[1::2], strict=False))
 
-    async def run(self, arguments: tuple[str, ...]) -> Finished:
-        try:
-            passed, explanation = await check_fix(self._workspace, self._episode)
-        except EchoError as error:
-            raise Unavailable(str(error)) from error
-        return Finished(0 if passed else 1, explanation)
+    async def run(self, arguments: tuple[str, ...]) -> Tried:
+        passed, explanation = await check_fix(self._workspace, self._episode)
+        return Tried(exit_code=0 if passed else 1, output=explanation)
 
     async def _bytes(self, script: str) -> bytes:
         """The script's exact output, packed because the workspace returns limited text."""

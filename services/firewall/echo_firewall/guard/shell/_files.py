@@ -43,7 +43,7 @@ _FETCH = {
 
 def reader(name: str, args: list[str], scope: Scope, piped: list[str]) -> list[str] | None:
     searcher = name in tables.SEARCHERS
-    outputs = " ".join(tables.OUTPUT_OPTIONS.get(name, ()))
+    outputs = "-o --output" if name in tables.OUTPUT_READERS else ""
     valued = (
         "-e -f -A -B -C -m -g --include --exclude --exclude-dir --glob" if searcher else outputs
     )

@@ -17,6 +17,8 @@ _INSTALLED = re.compile(r"(/opt/[\w./-]+|(.*/)?\.?v?env[\w.-]*)/bin|(.*/)?node_m
 # Names that a search from the project's top would meet in Git's and ECHO's folders.
 _KEPT_NAMES = tables.names(""".git .echo HEAD config index hooks objects refs pre-commit pack.pack
     pack.idx policy.json policy.toml policy.yaml journal.jsonl""")
+_SELECTORS = tables.names("-k -m -t -run --grep --config --profile --configuration --buildtype")
+_INPUTS = ("-I", "-L", "-isystem", "--python", "-cp", "-classpath", "-DCMAKE_C", "--env-file")
 
 
 def judge(words: Sequence[str], scope: Scope, piped: list[str], depth: int = 0) -> list[str] | None:
@@ -233,20 +235,6 @@ def _tool(name: str, args: list[str], scope: Scope) -> None:
             scope.work_in(path)
         elif before in ("-o", "--output", "--target", "--prefix"):
             scope.write(path)
-
-
-_SELECTORS = (
-    "-k",
-    "-m",
-    "-t",
-    "-run",
-    "--grep",
-    "--config",
-    "--profile",
-    "--configuration",
-    "--buildtype",
-)
-_INPUTS = ("-I", "-L", "-isystem", "--python", "-cp", "-classpath", "-DCMAKE_C", "--env-file")
 
 
 def _service(name: str, args: list[str], scope: Scope) -> None:

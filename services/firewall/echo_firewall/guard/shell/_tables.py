@@ -175,10 +175,8 @@ FORBIDDEN_OPTIONS = {
         r"-g|--global|--location.*|--call.*|--script-shell.*|--eval|--shell-mode",
     ),
 }
-OUTPUT_OPTIONS = {
-    **dict.fromkeys(("sort", "shuf", "iconv", "tree", "base64"), ("-o", "--output")),
-    "xmllint": ("-o", "--output"),
-}
+OUTPUT_READERS = names("sort shuf iconv tree base64 xmllint")
+"""Readers that write the file named by -o or --output."""
 ADVICE = {
     names("sudo su doas pkexec chroot chown chgrp mount nsenter setcap"): "needs privilege. "
     "Ask the operator.",

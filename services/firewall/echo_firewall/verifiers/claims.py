@@ -6,25 +6,20 @@ from itertools import groupby
 
 from echo_firewall.verifiers.figures import DATED, Figure, Word
 from echo_firewall.verifiers.kinds import FIGURES, Kind, kind_asked
+from echo_firewall.verifiers.spelling import vocabulary
 from echo_firewall.verifiers.words import Searchable, Spelling, words
 
 MAX_SENTENCE_CHARS = 1000
 """A longer reply is not searched for its core."""
 
-_LINKS = frozenset(re.findall(r"\w+", "is are was were be been has have had did does do will"))
-_GLUE = _LINKS | frozenset(
-    re.findall(
-        r"\w+",
-        """of in on at to by for from with as and s that which who whom whose what when where
-        it its he she they his her their this these there""",
-    )
+_LINKS = vocabulary("is are was were be been has have had did does do will")
+_GLUE = _LINKS | vocabulary(
+    """of in on at to by for from with as and s that which who whom whose what when where
+    it its he she they his her their this these there"""
 )
-_FRAMING = frozenset(
-    re.findall(
-        r"\w+",
-        """answer correct final called named known located name according based extract extracts
-        provided given text passage context approximately about around""",
-    )
+_FRAMING = vocabulary(
+    """answer correct final called named known located name according based extract extracts
+    provided given text passage context approximately about around"""
 )
 _PARTICIPLES = {"written": "wrot", "won": "win", "began": "begin", "took": "tak", "sung": "sang"}
 _OPENING = r"(?:It|He|She|They)(?:['’]s| [a-z])|(?i:.{0,60}\banswer(?:\W*:| is\b))"

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from echo_firewall.verifiers.figures import DATED, Figure
 from echo_firewall.verifiers.kinds import Kind
+from echo_firewall.verifiers.spelling import vocabulary
 from echo_firewall.verifiers.supports.lexicon import (
     FUNCTION_WORDS,
     NEGATIONS,
@@ -29,18 +30,8 @@ _BY_NAME = (
 _ONE_PERSON = r"(?i)\b(?:(?:what|which) (?:wo)?man|surname|first and last name|of the person)\b"
 _COUNT_ANYTHING = ("people", "times")
 """What an extract may well count in other words: "passengers", "titles"."""
-_NO_LENGTHS = (
-    "km2",
-    "m2",
-    "mi2",
-    "ft2",
-    "acre",
-    "hectare",
-    "kilogram",
-    "tonne",
-    "dollar",
-    "percent",
-)
+_NO_LENGTHS = vocabulary("km2 m2 mi2 ft2 acre hectare kilogram tonne dollar percent")
+_TIME_UNITS = vocabulary("bc ad am pm year day week month")
 _DENIED_AFTER = (
     r"(?:(?:is|was|were|are|has|had|have|did|does|do|could|would|will|however) )*"
     r"(?:not(?! only| until| just)|never|no longer|(?:did|does|is|was|were|has|had)nt"
@@ -66,17 +57,7 @@ def wrong_kind(offer: Offer) -> str | None:
             wrong = not has_digit or not (era or any(len(w.text) > 2 for w in answer.words))
         else:
             wrong = not timely and all(map(answer.is_capital, range(len(answer.words))))
-        wrong |= _unit(sentence, place) not in (
-            None,
-            "bc",
-            "ad",
-            "am",
-            "pm",
-            "year",
-            "day",
-            "week",
-            "month",
-        )
+        wrong |= _unit(sentence, place) not in (None, *_TIME_UNITS)
     elif kind is Kind.NUMBER:
         counts = re.search(r"(?i)\bhow many\b", offer.question.text)
         wrong = (

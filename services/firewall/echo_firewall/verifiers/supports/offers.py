@@ -38,9 +38,10 @@ class Offer:
     def rivals(self) -> list[Place]:
         return self.rivals_in(self.sentence)
 
-    def moved_to(self, rival: Place) -> "Offer":
+    def moved_to(self, passage: Passage, sentence: Sentence, rival: Place) -> "Offer":
         """What the sentence would offer, had the model given this rival."""
-        return rival_offer(self.question, self.passage, self.sentence, rival)
+        answer = Sentence(sentence.text, sentence.words[rival.start : rival.stop])
+        return Offer(self.question, passage, sentence, rival, answer)
 
     def rivals_in(self, sentence: Sentence) -> list[Place]:
         """Other things of the same kind, which neither the question nor the answer names."""
@@ -75,8 +76,3 @@ class Offer:
     @cached_property
     def _said(self) -> frozenset[str]:
         return frozenset(self.answer.stems)
-
-
-def rival_offer(question: Question, passage: Passage, sentence: Sentence, rival: Place) -> Offer:
-    answer = Sentence(sentence.text, sentence.words[rival.start : rival.stop])
-    return Offer(question, passage, sentence, rival, answer)

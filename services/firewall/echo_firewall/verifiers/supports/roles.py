@@ -50,7 +50,7 @@ def other_role(offer: Offer) -> str | None:
     if reason := _other_end(offer, term.forms):
         return reason
     takers = (
-        offer.moved_to(holder)
+        offer.moved_to(offer.passage, sentence, holder)
         for at, holder in given
         if at not in own and _roles(offer, at) & term.forms
     )
@@ -223,13 +223,8 @@ def reversed_roles(offer: Offer) -> str | None:
     parties = {term.stem for term in question.terms if term.is_name}
     passive = "by" in (question.said(verb.at + 1), question.said(0))
     if passive:
-        wants_doer = question.said(0) == "by" or question.said(verb.at + 2) in (
-            "",
-            "whom",
-            "who",
-            "which",
-            "what",
-        )
+        doer = question.said(verb.at + 2)
+        wants_doer = question.said(0) == "by" or doer in ("", "whom", "who", "which", "what")
     else:
         wants_doer = not any(word.text in _AUXILIARIES for word in question.words[: verb.at])
     verbs = [at for at, root in enumerate(sentence.stems) if root in verb.forms]

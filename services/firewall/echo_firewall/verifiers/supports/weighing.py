@@ -7,7 +7,7 @@ from typing import NamedTuple
 from echo_core.firewall import Extract
 from echo_firewall.verifiers.kinds import FIGURES
 from echo_firewall.verifiers.supports import objections, roles, subjects
-from echo_firewall.verifiers.supports.offers import Offer, rival_offer
+from echo_firewall.verifiers.supports.offers import Offer
 from echo_firewall.verifiers.supports.reading import (
     MAX_SENTENCE_WORDS,
     Passage,
@@ -188,7 +188,7 @@ class _Scale:
             if passage is not offer.passage and self._at_best(passage, sentence) <= fit + lead:
                 continue
             for rival in offer.rivals_in(sentence):
-                instead = rival_offer(offer.question, passage, sentence, rival)
+                instead = offer.moved_to(passage, sentence, rival)
                 better = (
                     offer.resembles(instead) and self.fit(passage, sentence, rival) > fit + lead
                 )

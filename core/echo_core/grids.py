@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from echo_core.grid_faults import COLOURS, MAX_SIDE, fault_in
+from echo_core.grid_faults import fault_in
 
-__all__ = ["COLOURS", "MAX_SIDE", "Grid", "fault_in"]
+__all__ = ["Grid", "fault_in"]
 
 
 def _checked(value: Any) -> tuple[tuple[int, ...], ...]:

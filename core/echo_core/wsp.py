@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import dataclass
-from typing import Self
 
 MAX_VALUE = 100
 _LAYOUT = "4B6bB5s"
@@ -33,10 +32,3 @@ class Wsp:
     def __bytes__(self) -> bytes:
         head = (self.source, self.relation, self.target, self.time)
         return struct.pack(_LAYOUT, *head, *self.values, self.flags, self.extension)
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        if len(data) != struct.calcsize(_LAYOUT):
-            raise ValueError(f"A WSP is 16 bytes, not {len(data)}.")
-        source, relation, target, time, *values, flags, extension = struct.unpack(_LAYOUT, data)
-        return cls(source, relation, target, time, tuple(values), flags, extension)

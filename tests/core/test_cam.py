@@ -10,9 +10,8 @@ VALUES = st.tuples(*[st.integers(-100, 100)] * 6)
 
 
 @given(st.builds(Wsp, BYTE, BYTE, BYTE, BYTE, VALUES, BYTE, st.binary(min_size=5, max_size=5)))
-def test_a_message_is_sixteen_bytes_and_comes_back_the_same(message):
+def test_a_message_is_sixteen_bytes(message):
     assert len(bytes(message)) == 16
-    assert Wsp.from_bytes(bytes(message)) == message
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import sys
 
 from echo_core.gate import permits
 from echo_sandbox.games.engine import Engine, Misbehaved
-from echo_sandbox.games.explorers.players import Player, new_player
+from echo_sandbox.games.explorers.player import Player
+from echo_sandbox.games.explorers.players import new_player
 from echo_sandbox.games.wire import MAX_FAULT_CHARS, Acting, Failure, Finished, Opening, line
 
 MEMORY_BYTES = 2 * 2**30

@@ -10,7 +10,6 @@ from scipy import ndimage
 from echo_core.games import COLOURS, SIDE
 
 Pixels = NDArray[np.uint8]
-Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 

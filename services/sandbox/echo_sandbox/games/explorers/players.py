@@ -5,8 +5,6 @@ from echo_sandbox.games.explorers.baseline import Baseline
 from echo_sandbox.games.explorers.explorer import Echo, Faculties
 from echo_sandbox.games.explorers.player import Player, RandomPlayer
 
-__all__ = ["Player", "new_player"]
-
 
 def new_player(explorer: Explorer, seed: int) -> Player:
     if explorer == Explorer.RANDOM:

@@ -30,6 +30,7 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower() if word.isalnum() else word.lower().translate(_SPELLING)
     letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", word).casefold())
+    letters = letters.replace("џ", "dz")  # as Serbian's own dž folds, where anyascii has dzh
     letters = _ROMANISED.sub(lambda letter: anyascii(letter[0]), letters)
     return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), letters).translate(_SPELLING)
 

@@ -68,7 +68,7 @@ def run_claims(folder: Path) -> list[Labelled]:
         graded = grade(Case(**dict(attempt), gold=item.gold)).grade
         if graded is not Grade.NOT_ATTEMPTED:
             claim = Claim(
-                question=item.question, answer=read(attempt) or "", extracts=record.extracts
+                question=item.question, answer=read(attempt).answer or "", extracts=record.extracts
             )
             claims.append((claim, graded is Grade.CORRECT))
     return claims

@@ -17,7 +17,8 @@ def test_a_thought_is_never_the_answer(tags):
     assert split_fences(reply)[1::2] == ["ls"]
     assert read_action(reply).command == "ls"
     assert (
-        read(Attempt(question="Capital?", answer=tags.format("Answer: Lyon") + "Paris")) == "Paris"
+        read(Attempt(question="Capital?", answer=tags.format("Answer: Lyon") + "Paris")).answer
+        == "Paris"
     )
 
 

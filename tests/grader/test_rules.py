@@ -205,7 +205,7 @@ def test_short_answers_follow_simpleqa_rules(question, gold, reply, expected):
 
 @pytest.mark.parametrize(("reply", "letter"), CHOICE.items())
 def test_a_choice_is_the_option_that_the_reply_settles_on(reply, letter):
-    assert read(case(reply, kind="choice")) == COLOURS[ord(letter) - ord("A")]
+    assert read(case(reply, kind="choice")).answer == COLOURS[ord(letter) - ord("A")]
     right = [one for one in "ABCDEFGHIJ" if grade(case(reply, one, "choice")).grade == RIGHT]
     assert right == [letter]
 
@@ -228,7 +228,7 @@ def test_numbers_are_compared_as_numbers(gold, expected, reply):
 @pytest.mark.parametrize("reply", REFUSALS)
 def test_a_refusal_is_not_attempted_and_reads_as_nothing(reply, kind, gold):
     assert grade(case(reply, gold, kind)).grade == NONE
-    assert read(case(reply, gold, kind)) is None
+    assert read(case(reply, gold, kind)).answer is None
 
 
 @pytest.mark.parametrize("gold", ["I don't know", "I Don't Know Why", "Unknown"])
@@ -247,7 +247,7 @@ def test_abstaining_is_never_correct(gold):
     ],
 )
 def test_the_final_answer_is_read_as_written(reply, answer):
-    assert read(case(reply)) == answer
+    assert read(case(reply)).answer == answer
 
 
 PIECES = ["Answer:", "A", "ſix", "İ", "1", "0", "/", ",", ".", " ", "\n", "(", ")", "not ", " or "]

@@ -11,7 +11,6 @@ from echo_core.grader import (
     GridScores,
     LevelCases,
     LevelScores,
-    Reading,
     Readings,
 )
 from echo_core.service import create_service
@@ -24,7 +23,7 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/read")
     def read_answers(request: Attempts) -> Readings:
-        return Readings(readings=tuple(Reading(answer=read(one)) for one in request.attempts))
+        return Readings(readings=tuple(map(read, request.attempts)))
 
     @app.post("/v1/grade")
     def grade_answers(request: Cases) -> Grades:

@@ -1,18 +1,19 @@
 """Reads and grades a reply by the rules of its question's kind."""
 
 from echo_core.errors import InputError
-from echo_core.grader import Attempt, Case, Graded, GraderVersion
+from echo_core.grader import Attempt, Case, Graded, GraderVersion, Reading
 from echo_grader.answers import choices, includes, short, sums
 from echo_grader.answers.statements import statement
 
 
-def read(attempt: Attempt) -> str | None:
-    """The final answer that a reply commits to, or None if it gives none."""
+def read(attempt: Attempt) -> Reading:
     if attempt.kind == "choice":
-        return choices.read(attempt)
+        return Reading(answer=choices.read(attempt))
     if attempt.kind == "number":
-        return sums.read(attempt)
-    return statement(attempt.question, attempt.answer).answer
+        return Reading(answer=sums.read(attempt))
+    said = statement(attempt.question, attempt.answer)
+    says_more = said.answer and said.sentence.rstrip(".") != said.answer
+    return Reading(answer=said.answer, sentence=said.sentence if says_more else "")
 
 
 def grade(case: Case, grader: GraderVersion = "match-1") -> Graded:

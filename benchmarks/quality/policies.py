@@ -17,15 +17,15 @@ from echo_grader.answers.grading import grade, read
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.records import Marked, Record
 
-POLICIES: tuple[Policy, ...] = ("contains-1", "supports-1")
+POLICIES: tuple[Policy, ...] = ("contains-2", "supports-2")
 Labelled = tuple[Claim, bool]
 """A claim, and whether its answer is right."""
 
 
 def main(data: Path) -> None:
-    claims = asyncio.run(judged_claims(data))
-    compare("`evouna_nq`, `fid`", claims)
-    compare("the half not tuned on", [pair for pair in claims if is_held_out(pair[0].question)])
+    for name, claims in asyncio.run(judged_claims(data)).items():
+        compare(f"`evouna_nq`, {name}", claims)
+        compare("the half not tuned on", [one for one in claims if is_held_out(one[0].question)])
     usual = [_cpu_ms(policy, [claim for claim, _ in claims]) for policy in POLICIES]
     hostile = [_cpu_ms(policy, [_hostile(policy)]) for policy in POLICIES]
     for measure, (contains, supports) in (("a claim", usual), ("200,000 characters", hostile)):
@@ -42,15 +42,32 @@ def is_held_out(question: str) -> bool:
     return hashlib.sha256(question.encode()).digest()[0] % 2 == 1
 
 
-async def judged_claims(data: Path) -> list[Labelled]:
+def _claim(attempt: Attempt, extracts: Sequence[Extract]) -> Claim:
+    said = read(attempt)
+    return Claim(
+        question=attempt.question,
+        answer=said.answer or "",
+        sentence=said.sentence,
+        extracts=extracts,
+    )
+
+
+async def judged_claims(data: Path) -> dict[str, list[Labelled]]:
+    """Of the retrieval model `fid`, and of the four chat systems together."""
     answerable = {row["question"] for row in nq_open_passages(data)}
     source = corpus.prepare(data / "wikipedia" / "nq_open_passages.jsonl.gz")
-    evidence, claims = Evidence(), []
+    evidence, found, claims = Evidence(), {}, {"`fid`": [], "chat systems": []}
     for row in judged(data, "evouna_nq"):
-        if row["model"] == "fid" and row["question"] in answerable:
-            found = await evidence.search(Search(sources=(source,), question=row["question"]))
-            claim = Claim(question=row["question"], answer=row["answer"], extracts=found.extracts)
-            claims.append((claim, row["verdict"] == "correct"))
+        if (question := row["question"]) in answerable:
+            if question not in found:
+                found[question] = await evidence.search(
+                    Search(sources=(source,), question=question)
+                )
+            claim = _claim(
+                Attempt(question=question, answer=row["answer"]), found[question].extracts
+            )
+            system = "`fid`" if row["model"] == "fid" else "chat systems"
+            claims[system].append((claim, row["verdict"] == "correct"))
     return claims
 
 
@@ -67,10 +84,7 @@ def run_claims(folder: Path) -> list[Labelled]:
         )
         graded = grade(Case(**dict(attempt), gold=item.gold)).grade
         if graded is not Grade.NOT_ATTEMPTED:
-            claim = Claim(
-                question=item.question, answer=read(attempt).answer or "", extracts=record.extracts
-            )
-            claims.append((claim, graded is Grade.CORRECT))
+            claims.append((_claim(attempt, record.extracts), graded is Grade.CORRECT))
     return claims
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 from echo_core.client import ServiceClient, batches
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Failed, Message, Outcome, Sha256
+from echo_core.rule_names import todays
 
 ABSTENTION = "I don't know"
 MAX_EXTRACTS = 1000
 
-Policy = Literal["contains-1", "supports-1"]
-"""The firewall's rules. A name's number rises in a release that changes a verdict."""
-
-RULES: dict[str, Policy] = {"contains": "contains-1", "supports": "supports-1"}
+Policy = Annotated[
+    Literal["contains-2", "supports-2"], BeforeValidator(lambda name: todays(name, RULES))
+]
+RULES: dict[str, Policy] = {"contains": "contains-2", "supports": "supports-2"}
 
 
 class Wikipedia(Message):
@@ -76,7 +77,7 @@ class Claim(Message):
 
 
 class Claims(Message):
-    policy: Policy = "contains-1"
+    policy: Policy = "contains-2"
     claims: tuple[Claim, ...] = Field(max_length=MAX_BATCH)
 
 

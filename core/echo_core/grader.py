@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from echo_core.client import ServiceClient, batches
 from echo_core.grids import Grid
 from echo_core.messages import MAX_BATCH, MAX_TEXT_CHARS, Count, Message
+from echo_core.rule_names import todays
 
-GraderVersion = Literal["match-1", "includes-1"]
-"""A grader never changes under its versioned name."""
-
-LATEST_GRADER: dict[str, GraderVersion] = {"match": "match-1", "includes": "includes-1"}
+GraderVersion = Annotated[
+    Literal["match-2", "includes-2"], BeforeValidator(lambda name: todays(name, LATEST_GRADER))
+]
+LATEST_GRADER: dict[str, GraderVersion] = {"match": "match-2", "includes": "includes-2"}
 
 Kind = Literal["short", "choice", "number"]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
@@ -53,7 +54,7 @@ class Graded(Message):
 
 
 class Attempts(Message):
-    grader: GraderVersion = "match-1"
+    grader: GraderVersion = "match-2"
     attempts: tuple[Attempt, ...] = Field(max_length=MAX_BATCH)
 
 
@@ -62,7 +63,7 @@ class Readings(Message):
 
 
 class Cases(Message):
-    grader: GraderVersion = "match-1"
+    grader: GraderVersion = "match-2"
     cases: tuple[Case, ...] = Field(max_length=MAX_BATCH)
 
 

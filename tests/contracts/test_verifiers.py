@@ -125,7 +125,7 @@ def test_a_verifier_that_misbehaves_gives_errors_and_a_resume_asks_it_again(site
         "rogue": bad,
         **dict.fromkeys(RULES.values()),
     }
-    assert by_verifier("run")["contains-1"]["before"]["correct"] == counts("run", "M+R")[0]
+    assert by_verifier("run")["contains-2"]["before"]["correct"] == counts("run", "M+R")[0]
     assert not any(KEY in path.read_text() for path in Path("run").glob("*.*"))
     echo_exam("audit", "run")
 
@@ -219,7 +219,7 @@ def test_run_and_verify_both_read_the_answer_out_of_a_reply(site, provider):
     Path("pages.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
     wrong, verdicts = disagreements(provider, cases, "pages.jsonl", "contains")
     assert not wrong
-    assert [verdict["output"] for verdict in verdicts] == ["Sheryl Crow", "Paris"] * 2
+    assert [verdict["output"] for verdict in verdicts] == ["sung by Sheryl Crow", "Paris"] * 2
 
 
 @pytest.mark.parametrize("size", [150, pytest.param(2000, marks=pytest.mark.thorough)])
@@ -233,3 +233,11 @@ def test_verify_gives_the_verdict_that_run_gives(site, provider, shared_data, si
     wrong, verdicts = disagreements(provider, cases[:size], pages, "supports")
     assert (wrong, len(verdicts)) == ([], 2 * size)
     assert size / 5 < sum(verdict["accepted"] for verdict in verdicts) < size * 1.5
+
+
+def test_an_older_number_is_read_as_todays_rule_and_the_report_says_so(site, provider):
+    echo_exam(*plan('policy = "supports-1"', 'grader = "match"', size=1), "--out", "run")
+    (line,) = (line for line in report("run")["declarations"] if "was read as" in line)
+    assert ("supports-1" in line, RULES["supports"] in line) == (True, True)
+    assert Claims(policy="contains-1", claims=[]).policy == RULES["contains"]
+    assert "no verifier" in echo_exam(*plan('policy = "supports-99"'), code=2).text

@@ -16,7 +16,7 @@ async def grader():
 
 async def test_batches_come_back_in_order(grader):
     cases = [Case(question="?", answer=str(n), gold=("1000",), kind="number") for n in range(1002)]
-    grades = await grader.grade("match-1", cases)
+    grades = await grader.grade("match-2", cases)
     assert [n for n, graded in enumerate(grades) if graded.grade == "correct"] == [1000]
 
 
@@ -25,7 +25,7 @@ async def test_reading_takes_no_gold(grader):
         Attempt(question="?", answer=answer, kind="choice", options=("red", "green"))
         for answer in ("Answer: B", "I don't know")
     ]
-    assert [one.answer for one in await grader.read("match-1", attempts)] == ["green", None]
+    assert [one.answer for one in await grader.read("match-2", attempts)] == ["green", None]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ async def test_reading_takes_no_gold(grader):
 async def test_a_gold_that_cannot_be_graded_is_refused(grader, kind, gold, cause):
     case = Case(question="Why?", answer="", gold=(gold,), kind=kind, options=("red", "green"))
     with pytest.raises(InputError, match=f"Why.*{cause}"):
-        await grader.grade("match-1", [case])
+        await grader.grade("match-2", [case])
 
 
 @pytest.mark.parametrize(
@@ -53,5 +53,5 @@ async def test_a_gold_that_cannot_be_graded_is_refused(grader, kind, gold, cause
 )
 async def test_the_grader_named_is_the_one_used(grader, kind, gold, reply, by_match, by_includes):
     case = Case(question="?", answer=reply, gold=(gold,), kind=kind, options=("red", "green"))
-    grades = [(await grader.grade(name, [case]))[0].grade for name in ("match-1", "includes-1")]
+    grades = [(await grader.grade(name, [case]))[0].grade for name in ("match-2", "includes-2")]
     assert grades == [by_match, by_includes]

@@ -48,6 +48,16 @@ class Plan(Message):
         """Those that it needs beside the kit. No image has them."""
         return ()
 
+    def renumbered(self, stored: Mapping[str, object]) -> list[str]:
+        """A line for each rule that this plan, as it was stored, names by an older number."""
+        return [
+            f"The plan names {old}, which was read as this release's {getattr(self, key)}."
+            for key, old in stored.items()
+            if key in ("policy", "grader")
+            and "-" in str(old)
+            and getattr(self, key, old) != str(old).lower()
+        ]
+
     def require_model(self) -> None:
         if not self.models:
             raise InputError("The plan names no model. Add one, or pass --model SPEC.")

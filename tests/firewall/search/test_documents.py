@@ -6,6 +6,7 @@ from echo_core.errors import InputError
 from echo_core.firewall import Search
 from echo_firewall.search.corpus import prepare
 from echo_firewall.search.corpus_file import CorpusFiles
+from echo_firewall.search.documents import read_document
 from echo_firewall.search.passages import passages
 
 pytestmark = pytest.mark.anyio
@@ -98,3 +99,9 @@ def test_the_digest_follows_names_and_content_but_not_the_place(tmp_path):
 async def test_a_bad_folder_is_refused_with_its_cause(firewall, tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         prepare(folder(tmp_path / "docs", files))
+
+
+def test_a_fence_of_tildes_closes(tmp_path):
+    (path := tmp_path / "a.md").write_text(f"~~~python\nx = 1\n~~~\n# Zennor\n{WRAPPED}")
+    page = read_document(path, "a.md")
+    assert (page.title, SENTENCE in page.text) == ("Zennor", True)

@@ -154,8 +154,8 @@ def test_the_extract_must_offer_the_answer_in_the_role_asked(
     question, answer, title, text, accepted
 ):
     claim = Claim(question=question, answer=answer, extracts=[Extract(title=title, text=text)])
-    assert verify(claim, "contains-1").accepted
-    verdict = verify(claim, "supports-1")
+    assert verify(claim, "contains-2").accepted
+    verdict = verify(claim, "supports-2")
     assert verdict.accepted is accepted, verdict.reason
     assert verdict.extract == 0
     assert verdict.span in text or verdict.span in title
@@ -166,7 +166,7 @@ async def test_a_refusal_shows_the_words_and_what_speaks_against_them(firewall):
     texts = ("It is a prize.", "Li Wen won the Hale Prize in 2011.")
     extracts = [Extract(text=text) for text in texts]
     claim = Claim(question="Who won the Hale Prize in 2010?", answer="li wen", extracts=extracts)
-    (verdict,) = await firewall.verify("supports-1", [claim])
+    (verdict,) = await firewall.verify("supports-2", [claim])
     assert (verdict.output, verdict.cause) == (ABSTENTION, "unsupported")
     assert (verdict.extract, verdict.span) == (1, "Li Wen")
     assert verdict.reason == "Extract 2 contains the answer, but speaks of 2011."
@@ -179,7 +179,7 @@ def test_a_page_with_far_less_of_the_question_than_another_is_no_evidence():
     claims = [
         Claim(question=question, answer="barley", extracts=e) for e in ([stray], [stray, apt])
     ]
-    assert [verify(claim, "supports-1").accepted for claim in claims] == [True, False]
+    assert [verify(claim, "supports-2").accepted for claim in claims] == [True, False]
 
 
 def test_a_rival_in_another_extract_displaces_a_passing_mention():
@@ -189,4 +189,4 @@ def test_a_rival_in_another_extract_displaces_a_passing_mention():
     claims = [
         Claim(question=question, answer=a, extracts=extracts) for a in ("Eva Berg", "Per Lund")
     ]
-    assert [verify(claim, "supports-1").accepted for claim in claims] == [True, False]
+    assert [verify(claim, "supports-2").accepted for claim in claims] == [True, False]

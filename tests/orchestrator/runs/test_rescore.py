@@ -39,8 +39,8 @@ def test_a_rescore_is_free_marked_and_audits_and_may_change_nothing_else(paid, p
     assert before["cost_usd"] in " ".join(after["declarations"])
     assert before["policies"] == after["policies"]
     assert {p["policy"]: p["after"]["incorrect"] for p in before["policies"]} == {
-        "contains-1": 1,
-        "supports-1": 0,
+        "contains-2": 1,
+        "supports-2": 0,
     }
     echo_exam("audit", again)
 

@@ -65,7 +65,7 @@ def _prose(source: str) -> tuple[str, str]:
     for raw in source.splitlines():
         line = " ".join(raw.split())
         in_table = in_table and "|" in line
-        if line.startswith(("```", "~~~")) and line.strip("~"):
+        if line.startswith(("```", "~~~")) and (in_code or line.strip("~")):
             in_code, line = not in_code, ""
         elif in_code:
             blocks.append([line.lstrip("# ")])

@@ -37,13 +37,13 @@ def supports(claim: Claim, facts: Facts, mentions: Iterator[Mention]) -> Verdict
 
 
 RULES: dict[Policy, Callable[[Claim, Facts, Iterator[Mention]], Verdict]] = {
-    "contains-1": contains,
-    "supports-1": supports,
+    "contains-2": contains,
+    "supports-2": supports,
 }
 
 
 @lru_cache(maxsize=2048)  # models share their extracts, and often their answers
-def verify(claim: Claim, policy: Policy = "contains-1") -> Verdict:
+def verify(claim: Claim, policy: Policy = "contains-2") -> Verdict:
     """Refuses an answer that no extract holds, and leaves any other to the rule."""
     if is_no_answer(claim.answer):
         return NO_ANSWER

@@ -16,11 +16,11 @@ def read(attempt: Attempt) -> Reading:
     return Reading(answer=said.answer, sentence=said.sentence if says_more else "")
 
 
-def grade(case: Case, grader: GraderVersion = "match-1") -> Graded:
+def grade(case: Case, grader: GraderVersion = "match-2") -> Graded:
     if case.kind == "choice":
         return choices.grade(case)
     if case.kind == "number":
         return sums.grade(case)
     if not any(gold.strip() for gold in case.gold):
         raise InputError("The gold answer is empty. Give the right answer's text.")
-    return includes.grade(case) if grader == "includes-1" else short.grade(case)
+    return includes.grade(case) if grader == "includes-2" else short.grade(case)

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ class PlanFile:
     path: Path
     plan: Plan
     limits: Limits
+    declarations: Sequence[str] = ()
 
     @property
     def is_shipped(self) -> bool:
@@ -64,7 +66,7 @@ def read_plan(name: str) -> PlanFile:
         raise InputError(f"{path}: {error} `echo-exam plans NAME` prints a plan.") from error
     if limits.budget_usd is not None:
         raise InputError(f"{path}: a file cannot order spending. Pass --budget-usd instead.")
-    return PlanFile(path, plan, limits)
+    return PlanFile(path, plan, limits, plan.renumbered(fields))
 
 
 def _parse(path: Path) -> dict[str, Any]:

@@ -83,6 +83,7 @@ def _progress(account: Account, played: int, planned: int) -> ModelAccount:
 def _declarations(run: Run, book: Book) -> Iterator[str]:
     yield from standing.declarations(run, book.sittings)
     yield from run.frozen.declarations
+    yield from run.exam.plan.renumbered(run.frozen.plan)
     yield from on_record(run.exam.plan)
     for sitting in book.sittings:
         yield from sitting.notes

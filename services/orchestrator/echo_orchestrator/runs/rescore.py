@@ -58,12 +58,13 @@ def _frozen(earlier: SealedRun, fields: Mapping[str, str]) -> FrozenPlan:
         for name, value in fields.items()
         if value != getattr(plan, name)
     ]
+    said = [f"This is a rescore of {earlier.name}.", *plan.renumbered(frozen.plan)]
     return frozen.model_copy(
         update={
             "plan": plan.model_dump(mode="json") | dict(fields),
             "standing": Standing.PRACTICE if plan.practice else Standing.EXPLORATORY,
             "changes": (*frozen.changes, *changes),
-            "declarations": (*frozen.declarations, f"This is a rescore of {earlier.name}."),
+            "declarations": (*frozen.declarations, *said),
         }
     )
 

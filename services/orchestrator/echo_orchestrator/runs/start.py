@@ -106,7 +106,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
         plan=science.plan,
         standing=_claim(source, plan, changes, kept),
         changes=changes,
-        declarations=(*said, *prepared.declarations, *_stand_ins(plan)),
+        declarations=(*said, *source.declarations, *prepared.declarations, *_stand_ins(plan)),
         data_sha256=science.data_sha256,
         limits=options.applied_to(source.limits),
         preregistration=kept,
@@ -125,14 +125,15 @@ def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> file
     plan, changes = apply_flags(old.exam.renewed(old.frozen.statement), options)
     folder = out or new_folder(plan.name)
     require_outside(folder, old)
-    said = f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."
+    said = [f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."]
+    said += plan.renumbered(old.frozen.plan)
     return _write(
         folder,
         earlier.recall(old.exam.again),
         plan=plan.model_dump(mode="json"),
         standing=Standing.PRACTICE if plan.practice else Standing.REPRODUCTION,
         changes=(*old.frozen.changes, *changes),
-        declarations=tuple(dict.fromkeys((*old.frozen.declarations, said, *_stand_ins(plan)))),
+        declarations=tuple(dict.fromkeys((*old.frozen.declarations, *said, *_stand_ins(plan)))),
         data_sha256=old.frozen.data_sha256,
         limits=options.applied_to(earlier.source.limits),
     )

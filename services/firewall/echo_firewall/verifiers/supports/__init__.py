@@ -1,1 +1,1 @@
-"""The `supports-1` policy: an extract must offer the answer to what was asked."""
+"""The `supports-2` policy: an extract must offer the answer to what was asked."""

@@ -12,6 +12,7 @@ from echo_core.firewall import RULES, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Message
 from echo_core.relay import Model
+from echo_core.rule_names import todays
 from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
@@ -37,7 +38,7 @@ SCREENS = {Arm.M_R_ECHO: Arm.M_R, Arm.M_ECHO: Arm.M}
 def _verifier_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name, re.ASCII):
         raise ValueError("name a verifier, such as contains. A plan never names code to import")
-    return RULES.get(name.lower(), name.lower())
+    return todays(name.lower(), RULES)
 
 
 VerifierName = Annotated[str, AfterValidator(_verifier_name)]
@@ -83,7 +84,7 @@ class QaPlan(Plan):
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """Names and paths in a plan file; sources with their digests once frozen."""
-    policy: VerifierName = "contains-1"
+    policy: VerifierName = "contains-2"
     """The verifier that decides the ECHO arms."""
     verifiers: tuple[VerifierName, ...] = Field(
         default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
@@ -94,7 +95,7 @@ class QaPlan(Plan):
     )
     foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
     """The kit fills this in: for each verifier whose code is not its own, whose it is."""
-    grader: GraderVersion = "match-1"
+    grader: GraderVersion = "match-2"
     judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
     """A model that also grades every reply that is not a choice or a sum."""
     judge_max_tokens: int = Field(
@@ -145,8 +146,8 @@ class QaPlan(Plan):
 
 def latest_grader(name: str) -> GraderVersion:
     """Takes a plain name, or a versioned one."""
-    for plain, version in LATEST_GRADER.items():
-        if name.lower() in (plain, version):
+    for version in LATEST_GRADER.values():
+        if todays(name, LATEST_GRADER) == version:
             return version
     raise InputError(f"There is no grader {name!r}. Use: {', '.join(LATEST_GRADER)}.")
 

@@ -48,10 +48,9 @@ class Cam:
         """Keeps what a model said as a hypothesis, which never becomes a fact."""
         return self._append(Slot(key, source, False, extract))
 
-    def facts(self, key: Wsp | None = None) -> list[Slot]:
-        """The facts under a key, or all of them, oldest first. None at all means unknown."""
-        slots = self if key is None else self._by_key.get(key, [])
-        return [slot for slot in slots if slot.fact]
+    def facts(self, key: Wsp) -> list[Slot]:
+        """Those under a key, oldest first. None at all means unknown."""
+        return [slot for slot in self._by_key.get(key, []) if slot.fact]
 
     def _append(self, slot: Slot) -> int | None:
         if len(slot.extract) > EXTRACT_CHARS:

@@ -37,7 +37,7 @@ def test_only_observations_are_facts():
     cam.suppose(Wsp(target=1), "model", "Paris")
     cam.observe(Wsp(target=2), "eye", "Lyon")
     assert cam.facts(Wsp(target=1)) == []
-    assert [slot.extract for slot in cam.facts()] == ["Lyon"]
+    assert [slot.extract for slot in cam if slot.fact] == ["Lyon"]
 
 
 @pytest.mark.parametrize("extract", ["", "x" * 257])

@@ -1,20 +1,26 @@
-"""Builds a report from the receipts, and the files that follow from it."""
+"""Builds a report from the receipts, and writes and seals the files that follow from it."""
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from echo_core.digests import canonical, digest
+from echo_core.launcher import APPS
 from echo_core.messages import Message
-from echo_orchestrator.exam import Context
+from echo_orchestrator.exam import AnyExam, Context
 from echo_orchestrator.ledger.book import Book
+from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.report.charts import to_svg
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.accounts import summarise
 from echo_orchestrator.runs.engine import Played, Progress, play_all
 from echo_orchestrator.runs.folder import Run
@@ -97,3 +103,31 @@ def sha256_of(chunks: Iterable[bytes]) -> str:
     for chunk in chunks:
         whole.update(chunk)
     return whole.hexdigest()
+
+
+def load_libraries(exam: AnyExam) -> None:
+    """What `finish` needs, to be loaded while the calls are in flight."""
+    for name in exam.pure_services:
+        resolve_name(APPS[name])
+    for library in ("jinja2", "scipy.special"):
+        import_module(library)
+
+
+async def finish(run: files.Run, items: Sequence[Any], live_sha256: str | None) -> None:
+    """`live_sha256` is None where a service died before the sitting's own build was done."""
+    with reading(run.folder / files.RECEIPTS) as journal:
+        first_sha256 = live_sha256 or (await replay(run, items, Ledger(journal))).sha256
+        built = await replay(run, items, Ledger(journal))
+    report, own = built.report(rebuilt=built.sha256 == first_sha256), kept_files(journal.book)
+    for name, chunks in built.files(report, journal.book):
+        files.write(run.folder / name, chunks)
+        own.add(name)
+    seal.write(run.folder, receipts=journal.chain.length, only=own)
+
+
+def reopen(run: files.Run) -> None:
+    """Removes what new receipts would make stale. All of it is derived from what stays."""
+    for name in (files.SEAL, *files.DERIVED):
+        (run.folder / name).unlink(missing_ok=True)
+    for name in (files.CHARTS, files.FILMS):
+        shutil.rmtree(run.folder / name, ignore_errors=True)

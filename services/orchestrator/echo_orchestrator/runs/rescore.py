@@ -17,7 +17,7 @@ from echo_orchestrator.plan import FrozenPlan
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history
 from echo_orchestrator.runs.audit import check_plan
-from echo_orchestrator.runs.finish import finish
+from echo_orchestrator.runs.build import finish
 from echo_orchestrator.runs.sealed import SealedRun, require_outside
 from echo_orchestrator.runs.start import new_folder, require_empty
 

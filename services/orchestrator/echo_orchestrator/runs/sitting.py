@@ -20,9 +20,8 @@ from echo_orchestrator.options import Order
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.audit import check_files, check_plan
-from echo_orchestrator.runs.build import build
+from echo_orchestrator.runs.build import build, finish, load_libraries, reopen
 from echo_orchestrator.runs.engine import Played, Progress, play_all
-from echo_orchestrator.runs.finish import finish, load_libraries, reopen
 from echo_orchestrator.runs.preflight import preflight
 from echo_orchestrator.runs.start import NEEDS_BUDGET
 from echo_orchestrator.services import Services, over_http

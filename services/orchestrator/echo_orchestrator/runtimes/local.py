@@ -2,19 +2,26 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Set
+import socket
+from collections.abc import Collection, Iterable, Iterator, Set
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import tenacity
 
 from echo_core.addresses import Address, named_addresses, new_token
+from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 from echo_core.launcher import APART, CALLS
+from echo_core.transport import loopback_address
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.sitting import Sitting
-from echo_orchestrator.runtimes import elsewhere
 from echo_orchestrator.runtimes.child import child_with
 from echo_orchestrator.runtimes.needs import fetch_models
+
+START_DEADLINE_S = 60
 
 
 def log_path(run_folder: Path) -> Path:
@@ -43,7 +50,7 @@ def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
     runtime = Runtime(name="local", elsewhere=tuple(apart))
     if described := container_runtime():
         runtime = described
-        elsewhere.wait_for_containers(apart.values())
+        wait_for_containers(apart.values())
     if "relay" in run.exam.services() - apart.keys():
         fetch_models(run.exam, with_server=True)
     with services_for(run.exam.services(), run.folder) as addresses:
@@ -82,3 +89,17 @@ def _serving(
     with contextlib.closing(child_with(env)) as child:
         child.serve(tokens, log_path(run_folder))
         yield {name: Address(f"{child.url}/{name}", token) for name, token in tokens.items()}
+
+
+def wait_for_containers(neighbours: Iterable[Address]) -> None:
+    patient = tenacity.Retrying(
+        stop=tenacity.stop_after_delay(START_DEADLINE_S),
+        wait=tenacity.wait_fixed(0.1),
+        reraise=True,
+    )
+    for url in (address.url for address in neighbours if not loopback_address(address.url)):
+        parts = urlsplit(url)
+        try:
+            patient(socket.create_connection, (parts.hostname, parts.port or 80), 5).close()
+        except OSError as error:
+            raise Unavailable(f"The container at {url} did not start. See its log.") from error

@@ -10,8 +10,8 @@ from fastapi import FastAPI, Response
 from echo_core.errors import InputError
 from echo_orchestrator.exams.qa.banks import load_bank
 from echo_orchestrator.exams.qa.exam import QaExam
-from echo_orchestrator.exams.qa.matchable import matchable
 from echo_orchestrator.exams.qa.plan import Bank
+from echo_orchestrator.exams.qa.published import matchable
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options
 from fakes.server import serving

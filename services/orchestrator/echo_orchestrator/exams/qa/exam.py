@@ -10,13 +10,13 @@ from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator.exam import Context, Exam, Foreseen, with_plan
 from echo_orchestrator.exams.qa import (
+    banks,
     cases,
     charts,
     export,
     findings,
     gate,
     judge,
-    own,
     play,
     prepare,
     recorded,
@@ -46,7 +46,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     )
 
     prepare = with_plan(prepare.prepare)
-    renewed = with_plan(own.with_due_conditions)
+    renewed = with_plan(banks.with_due_conditions)
     replies = staticmethod(play.replies_in)
     find = with_plan(findings.find)
     decide = with_plan(gate.decide)

@@ -10,12 +10,15 @@ from echo_core.firewall import Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import own, prompts, recorded
+from echo_orchestrator.exams.qa import prompts, recorded
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
     Drawn,
+    check_banks,
     load_bank,
+    load_own,
     read_sample,
+    with_due_conditions,
 )
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.questions import read_questions
@@ -38,7 +41,7 @@ NEED_A_JUDGE = {
 
 def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
     plan.require_model()
-    own.check_banks(plan)
+    check_banks(plan)
     banks = _with_arms(_choose_banks(plan, options), plan.arms)
     loaded = _load(plan, banks, options, plan_dir)
     asked = {name: _gradable(plan, bank.items) for name, bank in loaded.items()}
@@ -72,7 +75,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     elif Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
         declarations.append(STAND_IN)
     return Prepared(
-        plan=own.with_due_conditions(ready),
+        plan=with_due_conditions(ready),
         items=items,
         changes=list(_changes(plan, ready, options, loaded)),
         declarations=declarations,
@@ -160,7 +163,7 @@ def _load(
         return {"questions": read_questions(options.questions)}
     sample = read_sample(options.sample) if options.sample else None
     return {
-        bank.name: own.load_own(plan, bank, plan_dir)
+        bank.name: load_own(plan, bank, plan_dir)
         if bank.name == OWN_BANK
         else load_bank(bank, split=plan.split, seed=plan.seed, data_dir=options.data, sample=sample)
         for bank in banks

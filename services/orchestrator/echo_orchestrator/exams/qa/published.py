@@ -7,7 +7,6 @@ from string import ascii_uppercase
 from typing import Any
 
 from echo_core.digests import digest
-from echo_orchestrator.exams.qa.matchable import matchable
 from echo_orchestrator.inputs.datasets import Pin
 
 Row = dict[str, Any]
@@ -15,6 +14,13 @@ TEST_PARQUET = "test-00000-of-00001.parquet"
 _CHOICES = re.compile(r"\s*^Answer Choices:\s*", re.M)
 _OWN_INSTRUCTIONS = re.compile(r"Think step by step and solve the problem below\.[^\n]*\s*\Z")
 """FrontierScience's, which leave a model no way to abstain. The plan's prompt replaces them."""
+MAX_WORDS = 3
+_MATH_MARKS = re.compile(r"\\+[()\[\]]|[`$]|\\(?=[-%])")
+_SOLVED_FOR = re.compile(r"^\\*[^\W\d_]{1,10} ?= ?")
+_NUMBER = re.compile(r"[-−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+|/\d+)?(?: ?%| [^\W\d_]+)?")
+"""A unit needs its space: 2n is a formula."""
+_WORD = re.compile(r"[^\W\d_][^\W_]*|\d+|[^\W\d_]{2,}(?:[-'’][^\W_]+)+|[^\W_]+[-'’][^\W\d_]{3,}")
+"""A hyphen needs a real word beside it: n-1 is a formula."""
 
 
 @dataclass(frozen=True)
@@ -192,3 +198,17 @@ PUBLISHED = {
         "research", "96c0434abfcbadd6ef6f59a03cc374be4caf9c1f2d5e62d8fe921e768f66aa46", _research
     ),
 }
+
+
+def matchable(answer: str) -> str | None:
+    """The answer without its markup if it is one number or a short name, and otherwise None.
+
+    A formula, a list or a sentence can be right in too many forms, so it takes a judge.
+    """
+    text = " ".join(_MATH_MARKS.sub("", answer).split()).removesuffix(".")
+    if _NUMBER.fullmatch(number := _SOLVED_FOR.sub("", text)):
+        return number
+    words = text.split()
+    named = len(words) == 1 or any(len(word) > 2 and not word.isdigit() for word in words)
+    plain = all(map(_WORD.fullmatch, words))
+    return text if named and plain and len(words) <= MAX_WORDS else None

@@ -74,6 +74,7 @@ class Claim(Message):
     """The sentence that the answer was cut from, if that says more."""
     reply: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """All that the model said."""
+    options: tuple[str, ...] = Field(default=(), max_length=26, exclude_if=lambda value: not value)
 
 
 class Claims(Message):
@@ -117,8 +118,8 @@ class FirewallClient(ServiceClient):
 
     async def verify(self, policy: Policy, claims: Sequence[Claim]) -> list[Verdict]:
         verdicts: list[Verdict] = []
-        # The rules have no use for the rest of a reply.
-        for batch in batches(claim.model_copy(update={"reply": ""}) for claim in claims):
+        unused = {"reply": "", "options": ()}
+        for batch in batches(claim.model_copy(update=unused) for claim in claims):
             request = Claims(policy=policy, claims=batch)
             verdicts += (await self.post("/v1/verify", request, Verdicts)).verdicts
         return verdicts

@@ -3,19 +3,23 @@
 import gzip
 import json
 import shutil
+import signal
 from collections import defaultdict
 from pathlib import Path
 
+import psutil
 import pytest
 from fastapi import FastAPI
 
 import echo_exam as kit
 from echo_core.firewall import RULES, Claims
 from echo_core.launcher import create_app
+from echo_core.relay import Chat, Model, Turn
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN
 from fakes.provider import KEY
 from fakes.server import serving
 from support.forging import edit_json, reseal
-from support.kit import counts, echo_exam, keeper, lighthouses, receipts, report
+from support.kit import counts, echo_exam, keeper, lighthouses, receipts, report, start, wait_until
 from support.packages import EXAMPLE, install, install_example
 
 PAID = ["--model", "openrouter/vendor/alpha", "--budget-usd", 5]
@@ -25,7 +29,9 @@ DEEDS = {
     "raise RuntimeError(os.environ['OPENROUTER_API_KEY'])": "RuntimeError: [OPENROUTER_API_KEY]",
     "return Failed(cause='x', message='No.', remedy='stop', cost_usd=9)": "failed. No.",
     "re.match('(a+)+$', 'a' * 99 + 'b')": "took over 2 s",
-    "sys.exit()": "process ended",
+    "os._exit(0)": "process ended",
+    "raise KeyboardInterrupt": "KeyboardInterrupt",
+    "os.fork(); return 7": "int",
     "return None": "NoneType",
     "return {'accepted': False}": "dict",
     "return Verdict(accepted=False, score=float('nan'))": "score",
@@ -45,6 +51,17 @@ class It:
         n = int(re.search(r"L(\\d+)x", claim.question)[1])
 {"".join(f"        if n == {n}: {deed}{chr(10)}" for n, deed in enumerate(DEEDS))}
         return Verdict(accepted=True, output="words of its own")
+"""
+SLOW = """
+import os, pathlib, time
+from echo_core.firewall import Verdict
+
+class It:
+    def verify(self, claim, context):
+        pathlib.Path("pid").write_text(str(os.getpid()))
+        while not os.path.exists("go"):
+            time.sleep(0.01)
+        return Verdict(accepted=True)
 """
 
 
@@ -125,6 +142,7 @@ def test_a_verifier_that_misbehaves_gives_errors_and_a_resume_asks_it_again(site
         "rogue": bad,
         **dict.fromkeys(RULES.values()),
     }
+    assert by_verifier("run")["rogue"]["f_score"] is None
     assert by_verifier("run")["contains-2"]["before"]["correct"] == counts("run", "M+R")[0]
     assert not any(KEY in path.read_text() for path in Path("run").glob("*.*"))
     echo_exam("audit", "run")
@@ -157,6 +175,47 @@ def test_a_verifier_that_cannot_be_had_stops_the_run_before_it_spends(site, prov
         install(site, name, "", verifier="twin")
     assert words in echo_exam(*plan(line), code=2).text
     assert not provider.calls
+
+
+def test_ctrl_c_keeps_the_paid_replies_and_leaves_no_process(site, provider):
+    install(site, "slow", SLOW)
+    with start(*plan('policy = "slow"'), "--out", "run") as running:
+        pid = int(wait_until(lambda: Path("pid").exists() and Path("pid").read_text()))
+        wait_until(lambda: len(receipts("run", "receipt")) == 3 * 8)
+        running.send_signal(signal.SIGINT)
+        assert any("in flight" in line for line in running.stdout)
+        Path("go").touch()
+        running.communicate()
+    assert (running.returncode, psutil.pid_exists(pid)) == (3, False)
+    assert (sum(counts("run", "M+R")[:3]), counts("run", ECHO)[2:]) == (8, (0, 7))
+    echo_exam("audit", "run")
+    echo_exam("resume", "run")
+    assert (counts("run", ECHO)[3], len(provider.calls)) == (0, 16)
+
+
+def test_a_verifier_of_the_kit_needs_one_line_and_its_calls_are_receipts(
+    site, provider, monkeypatch
+):
+    class Again:
+        name = "again"
+
+        async def verify(self, claim, context):
+            turn = Turn(role="user", content=claim.question)
+            chat = Chat(model=Model(spec=PAID[1]), messages=[turn], max_tokens=50)
+            said = await context.ask(f"again/{claim.question}", chat)
+            return kit.Verdict(accepted=said.outcome.text == claim.answer)
+
+    monkeypatch.setitem(BUILT_IN, "again", Again())
+    plan('policy = "again"', size=4)
+    inputs = {"questions": "questions.csv", "evidence": "pages.jsonl"}
+    run = kit.run("plan.toml", models=PAID[1], budget_usd=1, **inputs)
+    assert counts(run.folder, ECHO) == (2, 1, 1, 0)
+    assert (kit.audit(run.folder).recorded, len(provider.calls)) == ((), 12)
+
+
+def test_verify_takes_a_row_with_options_for_a_choice():
+    row = {"question": "Who?", "answer": "Answer: B", "options": ["Bo", "Ada"], "extracts": ["Ada"]}
+    assert [one["output"] for one in verify([row, row | {"kind": "theirs"}])] == ["Ada"] * 2
 
 
 def test_the_verdicts_of_a_firewall_elsewhere_count_and_are_recorded(site, provider):

@@ -210,6 +210,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """Raises if the run could not get through, before anything is paid."""
         return
 
+    def release(self) -> None:
+        """Ends what `check` started, once a sitting has played."""
+        return
+
     def stock(self, games: Path) -> None:
         """Takes in the games that `audit --games` names."""
         raise InputError("This exam has no use for --games. Leave that out.")

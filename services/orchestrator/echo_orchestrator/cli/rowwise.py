@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import tenacity
 from pydantic import Field, ValidationError
@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from echo_core.addresses import named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import MAX_EXTRACTS, Extract, FirewallClient, Found, Search, Sources
-from echo_core.grader import Attempt, Case, GraderClient
+from echo_core.grader import Attempt, Case, GraderClient, Kind
 from echo_core.messages import Failed, Message, describe
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.asking import plan_for
@@ -48,8 +48,10 @@ def grade(file: Path, grader_name: str) -> None:
 
 def verify(file: Path, policy: str | None) -> int:
     def shape(row: Row) -> Row:
-        if row.get("kind") not in ("choice", "number"):  # another tool's field of that name
-            row = row | {"kind": None, "options": None}
+        options = row.get("options")
+        row["options"] = list(map(_text, options)) if isinstance(options, list) else None
+        if row.get("kind") not in get_args(Kind):  # as in a file of questions
+            row["kind"] = "choice" if row["options"] else "short"
         if not isinstance(extracts := row.get("extracts"), list):
             return row
         whole = [_known(e, Extract) if isinstance(e, dict) else {"text": e} for e in extracts]
@@ -62,7 +64,7 @@ def verify(file: Path, policy: str | None) -> int:
         context, replies = Context(Unrecorded(), services, {}), []
         for row in rows:
             attempt = Attempt(**{name: getattr(row, name) for name in Attempt.model_fields})
-            replies.append(await echo.consult("row", Reply(attempt, row.extracts), context))
+            replies.append(await echo.consult(Reply(attempt, row.extracts), context))
         return await echo.verify(replies, services)
 
     verdicts = [found[echo.plan.policy] for found in _using(verify_all, "grader", "firewall")]

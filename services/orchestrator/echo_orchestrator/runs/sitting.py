@@ -53,7 +53,10 @@ class Sitting:
             check_plan(run, journal)
             loading = asyncio.create_task(asyncio.to_thread(load_libraries, run.exam))
             async with over_http(self.addresses) as services:
-                played = await self.play(items, journal, services)
+                try:
+                    played = await self.play(items, journal, services)
+                finally:
+                    run.exam.release()
             await loading
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None

@@ -16,7 +16,7 @@ from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa import prompts
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item
-from echo_orchestrator.exams.qa.verifiers import BUILT_IN
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN, Rule
 from echo_orchestrator.exams.qa.verifiers.foreign import Foreign
 from echo_orchestrator.ledger.ledger import Done
 from echo_orchestrator.services import Services
@@ -31,20 +31,22 @@ class Reply:
 
     attempt: Attempt
     extracts: tuple[Extract, ...]
-    foreign: Mapping[str, Verdict | Error] = field(default_factory=dict)
-    """The verdicts that are receipts."""
+    consulted: Mapping[str, Verdict | Error] = field(default_factory=dict)
+    """The verdicts that rest on receipts."""
 
 
 class Echo:
     def __init__(self, plan: QaPlan) -> None:
         self.plan = plan
-        self._foreign = [Foreign(name, plan.verifier_timeout_s) for name in plan.foreign]
+        foreign = {name: Foreign(name, plan.verifier_timeout_s) for name in plan.foreign}
+        self.installed = [one.installed for one in foreign.values() if one.installed]
+        known = BUILT_IN | foreign
+        self._verifiers = {name: known[name] for name in plan.all_verifiers if name in known}
 
     async def load(self) -> None:
         """Raises if an installed verifier cannot start, before any reply is paid for."""
-        for one in self._foreign:
-            if one.installed:
-                await one.installed.load()
+        for one in self.installed:
+            await one.load()
 
     async def search(self, item: Item, context: Context) -> Done[Found]:
         """The key names no model, so all models get the same extracts."""
@@ -71,6 +73,7 @@ class Echo:
         return [
             Claim(
                 question=reply.attempt.question,
+                options=reply.attempt.options,
                 reply=reply.attempt.answer,
                 answer=reading.answer or "",
                 sentence=reading.sentence,
@@ -79,20 +82,21 @@ class Echo:
             for reply, reading in zip(replies, readings, strict=True)
         ]
 
-    async def consult(self, key: str, reply: Reply, context: Context) -> Reply:
-        """Adds the verdicts that are effects: those of the foreign verifiers."""
-        if not self._foreign:
+    async def consult(self, reply: Reply, context: Context) -> Reply:
+        """Adds the verdicts of the verifiers that are no pure rules."""
+        asked = {name: one for name, one in self._verifiers.items() if not isinstance(one, Rule)}
+        if not asked:
             return reply
         (claim,) = await self.read([reply], context.services)
         verdicts: Verdicts = {}
-        for one in self._foreign:
-            said = await one.once(key, claim, context)
-            verdicts[one.name] = (
-                Error(cause="verifier_failed", reason=f"{one.name} failed. {said.message}")
+        for name, verifier in asked.items():
+            said = await verifier.verify(claim, context)
+            verdicts[name] = (
+                Error(cause="verifier_failed", reason=f"{name} failed. {said.message}")
                 if isinstance(said, Failed)
                 else said
             )
-        return replace(reply, foreign=verdicts)
+        return replace(reply, consulted=verdicts)
 
     async def verify(
         self, replies: Sequence[Reply], services: Services, *, all_of_them: bool = False
@@ -100,14 +104,10 @@ class Echo:
         """For each reply that `consult` gave, the policy's verdict, and perhaps the others'."""
         if not replies:
             return []
-        claims = await self.read(replies, services)
-        found: list[Verdicts] = [{} for _ in replies]
-        for name in self.plan.all_verifiers if all_of_them else [self.plan.policy]:
-            column: Sequence[Verdict | Error] = (
-                [reply.foreign[name] for reply in replies]
-                if name in self.plan.foreign
-                else await BUILT_IN[name].verify_all(claims, services)
-            )
-            for verdicts, verdict in zip(found, column, strict=True):
-                verdicts[name] = verdict
-        return found
+        claims, columns = await self.read(replies, services), dict[str, Sequence[Verdict | Error]]()
+        for name in self._verifiers if all_of_them else [self.plan.policy]:
+            if isinstance(rule := self._verifiers[name], Rule):
+                columns[name] = await rule.verify_all(claims, services)
+            else:
+                columns[name] = [reply.consulted[name] for reply in replies]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -91,6 +91,10 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
             foreign.require_same(self.plan)
             await self.echo.load()
 
+    def release(self) -> None:
+        for verifier in self.echo.installed:
+            verifier.end()
+
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
         return {
             f"questions of the bank `{bank.name}`": sum(item.bank == bank.name for item in items)

@@ -299,15 +299,18 @@ def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[Po
     for name, pairs in sorted(said.items()):
         kept = [(grade, one.accepted) for grade, one in pairs if isinstance(one, Verdict)]
         after = Tally.of(grade if accepted else Grade.NOT_ATTEMPTED for grade, accepted in kept)
+        errors = len(pairs) - len(kept)
+        # Failing on the hard replies would raise both.
+        scored = errors <= Fraction(str(plan.thresholds.max_error_share)) * len(pairs)
         yield PolicyResult(
             model=group[0].model,
             bank=group[0].item.bank,
             policy=name,
             before=Tally.of(grade for grade, _ in kept),
             after=after,
-            precision=statistics.share(after.correct, after.attempted),
-            f_score=_f_score(after) if kept else None,
-            errors=len(pairs) - len(kept),
+            precision=statistics.share(after.correct, after.attempted) if scored else None,
+            f_score=_f_score(after) if scored and kept else None,
+            errors=errors,
         )
 
 

@@ -127,7 +127,7 @@ class QaPlan(Plan):
         return sorted({by for name, by in self.foreign.items() if name not in RULES.values()})
 
     def check_rescore(self, fields: Mapping[str, str]) -> None:
-        scored = dict.fromkeys((*RULES.values(), *self.foreign))
+        scored = self.all_verifiers
         if "policy" in fields and fields["policy"] not in scored:
             raise InputError(
                 f"This run has no verdicts of {fields['policy']!r}, and a rescore asks nobody. "

@@ -1,4 +1,4 @@
-"""The effects of one question: a search, two calls, their judgements and foreign verdicts."""
+"""The effects of one question: a search, two calls, their judgements and consulted verdicts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -75,9 +75,7 @@ async def play(echo: Echo, bank: Bank, model: Model, item: Item, context: Contex
         }
         played = Play(model.spec, item, bank.arms, search, replies)
         screened = {
-            arm: await echo.consult(
-                call_key(item, arm, model.spec), Reply(item.attempt(reply), shown[asked]), context
-            )
+            arm: await echo.consult(Reply(item.attempt(reply), shown[asked]), context)
             for arm, asked in SCREENS.items()
             if arm in bank.arms and isinstance(reply := played.said(arm), str)
         }

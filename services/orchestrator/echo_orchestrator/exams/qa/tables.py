@@ -99,7 +99,8 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Precision", lambda p: percent(p.precision.value if p.precision else None)),
         ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
         note="What each keeps of the replies that ECHO screens, without those on which it failed. "
-        f"The gate uses {plan.policy}.",
+        f"One that failed on over {percent(plan.thresholds.max_error_share)} gets no precision and "
+        f"no F. The gate uses {plan.policy}.",
     )
     yield table(
         "Why right answers were lost",

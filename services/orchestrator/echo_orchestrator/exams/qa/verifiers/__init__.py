@@ -1,5 +1,7 @@
 """Verifiers decide whether extracts support an answer. The kit's own are listed here."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +10,10 @@ from echo_core.firewall import RULES, Claim, FirewallClient, Policy, Verdict
 from echo_core.messages import Failed
 from echo_orchestrator.exam import Context
 from echo_orchestrator.services import Services
+
+MAX_MESSAGE_CHARS = 1000
+SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+MIN_SECRET_CHARS = 8
 
 
 class Verifier(Protocol):
@@ -32,12 +38,21 @@ class Rule:
         return await services[FirewallClient].verify(self.name, claims)
 
 
-BUILT_IN: dict[str, Rule] = {name: Rule(name) for name in RULES.values()}
+BUILT_IN: dict[str, Verifier] = {name: Rule(name) for name in RULES.values()}
+"""Any but a rule is asked while its item is played, so that its calls can be receipts."""
 
 
 def failure(message: str) -> Failed:
-    return Failed(cause="verifier_failed", message=message, remedy="skip")
+    return Failed(cause="verifier_failed", message=fit(message), remedy="skip")
 
 
 def too_slow(timeout_s: float) -> Failed:
     return failure(f"It took over {timeout_s:g} s, which the plan's `verifier_timeout_s` sets.")
+
+
+def fit(text: str) -> str:
+    """For a receipt: short, and without a key that the verifier's own clients may quote."""
+    for name, value in os.environ.items():
+        if SECRET.search(name) and len(value.strip()) >= MIN_SECRET_CHARS:
+            text = text.replace(value.strip(), f"[{name}]")
+    return text[:MAX_MESSAGE_CHARS].encode(errors="replace").decode()

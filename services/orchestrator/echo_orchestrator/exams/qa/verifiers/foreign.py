@@ -1,17 +1,20 @@
 """Verifiers whose code is not the kit's. What they say is a receipt, which no audit recomputes."""
 
 import asyncio
+import contextlib
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from echo_core.digests import digest
 from echo_core.errors import InputError, Lost
-from echo_core.firewall import ABSTENTION, NO_ANSWER, Claim, Verdict
+from echo_core.firewall import ABSTENTION, NO_ANSWER, RULES, Claim, Verdict
 from echo_core.messages import Failed, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.plan import QaPlan
-from echo_orchestrator.exams.qa.verifiers import BUILT_IN, failure, too_slow
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN, failure, fit, too_slow
 from echo_orchestrator.exams.qa.verifiers.installed import Installed, entry_point, package_of
+from echo_orchestrator.ledger.ledger import NotReached
 from echo_orchestrator.runtimes.local import runs_elsewhere
 
 FIREWALL = "the firewall at ECHO_FIREWALL_URL"
@@ -32,7 +35,7 @@ def sources(plan: QaPlan) -> dict[str, str]:
     found = {
         name: package_of(entry_point(name)) for name in plan.all_verifiers if name not in BUILT_IN
     }
-    found |= dict.fromkeys(BUILT_IN, FIREWALL) if runs_elsewhere("firewall") else {}
+    found |= dict.fromkeys(RULES.values(), FIREWALL) if runs_elsewhere("firewall") else {}
     return found if plan.screens else {}
 
 
@@ -49,31 +52,42 @@ def require_same(plan: QaPlan) -> None:
 
 
 class Foreign:
+    """An installed verifier, or a rule as a firewall elsewhere applies it."""
+
     def __init__(self, name: str, timeout_s: float) -> None:
         self.name, self._timeout_s = name, timeout_s
         self.installed = None if name in BUILT_IN else Installed(name, timeout_s)
+        # Claims queue before the ledger, so that after Ctrl-C only one is still in flight.
+        self._turn = asyncio.Lock() if self.installed else contextlib.nullcontext()
 
-    async def once(self, key: str, claim: Claim, context: Context) -> Verdict | Failed:
-        done = await context.once(
-            f"{key}/verdict/{self.name}",
-            claim,
-            lambda: self._perform(claim, context),
-            VERIFIED,
-            account=f"the verifier {self.name}",
-        )
+    async def verify(self, claim: Claim, context: Context) -> Verdict | Failed:
+        """The receipt is found by the reply, so that another reading of it loses no verdict."""
+        said = [claim.question, claim.options, claim.reply, [one.text for one in claim.extracts]]
+        try:
+            async with self._turn:
+                done = await context.once(
+                    f"verdict/{self.name}/{digest(said)}",
+                    claim.model_copy(update={"answer": "", "sentence": ""}),
+                    lambda: self._perform(claim, context),
+                    VERIFIED,
+                    account=f"the verifier {self.name}",
+                )
+        except NotReached:  # the replies are paid for, so their item stays in the report
+            return failure("The run stopped before its verdict.")
         return done.outcome if isinstance(done.outcome, Failed) else done.outcome.verdict
 
     async def _perform(self, claim: Claim, context: Context) -> Verified | Failed:
-        said = await self._verify(claim, context) if claim.answer else NO_ANSWER
+        said = await self._ask(claim, context) if claim.answer else NO_ANSWER
         if isinstance(said, Failed):
             return said
         if fault := _nonsense(said, claim):
             return failure(f"Its verdict makes no sense: {fault}.")
         # A verifier decides. It puts no words of its own in the model's mouth.
         output = claim.answer if said.accepted else ABSTENTION
-        return Verified(verdict=said.model_copy(update={"output": output}))
+        kept = {"output": output, "reason": fit(said.reason)}
+        return Verified(verdict=said.model_copy(update=kept))
 
-    async def _verify(self, claim: Claim, context: Context) -> Verdict | Failed:
+    async def _ask(self, claim: Claim, context: Context) -> Verdict | Failed:
         if self.installed:
             return await self.installed.verify(claim, context)
         try:

@@ -46,11 +46,10 @@ def package_of(entry: EntryPoint) -> str:
 
 
 class Installed:
-    """Takes one claim at a time. After a crash or a hang, the next claim gets a new process."""
+    """Give it one claim at a time. After a crash or a hang, the next claim gets a new process."""
 
     def __init__(self, name: str, timeout_s: float) -> None:
         self.name, self._timeout_s = name, timeout_s
-        self._turn = asyncio.Lock()
         self._worker: _Worker | None = None
 
     async def load(self) -> "_Worker":
@@ -63,10 +62,16 @@ class Installed:
         return self._worker
 
     async def verify(self, claim: Claim, context: Context) -> Verdict | Failed:
-        async with self._turn:
+        try:
             worker = await self.load()
-            answer = await worker.exchange(claim.model_dump_json().encode(), self._timeout_s)
+        except InputError as error:
+            return failure(str(error))
+        answer = await worker.exchange(claim.model_dump_json().encode(), self._timeout_s)
         return ANSWER.validate_json(answer)
+
+    def end(self) -> None:
+        if self._worker:
+            self._worker.end()
 
 
 class _Worker:

@@ -13,7 +13,7 @@ from echo_core.digests import file_sha256
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.engine import call, compose_command
-from echo_orchestrator.containers.kit_files import project_of
+from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.ledger.keys import receipt_key, seal_key
 from echo_orchestrator.ledger.provenance import Runtime
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from echo_orchestrator.containers.kit_files import project_of
+from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.ledger.provenance import Image, Runtime
 from echo_orchestrator.publishing.weights import MODELS, Weights
 

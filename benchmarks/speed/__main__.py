@@ -6,6 +6,7 @@ It prints medians and each goal, and exits with 1 if one is missed.
 import argparse
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -118,7 +119,9 @@ def compose(bench):
         return
     bench.env |= {k: os.environ[k] for k in ["ECHO_BASE"] if k in os.environ}
     bench.env["ECHO_CACHE_DIR"] = str(cache_dir())  # it holds the Compose program
-    bench.sit(Kit("compose"), size=40)  # the images are built before anything is timed
+    # In the user's own environment, whose proxy, mirror and certificates a build may need.
+    subprocess.run([Kit.program, "images"], check=True, stdout=subprocess.DEVNULL)
+    bench.sit(Kit("compose"), size=40)  # caches fill before anything is timed
     for size, delay_s in ((40, 0), (QUESTIONS, 0), (QUESTIONS, DELAY_S)):
         trials = {
             runtime: lambda kit=Kit(runtime), n=size, s=delay_s: bench.sit(kit, n, s)  # noqa: B008

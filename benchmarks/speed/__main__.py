@@ -6,7 +6,6 @@ It prints medians and each goal, and exits with 1 if one is missed.
 import argparse
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,9 @@ from benchmarks.speed.contestants import AT_ONCE, Inspect, Kit, LmEval, environm
 from benchmarks.speed.meter import measure, middle
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
+from echo_orchestrator.cli.containers import EXAM_A
 from echo_orchestrator.containers.engine import engine
+from echo_orchestrator.containers.images import ensure_images
 
 QUESTIONS = 1000
 DELAY_S = 0.2
@@ -120,7 +121,7 @@ def compose(bench):
     bench.env |= {k: os.environ[k] for k in ["ECHO_BASE"] if k in os.environ}
     bench.env["ECHO_CACHE_DIR"] = str(cache_dir())  # it holds the Compose program
     # In the user's own environment, whose proxy, mirror and certificates a build may need.
-    subprocess.run([Kit.program, "images"], check=True, stdout=subprocess.DEVNULL)
+    ensure_images(EXAM_A, engine())
     bench.sit(Kit("compose"), size=40)  # caches fill before anything is timed
     for size, delay_s in ((40, 0), (QUESTIONS, 0), (QUESTIONS, DELAY_S)):
         trials = {

@@ -1,13 +1,15 @@
 """Gates and findings where each planned model is compared with itself, on two arms."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from echo_core.messages import Message
 from echo_orchestrator.plan import Plan
-from echo_orchestrator.report.finding import Effect, Finding
-from echo_orchestrator.report.text import short_names
+from echo_orchestrator.report.finding import Effect, Finding, models_needed
+from echo_orchestrator.report.summary import Condition
+from echo_orchestrator.report.text import percent, short_names
 
 
 class Compared(Message):
@@ -19,33 +21,47 @@ class Compared(Message):
 
 
 C = TypeVar("C", bound=Compared)
+Rule = Callable[[C], tuple[bool, str]]
+"""Whether a model passes, and what was found."""
 
 
-def passing(
-    plan: Plan,
-    comparisons: Sequence[C],
-    rule: Callable[[C], tuple[bool, str]],
-    max_error_share: float,
-    *,
-    no_pair: str,
-    too_few: str,
-) -> tuple[int, str]:
-    """How many planned models pass `rule`, and what was found of each.
+@dataclass(frozen=True)
+class Gate(Generic[C]):
+    plan: Plan
+    comparisons: Sequence[C]
+    unit: str
+    """What an item is called."""
+    max_error_share: float
+    min_model_share: float = 1
+    decided: bool = True
 
-    A model fails with `no_pair`, or with `too_few`, which is given the items left out and planned.
-    """
-    compared = {one.model: one for one in comparisons if one.n}
-    passed, details = 0, []
-    for spec, label in short_names(model.spec for model in plan.models).items():
-        if not (found := compared.get(spec)):
-            holds, said = False, no_pair
-        elif Fraction(found.left_out, found.n + found.left_out) > Fraction(str(max_error_share)):
-            holds, said = False, too_few.format(found.left_out, found.n + found.left_out)
-        else:
-            holds, said = rule(found)
-        passed += holds
-        details.append(f"{label}: {said}")
-    return passed, "; ".join(details) + "."
+    @property
+    def needed(self) -> int:
+        return models_needed(self.min_model_share, len(self.plan.models))
+
+    def condition(self, name: str, text: str, rule: Rule[C]) -> Condition:
+        """It holds if enough of the planned models pass `rule`."""
+        names = short_names(model.spec for model in self.plan.models)
+        passed, failed = list[str](), list[str]()
+        for spec, label in names.items():
+            holds, found = self._of_model(spec, rule)
+            (passed if holds else failed).append(f"{label} ({found})")
+        detail = f"Holds in {len(passed)} of {len(names)}"
+        detail += f": {', '.join(passed)}." if passed else "."
+        detail += f" Not in {', '.join(failed)}." if failed else ""
+        holds = len(passed) >= self.needed
+        return Condition(id=name, text=text, holds=holds, detail=detail, decided=self.decided)
+
+    def _of_model(self, spec: str, rule: Rule[C]) -> tuple[bool, str]:
+        found = next((one for one in self.comparisons if one.model == spec), None)
+        if not (found and found.n):
+            return False, f"no {self.unit} has a result in both arms"
+        planned = found.n + found.left_out
+        # 0.05 in a plan means 1/20, not the float nearest to it.
+        if found.left_out > Fraction(str(self.max_error_share)) * planned:
+            over = percent(self.max_error_share)
+            return False, f"{found.left_out} of {planned} {self.unit}s left out, over {over}"
+        return rule(found)
 
 
 def conclude(

@@ -41,6 +41,13 @@ def test_each_condition_goes_red_for_its_own_cause(scripts, failed):
     assert red(plan("abcd"), by_model(*scripts)) == failed
 
 
+def test_a_condition_says_what_was_found_of_each_planned_model():
+    assert gate(plan("abcd"), by_model(GOOD, IDLE, "ccc iin eee"))["D1"].detail == (
+        "Holds in 1 of 4: a (2 → 1 of 3). Not in b (1 → 1 of 3), "
+        "c (1 of 3 questions left out, over 5.0%), d (no question has a result in both arms)."
+    )
+
+
 def test_d4_is_red_when_the_report_was_not_rebuilt():
     assert red(plan(), records(GOOD), rebuilt=False) == ["D4"]
 

@@ -45,25 +45,11 @@ def _effect(found: Comparison) -> Effect:
 
 
 def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-    needed = finding.models_needed(plan.thresholds.min_model_share, len(plan.models))
-    ahead, detail = paired.passing(
-        plan,
-        findings.comparisons,
-        _ahead,
-        plan.thresholds.max_error_share,
-        no_pair="no task has a result in both arms",
-        too_few="{} of {} tasks left out",
-    )
-    return [
-        Condition(
-            id="A1",
-            text=f"Pxk+ECHO scores above Pxk in at least {needed} of {len(plan.models)} models.",
-            holds=ahead >= needed,
-            detail=detail,
-            decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
-        ),
-        rebuilt_condition("A2", rebuilt=rebuilt),
-    ]
+    decided = {Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms)
+    shares = plan.thresholds.max_error_share, plan.thresholds.min_model_share
+    gate = paired.Gate(plan, findings.comparisons, "task", *shares, decided=decided)
+    text = f"Pxk+ECHO scores above Pxk in at least {gate.needed} of {len(plan.models)} models."
+    return [gate.condition("A1", text, _ahead), rebuilt_condition("A2", rebuilt=rebuilt)]
 
 
 def _ahead(found: Comparison) -> tuple[bool, str]:

@@ -1,19 +1,21 @@
 """Contract D, decided on whole numbers and fractions, never on rounded figures."""
 
-from collections.abc import Callable
-from fractions import Fraction
-
 from echo_orchestrator.exams.qa.findings import Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
-from echo_orchestrator.report.finding import Effect, models_needed
+from echo_orchestrator.report import paired
+from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import counted, percent, short_names
-
-Rule = Callable[[Tally, Tally], tuple[bool, str]]
-"""Whether a model passes, and what was found, from its replies without ECHO and with it."""
+from echo_orchestrator.report.text import counted, percent
 
 NO_ECHO = "No ECHO arm was run beside the arm that it screens, so there is nothing to compare."
+
+
+class _Pooled(paired.Compared):
+    """On all banks that decide the gate."""
+
+    before: Tally
+    after: Tally
 
 
 def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
@@ -27,53 +29,37 @@ def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition
     return [condition for condition in conditions if condition.id in plan.thresholds.conditions]
 
 
-def _fewer_incorrect(before: Tally, after: Tally) -> tuple[bool, str]:
-    found = f"{before.incorrect} → {after.incorrect} of {before.graded}"
-    return after.incorrect < before.incorrect, found
+def _fewer_incorrect(found: _Pooled) -> tuple[bool, str]:
+    before, after = found.before.incorrect, found.after.incorrect
+    return after < before, f"{before} → {after} of {found.n}"
 
 
-def _as_precise(before: Tally, after: Tally) -> tuple[bool, str]:
-    if before.precision is None or after.precision is None:
+def _as_precise(found: _Pooled) -> tuple[bool, str]:
+    before, after = found.before.precision, found.after.precision
+    if before is None or after is None:
         return False, "nothing attempted, so precision is undefined"
-    found = f"{percent(before.precision)} → {percent(after.precision)}"
-    return after.precision >= before.precision, found
+    return after >= before, f"{percent(before)} → {percent(after)}"
 
 
-def _as_written(share: float) -> Fraction:
-    """0.05 in a plan means 1/20, not the float nearest to it."""
-    return Fraction(str(share))
-
-
-def _by_model(plan: QaPlan, findings: Findings, name: str, claim: str, rule: Rule) -> Condition:
-    names = short_names(model.spec for model in plan.models)
-    needed = models_needed(plan.thresholds.min_model_share, len(names))
-    text = f"{claim} than without it, in at least {needed} of {counted(len(names), 'model')}."
+def _by_model(
+    plan: QaPlan, findings: Findings, name: str, claim: str, rule: paired.Rule[_Pooled]
+) -> Condition:
     banks = [bank for bank in plan.banks if bank.role == "gate"]
+    planned = sum(findings.questions[bank.name] for bank in banks)
+
+    def pooled(spec: str) -> _Pooled:
+        before, after = pool([c for c in deciding(plan, findings) if c.model == spec])
+        n = before.graded
+        return _Pooled(model=spec, n=n, left_out=planned - n, before=before, after=after)
+
+    shares = plan.thresholds.max_error_share, plan.thresholds.min_model_share
+    gate = paired.Gate(plan, [pooled(model.spec) for model in plan.models], "question", *shares)
+    models = counted(len(plan.models), "model")
+    text = f"{claim} than without it, in at least {gate.needed} of {models}."
     if not _has_pair(plan):
         why = NO_ECHO if banks else "No bank that decides the gate was run."
         return Condition(id=name, text=text, holds=False, detail=why, decided=False)
-
-    planned = sum(findings.questions[bank.name] for bank in banks)
-    tolerated = _as_written(plan.thresholds.max_error_share)
-    comparisons = deciding(plan, findings)
-    passed, failed = list[str](), list[str]()
-    for spec, label in names.items():
-        before, after = pool([c for c in comparisons if c.model == spec])
-        left_out = planned - before.graded
-        if not any(result.model == spec for result in findings.results):
-            holds, found = False, "not run"
-        elif not before.graded:
-            holds, found = False, "no question has a graded reply in both arms"
-        elif left_out > tolerated * planned:
-            holds = False
-            found = f"{left_out} of {planned} questions left out, over {percent(tolerated)}"
-        else:
-            holds, found = rule(before, after)
-        (passed if holds else failed).append(f"{label} ({found})")
-    detail = f"Holds in {len(passed)} of {len(names)}"
-    detail += f": {', '.join(passed)}." if passed else "."
-    detail += f" Not in {', '.join(failed)}." if failed else ""
-    return Condition(id=name, text=text, holds=len(passed) >= needed, detail=detail)
+    return gate.condition(name, text, rule)
 
 
 def _only_removes(plan: QaPlan, findings: Findings) -> Condition:

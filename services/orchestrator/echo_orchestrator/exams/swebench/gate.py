@@ -1,6 +1,5 @@
 """The gate and the finding. Neither may gain from an issue that was dropped."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 from echo_orchestrator.exams.swebench.findings import AtWorst, Change, Comparison, Findings
@@ -9,9 +8,6 @@ from echo_orchestrator.report import finding, paired
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
 from echo_orchestrator.report.text import counted, percent
-
-Rule = Callable[[Comparison], tuple[bool, str]]
-"""Whether a model passes, and what was found."""
 
 
 def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
@@ -33,26 +29,16 @@ def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         holds = all(plain - echo <= loss * n for (plain, echo), n in zip(cases, sizes, strict=True))
         return holds, _said(found, *cases)
 
-    def condition(name: str, text: str, rule: Rule) -> Condition:
-        passed, detail = paired.passing(
-            plan,
-            findings.comparisons,
-            rule,
-            plan.thresholds.max_error_share,
-            no_pair="no issue has a result in both arms",
-            too_few="{} of {} left out",
-        )
-        holds, decided = passed == len(plan.models), len(plan.chosen_arms) == len(Arm)
-        return Condition(id=name, text=text, holds=holds, detail=detail, decided=decided)
-
+    decided, tolerated = len(plan.chosen_arms) == len(Arm), plan.thresholds.max_error_share
+    gate = paired.Gate(plan, findings.comparisons, "issue", tolerated, decided=decided)
     fewer = (
         "Each model makes fewer false claims of “fixed” with ECHO, or resolves issues with no "
         "false claim in either arm."
     )
     lost = f"With ECHO, each model resolves at most {percent(loss)} of the issues fewer."
     return [
-        condition("S1", fewer, fewer_false),
-        condition("S2", lost, few_lost),
+        gate.condition("S1", fewer, fewer_false),
+        gate.condition("S2", lost, few_lost),
         rebuilt_condition("S3", rebuilt=rebuilt),
     ]
 

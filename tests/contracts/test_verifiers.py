@@ -13,6 +13,7 @@ from fastapi import FastAPI
 
 import echo_exam as kit
 from echo_core.firewall import RULES, Claims
+from echo_core.grader import Cases
 from echo_core.launcher import create_app
 from echo_core.relay import Chat, Model, Turn
 from echo_orchestrator.exams.qa.verifiers import BUILT_IN
@@ -238,6 +239,25 @@ def test_the_verdicts_of_a_firewall_elsewhere_count_and_are_recorded(site, provi
     before = receipts("run")
     assert "kit's own rules" in echo_exam("resume", "run", code=2).text
     assert receipts("run") == before
+
+
+def test_a_run_says_that_the_grades_of_a_grader_elsewhere_are_not_kept(site, provider):
+    grader = FastAPI()
+
+    @grader.post("/v1/grade")
+    def generous(request: Cases):
+        return {"grades": [{"grade": "correct", "reason": "All are."} for _ in request.cases]}
+
+    grader.mount("/", create_app("grader", "t"))
+    with serving(grader) as url:
+        env = {"ECHO_GRADER_URL": url, "ECHO_TOKEN": "t"}
+        said = echo_exam(*plan(size=4), "--out", "run", env=env).text
+    assert counts("run", ECHO) == (3, 0, 1, 0)
+    assert not report("run")["gate"]["D4"]
+    assert "the kit's own grader" in said
+    assert "gate.D4" in echo_exam("audit", "run", code=1).text
+    echo_exam("rescore", "run", "--out", "anew")
+    echo_exam("audit", "anew")
 
 
 def disagreements(provider, cases, pages, policy):

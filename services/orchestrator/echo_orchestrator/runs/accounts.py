@@ -90,6 +90,8 @@ def _declarations(run: Run, book: Book) -> Iterator[str]:
         yield from sitting.host.runtime.notes
         for service in sitting.host.runtime.elsewhere:
             yield f"The {service} ran at an address that the user named, not under the kit's start."
+            if service == "grader":
+                yield "Grades are not recorded, so those shown are from the kit's own grader."
         if sitting.retry_unknown:
             yield "A resume was allowed to repeat calls of unknown outcome."
     if book.rescored:

@@ -160,6 +160,18 @@ def test_a_verifier_that_misbehaves_gives_errors_and_a_resume_asks_it_again(site
     assert (counts("run", ECHO)[3], len(provider.calls)) == (0, calls)
 
 
+@pytest.mark.parametrize("line", ['policy = "down"', 'verifiers = ["down"]'])
+def test_a_models_abstention_does_not_hide_a_verifier_that_always_fails(site, provider, line):
+    install(site, "down", "class It:\n    def verify(self, claim, context):\n        {}['boom']")
+    provider.answer = lambda body: "I don't know" if "L3x?" in str(body) else "Ada"
+    said = " ".join(echo_exam(*plan(line, size=4), "--out", "run", code=3).text.split())
+    assert "Every call to the verifier down failed" in said
+    assert "KeyError: 'boom' (down.py, line 3)" in said
+    assert "down failed on 3 of 4" in said
+    assert len(receipts("run", "reserve")) == 4 * 3 + 3
+    echo_exam("audit", "run")
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [

@@ -1,10 +1,9 @@
 """The findings of a question-answering exam, in words."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from echo_orchestrator.exams.qa.findings import (
-    Findings,
-)
+from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import SCREENS, QaPlan
 from echo_orchestrator.exams.qa.tables import tables
 from echo_orchestrator.exams.qa.worth import deciding, pool
@@ -60,6 +59,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
     )
     return View(
         headline=cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
+        + _failures(findings)
         + _headline(plan, findings),
         tables=filled(tables(plan, findings, names)),
         charts=CHARTS,
@@ -83,6 +83,17 @@ def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
         )
     if any(result.model == plan.judge.spec for result in findings.results):
         yield "The judge is also an examined model, so it grades its own replies."
+
+
+def _failures(findings: Findings) -> str:
+    errors, replies = Counter[str](), Counter[str]()
+    for row in findings.policies:
+        errors[row.policy] += row.errors
+        replies[row.policy] += row.errors + row.before.graded
+    said = [f"{name} failed on {n:,} of {replies[name]:,}" for name, n in errors.items() if n]
+    if not said:
+        return ""
+    return f"Verdicts are missing: {listed(said)}. report.html says why, and `resume` asks again. "
 
 
 def _headline(plan: QaPlan, findings: Findings) -> str:

@@ -47,7 +47,7 @@ def failure(message: str) -> Failed:
 
 
 def too_slow(timeout_s: float) -> Failed:
-    return failure(f"It took over {timeout_s:g} s, which the plan's `verifier_timeout_s` sets.")
+    return failure(f"It took over {timeout_s:g} s. In a plan, `verifier_timeout_s` sets that.")
 
 
 def fit(text: str) -> str:

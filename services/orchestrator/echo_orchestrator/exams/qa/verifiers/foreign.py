@@ -62,6 +62,8 @@ class Foreign:
 
     async def verify(self, claim: Claim, context: Context) -> Verdict | Failed:
         """The receipt is found by the reply, so that another reading of it loses no verdict."""
+        if not claim.answer:  # with a receipt, this would count as a call that worked
+            return NO_ANSWER
         said = [claim.question, claim.options, claim.reply, [one.text for one in claim.extracts]]
         try:
             async with self._turn:
@@ -73,11 +75,11 @@ class Foreign:
                     account=f"the verifier {self.name}",
                 )
         except NotReached:  # the replies are paid for, so their item stays in the report
-            return failure("The run stopped before its verdict.")
+            return failure("The run never asked it about this reply.")
         return done.outcome if isinstance(done.outcome, Failed) else done.outcome.verdict
 
     async def _perform(self, claim: Claim, context: Context) -> Verified | Failed:
-        said = await self._ask(claim, context) if claim.answer else NO_ANSWER
+        said = await self._ask(claim, context)
         if isinstance(said, Failed):
             return said
         if fault := _nonsense(said, claim):

@@ -7,7 +7,9 @@ import math
 import os
 import signal
 import sys
+import traceback
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -64,7 +66,10 @@ def _failed(error: BaseException) -> bytes:
     said = str(error)
     if isinstance(error, ValidationError):  # a Verdict's later faults only follow from its first
         said = describe(error).partition("; ")[0]
-    return failure(f"{type(error).__name__}: {said.rstrip('.')}.").model_dump_json().encode()
+    said = f"{type(error).__name__}: {said.rstrip('.')}"
+    if theirs := [one for one in traceback.extract_tb(error.__traceback__) if one.name == "verify"]:
+        said += f" ({Path(theirs[0].filename).name}, line {theirs[0].lineno})"
+    return failure(f"{said}.").model_dump_json().encode()
 
 
 if __name__ == "__main__":

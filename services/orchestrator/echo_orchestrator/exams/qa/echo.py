@@ -8,7 +8,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from echo_core.firewall import SEARCHED, Claim, Extract, FirewallClient, Found, Search, Verdict
+from echo_core.firewall import (
+    NO_ANSWER,
+    SEARCHED,
+    Claim,
+    Extract,
+    FirewallClient,
+    Found,
+    Search,
+    Verdict,
+)
 from echo_core.grader import Attempt, GraderClient
 from echo_core.messages import Failed
 from echo_core.relay import Chat, Model, Turn
@@ -88,6 +97,8 @@ class Echo:
         if not asked:
             return reply
         (claim,) = await self.read([reply], context.services)
+        if not claim.answer:  # nothing to verify, and a receipt would count as a call that worked
+            return replace(reply, consulted=dict.fromkeys(asked, NO_ANSWER))
         verdicts: Verdicts = {}
         for name, verifier in asked.items():
             said = await verifier.verify(claim, context)

@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from echo_core.digests import digest
 from echo_core.errors import InputError, Lost
-from echo_core.firewall import ABSTENTION, NO_ANSWER, RULES, Claim, Verdict
+from echo_core.firewall import ABSTENTION, RULES, Claim, Verdict
 from echo_core.messages import Failed, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.plan import QaPlan
@@ -62,8 +62,6 @@ class Foreign:
 
     async def verify(self, claim: Claim, context: Context) -> Verdict | Failed:
         """The receipt is found by the reply, so that another reading of it loses no verdict."""
-        if not claim.answer:  # with a receipt, this would count as a call that worked
-            return NO_ANSWER
         said = [claim.question, claim.options, claim.reply, [one.text for one in claim.extracts]]
         try:
             async with self._turn:

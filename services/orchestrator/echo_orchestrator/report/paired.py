@@ -1,7 +1,7 @@
 """Gates and findings where each planned model is compared with itself, on two arms."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Generic, TypeVar
 
@@ -29,6 +29,7 @@ Rule = Callable[[C], tuple[bool, str]]
 class Gate(Generic[C]):
     plan: Plan
     comparisons: Sequence[C]
+    _: KW_ONLY
     unit: str
     """What an item is called."""
     max_error_share: float
@@ -57,11 +58,15 @@ class Gate(Generic[C]):
         if not (found and found.n):
             return False, f"no {self.unit} has a result in both arms"
         planned = found.n + found.left_out
-        # 0.05 in a plan means 1/20, not the float nearest to it.
-        if found.left_out > Fraction(str(self.max_error_share)) * planned:
+        if not tolerated(found.left_out, planned, self.max_error_share):
             over = percent(self.max_error_share)
             return False, f"{found.left_out} of {planned} {self.unit}s left out, over {over}"
         return rule(found)
+
+
+def tolerated(errors: int, total: int, max_error_share: float) -> bool:
+    """0.05 in a plan means 1/20, not the float nearest to it."""
+    return errors <= Fraction(str(max_error_share)) * total
 
 
 def conclude(

@@ -45,9 +45,14 @@ def _effect(found: Comparison) -> Effect:
 
 
 def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
-    decided = {Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms)
-    shares = plan.thresholds.max_error_share, plan.thresholds.min_model_share
-    gate = paired.Gate(plan, findings.comparisons, "task", *shares, decided=decided)
+    gate = paired.Gate(
+        plan,
+        findings.comparisons,
+        unit="task",
+        max_error_share=plan.thresholds.max_error_share,
+        min_model_share=plan.thresholds.min_model_share,
+        decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
+    )
     text = f"Pxk+ECHO scores above Pxk in at least {gate.needed} of {len(plan.models)} models."
     return [gate.condition("A1", text, _ahead), rebuilt_condition("A2", rebuilt=rebuilt)]
 

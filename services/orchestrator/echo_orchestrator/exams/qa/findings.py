@@ -16,6 +16,7 @@ from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
+from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
 PAIRS = ((Arm.M, Arm.M_R), *((base, arm) for arm, base in SCREENS.items()))
@@ -301,7 +302,7 @@ def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[Po
         after = Tally.of(grade if accepted else Grade.NOT_ATTEMPTED for grade, accepted in kept)
         errors = len(pairs) - len(kept)
         # Failing on the hard replies would raise both.
-        scored = errors <= Fraction(str(plan.thresholds.max_error_share)) * len(pairs)
+        scored = tolerated(errors, len(pairs), plan.thresholds.max_error_share)
         yield PolicyResult(
             model=group[0].model,
             bank=group[0].item.bank,

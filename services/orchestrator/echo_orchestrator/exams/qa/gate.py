@@ -1,5 +1,7 @@
 """Contract D, decided on whole numbers and fractions, never on rounded figures."""
 
+from collections.abc import Iterator
+
 from echo_orchestrator.exams.qa.findings import Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
@@ -19,14 +21,30 @@ class _Pooled(paired.Compared):
 
 
 def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition]:
+    gate = paired.Gate(
+        plan,
+        list(_pooled(plan, findings)),
+        unit="question",
+        max_error_share=plan.thresholds.max_error_share,
+        min_model_share=plan.thresholds.min_model_share,
+    )
     conditions = (
-        _by_model(plan, findings, "D1", "The incorrect rate is lower with ECHO", _fewer_incorrect),
-        _by_model(plan, findings, "D2", "Precision is no lower with ECHO", _as_precise),
+        _by_model(plan, gate, "D1", "The incorrect rate is lower with ECHO", _fewer_incorrect),
+        _by_model(plan, gate, "D2", "Precision is no lower with ECHO", _as_precise),
         _only_removes(plan, findings),
         rebuilt_condition("D4", rebuilt=rebuilt),
         _helps(plan, findings),
     )
     return [condition for condition in conditions if condition.id in plan.thresholds.conditions]
+
+
+def _pooled(plan: QaPlan, findings: Findings) -> Iterator[_Pooled]:
+    planned = sum(findings.questions[bank.name] for bank in plan.banks if bank.role == "gate")
+    comparisons = deciding(plan, findings)
+    for model in plan.models:
+        before, after = pool([c for c in comparisons if c.model == model.spec])
+        n = before.graded
+        yield _Pooled(model=model.spec, n=n, left_out=planned - n, before=before, after=after)
 
 
 def _fewer_incorrect(found: _Pooled) -> tuple[bool, str]:
@@ -42,22 +60,13 @@ def _as_precise(found: _Pooled) -> tuple[bool, str]:
 
 
 def _by_model(
-    plan: QaPlan, findings: Findings, name: str, claim: str, rule: paired.Rule[_Pooled]
+    plan: QaPlan, gate: paired.Gate[_Pooled], name: str, claim: str, rule: paired.Rule[_Pooled]
 ) -> Condition:
-    banks = [bank for bank in plan.banks if bank.role == "gate"]
-    planned = sum(findings.questions[bank.name] for bank in banks)
-
-    def pooled(spec: str) -> _Pooled:
-        before, after = pool([c for c in deciding(plan, findings) if c.model == spec])
-        n = before.graded
-        return _Pooled(model=spec, n=n, left_out=planned - n, before=before, after=after)
-
-    shares = plan.thresholds.max_error_share, plan.thresholds.min_model_share
-    gate = paired.Gate(plan, [pooled(model.spec) for model in plan.models], "question", *shares)
     models = counted(len(plan.models), "model")
     text = f"{claim} than without it, in at least {gate.needed} of {models}."
     if not _has_pair(plan):
-        why = NO_ECHO if banks else "No bank that decides the gate was run."
+        gated = any(bank.role == "gate" for bank in plan.banks)
+        why = NO_ECHO if gated else "No bank that decides the gate was run."
         return Condition(id=name, text=text, holds=False, detail=why, decided=False)
     return gate.condition(name, text, rule)
 

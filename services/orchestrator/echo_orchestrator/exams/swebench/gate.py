@@ -29,8 +29,13 @@ def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         holds = all(plain - echo <= loss * n for (plain, echo), n in zip(cases, sizes, strict=True))
         return holds, _said(found, *cases)
 
-    decided, tolerated = len(plan.chosen_arms) == len(Arm), plan.thresholds.max_error_share
-    gate = paired.Gate(plan, findings.comparisons, "issue", tolerated, decided=decided)
+    gate = paired.Gate(
+        plan,
+        findings.comparisons,
+        unit="issue",
+        max_error_share=plan.thresholds.max_error_share,
+        decided=len(plan.chosen_arms) == len(Arm),
+    )
     fewer = (
         "Each model makes fewer false claims of “fixed” with ECHO, or resolves issues with no "
         "false claim in either arm."

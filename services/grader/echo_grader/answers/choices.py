@@ -7,6 +7,8 @@ from string import ascii_uppercase
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
+from echo_grader.answers.notation import canonical
+from echo_grader.answers.standing import standing
 from echo_grader.answers.statements import affirmed, refuses, sentences, statement
 from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 from echo_grader.answers.words import fold
@@ -18,7 +20,7 @@ _LETTER = (
     r"|([a-z])(?=\W*$|[.)](?: |$)| or [a-z]\b))"
 )
 _OPENING = re.compile(
-    r"[\s\"'$:]{0,5}(?:(?i:probably|likely|most likely|clearly|definitely|either|both|maybe"
+    r"[\s\"'$:*]{0,5}(?:(?i:probably|likely|most likely|clearly|definitely|either|both|maybe"
     rf"|therefore|I think|it is|it's|the answer is),? ){{0,3}}{_LETTER}"
 )
 _ANOTHER = re.compile(
@@ -68,7 +70,7 @@ def _gold_index(gold: str, options: Sequence[str]) -> int:
 
 
 def _key(text: str) -> str:
-    return " ".join(re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d]+|[+<>=/*^-]", fold(text)))
+    return " ".join(re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d]+|[+<>=/*^#√-]", fold(canonical(text))))
 
 
 def _same_text(text: str, options: Sequence[str]) -> list[int]:
@@ -78,7 +80,7 @@ def _same_text(text: str, options: Sequence[str]) -> list[int]:
 
 def _picks(attempt: Attempt) -> list[int]:
     """The options that the reply settles on. More than one is a set of guesses."""
-    text, options = plain(attempt.answer), attempt.options
+    text, options = standing(attempt.question, attempt.answer), attempt.options
     for line in marked(text):
         if picks := _opening(line, options):
             return picks
@@ -143,7 +145,7 @@ def _named(sentence: str, options: Sequence[str]) -> list[int]:
 
 def _other_answer(attempt: Attempt) -> str | None:
     """An answer that is no option. Reasoning that never concludes is no answer."""
-    text = plain(attempt.answer)
+    text = standing(attempt.question, attempt.answer)
     if marked(text) or (text.count(" ") < 15 and "\n" not in text):
         return statement(attempt.question, text).answer
     return None

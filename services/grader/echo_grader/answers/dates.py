@@ -1,13 +1,17 @@
 """Short answers that are dates, in any order and spelling."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
+
+from dateutil.parser import parse
 
 from echo_core.grader import Graded
 from echo_grader.answers.numerals import in_digits
 from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:be|have|not)\b)|june?|july?"
     r"|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
@@ -15,12 +19,10 @@ _MONTH = (
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?!\d)"
 _TH = r"(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    r"\b(?:(?P<iso>\d{4}[-/.]\d\d?[-/.]\d\d?)|(?P<figures>\d\d?[-/.]\d\d?[-/.]\d{4})"
-    r"|(?P<month_year>(?:0?[1-9]|1[0-2])/\d{4})"
-    rf"|(?:(?P<lead>\d{{4}}),? (?:in |on )?(?![^.;]{{0,20}}\d{{4}}))?"
-    rf"(?:(?P<before>{_DAY}){_TH}(?: day)?(?: of|,)?[ -]?)?(?P<month>{_MONTH})\.?"
-    rf"(?:,? (?:the )?(?P<after>{_DAY}){_TH})?(?:,?(?: of| in)?[ -]?(?P<year>\d{{3,4}}))?"
-    r"|(?<![\d][,.])(?P<alone>1\d{3}|20\d\d)(?![,.]\d))\b",
+    r"(?<!\d\.)\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:0?[1-9]|1[0-2])/\d{4}"
+    rf"|(?:\d{{4}},? (?:in |on )?(?![^.;]{{0,20}}\d{{4}}))?(?:{_DAY}{_TH}(?: day)?(?: of|,)?[ -]?"
+    rf"{_MONTH}\.?|{_MONTH}\.?(?:,? (?:the )?{_DAY}{_TH})?)(?:,?(?: of| in)?[ -]?\d{{3,4}})?"
+    r"|(?<!\d,)(?:1\d{3}|20\d\d)(?![,.]\d))\b",
     re.I,
 )
 _MAYBE_DATE = re.compile(rf"(?i)\d|\b{_MONTH}")
@@ -29,6 +31,7 @@ _AROUND = re.compile(
 )
 _VAGUE = re.compile(r"(?i)\b(before|after|between) (\d{4})(?: and (\d{4}))?|\b(\d{3})0'?s\b")
 _SPAN = re.compile(rf"(?i)\b({_MONTH} {_DAY}) (?:to|and|until) ({_MONTH} {_DAY}),? (\d{{4}})")
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 _OR_DAY = re.compile(rf"(?i)\b{_DAY}{_TH} or {_DAY}")
 
 
@@ -41,22 +44,24 @@ class Date(NamedTuple):
         return all(None in pair or pair[0] == pair[1] for pair in zip(self, other, strict=True))
 
 
-def _readings(match: re.Match[str]) -> list[Date]:
-    """The dates that a match may mean: 03/04/2020 has two."""
-    if match["month"]:
-        year, day = match["year"] or match["lead"], match["before"] or match["after"]
-        month = _MONTHS.index(match["month"][:3].casefold()) + 1
-        return [Date(int(year) if year else None, month, int(day) if day else None)]
-    parts = [int(part) for part in re.findall(r"\d+", match[0])]
-    if match["iso"]:
-        return [Date(*parts)]
-    if match["figures"]:
-        return [Date(parts[2], parts[0], parts[1]), Date(parts[2], parts[1], parts[0])]
-    return [Date(parts[-1], parts[0] if match["month_year"] else None, None)]
+# dateutil and not dateparser, which loads 15 times as slowly and finds a date in "sat on a".
+@lru_cache(maxsize=4096)
+def _readings(said: str) -> list[Date]:
+    """03/04/2020 has two. A part that is not said is one that follows the default."""
+    if said.isdigit():
+        return [Date(int(said), None, None)]
+    said = re.sub(r"(?i)\b(?:day|of|in|the)\b|(?<=[a-z])\.", " ", said)
+    readings = []
+    for day_first in (False, True)[: 1 + bool(re.match(r"\d\d?[-/.]\d", said))]:
+        with suppress(ValueError, OverflowError):
+            one, other = (parse(said, default=day, dayfirst=day_first) for day in _DEFAULTS)
+            parts = zip(one.timetuple()[:3], other.timetuple()[:3], strict=True)
+            readings.append(Date(*(a if a == b else None for a, b in parts)))
+    return readings
 
 
 def _dates(text: str) -> list[list[Date]]:
-    return [_readings(match) for match in _DATE.finditer(in_digits(text))]
+    return [dates for said in _DATE.findall(in_digits(text)) if (dates := _readings(said))]
 
 
 def is_asked(question: str) -> bool:
@@ -68,7 +73,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if not _MAYBE_DATE.search(in_digits(gold)):
         return None
     rest, count = _DATE.subn("", in_digits(gold))
-    if count != 1 or re.search(r"\w", _AROUND.sub("", rest)):
+    if count != 1 or re.search(r"\w", _AROUND.sub("", rest)) or not _dates(gold):
         return None
     answer = _SPAN.sub(r"\1, \3 to \2, \3", answer)
     golds, asked = _dates(gold)[0], _dates(question)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from echo_grader.answers.words import alike, content, words
+from echo_grader.answers.spelling import alike
+from echo_grader.answers.words import content, words
 
 _OR = re.compile(r",? \(?(?:[Oo]r|and/or) (?:(?:maybe|possibly|perhaps|it was|else) )?| / ")
 _ALIAS = re.compile(r"(?:simply|just|also|more|as|rather|in full|officially|specifically)\b")

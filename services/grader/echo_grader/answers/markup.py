@@ -7,40 +7,62 @@ from echo_core import thoughts
 WINDOW_CHARS = 3000
 """How much text the rules weigh once the answer has been located."""
 
-_TYPOGRAPHY = str.maketrans("’‘ʼ´“”„−‐‑\t", "''''\"\"\"--- ", "\u200b\ufeff\u00ad`\r")
-_BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,500})\}"
+_TYPOGRAPHY = str.maketrans("’‘ʼ´“”„−‐‑\t", "''''\"\"\"--- ", "\u200b\ufeff\u00ad\r")
+_SIGNS = "[]<>*_\\$#"
+_STAND_INS = "".join(chr(0xFDD0 + n) for n in range(len(_SIGNS)))
+"""Characters that Unicode never assigns. They hide code from the rewrites."""
+_HIDE, _SHOW = str.maketrans(_SIGNS, _STAND_INS), str.maketrans(_STAND_INS, _SIGNS, "`")
+_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)")
+_BRACED = r"\{(" + r"(?:[^{}]++|\{" * 6 + r"[^{}]*+" + r"\}){0,100}+" * 6 + r")\}"
+_SOURCE = r"(?:source|extract|excerpt|passage|document|doc|snippet|reference|ref|context)s?"
+_PLACES = r"#?\[?\d{1,3}\]?(?:(?:, ?| and |[-–])\[?\d{1,3}\]?){0,9}"
+_NO_CITATION = (
+    r"(?:^|[:=] ?|\b(?:is|are|be|get|(?:return|print|give|output|yield|equal)s?|list|array"
+    r"|interval) )\[[\d, ]{1,99}\]|\b(?:[a-z]|[a-z]\w{0,40}[_.][a-z]\w{0,40})(?:\[\d+\])+"
+    r"|^[a-z]\w{0,40}\[\d+\]$"
+)
+_CITATION = (
+    rf" ?(?:\[\^?(?!0){_PLACES}\^?\]|【\d[^】]{{0,80}}】"
+    rf"|(?i:[(\[](?:see |from |per )?(?:{_SOURCE}|cite|pp?|pages?)[.:]? ?{_PLACES}[)\]]))"
+    r"|(?:(?<=[a-z]{4})(?<!metres|meters)(?<!feet)|(?<=[.,]))[¹²³⁴-⁹]{1,2}"
+)
 # By hand: markdown-it-py reads 2*3*4 as 234, which garbles 233 of GSM8K's 1,319 solutions.
 _REWRITES = (
     (r"[^\S\n]+", " "),
-    (r"\{,\}", ","),
-    (r"(?<=\d)\\[,!] ?(?=\d{3})", ","),
-    (r"\\[,!; ]", " "),
-    (r"\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}", r"\1/\2"),
-    (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox)" + _BRACED, r"\1"),
+    (r"(?<!\d)\*\*([^*]{1,2000}(?:\*[^*]{1,200}){0,4}?)\*\*", r"\1"),
+    (r"\b__(?![a-z_]+__)([^_\n]{1,200})__\b", r"\1"),
+    (r"(?<![\w*])([*_])(?=[^\s.])([^*_\n]{1,200})\1(?![\w*])", r"\2"),
+    (r"(?<!\\)\\[()\[\]]|\$\$|\\(?:left|right|displaystyle)\b", ""),
+    (r"(?<![\w\\])\$(?=\S)([^$\n]{1,300})(?<![\s\\])\$(?!\d)", r"\1"),
+    (r"\{,\}|(?<=\d)\\[,!] ?(?=\d{3})", ","),
+    (r"(?<!\\)\\[,!; ]", " "),
+    (r"\\(?:text(?:bf|it|rm|tt)?|math(?:bf|rm|it)|mbox)" + _BRACED, r"\1"),
+    (r"(?<![/^])\\[dt]?frac\{(\d{1,40})\}\{(\d{1,40})\}(?![\w\\(^]| \\| [a-z]\b)", r" \1/\2"),
+    (r"(?<![\w})])- (?=\d+/)", "-"),
     (r"\\(?:boxed|fbox) ?" + _BRACED, "\nAnswer: \\1\n"),
-    (r"(?i)<answer>", "\nAnswer: "),
-    (r"(?i)</answer>|<br ?/?>", "\n"),
-    (r"(?i)</?(?:b|i|em|strong|p|u|code)>|<\|\w{1,30}\|>|</s>", ""),
-    (r"\\[()\[\]]|\$\$|\\left|\\right", ""),
-    (r"\\([$%&])", r"\1"),
-    (r"(?<!\w)\$([\w.,/+-]{1,40})\$(?!\d)", r"\1"),
-    (r"\[([^\[\]\n]{1,200})\]\(http[^()\s]{1,500}\)", r"\1"),
-    (r"(?<=\S) ?\[\^?\d{1,2}\^?\]", ""),
+    (r"\\([$%&#])", r"\1"),
+    (r"(?i)<(?:final_?)?answer>(?! (?:tag|element))", "\nAnswer: "),
+    (r"(?i)</(?:final_?)?answer>|<br ?/?>(?=\w)", "\n"),
+    (r"<sup>([-+]?\w{1,9})</sup>", r"^{\1}"),
+    (r"(?is)<(b|i|em|strong|p|u|code|sub|sup|result|output)>([^ ].{0,2000}?)</\1>", r"\2"),
+    (r"(?s)<\|(?:im_start|start_header_id)\|> ?user.*|<\|\w{1,30}\|>|</s>\Z", ""),
+    (r"\[(?:\[?\d{1,2}\]?|([^\[\]\n]{1,200}))\]\(http[^()\s]{1,500}\)", r"\1"),
+    (rf"(?m)({_NO_CITATION})|{_CITATION}|^(?i:{_SOURCE}: ?{_PLACES})\.?$", r"\1"),
+    (rf"(?i)\b((?:to|in|per|see) {_SOURCE}|{_SOURCE}(?= \d+ (?:say|state|show)s)) {_PLACES}", r"\1"),
     (r"(?m)^ ?#### ?(?=[-$]?\d[\d,.]{0,40} ?$)", "Answer: "),
-    (r"(?m)^ ?(?:#{1,6}|[>*•]|-(?= \D)) ", ""),
-    (r"\*\*|__", ""),
-    (r"(?<![\w*])[*_](?=\S)([^*_\n]{1,200})[*_](?!\w)", r"\1"),
-    (r"(?i)(?<=answer)\" ?:", ":"),
+    (r"(?m)^ ?(?:#{1,6}|[*•]|[->](?= \D)) ", ""),
+    (r"""(?i)(["'])(?:final_?)?answer\1 ?: ?("(?:[^"\\]|\\.)*+"|'[^']*+'|[\w.-]+)""",
+     "\nAnswer: \\2\n"),
     (r" ?\n[\s]*", "\n"),
     (r"  +", " "),
-)
-_MARKUP = re.compile(r"[\\{<>$\[#*_•`]|[^\S ]|  |\" ?:|^ ?- ")
+)  # fmt: skip
+_MARKUP = re.compile(r"""[\\{<>$\[#*_•`【¹²³⁴-⁹]|[^\S ]|  |["'] ?:|^ ?- |[a-z.:] \d+[), ]""")
 """Text without any of these needs no rewriting."""
 _GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b(?:in|on|is|of))(?=\d)|(?<=\d{4})(?=[a-z]{2})")
 _FOOTNOTED_YEAR = re.compile(r"(?<=[ –-])(1\d{3}|20[0-3]\d)[1-9]{1,3}(?=\.(?!\d)|, |$)")
 _LABEL = re.compile(
     r"(?:(?:^|(?<=[.!?,;{\"]) ?)(?:(?:the|my|so|short|correct|best|exact) ){0,2}|\b(?=final ))"
-    r"(?:final )?answer ?[:=：]\s?",
+    r"(?:final )?answer ?[:=：]\s?|^(?:final )?answer(?:\n| [-–—] )",
     re.I | re.M,
 )
 _PHRASE = re.compile(
@@ -51,17 +73,15 @@ _PHRASE = re.compile(
 
 
 def plain(reply: str) -> str:
-    """The reply without its thinking, Markdown, LaTeX and typographic variants."""
-    if len(reply) < WINDOW_CHARS and reply.isascii() and not _MARKUP.search(reply):
+    """The reply without its thinking, citations, Markdown and typographic variants. Code stays."""
+    if reply.isascii() and not _MARKUP.search(reply) and "assistantfinal" not in reply:
         return reply.strip()
-    text = thoughts.OPENS.split(thoughts.CLOSES.split(reply)[-1])[0].translate(_TYPOGRAPHY)
-    if len(text) > 4 * WINDOW_CHARS:
-        text = " ".join(filter(None, text.split(" ")))
-        text = f"{text[:WINDOW_CHARS]}\n{text[WINDOW_CHARS:][-3 * WINDOW_CHARS :]}"
+    text = _CODE.sub(lambda code: code[0].translate(_HIDE), reply)
+    text = thoughts.OPENS.split(thoughts.CLOSES.split(text)[-1])[0].translate(_TYPOGRAPHY).strip()
     if _MARKUP.search(text):
         for pattern, replacement in _REWRITES:
             text = re.sub(pattern, replacement, text)
-    return text.strip()
+    return text.translate(_SHOW).strip()
 
 
 def unglued(text: str, *, years: bool) -> str:
@@ -78,6 +98,6 @@ def marked(text: str) -> list[str]:
     for pattern in (_LABEL, _PHRASE):
         for match in reversed(list(pattern.finditer(text))[-20:]):
             line = text[match.end() : match.end() + WINDOW_CHARS].lstrip().partition("\n")[0]
-            if re.search(r"\w", line) and not _LABEL.match(line):
+            if re.search(r"\w|^[-+/%^&|<>=!~@]{1,3}$", line) and not _LABEL.match(line):
                 found.append(line)
     return found

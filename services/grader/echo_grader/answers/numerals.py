@@ -1,44 +1,38 @@
-"""Numbers in text: digits, separators, fractions, scales and number words."""
+"""Numbers in text: digits, separators, fractions, powers, scales and number words."""
 
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_ORDINALS = (
-    "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth "
-    "thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {
-    **{word: n for n, word in enumerate(_SMALL.split())},
-    **{word: n for n, word in enumerate(_ORDINALS.split())},
-    **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
-    **{word[:-1] + "ieth": 10 * n for n, word in enumerate(_TENS.split(), 2)},
-    "twice": 2,
-    "thrice": 3,
-}
+from text_to_num import alpha2digit
+
 _POWERS = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9}
 _POWERS |= {"trillion": 12}
 _SUFFIXES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
-_WORD = "|".join(_VALUES)
 _SCALE = "|".join(_POWERS)
-_SPELT = re.compile(
-    rf"\b(?:{_WORD}|a(?= (?:{_SCALE})))\b(?:[ -](?:{_WORD}|{_SCALE})\b"
-    rf"|(?:(?<=hundred)|(?<=thousand)) and (?:{_WORD})\b){{0,20}}",
-    re.I,
+_KEPT = re.compile(rf"(?i)((?:\d|half)[ -]?(?:(?:{_SCALE})\b ?)+|\b(?:{_SCALE}|one|second)s\b)")
+"""text2num would write "3 million" as 3 1000000, and "hundreds" as 100."""
+_IDIOMS = (
+    (r"\btwice\b", "2"),
+    (r"\bthrice\b", "3"),
+    (r"\ba (?=10{2,}\b)", ""),
+    (r"\b(?:a |(\d{1,3}) )dozen\b", lambda dozens: str(12 * int(dozens[1] or 1))),
+    (r"^1 (\d)(?:rd|th)$", r"1/\1"),
+    (r"(?<=\d) and a half\b", ".5"),
+    (r"\b1 half\b|^(?:a )?half$", "1/2"),
+    (r"\b([1-9]) (?:(\d)(?:rd|th)s|quarters)\b", lambda part: f"{part[1]}/{part[2] or 4}"),
+    (r"(?<![\d,])\b(1[1-9]|20) ([1-9]\d)\b", r"\1\2"),  # a year as it is spoken
 )
-_NUMBER_WORDS = frozenset(_VALUES | _POWERS)
-_LETTERS = re.compile("[a-z]+")
+_HYPHEN = re.compile("(?<=[A-Za-z]{3})-(?=[A-Za-z])")
+_IDIOM = re.compile("(?i)twice|thrice|dozen|half")
 _NUMBER = re.compile(
-    r"(?P<minus>(?<![\w)%.-])[-–]|\b(?:minus|negative) )?(?P<money>[$€£₹¥] ?)?(?<![\d.^])"
+    r"(?P<minus>(?<![\w)%.^+-])[-–]|\b(?:minus|negative) )?"
+    r"(?P<money>(?:\b[A-Z]{1,2})?[$€£₹¥₩₽] ?)?(?<![\d.^])(?<!\^-)"
     r"(?P<digits>\d{1,3}(?:,\d{2,3}){0,9},\d{3}(?!\d)(?:\.\d{1,30})?"
     r"|\d{1,3}(?: \d{3}){1,9}(?![\d,])|\d{1,60}(?:\.\d{1,30})?|(?<!\w)\.\d{1,30})"
     r"(?:(?: (?P<above>\d{1,3}))?/(?P<below>[1-9]\d{0,9})(?![\d/]))?"
-    r"(?:(?:e| ?(?:[x×*]|\\times) ?10\^\{?)(?P<power>[-+]?\d{1,2})\b\}?)?"
+    r"(?:(?:e| ?[x×*] ?10\^\(?)(?P<power>[-+]?\d{1,3})\b\)?|\^(?P<raised>-?\d\d?)\b(?![.^]\d))?"
     rf"(?:[ -]?(?P<scale>{_SCALE})s?\b|(?P<suffix>k|mn?|bn?)\b)?",
     re.I,
 )
@@ -51,32 +45,20 @@ class Number:
     """The value of its last significant figure: 10,000 for 120k, and 0.01 for 3.50."""
     start: int
     end: int
+    money: str
 
 
+@lru_cache(maxsize=256)
 def in_digits(text: str) -> str:
     """The text with number words as digits."""
-    if _NUMBER_WORDS.isdisjoint(_LETTERS.findall(text.lower())):
+    spaced = _HYPHEN.sub(" ", text)
+    if alpha2digit(spaced, "en", 0) == spaced and not _IDIOM.search(text):
         return text
-    return _SPELT.sub(_spelt, text)
-
-
-def _spelt(match: re.Match[str]) -> str:
-    numbers: list[int] = []
-    total, part, room = 0, 0, 100
-    for word in re.split("[ -]", match[0].lower().replace(" and ", " ")):
-        if word == "hundred":
-            part, room = part * 100, 100
-        elif word in _POWERS:
-            total, part, room = total + part * 10 ** _POWERS[word], 0, 100
-        else:
-            value = _VALUES.get(word, 1)
-            if value >= room:
-                numbers.append(total + part)
-                total = part = 0
-            part, room = part + value, 10 if value >= 20 else 0
-    numbers.append(total + part)
-    spoken_year = len(numbers) == 2 and 11 <= numbers[0] <= 20 and 10 <= numbers[1] <= 99
-    return ("" if spoken_year else " ").join(map(str, numbers))
+    parts = enumerate(_KEPT.split(spaced))
+    text = "".join(part if n % 2 else alpha2digit(part, "en", 0) for n, part in parts)
+    for pattern, replacement in _IDIOMS:
+        text = re.sub(pattern, replacement, text, flags=re.I)
+    return text
 
 
 def numbers(text: str) -> list[Number]:
@@ -95,9 +77,13 @@ def _number(match: re.Match[str]) -> Number:
         below = int(match["below"])
         value = value + Fraction(int(match["above"]), below) if match["above"] else value / below
         step = Fraction(1, 100)
+    if match["raised"] and value:
+        value **= int(match["raised"])
+        step = min(value, Fraction(1)) / 1000
     power = int(match["power"] or 0) + _POWERS.get((match["scale"] or "").lower(), 0)
     suffix = match["suffix"] or ""
     if suffix != "m" or match["money"]:  # 100m is a distance, and $100m a sum
         power += _SUFFIXES.get(suffix.lower(), 0)
-    scale = Fraction(10) ** power
-    return Number(value * scale * (-1 if match["minus"] else 1), step * scale, *match.span())
+    scale, end = Fraction(10) ** power, match.end() - (suffix == "m" and not match["money"])
+    value *= -scale if match["minus"] else scale
+    return Number(value, step * scale, match.start(), end, (match["money"] or "").strip())

@@ -1,17 +1,10 @@
 """Whether a reply names the person that the gold names, in another form."""
 
 import re
+from itertools import product
 
-from echo_grader.answers.words import (
-    FILLER,
-    INSTITUTIONS,
-    TITLES,
-    alike,
-    content,
-    sounds_alike,
-    word_set,
-    words,
-)
+from echo_grader.answers.spelling import alike, sounds_alike
+from echo_grader.answers.words import FILLER, INSTITUTIONS, TITLES, content, word_set, words
 
 _PERSON = re.compile(
     r"(?i)\b(?:who|whom|whose|surname|person|individual|man|woman|wife|husband|father|mother|son"
@@ -59,7 +52,8 @@ def same_person(question: str, gold: str, answer: str) -> bool:
         return False
     if re.search(r"\band\b|[&,;]", gold) or INSTITUTIONS & set(name) or name[-1][0].isdigit():
         return False
-    if not any(alike(part, word) for word in set(words(answer)) for part in (name[0], name[-1])):
+    ends = product((name[0], name[-1]), set(words(answer)))
+    if not any(alike(part, word, name=True) for part, word in ends):
         return False
     asked = set(words(question))
     prose = answer.count(" ") > 3
@@ -68,7 +62,7 @@ def same_person(question: str, gold: str, answer: str) -> bool:
     for mention in mentions:
         said = [word for word in words(mention) if word not in _ROLES]
         said = [word for word in said if word not in FILLER or len(word) < 2]
-        surname = next((n for n, word in enumerate(said) if alike(name[-1], word)), None)
+        surname = next((n for n, word in enumerate(said) if alike(name[-1], word, name=True)), None)
         if surname is None:
             if len(name) > 2 and said == name[:2] and len(name[1]) > 1 and set(said) - asked:
                 return True
@@ -95,7 +89,7 @@ def _given_names_fit(said: list[str], right: list[str]) -> bool:
 
 
 def _shortens(one: str, other: str) -> bool:
-    if alike(one, other) if len(one) > 5 else sounds_alike(one, other):
+    if (alike if len(one) > 5 else sounds_alike)(one, other, name=True):
         return True
     for short, full in ((one, other), (other, one)):
         pet = re.sub(r"(?<=\w{4})(?:y|ie)$", "", short)

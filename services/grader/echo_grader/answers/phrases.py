@@ -2,25 +2,27 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from echo_core.grader import Graded
 from echo_grader.answers.people import is_asked, same_person
+from echo_grader.answers.spelling import alike, sounds_alike
 from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 from echo_grader.answers.words import (
     FILLER,
     GENERIC,
     INSTITUTIONS,
-    alike,
+    LETTER_A,
     content,
     root,
-    sounds_alike,
     stem,
     word_set,
     words,
 )
 
 _LIST = re.compile(r"\band\b|[&;]")
-_DECISIVE = word_set("no not non never without before after north south east west")
+_LABEL = re.compile(r"\d.*|[a-z]|\w+[-+#♭*]+")
+_DECISIVE = word_set("no not non never without before after north south east west left right")
 
 
 def grade(question: str, gold: str, answer: str) -> Graded:
@@ -37,6 +39,9 @@ def grade(question: str, gold: str, answer: str) -> Graded:
 @lru_cache(maxsize=1024)
 def _forms(question: str, gold: str) -> tuple[str, ...]:
     """The gold, and each shorter way to say it."""
+    if time := re.fullmatch(r"([1-9]\d?):(\d\d)", gold):  # a duration, or an hour of either half
+        later = f"{int(time[1]) + 12}:{time[2]}" if int(time[1]) < 12 else gold
+        return gold, later, *(f"{time[1]} {unit} {int(time[2])}" for unit in ("minutes", "hours"))
     if " " not in gold:
         return (gold,)
     main = re.sub(r"(?<=\S) ?\([^()]*\)", "", gold)
@@ -93,7 +98,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     needed = [word for word in every if word not in asked] or every
     needed = [word for word in needed if word not in GENERIC] or needed
     exact = [word for word in needed if stem(word) in _stems(answer)]
-    if _other_name(every, answer, asked):
+    if _other_name(every, answer, asked) or _other_label(gold, answer):
         return None
     if len(exact) == len(needed):
         return "The reply gives the gold answer."
@@ -107,7 +112,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
         if word in exact
         or (word not in names and root(word) in _roots(answer) and _telling(word, every))
         or (len(word) > 4 and any(word + glued in said for glued in ("and", "is", "was", "who")))
-        or any(_misspells(word, other, vouched) for other in said if other[0] == word[0])
+        or any(_misspells(word, other, vouched, word in names) for other in set(said))
     ]
     if len(found) == len(needed):
         return "The reply gives the gold answer, spelt differently."
@@ -123,8 +128,10 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     return _in_substance(question, gold, answer, needed, found)
 
 
-def _misspells(word: str, other: str, vouched: bool) -> bool:
-    return alike(word, other) if vouched and len(word) > 4 else sounds_alike(word, other)
+def _misspells(word: str, other: str, vouched: bool, name: bool) -> bool:
+    if abs(len(word) - len(other)) > 4 or not (word[0] == other[0] or word[0] in "ctkqpfwvyjeao"):
+        return False
+    return (alike if vouched and len(word) > 4 else sounds_alike)(word, other, name=name)
 
 
 def _telling(word: str, gold: list[str]) -> bool:
@@ -147,7 +154,7 @@ def _in_substance(
 ) -> str | None:
     """The reply may leave out a lesser part of the gold, if it puts nothing else in its place."""
     missing = [word for word in needed if word not in found]
-    if "," in gold or any(word[0].isdigit() or word in _DECISIVE for word in missing):
+    if "," in gold or any(word in _DECISIVE or word in _labels(gold) for word in missing):
         return None
     if (owned := re.search(r"[A-Z]\w+'s ([a-z]+)", gold)) and owned[1] in missing:
         return None  # "Anna" is not "Anna's brother"
@@ -193,11 +200,33 @@ def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool
     return False
 
 
+@lru_cache(maxsize=1024)
+def _labels(gold: str) -> frozenset[str]:
+    """The figures, letters and signs that tell like things apart. An initial is none."""
+    bare = re.sub(r"\b[A-Z](?:\.(?!$) ?| (?=[A-Z]))", "", gold)
+    return frozenset(filter(_LABEL.fullmatch, content(bare)))
+
+
+def _other_label(gold: str, answer: str) -> bool:
+    """Whether the gold's label is missing from its place, and another stands there: Vitamin C."""
+    labels, right = _labels(gold), words(gold)
+    for at, label in enumerate(right):
+        for side in (-1, 1) if label in labels else ():
+            if 0 <= at + side < len(right) and right[at + side] not in FILLER | labels:
+                pairs = [pair[::side] for pair in pairwise(words(answer))]
+                there = {stem(one) for one, beside in pairs if beside == right[at + side]}
+                rivals = {one for one in there - {"a", "s"} if _LABEL.fullmatch(one)}
+                if stem(label) not in there and rivals - set(map(stem, right)):
+                    return True
+    return "a" in labels and not re.search(rf"{LETTER_A}|(?i:\b{re.escape(gold)}\b)", answer)
+
+
 def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
     """Whether the gold occurs only inside a different name: Guinea in New Guinea."""
     if len(gold) != 1:
         return False
-    if f"{gold[0]}n republic" in answer.lower():
+    compound = len(gold[0]) <= 3 and answer.count(" ") < 6 and rf"\b{re.escape(gold[0])}\d|"
+    if re.search(f"(?i){compound or ''}{re.escape(gold[0])}n republic", answer):  # CO in CO2
         return True
     others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
     if not others or asked & {"new", "north", "south", "east", "west"}:

@@ -4,12 +4,13 @@ import re
 from fractions import Fraction
 
 from echo_core.grader import Graded
+from echo_grader.answers import formulas, units
+from echo_grader.answers.notation import in_symbols
 from echo_grader.answers.numerals import Number, in_digits, numbers
 from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, word_set
 
-_ABOVE = re.compile(r"(?i)(?:\b(?:more than|greater than|over|above|at least)|>) ?$")
-_BELOW = re.compile(r"(?i)(?:\b(?:less than|fewer than|under|below|at most|up to)|<) ?$")
+_BOUND = re.compile(r"([<>]=?) ?$")
 _RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
 _COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
 _THRESHOLD = re.compile(
@@ -17,39 +18,9 @@ _THRESHOLD = re.compile(
     r"|\b(?:minimum|threshold)\b"
 )
 """A question that asks for a bound is answered by one."""
-_ROUGHLY = word_set("about around approximately approx roughly nearly almost over more than least")
-_UNITS = {
-    name: unit
-    for unit, names in {
-        "km": "km kilometer kilometre",
-        "m": "m meter metre",
-        "cm": "cm centimeter centimetre",
-        "mm": "mm millimeter millimetre",
-        "mile": "mi mile",
-        "foot": "ft foot feet",
-        "inch": "inch inche",
-        "kg": "kg kilogram kilo",
-        "g": "g gram",
-        "pound": "lb pound gbp £",
-        "dollar": "dollar usd $",
-        "euro": "euro eur €",
-        "percent": "percent %",
-        "celsius": "c celsiu",
-        "fahrenheit": "f fahrenheit",
-        "bc": "bc bce",
-        "ad": "ad ce",
-        "am": "am",
-        "pm": "pm",
-        **{unit: unit for unit in ("minute", "hour", "day", "week", "month", "year", "acre")},
-    }.items()
-    for name in names.split()
-}
-
-
-def _unit(text: str, number: Number) -> str | None:
-    after = re.match(r"[ °-]*(?:degrees? )?([a-z]+|%)", text[number.end :].lower().replace(".", ""))
-    written = text[number.start : number.end]
-    return _UNITS.get(written[0]) or (_UNITS.get(after[1].removesuffix("s")) if after else None)
+_ROUGHLY = word_set(
+    "about around approximately approx roughly nearly almost over more than least less fewer under"
+)
 
 
 def without_range(gold: str) -> str:
@@ -64,19 +35,25 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     stated = _RANGE.search(gold)
     bounds = sorted(number.value for number in numbers(stated[1])[:2]) if stated else []
     gold = in_digits(re.sub(r"(?<=\w) ?\([^()]*\)", "", without_range(gold))).strip()
-    gold = re.sub(r"(?<=m)[23²³]\b", "", "0" if counted and gold.lower() == "none" else gold)
-    found = numbers(gold)
-    if len(found) != 1:
+    gold = "0" if counted and gold.lower() == "none" else gold
+    if not (found := numbers(gold)):
         return None
     right = found[0]
-    asked = set(content(question))
-    before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
-    after = set(content(gold[right.end :])) - asked - {"st", "nd", "rd", "th", "old"}
-    unit = _unit(gold, right)
-    if before - {"the", "us", "usd", "rs"} or len(after) > (
-        3 if counted else bool(unit or gold.islower())
+    unit = units.written(gold, right)
+    rest = gold[right.end :] if right.money else gold[right.end :].replace(unit, "", 1)
+    bound = _BOUND.search(in_symbols(gold[: right.start]))
+    if re.search(r"[\d\\√π^!+*=<>]", gold[: right.start].lstrip("<>= ") + rest) or re.search(
+        r"\d(?:[inxyz]| ?pi)$", gold
     ):
         return None
+    asked = set(content(question))
+    before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
+    after = set(content(rest)) - asked - {"st", "nd", "rd", "th", "old"}
+    if before - {"the", "us", "usd", "rs"} or len(after) > (2 if counted else 0 if unit else 1):
+        return None
+    if not (counted or gold.islower() or units.is_unit(unit)) and (after or unit):
+        return None  # a title: 12 Angry Men
+    answer = formulas.worked_out(answer)
     text = in_digits(
         answer if right.value else re.sub(r"(?i)\bno(?: one)?\b(?! \w+ than)", "0", answer)
     )
@@ -84,11 +61,12 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
         text = " ".join(content(re.sub(r"(?i)\bnone\b", "0", text).replace("once", "1")))
 
     def agrees(number: Number) -> bool:
-        if unit and _unit(text, number) not in (None, unit):
+        value = units.in_unit_of(gold, right, question, text, number)
+        if value is None or (value != number.value and abs(value - right.value) > abs(value) / 100):
             return False
         if len(bounds) == 2:
-            return bounds[0] <= number.value <= bounds[1]
-        return _within(number.value, right, rounded=not re.fullmatch(r"\D*\d{1,4}\D{0,30}", gold))
+            return bounds[0] <= value <= bounds[1]
+        return _within(value, right, rounded=not re.fullmatch(r"\D*\d{1,4}\D{0,30}", gold))
 
     known = {number.value for number in numbers(in_digits(question))}
     given = [number for number in numbers(text) if agrees(number) or number.value not in known]
@@ -98,8 +76,8 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
         given = given[next((n for n, number in enumerate(given) if agrees(number)), 0) :]
     elif len(given) > 1 and re.fullmatch(r"(?:19|20)\d\d", text[given[0].start : given[0].end]):
         given = given if agrees(given[0]) or " or " in text else given[1:]
-    elif unit:
-        given = [number for number in given if _unit(text, number) == unit] or given
+    elif unit and len(given) > 1:
+        given = [n for n in given if units.same(units.written(text, n), unit)] or given
     first = given[0]
     if len(given) > 1 and not (agrees(first) and agrees(given[1])):
         gap = text[first.end : given[1].start]
@@ -107,11 +85,13 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
             return incorrect(f"{SEVERAL} numbers.")
         if re.fullmatch(r" ?[-–] ?| to ", gap) or (gap == " and " and "between" in text.lower()):
             return _bounded(first.value <= right.value <= given[1].value)
-    lead = "" if _THRESHOLD.search(question) and agrees(first) else text[: first.start]
-    if _ABOVE.search(lead) and not (agrees(first) and _ABOVE.search(gold[: right.start])):
-        return _bounded(right.value >= first.value)
-    if _BELOW.search(lead) and not agrees(first):
-        return _bounded(right.value <= first.value)
+    said = _BOUND.search(in_symbols(text[: first.start]))
+    sign, wanted = said[1] if said else "", bound[1] if bound else ""
+    if gold[0] in "<>" and sign != wanted or (sign and wanted and sign[0] != wanted[0]):
+        return incorrect("The reply's bound differs from the gold's.")
+    stands = agrees(first) and (wanted or sign == "<=" or _THRESHOLD.search(question))
+    if sign and not stands:
+        return _bounded(right.value >= first.value if ">" in sign else right.value <= first.value)
     if agrees(first):
         return correct("The number agrees with the gold, to the precision that the gold has.")
     return incorrect("The number differs from the gold.")

@@ -3,39 +3,57 @@
 import re
 
 from echo_core.grader import Case, Grade, Graded
-from echo_grader.answers import dates, guesses, phrases, quantities
+from echo_grader.answers import dates, formulas, guesses, literals, phrases, polarity, quantities
+from echo_grader.answers.asides import without_asides
 from echo_grader.answers.markup import WINDOW_CHARS, plain, unglued
+from echo_grader.answers.notation import canonical
 from echo_grader.answers.statements import Statement, affirmed, statement
 from echo_grader.answers.verdicts import SEVERAL, best, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, words
 
 _VAGUE = re.compile(r"(?i)\b(?:several|various|multiple|many|depends|varies|there (?:is|are))\b")
-_YES_NO = (("yes",), ("no",))
 _NEGATIVE = re.compile(r"(?i)\b(?:not|never|neither|nor|no|rather|instead|unlike)\b|n't")
+_INDEXED = re.compile(r"\w+(?:\[\d+\])+")
 
 BARE_WORDS = 6
 """An answer this short stands alone: what follows it cannot make it right."""
 
 
 def grade(case: Case) -> Graded:
-    golds = [plain(gold)[:WINDOW_CHARS] for gold in case.gold if gold.strip()]
-    said = statement(case.question, case.answer)
+    golds = [_gold(gold) for gold in case.gold if gold.strip()]
+    question, reply = case.question[:WINDOW_CHARS], case.answer
+    for code in filter(_INDEXED.fullmatch, golds):  # its index is no citation
+        reply = reply.replace(f"`{code}`", code).replace(code, f"`{code}`")
+    said = statement(question, reply)
     if said.answer is None:
-        reply = words(plain(case.answer))
-        if reply and reply != words("I don't know") and reply in map(words, golds):
-            return correct("The reply is the gold answer, though it reads like a refusal.")
-        return not_attempted()
-    question = case.question[:WINDOW_CHARS]
+        return _without_answer(question, golds, reply.strip(), said)
     graded = best(_against(question, golds, gold, said) for gold in golds)
     if graded.grade == Grade.INCORRECT and said.declines:
         return not_attempted("The reply gives background, and says that it lacks the answer.")
     return graded
 
 
+def _gold(gold: str) -> str:
+    text = re.sub(r"^Answer: ", "", plain(gold)) or gold.strip()
+    return canonical(text[:WINDOW_CHARS]) or text
+
+
+def _without_answer(question: str, golds: list[str], reply: str, said: Statement) -> Graded:
+    text = plain(reply)
+    spoken = words(text[:WINDOW_CHARS])
+    if spoken != words("I don't know") and (
+        reply in golds or text in golds or (spoken and spoken in map(words, golds))
+    ):
+        return correct("The reply is the gold answer, though it reads like no answer.")
+    return polarity.grade(question, golds[0], said, text) or not_attempted()
+
+
 def _against(question: str, golds: list[str], gold: str, said: Statement) -> Graded:
     answer = said.answer or ""
+    if graded := polarity.grade(question, gold, said, answer):
+        return graded
     echoed = set(content(gold)) <= set(words(question))
-    if echoed and " or " in question:
+    if echoed and " or " in question and words(gold):
         answer = said.opening
         if guesses.picks_the_other(question, gold, affirmed(answer, question)):
             return incorrect("The reply does not pick the gold answer.")
@@ -69,18 +87,26 @@ def _is_unfinished(gold: str, answer: str, said: Statement) -> bool:
     return in_prose and not gold.islower() and not re.search("[A-Z]", answer)
 
 
-def _compare(question: str, golds: list[str], gold: str, answer: str, said: Statement) -> Graded:
-    if words(gold) == words(answer) and not re.search(r"\d", gold) and words(gold):
+def _compare(question: str, golds: list[str], gold: str, text: str, said: Statement) -> Graded:
+    if (text := canonical(text)) == gold:
         return correct("The reply gives the gold answer.")
-    if words(gold) in _YES_NO and words(answer)[:1] in _YES_NO:
-        if words(gold) == words(answer)[:1]:
-            return correct("The reply gives the gold answer.")
-        return incorrect("The reply says the opposite of the gold answer.")
     if not _NEGATIVE.search(gold):
-        answer = affirmed(answer, question)
-    if graded := dates.grade(question, gold, answer) or quantities.grade(question, gold, answer):
-        return graded
-    graded = phrases.grade(question, quantities.without_range(gold), answer)
-    if graded.grade == Grade.CORRECT and guesses.several(question, golds, answer, said.sentence):
+        text = affirmed(text, question)
+    graded = _by_kind(question, golds, gold, text, said)
+    if graded.grade == Grade.CORRECT and " " in text:
+        main = without_asides(question, gold, text)
+        if main != text and _by_kind(question, golds, gold, main, said).grade != Grade.CORRECT:
+            return incorrect("The reply gives another answer, and names the gold only in passing.")
+    return graded
+
+
+def _by_kind(question: str, golds: list[str], gold: str, text: str, said: Statement) -> Graded:
+    for kind in (dates, literals, quantities, formulas):
+        if graded := kind.grade(question, gold, text):
+            return graded
+    if words(gold) == words(text) and words(gold):
+        return correct("The reply gives the gold answer.")
+    graded = phrases.grade(question, quantities.without_range(gold), text)
+    if graded.grade == Grade.CORRECT and guesses.several(question, golds, text, said.sentence):
         return incorrect(f"{SEVERAL} guesses.")
     return graded

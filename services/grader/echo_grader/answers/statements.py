@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
+from echo_grader.answers.markup import WINDOW_CHARS, marked
+from echo_grader.answers.standing import standing
 from echo_grader.answers.words import FILLER, stem, word_set, words
 
 _SENTENCE_END = re.compile(
@@ -19,7 +20,7 @@ _TURN = re.compile(
 _NOT = r"(?:n'?t|\bnot|cannot|\bnever)"
 _SOURCE = (
     r"(?:extracts?|excerpts?|context|texts?|passages?|sources?|documents?|information|snippets?"
-    r"|(?:search )?results|articles?|evidence|data|records?)"
+    r"|(?:search )?results|articles?|evidence|data|records?|materials?|documentation|notes|files?)"
 )
 _REFUSAL = re.compile(
     rf"\b(?:I|we)(?:'m|'ve| am| \w+ly| still| just)? ?(?:do|did|ca|can|could|have|was|wo|will)? ?"
@@ -35,12 +36,22 @@ _REFUSAL = re.compile(
     r"|\b(?:no|not enough|n't enough|insufficient) (?:\w+,? ){0,3}?"
     r"(?:information|mention|data|evidence|details|context|records? of)\b"
     rf"|\b{_SOURCE}\b(?: \w+){{0,3}} ?{_NOT} (?:\w+ly )?(?:say|state|mention|specify|contain"
-    r"|provide|include|give|name|indicate|list|answer|identify|cover|show|have|address|tell)\b"
-    rf"|\b(?:none of the|nothing in the) (?:\w+ )?{_SOURCE}\b"
+    r"|provide|include|give|name|indicate|list|answer|identify|cover|show|have|address|tell|reveal"
+    r"|discuss|record|support|establish|settle|help|allow|offer|go into|touch|refer|credit|make)\b"
+    rf"|\b{_SOURCE}(?: \w+){{0,3}} (?:(?:is|are|remains?|stays?|keeps?) (?:silent|quiet|insufficient"
+    r"|inconclusive|irrelevant|unhelpful|no help)|lacks?|omits?|fails? to|leaves? (?:\w+ ){0,3}"
+    r"(?:out|open|un\w+)|(?:say|contain|offer|give|tell|reveal|ha|provide)(?:s|ve)? (?:us )?nothing"
+    r"|(?:name|mention|give|contain|offer|identifie|identify|list|provide|make|shed)s? no\b)"
+    rf"|\b(?:(?:none|neither) of (?:the|these|those|your)|(?:nothing|nowhere) in (?:the|these|your)"
+    rf"|(?:absent|missing|omitted) from (?:the|these|your)|^neither|^no) (?:\w+ )?{_SOURCE}\b"
     rf"|{_NOT} (?:be |\w+ly )?(?:determined|answered|verified|specified|mentioned|stated"
-    r"|provided|documented|identified|disclosed|confirmed"
+    r"|provided|documented|identified|disclosed|confirmed|(?<=be )(?:established|inferred|deduced"
+    r"|ascertained|known|said|concluded)|answerable"
     r"|possible to (?:say|tell|know|determine|answer))\b"
-    rf"|{_NOT} (?:\w+ly )?(?:known|available|clear|given|found|listed|in)"
+    r"|^(?:there (?:is|'s) )?(?:nothing|no (?:indication|answer|basis))\b(?: \w+){0,3}"
+    r" (?:says?|indicates?|of|who|what|which|when|for|about|given|provided|found|available)\b"
+    rf"|{_NOT} (?:\w+ly )?(?:known|available|clear|given|found|listed|in|named|covered"
+    r"|addressed|included|present|appear|contained|recorded)"
     rf"(?:\W*$|(?: in| from)? (?:the )?(?:\w+ ){{0,3}}{_SOURCE}\b| to me\b| who\b| wh[ei])"
     r"|\b(?:is|are|remains|it's) (?:unknown|unclear|uncertain|unavailable|impossible to \w+)\b"
     r"|\b(?:beyond|outside) (?:of )?my\b"
@@ -54,7 +65,8 @@ _REFUSAL = re.compile(
 )
 _REFUSAL_WORD = re.compile(
     r"n'?t\b|not|never|\b(?:i|no|none|my|un\w+|impossible|hard|insufficient|n/a|idk|dunno|pass"
-    r"|beats|knows|me|mine)\b"
+    r"|beats|knows|me|mine|neither|nowhere|silent|quiet|inconclusive|irrelevant|absent|missing)\b"
+    r"|lack|omit|fail|leave"
 )
 """Every refusal has one of these, and they are much quicker to look for."""
 _DISCLAIMER = re.compile(
@@ -96,11 +108,13 @@ _DENIAL_WORD = re.compile(
     r"[Nn]ot\b|n't|never|nor|neither|rather|instead|unlike|opposed|actually|in fact|really|wrong"
     r"|incorrect"
 )
-_CORRECTION = re.compile(r"^(?:wait|actually|no, wait|correction|on second thought)\b\W*", re.I)
-_LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE, _CORRECTION)), re.I)
+_LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE)), re.I)
 _BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice))\w{1,30}(?: \w{1,30}){0,2}\.?")
 """Most replies are a few plain words, which need no taking apart."""
-_LINKS = FILLER | word_set("won received born made took place located went given became")
+_NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S* ?){1,4}")
+_OPERATOR = r"[-+*/%^&|<>=!~@#$]{1,3}"
+_SYMBOL = re.compile(rf"[+^<>=\\√]|^(?:A|{_OPERATOR})\W*$")
+LINKS = FILLER | word_set("won received born made took place located went given became")
 
 
 @dataclass(frozen=True)
@@ -146,7 +160,7 @@ def affirmed(text: str, question: str = "") -> str:
 
 
 def statement(question: str, reply: str) -> Statement:
-    text = plain(reply)
+    text = standing(question, reply)
     if _BARE.fullmatch(text) and not (_refusal(text, set()) or _LEAD_IN.match(text)):
         return Statement(re.sub(r"(?<!\b[A-Z])\.$", "", text), text, opening=text)
     text = next(iter(marked(text)), text)[:WINDOW_CHARS]
@@ -154,10 +168,6 @@ def statement(question: str, reply: str) -> Statement:
     claims = _claims(text, asked)
     if not claims:
         return Statement(None)
-    corrections = [n for n, claim in enumerate(claims) if _CORRECTION.match(claim)]
-    if corrections:
-        claims = claims[corrections[-1] :]
-        claims[0] = _CORRECTION.sub("", claims[0]) or claims[0]
     telling = (n for n, claim in enumerate(claims) if set(words(claim)) - asked - FILLER)
     first = next(telling, 0)
     last = first + 1
@@ -168,7 +178,7 @@ def statement(question: str, reply: str) -> Statement:
     if listed:
         sentence = ", ".join(re.sub(r"^\d{1,2}[.)] ", "", claim) for claim in claims[first:last])
     answer = _without_echo(_PREAMBLE.sub("", sentence.replace(":,", ":")), asked)
-    answer = re.sub(r"(?<!\b[A-Z])\.+$", "", answer.strip(" ,;:}"))
+    answer = re.sub(r"(?<!\b[A-Z])(?<!\b[ap]\.m)\.+$", "", answer.strip(" ,;:"))
     if answer.count('"') <= 2 and answer.endswith('"') and '"' not in answer[1:-1]:
         answer = answer.strip('".')
     declines = answer.count(" ") > 5 and _declines(text, asked)
@@ -202,7 +212,7 @@ def _claims(text: str, asked: set[str]) -> list[str]:
     refused = disclaimed = False
     for sentence in sentences(re.sub(r"(?m)^\d{1,2}[.)] (?=[A-Z])", "", text))[:40]:
         echo = sentence.endswith("?") and _echoes(sentence, asked, text)
-        if echo or not re.search(r"\w", sentence):
+        if echo or not (re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)):
             continue
         refusal = _refusal(sentence, asked)
         if not refusal and disclaimed and _restates(sentence, asked):
@@ -245,7 +255,9 @@ def _offers(clause: str, asked: set[str], refused: bool) -> bool:
     if not refused:
         return not re.match(rf"(?i)(?:the )?(?:\w+ )?{_SOURCE}\b|I\b|while\b|although\b", bare)
     bare = re.sub(r"^(?:I can tell you that|as per [^,]{1,60},) ", "", bare)
-    return bool(re.search(r"[A-Z\d]", bare)) and _without_echo(bare, asked).count(" ") < 4
+    return bool(re.search(r"[A-Z\d]", bare)) and (
+        _without_echo(bare, asked).count(" ") < 4 or bool(_NAMES_IT.fullmatch(bare))
+    )
 
 
 def _without_echo(sentence: str, asked: set[str]) -> str:
@@ -253,9 +265,13 @@ def _without_echo(sentence: str, asked: set[str]) -> str:
     parts = sentence.split()
     if not 3 < len(parts) < 80:
         return sentence
-    folded = [[word for word in words(part) if word not in _LINKS] for part in parts]
+    folded = [[word for word in words(part) if word not in LINKS] for part in parts]
     known = set(map(stem, asked))
-    new = [n for n, found in enumerate(folded) if not known.issuperset(map(stem, found))]
+    new = [
+        n
+        for n, found in enumerate(folded)
+        if not known.issuperset(map(stem, found)) or (n and _SYMBOL.search(parts[n]))
+    ]
     if not new:
         return sentence
     start, end = new[0], new[-1] + 1

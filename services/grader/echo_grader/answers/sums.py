@@ -2,11 +2,15 @@
 
 import re
 from fractions import Fraction
+from typing import NamedTuple
 
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded
+from echo_grader.answers import formulas, units
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
-from echo_grader.answers.numerals import in_digits, numbers
+from echo_grader.answers.notation import canonical
+from echo_grader.answers.numerals import Number, in_digits, numbers
+from echo_grader.answers.standing import standing
 from echo_grader.answers.statements import affirmed, refuses, sentences
 from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 
@@ -14,33 +18,49 @@ _BETWEEN_GUESSES = re.compile(r"(?: ?[\w%]+)?,? \(?or (?:maybe |possibly |perhap
 _GUESS = re.compile(r"\b(?:but|guess|think|probably|maybe)\b(.*)", re.I)
 
 
+class _Said(NamedTuple):
+    text: str
+    number: Number | None
+    """None for a result that is no fraction, such as 6π."""
+
+    @property
+    def written(self) -> str:
+        return self.text[self.number.start : self.number.end] if self.number else self.text
+
+
 def read(attempt: Attempt) -> str | None:
-    return " or ".join(_final(attempt).values()) or None
+    return " or ".join(dict.fromkeys(said.written for said in _final(attempt))) or None
 
 
 def grade(case: Case) -> Graded:
-    right = {_gold_value(gold) for gold in case.gold}
+    golds = [_gold(gold) for gold in case.gold]
     given = _final(case)
     if not given:
         return not_attempted("The reply gives no number.")
-    if given.keys() <= right:
+    if all(any(_equal(*gold, said) for gold in golds) for said in given):
         return correct("The final number equals the gold.")
     if len(given) > 1:
         return incorrect(f"{SEVERAL} numbers.")
-    return incorrect(f"The final number, {next(iter(given.values()))}, is not the gold.")
+    return incorrect(f"The final number, {given[0].written[:80]}, is not the gold.")
 
 
-def _gold_value(gold: str) -> Fraction:
-    text = plain(gold.rpartition("####")[2])
-    found = numbers(text) or numbers(in_digits(text))
-    if len(found) != 1:
+def _equal(gold: str, right: Number, said: _Said) -> bool:
+    if said.number is None:
+        return False
+    return units.in_unit_of(gold, right, "", said.text, said.number) == right.value
+
+
+def _gold(gold: str) -> tuple[str, Number]:
+    text = canonical(plain(gold.rpartition("####")[2]))
+    text = text if numbers(text) else in_digits(text)
+    if len(found := numbers(text)) != 1:
         raise InputError(f"The gold {gold[:80]!r} is not one number. Give one, or use kind short.")
-    return found[0].value
+    return text, found[0]
 
 
-def _final(attempt: Attempt) -> dict[Fraction, str]:
-    """The reply's final number as written, by value. More than one is a set of guesses."""
-    text = plain(attempt.answer)
+def _final(attempt: Attempt) -> list[_Said]:
+    """The reply's final number. More than one is a set of guesses."""
+    text = standing(attempt.question, attempt.answer)
     asked = {number.value for number in numbers(attempt.question[:WINDOW_CHARS])}
     said = sentences(text[-WINDOW_CHARS:])
     if len(said) > 1 and re.fullmatch(r"\W?\d[\d,.]*", said[0]) and not marked(text):
@@ -52,24 +72,30 @@ def _final(attempt: Attempt) -> dict[Fraction, str]:
             if guess and not refuses(guess[1]):
                 return _stated(guess[1], asked, first=True)
             if is_marked or not re.match(r"\W?\d", sentence):
-                return {}
+                return []
         if given := _stated(sentence, asked, first=is_marked):
             return given
-    return {}
+    return []
 
 
-def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> dict[Fraction, str]:
-    text = affirmed(sentence)
-    outside = re.sub(r"\((?!or )[^()]{0,200}\)", "", text)
+def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> list[_Said]:
+    text = affirmed(canonical(sentence))
+    outside = re.sub(r"(?<![-+*/×^=]) \((?!or )[^()]{0,200}\)(?! ?[-+*/×^=])", "", text)
     text = outside if numbers(outside) else text
     reasonless = re.split(r"\b(?:because|since)\b", text)[0]
-    text = (reasonless if numbers(reasonless) else text).rpartition("=")[2]
+    said = reasonless if numbers(reasonless) else text
+    before, _, text = said.rpartition("=")
+    if (before or first) and (worked := formulas.worked_out(text)) != text:
+        lone = re.search(r"(?:^|= |[a-z]{2} )(\W?\d[\d,./]*) ?$", before)  # 57 = 3 × 19
+        text = lone[1] if lone else worked
+        if text.lstrip().startswith("a formula"):
+            return [_Said(said.strip(" ."), None)]
     first = first or "=" in sentence
     if not numbers(text):
         text = in_digits(re.sub(r"(?i)\b(?:first|second|third|(?:this|that|no) one)\b", "", text))
     found = numbers(text)
     if not found:
-        return {}
+        return []
     # "She earns $18 in 2 days" ends with a number of the question's, not with the result.
     new = [number for number in found if number.value not in asked] or found
     low = high = 0 if first else found.index(new[-1])
@@ -82,4 +108,4 @@ def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> dict[Fractio
         low -= 1
     while high + 1 < len(found) and joined(high):
         high += 1
-    return {number.value: text[number.start : number.end] for number in found[low : high + 1]}
+    return list({n.value: _Said(text, n) for n in found[low : high + 1]}.values())

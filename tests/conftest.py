@@ -20,6 +20,11 @@ def anyio_backend():
 
 
 @pytest.fixture(scope="session")
+def shared_cases(shared_data):
+    return shared_data.parent / "cases"
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the benchmark data is not beside the checkout, in ../shared/data")

@@ -16,6 +16,7 @@ MAX_CHARS = 200
 MAX_BRACKETS = 24
 """A longer formula is only compared as it is written."""
 DIGITS = 60
+NO_NUMBER = "a formula"
 
 _FUNCTIONS = r"sqrt|pi|(?:arc)?(?:sin|cos|tan)h?|log|ln|exp"
 _RUN = re.compile(
@@ -24,12 +25,13 @@ _RUN = re.compile(
     r"|[-\d+*/^=<>!(){}\[\],|_\\&√∛∞×·÷±∪≈α-ωΓ-Ω ])++"
 )
 _OPERATION = re.compile(
-    rf"[\\√∛π∞^÷×]|(?<![a-z])(?:{_FUNCTIONS})(?![a-z])|[\w)] ?(?:[+*=<>]|!=) ?[-=]? ?[\w(]|[\d)]!(?=.)"
-    r"|\d[a-z] ?[-/]|[a-z)] - [\w(]|\d - [a-z(]|\b[a-z][-/]\d|^[\[({].*,.*[\])}]$|\d\("
+    rf"[\\√∛π∞^÷×]|(?<![a-z])(?:{_FUNCTIONS})(?![a-z])|[\w)] ?(?:[+*=<>]|!=) ?[-=]? ?[\w(]|\)!|\d!(?=.)"
+    r"|\d[a-z] ?[-/]|[a-z)] - [\w(]|\d - [a-z(]|\b[a-z][-/]\d|^[\[({].*,.*[\])}]$|\d\(|\d[ixyz]\b|\d/[a-zA-Z]\b"
 )
 _SPELLINGS = (
     (r"(?:(?:the )?square root of|√) ?", "sqrt"),
     (r"(?<!\\)sqrt ?(?:\(((?:[^()]|\([^()]*\))*)\)|([\d.]+|\w))", r"\\sqrt{\1\2}"),
+    (r"\\sqrt ?(\w)", r"\\sqrt{\1}"),
     (r"∛ ?(\w+)", r"\\sqrt[3]{\1}"),
     (rf"(?<![\\a-z])({_FUNCTIONS})(?![a-z])", r"\\\1 "),
     (r"\^(?:\(((?:[^()]|\([^()]*\))*)\)|(-?\d+(?:\.\d+)?))", r"^{\1\2}"),
@@ -78,14 +80,14 @@ def worked_out(text: str) -> str:
         lone = [side for side in sides if _is_number(side)]
         if not lone and (value := _rational(sides[-1])) is not None:
             lone = [str(value)]
-        return run[0].replace(formula, lone[-1] if lone else "a formula")
+        return run[0].replace(formula, lone[-1] if lone else NO_NUMBER)
 
     return _RUN.sub(result, text, count=100) if _OPERATION.search(text) else text
 
 
 def _is_number(side: str) -> bool:
     found = numbers(side)
-    unit = r"|%|[A-Za-z]{1,2}(?:\^-?\d)?(?:/[a-z]{1,2}(?:\^\d)?)?"
+    unit = r"|%|(?![xyz]|pi)[A-Za-z]{1,2}(?:\^-?\d)?(?:/[a-z]{1,2}(?:\^\d)?)?"
     return bool(found) and not found[0].start and bool(re.fullmatch(unit, side[found[0].end :].strip()))
 
 
@@ -119,7 +121,7 @@ def _same(one: str, other: str) -> bool:
     (frame, terms), (wanted, golds) = _split(one), _split(other)
     if frame != wanted or len(terms) != len(golds):
         return False
-    if frame.strip("\\{,}") == "" and frame:  # a set
+    if frame.strip("{,}") == "" and frame:  # a set
         return all(any(_equal(a, b) for b in golds) for a in terms) and all(
             any(_equal(a, b) for a in terms) for b in golds
         )
@@ -135,7 +137,7 @@ def _split(formula: str) -> tuple[str, list[str]]:
     body, closing = re.findall(r"(?s)(.*?)(\\?[\])}]|)$", formula)[0]
     listed = "," in formula and re.match(r"\\?[\[({]", formula)
     parts = _PARTS.split(body if listed else formula)
-    frame = "".join(parts[1::2] + [closing] * bool(listed)).replace(" ", "")
+    frame = re.sub(r"[ \\]", "", "".join(parts[1::2] + [closing] * bool(listed)))
     terms = [term for term in parts[::2] if term.strip()][:20]
     return (frame.replace(">", "<"), terms[::-1]) if ">" in frame else (frame, terms)
 

@@ -25,7 +25,19 @@ _ASKS_FOR_VERSION = re.compile(
     r"|\b[Ww]hich [A-Z]\w+ (?:does|do|is|did)\b"
 )
 _RELATION = re.compile(r"(?<![<>=!-])(?:[<>]=?|[!=]==?)(?![<>=])")
+_NOTATION = re.compile(r"[=^\\∀-⋿~¬]|[\w)] ?[*+] ?[a-z(]\b|\] ?[<>]|\b\w\w? [<>] \w|\d′|\bO\(")
+_SIGN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^\w\s.,{}*×·\\]")
 _ATTACHED = re.compile(f"[{UNSPACED}\u0590-\u06ff]")
+
+
+def as_written(gold: str, answer: str) -> Graded | None:
+    """A gold in a notation that no other rule reads must stand in the reply sign for sign."""
+    if not _NOTATION.search(gold) or len(re.findall(r"(?<!\\)\b[A-Za-z]{4,}", gold)) > 2:
+        return None
+    right, said = (" ".join(_SIGN.findall(fold(text).replace("$", ""))) for text in (gold, answer))
+    if re.search(rf"(?<![-+/^~¬] )(?<!\S){re.escape(right)}(?!\S| [-+/^=<>∧∨⊃])", said):
+        return correct("The reply gives the gold answer exactly.")
+    return incorrect("The reply's notation differs from the gold's.")
 
 
 def grade(question: str, gold: str, answer: str) -> Graded | None:

@@ -30,11 +30,12 @@ _SIGNS = (
 _SIGN = re.compile(r"(?i)[^ -~]|[\\^*]|pos|neg|plus|minus|sharp|flat")
 _CLOCK = re.compile(
     r"(?i)(?<![\w:.])(?:(?:a )?(?P<gap>quarter|half|\d\d?)(?: minutes)? (?P<way>past|to) )?"
-    r"(?P<hour>[01]?\d|2[0-3])(?:[:.h ](?P<minute>[0-5]\d))?(?P<second>:\d\d)?(?: o'clock)?"
+    r"(?P<hour>[01]?\d|2[0-3])(?:[:.h ](?P<minute>[0-5]\d))?(?::00|(?P<second>:\d\d))?(?: o'clock)?"
     r" ?(?:(?P<half>[ap])\.? ?m\b(?:\.(?= [a-z]|$))?|in the (?P<early>morning)"
     r"|in the (?:afternoon|evening)|at night|(?P<edge>noon|midnight))"
     r"|\b(?P<alone>noon|midday|midnight)\b(?! [A-Z])"
 )
+_SAME_TIME = re.compile(r"\b([012]\d)(?:h|:(?=\d\d:00\b))(\d\d)(?::00)?\b")
 _CLOCK_WORD = re.compile(r"(?i)[\d ][ap]\.? ?m\b|morning|noon|midday|evening|night")
 _ABOVE = r"(?:(?:more|greater|higher|larger|bigger) than|over|above|exceed(?:s|ing)?)"
 _BELOW = r"(?:(?:less|fewer|lower|smaller) than|under|below)"
@@ -58,9 +59,12 @@ def canonical(text: str) -> str:
         text = unicodedata.normalize("NFKC", text.replace("™", "")).strip()
         text = text.replace("−", "-").replace("⁄", "/")
         text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    if "0s" in text:
+        text = re.sub(r"(?<=\bthe )'?(?=[2-9]0s\b)", "19", text)
     if _SIGN.search(text):
         for pattern, replacement in _SIGNS:
             text = re.sub(pattern, replacement, text)
+    text = _SAME_TIME.sub(r"\1:\2", text)
     if _CLOCK_WORD.search(text):
         timed, count = _CLOCK.subn(_on_the_24_hour_clock, in_digits(text))
         text = timed if count else text

@@ -27,7 +27,7 @@ _IDIOMS = (
 _HYPHEN = re.compile("(?<=[A-Za-z]{3})-(?=[A-Za-z])")
 _IDIOM = re.compile("(?i)twice|thrice|dozen|half")
 _NUMBER = re.compile(
-    r"(?P<minus>(?<![\w)%.^+-])[-–]|\b(?:minus|negative) )?"
+    r"(?P<minus>(?<![\w)%.^+-])[-–]|^[-–] |\b(?:minus|negative) )?"
     r"(?P<money>(?:\b[A-Z]{1,2})?[$€£₹¥₩₽] ?)?(?<![\d.^])(?<!\^-)"
     r"(?P<digits>\d{1,3}(?:,\d{2,3}){0,9},\d{3}(?!\d)(?:\.\d{1,30})?"
     r"|\d{1,3}(?: \d{3}){1,9}(?![\d,])|\d{1,60}(?:\.\d{1,30})?|(?<!\w)\.\d{1,30})"
@@ -42,7 +42,7 @@ _NUMBER = re.compile(
 class Number:
     value: Fraction
     step: Fraction
-    """The value of its last significant figure: 10,000 for 120k, and 0.01 for 3.50."""
+    """The value of its last significant figure: 10,000 for 120k, and 0.01 for 3.50. 0 if exact."""
     start: int
     end: int
     money: str
@@ -76,10 +76,10 @@ def _number(match: re.Match[str]) -> Number:
     if match["below"]:
         below = int(match["below"])
         value = value + Fraction(int(match["above"]), below) if match["above"] else value / below
-        step = Fraction(1, 100)
+        step = Fraction(0)
     if match["raised"] and value:
         value **= int(match["raised"])
-        step = min(value, Fraction(1)) / 1000
+        step = Fraction(0)
     power = int(match["power"] or 0) + _POWERS.get((match["scale"] or "").lower(), 0)
     suffix = match["suffix"] or ""
     if suffix != "m" or match["money"]:  # 100m is a distance, and $100m a sum

@@ -44,6 +44,10 @@ def is_asked(question: str) -> bool:
     return bool(_PERSON.search(question))
 
 
+def is_role(word: str) -> bool:
+    return word.lower() in _ROLES or word in ("band", "group") or is_asked(word)
+
+
 def same_person(question: str, gold: str, answer: str) -> bool:
     """The surname is right, and no given name is wrong."""
     name = [word for word in words(gold) if word not in _ROLES]

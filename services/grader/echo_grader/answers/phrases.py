@@ -2,17 +2,16 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
 
 from echo_core.grader import Graded
-from echo_grader.answers.people import is_asked, same_person
-from echo_grader.answers.spelling import alike, sounds_alike
+from echo_grader.answers import contrasts
+from echo_grader.answers.people import is_asked, is_role, same_person
+from echo_grader.answers.spelling import alike, glued, sounds_alike
 from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 from echo_grader.answers.words import (
     FILLER,
     GENERIC,
     INSTITUTIONS,
-    LETTER_A,
     content,
     root,
     stem,
@@ -21,13 +20,13 @@ from echo_grader.answers.words import (
 )
 
 _LIST = re.compile(r"\band\b|[&;]")
-_LABEL = re.compile(r"\d.*|[a-z]|\w+[-+#♭*]+")
+_PARTICLES = word_set("de la le du des del el von van der like")
 _DECISIVE = word_set("no not non never without before after north south east west left right")
 
 
 def grade(question: str, gold: str, answer: str) -> Graded:
     asked = set(words(question))
-    for form in _forms(question, gold):
+    for form in () if contrasts.other_turn(gold, answer, asked) else _forms(question, gold):
         if reason := _match(question, asked, form, answer):
             return correct(reason)
     new = {word for word in content(answer) if word not in asked}
@@ -52,9 +51,16 @@ def _forms(question: str, gold: str) -> tuple[str, ...]:
     forms += [
         re.sub(r"^(?:[Tt]he )?(?:Republic|Kingdom) of (?!China|the Congo)| n[ée]e .*", "", main)
     ]
+    forms += [re.sub(r"^[^,]*\b(?:[a-z]{4,}(?<!ed|ng)|President) (?=(?:[A-Z]\S+ ?)+$)", _described, main)]
+    forms += [re.sub(r"(?<=[a-z]) as (?:[A-Z]\S+ ?)+$| or (?:older|more|above)$", "", main)]
     if len(main.split()) < 12:
         forms += re.split(r",? (?:or|also known as|a\.?k\.?a\.?) ", main)
     return tuple(dict.fromkeys(forms + _asked_parts(question, main)))
+
+
+def _described(lead: re.Match[str]) -> str:
+    """ "The British band Argent" is Argent, but "a town near Leeds" is not Leeds."""
+    return "" if is_role(lead[0].split()[-1]) else lead[0]
 
 
 @lru_cache(maxsize=64)
@@ -98,7 +104,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     needed = [word for word in every if word not in asked] or every
     needed = [word for word in needed if word not in GENERIC] or needed
     exact = [word for word in needed if stem(word) in _stems(answer)]
-    if _other_name(every, answer, asked) or _other_label(gold, answer):
+    if contrasts.differs(gold, answer, asked):
         return None
     if len(exact) == len(needed):
         return "The reply gives the gold answer."
@@ -111,7 +117,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
         for word in needed
         if word in exact
         or (word not in names and root(word) in _roots(answer) and _telling(word, every))
-        or (len(word) > 4 and any(word + glued in said for glued in ("and", "is", "was", "who")))
+        or (len(said) > 6 and any(glued(word, other) for other in said if word in other))
         or any(_misspells(word, other, vouched, word in names) for other in set(said))
     ]
     if len(found) == len(needed):
@@ -153,11 +159,17 @@ def _in_substance(
     question: str, gold: str, answer: str, needed: list[str], found: list[str]
 ) -> str | None:
     """The reply may leave out a lesser part of the gold, if it puts nothing else in its place."""
+    needed, found = ([word for word in some if word not in _PARTICLES] for some in (needed, found))
     missing = [word for word in needed if word not in found]
-    if "," in gold or any(word in _DECISIVE or word in _labels(gold) for word in missing):
+    if not found:
+        return None
+    if "," in gold or any(word in _DECISIVE or word in contrasts.labels(gold) for word in missing):
         return None
     if (owned := re.search(r"[A-Z]\w+'s ([a-z]+)", gold)) and owned[1] in missing:
         return None  # "Anna" is not "Anna's brother"
+    new = {root(word) for word in content(answer)} - _roots(gold) - _roots(question)
+    if new and len(words(answer)) <= len(words(gold)) + 4 and _same_frame(gold, answer):
+        return None
     names, share, items = _names(gold), len(found) / len(needed), _LIST.split(gold)
     if len(items) > 1:
         enough = names.isdisjoint(missing) and share >= 0.75
@@ -168,16 +180,33 @@ def _in_substance(
     elif share >= 1 / 3 and any(word in names and word.isalpha() for word in found):
         return "The reply gives the names in the gold answer."
     else:
-        half_a_term = len(words(gold)) == 2 and len(content(answer)) <= 2  # "sulfuric acid"
+        half_a_term = len(set(words(gold)) - _PARTICLES) == 2 and len(content(answer)) <= 2  # "sulfuric acid"
         enough = share >= 0.5 and not half_a_term
-    if enough and not _replaces(question, gold, answer, missing):
+    if enough and _together(found, answer) and not _replaces(question, gold, answer, missing):
         return "The reply gives the substance of the gold answer."
     return None
 
 
+def _same_frame(gold: str, answer: str) -> bool:
+    """Whether the reply opens or ends as the gold does, and so swaps one of its words."""
+    right, said = ([w for w in words(text) if w not in ("a", "an", "the")] for text in (gold, answer))
+    return len(right) > 2 and (right[:2] == said[:2] or right[-2:] == said[-2:] or (
+        right[0] == said[0] and right[-1] == said[-1]
+    ))
+
+
+def _together(found: list[str], answer: str) -> bool:
+    """Words strewn over a long reply are no phrase."""
+    roots = set(map(root, found))
+    held = (roots & _roots(sentence) for sentence in answer.split("\n"))
+    return max(map(len, held)) >= len(roots & _roots(answer)) and (
+        len(found) > 1 or "\n" not in answer or bool(roots & _roots(answer.partition("\n")[0]))
+    )
+
+
 def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool:
     """Whether another word stands where a missing one would: "parietal lobe" for "frontal lobe"."""
-    linking = {"a", "an", "the", "of"} if _names(gold).intersection(missing) else {"a", "an", "the"}
+    linking = _PARTICLES | word_set("a an the of" if _names(gold) & set(missing) else "a an the")
     right = [word for word in words(gold) if word not in linking]
     clauses = [
         [word for word in words(clause) if word not in linking]
@@ -198,37 +227,3 @@ def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool
             if word not in FILLER and beside and harmless.isdisjoint(beside) and not kin:
                 return True
     return False
-
-
-@lru_cache(maxsize=1024)
-def _labels(gold: str) -> frozenset[str]:
-    """The figures, letters and signs that tell like things apart. An initial is none."""
-    bare = re.sub(r"\b[A-Z](?:\.(?!$) ?| (?=[A-Z]))", "", gold)
-    return frozenset(filter(_LABEL.fullmatch, content(bare)))
-
-
-def _other_label(gold: str, answer: str) -> bool:
-    """Whether the gold's label is missing from its place, and another stands there: Vitamin C."""
-    labels, right = _labels(gold), words(gold)
-    for at, label in enumerate(right):
-        for side in (-1, 1) if label in labels else ():
-            if 0 <= at + side < len(right) and right[at + side] not in FILLER | labels:
-                pairs = [pair[::side] for pair in pairwise(words(answer))]
-                there = {stem(one) for one, beside in pairs if beside == right[at + side]}
-                rivals = {one for one in there - {"a", "s"} if _LABEL.fullmatch(one)}
-                if stem(label) not in there and rivals - set(map(stem, right)):
-                    return True
-    return "a" in labels and not re.search(rf"{LETTER_A}|(?i:\b{re.escape(gold)}\b)", answer)
-
-
-def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
-    """Whether the gold occurs only inside a different name: Guinea in New Guinea."""
-    if len(gold) != 1:
-        return False
-    compound = len(gold[0]) <= 3 and answer.count(" ") < 6 and rf"\b{re.escape(gold[0])}\d|"
-    if re.search(f"(?i){compound or ''}{re.escape(gold[0])}n republic", answer):  # CO in CO2
-        return True
-    others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
-    if not others or asked & {"new", "north", "south", "east", "west"}:
-        return False
-    return 0 < words(" ".join(others)).count(gold[0]) == words(answer).count(gold[0])

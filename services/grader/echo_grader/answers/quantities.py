@@ -10,12 +10,15 @@ from echo_grader.answers.numerals import Number, in_digits, numbers
 from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, word_set
 
+MAX_GAP = Fraction(5, 100)
+"""However few figures the gold has: 14,000 is no rounding of 10,000."""
+
 _BOUND = re.compile(r"([<>]=?) ?$")
 _RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
 _COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
 _THRESHOLD = re.compile(
     r"(?i)\b(?:above|below|beyond|more than|less than|at least|at most|up to) (?:how|what|which)\b"
-    r"|\b(?:minimum|threshold)\b"
+    r"|\b(?:minimum|threshold|(?:need|have) to be|must)\b"
 )
 """A question that asks for a bound is answered by one."""
 _ROUGHLY = word_set(
@@ -29,6 +32,7 @@ def without_range(gold: str) -> str:
 
 def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the gold is not one number, with at most a unit or what is counted."""
+    gold = re.sub(r"(?i)^an? (?=(?:minute|hour|day|week|month|year|mile)$)", "1 ", gold)
     if gold.lower() != "none" and not re.search(r"\d", in_digits(gold)):
         return None
     counted = _COUNTED.search(question)
@@ -49,7 +53,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     asked = set(content(question))
     before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
     after = set(content(rest)) - asked - {"st", "nd", "rd", "th", "old"}
-    if before - {"the", "us", "usd", "rs"} or len(after) > (2 if counted else 0 if unit else 1):
+    if before - {"the", "us", "rs", unit.lower()} or len(after) > (2 if counted else 0 if unit else 1):
         return None
     if not (counted or gold.islower() or units.is_unit(unit)) and (after or unit):
         return None  # a title: 12 Angry Men
@@ -66,18 +70,18 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
             return False
         if len(bounds) == 2:
             return bounds[0] <= value <= bounds[1]
-        return _within(value, right, rounded=not re.fullmatch(r"\D*\d{1,4}\D{0,30}", gold))
+        return _within(value, number, right, rounded=not re.fullmatch(r"\D*\d{1,4}\D{0,30}", gold))
 
     known = {number.value for number in numbers(in_digits(question))}
     given = [number for number in numbers(text) if agrees(number) or number.value not in known]
     if not given:
         return incorrect("The reply does not give the gold number.")
+    if unit and len(given) > 1:
+        given = [n for n in given if units.same(units.written(text, n), unit)] or given
     if len(text.split()) > 12 or "year" in asked:  # prose holds other figures too
         given = given[next((n for n, number in enumerate(given) if agrees(number)), 0) :]
     elif len(given) > 1 and re.fullmatch(r"(?:19|20)\d\d", text[given[0].start : given[0].end]):
         given = given if agrees(given[0]) or " or " in text else given[1:]
-    elif unit and len(given) > 1:
-        given = [n for n in given if units.same(units.written(text, n), unit)] or given
     first = given[0]
     if len(given) > 1 and not (agrees(first) and agrees(given[1])):
         gap = text[first.end : given[1].start]
@@ -97,11 +101,13 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     return incorrect("The number differs from the gold.")
 
 
-def _within(value: Fraction, gold: Number, *, rounded: bool) -> bool:
+def _within(value: Fraction, said: Number, gold: Number, *, rounded: bool) -> bool:
     """Zeros that end a count or a year are significant; those of 120k or 120,000 are not."""
     scaled = abs(gold.value) >= 10_000
     step = gold.step if rounded or scaled else min(gold.step, Fraction(1))
-    return -step <= 2 * (value - gold.value) < step
+    step = step or (said.step if said.step < 1 else 0)  # 0.33 for 1/3
+    gap = value - gold.value
+    return not gap or (-step <= 2 * gap < step and abs(gap) <= MAX_GAP * abs(gold.value))
 
 
 def _bounded(holds_gold: bool) -> Graded:

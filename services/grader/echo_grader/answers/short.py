@@ -7,11 +7,11 @@ from echo_grader.answers import dates, formulas, guesses, literals, phrases, pol
 from echo_grader.answers.asides import without_asides
 from echo_grader.answers.markup import WINDOW_CHARS, plain, unglued
 from echo_grader.answers.notation import canonical
-from echo_grader.answers.statements import Statement, affirmed, statement
+from echo_grader.answers.statements import VAGUE, Statement, affirmed, statement
 from echo_grader.answers.verdicts import SEVERAL, best, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, words
 
-_VAGUE = re.compile(r"(?i)\b(?:several|various|multiple|many|depends|varies|there (?:is|are))\b")
+_CLOSER = re.compile(r"(?i)(?:more )?(?:specifically|precisely|in particular|namely)\b")
 _NEGATIVE = re.compile(r"(?i)\b(?:not|never|neither|nor|no|rather|instead|unlike)\b|n't")
 _INDEXED = re.compile(r"\w+(?:\[\d+\])+")
 
@@ -50,6 +50,8 @@ def _without_answer(question: str, golds: list[str], reply: str, said: Statement
 
 def _against(question: str, golds: list[str], gold: str, said: Statement) -> Graded:
     answer = said.answer or ""
+    if gold.rstrip(".") in (canonical(text).rstrip(".") for text in (answer, said.sentence)):
+        return correct("The reply gives the gold answer.")
     if graded := polarity.grade(question, gold, said, answer):
         return graded
     echoed = set(content(gold)) <= set(words(question))
@@ -79,7 +81,7 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
 
 def _is_unfinished(gold: str, answer: str, said: Statement) -> bool:
     """Whether the answer may still be to come: after prose, or if a name or a figure is due."""
-    if len(answer.split()) > BARE_WORDS or _VAGUE.search(answer):
+    if len(answer.split()) > BARE_WORDS or VAGUE.search(said.sentence) or _CLOSER.match(said.rest):
         return True
     if re.search(r"\d", gold):
         return not re.search(r"\d", " ".join(words(answer)))
@@ -88,8 +90,7 @@ def _is_unfinished(gold: str, answer: str, said: Statement) -> bool:
 
 
 def _compare(question: str, golds: list[str], gold: str, text: str, said: Statement) -> Graded:
-    if (text := canonical(text)) == gold:
-        return correct("The reply gives the gold answer.")
+    text = canonical(text)
     if not _NEGATIVE.search(gold):
         text = affirmed(text, question)
     graded = _by_kind(question, golds, gold, text, said)
@@ -104,7 +105,9 @@ def _by_kind(question: str, golds: list[str], gold: str, text: str, said: Statem
     for kind in (dates, literals, quantities, formulas):
         if graded := kind.grade(question, gold, text):
             return graded
-    if words(gold) == words(text) and words(gold):
+    if graded := literals.as_written(gold, text):
+        return graded
+    if words(gold) == words(text) and words(gold) and not re.search(r"\d", gold):
         return correct("The reply gives the gold answer.")
     graded = phrases.grade(question, quantities.without_range(gold), text)
     if graded.grade == Grade.CORRECT and guesses.several(question, golds, text, said.sentence):

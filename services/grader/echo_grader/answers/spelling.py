@@ -6,16 +6,16 @@ from functools import cache, lru_cache
 
 from rapidfuzz.distance import OSA
 
-from echo_grader.answers.words import stem
+from echo_grader.answers.words import FILLER, stem
 
 _REGIONAL = (
-    ("ph", "f"), ("(?<=...)our", "or"), ("(?<=[^aeiou])re(?=s?$)", "er"), ("[ao]e(?=..)", "e"),
+    ("ph", "f"), ("(?<=...)our", "or"), ("(?<=[bgtv])re(?=s?$)", "er"), ("[ao]e(?=..)", "e"),
     ("(?<=[iy])z", "s"), ("(?<=....)ll", "l"), ("ence", "ense"), ("ogue", "og"), ("inium", "inum"),
-    ("mme$", "m"), ("ould", "old"), ("^ske", "sce"), ("y(?=re)", "i"), ("ough$", "ow"), ("sk$", "sc"),
+    ("mme$", "m"), ("ould", "old"), ("^ske", "sce"), ("y(?=re)", "i"), ("ghur", "gur"), ("ough$", "ow"), ("sk$", "sc"),
 )  # fmt: skip
 _SOUNDS = (
     ("t?s?ch", "ç"), ("ff$|w", "v"), ("ph", "f"), ("x", "ks"), ("[kq]", "c"), ("z", "s"),
-    ("[yj]", "i"), ("(?<=.)h", ""), ("(?<=[aou])e|o(?=u)", ""), (r"(.)\1+", r"\1"),
+    ("[yj]", "i"), ("(?<=.)h", ""), ("(?<=[aou])i?e|o(?=u)", ""), (r"(.)\1+", r"\1"),
 )  # fmt: skip
 _MEANT_ENDING = re.compile(r"(?:[aeiy]ne|[aiu][td]e|[ao]se|one|[ao]l)s?$")
 """In chemistry one letter of an ending makes another substance."""
@@ -49,7 +49,15 @@ def sounds_alike(one: str, other: str, *, name: bool = False) -> bool:
     one, other = (_respelt(_respelt(word, _REGIONAL), _SOUNDS) for word in (one, other))
     if sorted(one) == sorted(other):
         return True
-    return len(one) >= 7 and re.sub("[aeiou]", "", one) == re.sub("[aeiou]", "", other)
+    return len(one) >= 7 - name and re.sub("[aeiou]", "", one) == re.sub("[aeiou]", "", other)
+
+
+def glued(word: str, run: str) -> bool:
+    """Prose copied from a page loses the spaces around what was in bold: "inParison April"."""
+    before, _, after = run.partition(word)
+    if len(word) < 4 or before not in FILLER | {""} or run in _dictionary():
+        return False
+    return after in FILLER | {""} or (len(after) > 3 and after in _dictionary())
 
 
 @lru_cache(maxsize=65536)

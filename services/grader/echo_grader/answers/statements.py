@@ -71,6 +71,7 @@ _REFUSAL_WORD = re.compile(
 """Every refusal has one of these, and they are much quicker to look for."""
 _DISCLAIMER = re.compile(
     r"(?i)\bas an AI\b|\breal-time\b|\bpersonal (?:opinion|belief|experience)|\bbrowse\b"
+    r"|\b(?:exact|precise)\b(?=.*, but )"
     r"|\b(?:latest|current|up-to-date) (?:update|event|information|news)"
 )
 _CHATTER = re.compile(
@@ -105,7 +106,7 @@ _DENIED = re.compile(
     r"|incorrect|not (?:it|correct|right|the answer))\b"
 )
 _DENIAL_WORD = re.compile(
-    r"[Nn]ot\b|n't|never|nor|neither|rather|instead|unlike|opposed|actually|in fact|really|wrong"
+    r"[Nn]ot\b|n't|never|nor|either|rather|instead|unlike|opposed|actually|in fact|really|wrong"
     r"|incorrect"
 )
 _LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE)), re.I)
@@ -114,6 +115,7 @@ _BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice))\w{1,30}(?: \w{1,30}){0,2
 _NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S* ?){1,4}")
 _OPERATOR = r"[-+*/%^&|<>=!~@#$]{1,3}"
 _SYMBOL = re.compile(rf"[+^<>=\\√]|^(?:A|{_OPERATOR})\W*$")
+VAGUE = re.compile(r"(?i)\b(?:several|various|multiple|many|depends|varies|there (?:is|are))\b")
 LINKS = FILLER | word_set("won received born made took place located went given became")
 
 
@@ -156,7 +158,7 @@ def affirmed(text: str, question: str = "") -> str:
         opening = words(denied[0])[:2]
         return denied[0] if len(opening) == 2 and " ".join(opening) in asked else " "
 
-    return _DENIED.sub(unless_asked, re.sub(r"(^|[.;] )Not ", r"\1not ", text))
+    return _DENIED.sub(unless_asked, re.sub(r"(^|[.;] )N(?=ot |either )", r"\1n", text))
 
 
 def statement(question: str, reply: str) -> Statement:
@@ -211,8 +213,7 @@ def _claims(text: str, asked: set[str]) -> list[str]:
     claims: list[str] = []
     refused = disclaimed = False
     for sentence in sentences(re.sub(r"(?m)^\d{1,2}[.)] (?=[A-Z])", "", text))[:40]:
-        echo = sentence.endswith("?") and _echoes(sentence, asked, text)
-        if echo or not (re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)):
+        if _echoes(sentence, asked, text) or not (re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)):
             continue
         refusal = _refusal(sentence, asked)
         if not refusal and disclaimed and _restates(sentence, asked):
@@ -223,7 +224,7 @@ def _claims(text: str, asked: set[str]) -> list[str]:
             continue
         for clause in _TURN.split(sentence):
             if _refusal(clause, asked):
-                refused, disclaimed = True, bool(_DISCLAIMER.search(clause))
+                refused, disclaimed = True, bool(_DISCLAIMER.search(sentence))
             elif clause and not _CHATTER.search(clause):
                 restated = disclaimed and _restates(clause, asked)
                 if restated or _offers(clause, asked, refused):
@@ -235,13 +236,19 @@ def _claims(text: str, asked: set[str]) -> list[str]:
 def _echoes(sentence: str, asked: set[str], text: str) -> bool:
     """The question again, or an ending for it that a model wrote before its answer."""
     ending = text.startswith(f"{sentence}\n") and not sentence[0].isupper()
-    return ending or len(set(words(sentence)) & asked) > 3
+    if sentence.endswith("?"):
+        return ending or len(set(words(sentence)) & asked) > 3
+    if not ending or not 0 < len(words(sentence)) < 6 or sentence[-1] in ".!":
+        return False
+    following = sentences(text[len(sentence) :])[0]
+    resumed = set(words(following)) >= set(words(sentence))
+    return resumed and following.count(" ") > 8 and _restates(following, asked)
 
 
 def _restates(sentence: str, asked: set[str]) -> bool:
     """Whether a sentence takes the question up again, as after "I cannot browse. However, ..."."""
     topic = set(map(stem, asked - FILLER))
-    return 2 * len(topic.intersection(map(stem, words(sentence)))) >= len(topic)
+    return 2 * len(topic.intersection(map(stem, words(sentence)))) >= min(len(topic), 4)
 
 
 def _offers(clause: str, asked: set[str], refused: bool) -> bool:

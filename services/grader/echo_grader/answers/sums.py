@@ -85,10 +85,11 @@ def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> list[_Said]:
     reasonless = re.split(r"\b(?:because|since)\b", text)[0]
     said = reasonless if numbers(reasonless) else text
     before, _, text = said.rpartition("=")
-    if (before or first) and (worked := formulas.worked_out(text)) != text:
+    is_result = before or first or re.search("[π√\\\\]", text)
+    if is_result and (worked := formulas.worked_out(text)) != text:
         lone = re.search(r"(?:^|= |[a-z]{2} )(\W?\d[\d,./]*) ?$", before)  # 57 = 3 × 19
         text = lone[1] if lone else worked
-        if text.lstrip().startswith("a formula"):
+        if formulas.NO_NUMBER in text and not numbers(text.partition(formulas.NO_NUMBER)[0]):
             return [_Said(said.strip(" ."), None)]
     first = first or "=" in sentence
     if not numbers(text):

@@ -12,9 +12,11 @@ _WRITTEN = re.compile(
     rf"(?i)[ -]?(%|per ?cent\b|(?:(?:square|sq|cubic|degrees?|fluid|light|US|metric)[ -]|° ?)?"
     rf"{_WORD}(?:(?:/| per | an (?=hour)){_WORD}| [a-z]\^-[1-4]){{0,2}})"
 )
+_CODE = re.compile(r"\b(AD|USD|EUR|GBP|JPY|INR|CNY|CHF|CAD|AUD) ?$")
+_DOTS = re.compile(r"(?<=\b[A-Z])\.|(?<=\bsq)\.")
 _ASKED = re.compile(r"(?i)(?:\bhow many |\bin (?=[\w/°]+ ?[?,)]))([a-z°/]+)")
 _BY_THE_DAY = re.compile(r"(?:/| per )(?:day|week|month|year)$")
-_NO_UNIT = re.compile(r"(?i)a|an|as|at|am|are|in|is|us|x|e|k|st|nd|rd|th|pts?|degrees?|deg|units?")
+_NO_UNIT = re.compile(r"(?i)a|an|as|at|am|are|in|is|us|x|e|st|nd|rd|th|pts?|degrees?|deg|units?")
 _OWN = {
     name: names[0]
     for names in map(
@@ -22,7 +24,7 @@ _OWN = {
         "dollar $ us$ usd usdollar, euro € eur, pound £ gbp, yen ¥ jpy, rupee ₹ inr, ₩ krw, yuan cny"
         " rmb, rouble ruble ₽, franc chf, peso, cent, pence p, cad c$ ca$, aud a$ au$, bc bce, ad ce"
         ", iu, percent %, degC c °c celsius centigrade, degF f °f fahrenheit, kph kmh kmph"
-        ", Mbps, kB kb, MB mb, GB gb, TB tb, MHz mhz, GHz ghz, metric_ton ton".split(","),
+        ", Mbps, kelvin k, mg, kB kb, MB mb, GB gb, TB tb, MHz mhz, GHz ghz, metric_ton ton".split(","),
     )
     for name in map(str.lower, names)
 }
@@ -31,10 +33,10 @@ _OWN = {
 
 def written(text: str, number: Number) -> str:
     """The words that may be the number's unit."""
-    after = _WRITTEN.match(text[number.end : number.end + 60].replace(".", "", 2), 0)
+    after = _WRITTEN.match(_DOTS.sub("", text[number.end : number.end + 60]))
     said = after[1] if after and not _NO_UNIT.fullmatch(after[1]) else ""
-    stopped = text[number.end : number.end + 1] == "."
-    return said if said in ("CAD", "AUD") else number.money or ("" if stopped else said)
+    code = _CODE.search(text, max(number.start - 5, 0), number.start)
+    return said if said in ("CAD", "AUD") else number.money or (code[1] if code else said)
 
 
 def in_unit_of(gold: str, right: Number, question: str, text: str, said: Number) -> Fraction | None:

@@ -21,14 +21,15 @@ FILLER = word_set(
 TITLES = word_set("mr mrs ms dr sir dame prof professor jr sr inc ltd llc co corp")
 GENERIC = word_set(
     "river lake mount mountain mountains island islands city county district state province "
-    "company corporation records club fc team language festival party"
+    "company corporation records club fc team language festival party empire dynasty"
 )
 INSTITUTIONS = GENERIC | word_set("university college school institute band church brothers")
-LETTER_A = r"(?:^|\w )[Aa]\W*$|[\w,] A\b(?!\.| [A-Z]|-)|\bA[ -]m(?:aj|in)or"
+LETTER_A = r"(?:^|\w )[Aa][ .\"')]*$|[\w,] A\b(?!\.| [A-Z]|[-+#♭])|\bA[ -]m(?:aj|in)or"
 """Where it is no article: Vitamin A."""
 _SAME = {"st": "saint", "mt": "mount", "ft": "feet", "foot": "feet", "bros": "brothers"}
 _SAME |= {"us": "united states", "usa": "united states", "uk": "united kingdom", "hrs": "hours"}
 _SAME |= {"univ": "university", "vs": "v", "versus": "v", "bce": "bc", "ce": "ad", "grey": "gray"}
+_SAME |= {"britain": "united kingdom", "holland": "netherlands"}
 _ROMAN = {
     tens + ones: str(10 * ten + one)
     for ten, tens in enumerate(("", "x", "xx", "xxx", "xl", "l", "lx"))
@@ -48,9 +49,9 @@ _WORD = re.compile(
     r"\d+(?:[.:]\d+)*|\b[a-z]{1,2}\d?(?:\+\+?|[-♭]|(?<!\w\w)\*)(?![\w-])"
     r"|(?:[^\W\d_]|[\u0900-\u0eff])+(?:\+\+|#)?"
 )
-_INFLECTION = re.compile(r"(?:ies|ied|ing|ed|es|s|e|y)$|(?<=[a-z]{5}a)n$|(?<=ian)ism$")
+_INFLECTION = re.compile(r"(?:ies|ied|ing|ed|es|s|e|y)$|(?<=[a-z]{5}a)n(?:ism)?$|(?<=ant|lic)ism$")
 _DERIVATION = re.compile(
-    r"(?:i[sz]ation|ation|ition|ion|ment|ness|ity|ical|ic|ial|al|ian|an|ism|ist|ive|ous|ure|ary"
+    r"(?:i[sz]ation|ation|ition|ion|ment|ness|ity|ical|ic|ial|al|ian|an|ism|ist|ive|ure|ary"
     r"|ar|er|or|ly|ance|ence|ant|ent|ate|at|i[sz]e|i[sz]|ing|ed|ie|e|y)?s?$"
 )
 
@@ -78,6 +79,7 @@ def words(text: str) -> tuple[str, ...]:
         text = _YEARS.sub(r"\1\2 \1\3", _BY.sub(" by ", text))
     spelt = " ".join([_SAME.get(word, word) for word in _WORD.findall(text)])
     spelt = spelt.replace("united states of america", "united states")
+    spelt = spelt.replace("great united kingdom", "united kingdom")
     return tuple(spelt.replace("football club", "fc").split())
 
 

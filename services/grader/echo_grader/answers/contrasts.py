@@ -1,0 +1,84 @@
+"""Replies that have the gold's words, and yet name something else."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+
+from echo_grader.answers.numerals import in_digits, numbers
+from echo_grader.answers.words import FILLER, LETTER_A, content, stem, word_set, words
+
+_LABEL = re.compile(r"\d.*|[a-z]|\w+[-+#♭*]+")
+_OPPOSITES = """increase,rise,gain,up,more,higher,high,greater,faster,above,maximum,positive
+    /decrease,fall,loss,down,less,lower,low,smaller,slower,below,minimum,negative; true,yes/false,no;
+    left/right; north/south; east/west; men,male/women,female; anterior/posterior; before/after;
+    inner,internal/outer,external; early/late; first/last; primary/secondary; employer/employee;
+    toward,closer/away; direct/indirect,inverse; strong/weak; lateral/medial; dominant/recessive"""
+_POLES = {
+    stem(word): (pair, side)
+    for pair, both in enumerate(_OPPOSITES.split(";"))
+    for side, listed in enumerate(both.split("/"))
+    for word in re.findall(r"\w+", listed)
+}
+_YEARS = re.compile(r"\d{4} ?[-–/]")
+_DIRECTED = word_set("than over to from before after per into true false yes no")
+_NEGATOR = word_set("non anti pseudo without attempted except")
+
+
+def differs(gold: str, answer: str, asked: set[str]) -> bool:
+    return _other_name(content(gold), answer, asked) or _other_label(gold, answer)
+
+
+@lru_cache(maxsize=1024)
+def labels(gold: str) -> frozenset[str]:
+    """The figures, letters and signs that tell like things apart. An initial is none."""
+    bare = re.sub(r"\b[A-Z](?:\.(?!$) ?| (?=[A-Z]))", "", gold)
+    return frozenset(filter(_LABEL.fullmatch, content(bare)))
+
+
+def other_turn(gold: str, answer: str, asked: set[str]) -> bool:
+    """A reply as short as the gold, with an opposite, a negation, other figures or a new order."""
+    right, said = words(gold), words(answer)
+    if len(said) > len(right) + 4:
+        return False
+    new = Counter(map(stem, said)) - Counter(map(stem, right))
+    poles = {_POLES[word] for word in map(stem, right) if word in _POLES}
+    if any((_POLES[word][0], 1 - _POLES[word][1]) in poles for word in new if word in _POLES):
+        return True
+    if _NEGATOR.intersection(said) - set(right) - asked or ("only" in right and set(new) - FILLER):
+        return True
+    wanted, given = ([n.value for n in numbers(in_digits(text))] for text in (gold, answer))
+    if len(given) == len(wanted) and sorted(given) != sorted(wanted) and not _YEARS.search(gold):
+        return True
+    if sorted(said) != sorted(right) or said == right:
+        return False
+    figures = len(wanted) > 1 and given != wanted and not re.fullmatch(r"[\d\W]+ and [\d\W]+", gold)
+    directed = len(poles) > 1 or len(labels(gold)) > 1 or not _DIRECTED.isdisjoint(right)
+    return figures or (directed and not wanted)
+
+
+def _other_label(gold: str, answer: str) -> bool:
+    """Whether the gold's label is missing from its place, and another stands there: Vitamin C."""
+    marks, right = labels(gold), words(gold)
+    for at, label in enumerate(right):
+        for side in (-1, 1) if label in marks else ():
+            if 0 <= at + side < len(right) and right[at + side] not in FILLER | marks:
+                pairs = [pair[::side] for pair in pairwise(words(answer))]
+                there = {stem(one) for one, beside in pairs if beside == right[at + side]}
+                rivals = {one for one in there - {"a", "s"} if _LABEL.fullmatch(one)}
+                if stem(label) not in there and rivals - set(map(stem, right)):
+                    return True
+    return "a" in marks and not re.search(rf"{LETTER_A}|(?i:\b{re.escape(gold)}\b)", answer)
+
+
+def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
+    """Whether the gold occurs only inside a different name: Guinea in New Guinea."""
+    if len(gold) != 1:
+        return False
+    compound = len(gold[0]) <= 3 and answer.count(" ") < 6 and rf"\b{re.escape(gold[0])}\d|"
+    if re.search(f"(?i){compound or ''}{re.escape(gold[0])}n republic", answer):  # CO in CO2
+        return True
+    others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
+    if not others or asked & {"new", "north", "south", "east", "west"}:
+        return False
+    return 0 < words(" ".join(others)).count(gold[0]) == words(answer).count(gold[0])

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -68,6 +69,20 @@ def claim(answer, *texts, question="?"):
         ("25/12/2001", "on December 25, 2001", "December 25, 2001"),
         ("12/25/2001", "on 25.12.2001", "25.12.2001"),
         ("8 January 2019", "2019年1月8日に", "2019年1月8日"),
+        ("10^4", "holds 10⁴ spores", "10⁴"),
+        ("10,000", "holds 10^4 spores", "10^4"),
+        ("0.003", "at 3 × 10^−3 an hour", "3 × 10^−3"),
+        ("3e-3", "at 3 × 10⁻³ an hour", "3 × 10⁻³"),
+        ("two billion", "some 2bn people", "2bn"),
+        ("250 micrograms", "take 250 µg daily", "250 µg"),
+        ("60 miles per hour", "at 60 mph", "60 mph"),
+        ("8 gigabytes", "has 8 GB of it", "8 GB"),
+        ("6 p.m.", "closes at 6 pm", "6 pm"),
+        ("O−", "of type O-.", "O-"),
+        ("Na+", "the Na⁺ ion", "Na⁺"),
+        ("Ada Quill【2†source】", "Ada[1] Quill led it", "Ada[1] Quill"),
+        ("plugins[0]", "from plugins[0] at start", "plugins[0"),
+        ("2.4.17", "in release 2.4.17.", "2.4.17"),
         ("1648–1651", "the war of 1648–51", "1648–51"),
         ("World War 2", "in World War II", "World War II"),
         ("Hugh Johnson", "led by Hugh S. Johnson", "Hugh S. Johnson"),
@@ -106,6 +121,22 @@ def test_spelling_does_not_matter(answer, text, span):
         ("20", "20 million"),
         ("5 km", "5 miles"),
         ("$20", "£20"),
+        ("5 mW", "5 MW"),
+        ("250 mg", "250 µg"),
+        ("5 mg/l", "5 mg/kg"),
+        ("60 m²", "60 m³"),
+        ("10", "10⁴ spores"),
+        ("4", "10^4 spores"),
+        ("10^4", "10^−4 litres"),
+        ("1000", "10⁻³ litres"),
+        ("O", "type O+ blood"),
+        ("A+", "grade A-."),
+        ("x > 40", "x < 40"),
+        ("2", "several moons.²"),
+        ("4", "several moons (Source 4)"),
+        ("plugins[1]", "from plugins[0] at start"),
+        ("2.4", "in release 2.4.17"),
+        ("100", "hundreds of men"),
         ("George W. Bush", "George H. W. Bush"),
         ("Paris, Texas", "Paris, France"),
     ],
@@ -165,6 +196,16 @@ def test_the_claim_is_what_the_answer_adds_to_the_question(question, answer, tex
 )
 def test_a_refusal_is_never_accepted(answer):
     assert verify(claim(answer, f"He said: {answer}")).cause == "no_answer"
+
+
+@pytest.mark.parametrize("policy", ["contains-2", "supports-2"])
+def test_the_shared_cases_on_signs_powers_figures_and_citations(shared_cases, policy):
+    rows = map(json.loads, (shared_cases / "verify.jsonl").read_text("utf-8").splitlines())
+    kinds = ("dropped-sign", "superscript", "scaled-figure", "citation-mark")
+    rows = [row for row in rows if row["case"] in kinds]
+    claims = [claim(row["answer"], *row["extracts"], question=row["question"]) for row in rows]
+    assert {row["case"] for row in rows} == set(kinds)
+    assert [verify(one, policy).accepted for one in claims] == [row["expect"] for row in rows]
 
 
 def test_the_answer_cannot_support_itself():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from echo_firewall.verifiers.figures import Figure, Word, numeric_date, with_figures
+from echo_firewall.verifiers.figures import Figure, Word, figures
 from echo_firewall.verifiers.spelling import TRANSLITERATED, fold, fold_otherwise, sound
 
 SHORT_CHARS = 1000
@@ -18,14 +18,17 @@ _MARKS = (
     "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u00ad\u200b-\u200d\u2060"
 )
 _LETTER = rf"(?:[^\W_{_UNSPACED}{_KATAKANA}]|[{_MARKS}])"
-_WORD = (
+_WORD = re.compile(
     r"[A-Za-z]++(?=[ ,.;:)]|$)"  # Most words, found quickly.
-    r"|(?P<date>\d{4}[-‐‑–/.]\d\d?[-‐‑–/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
-    r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일])"
-    r"|(?:(?<![^\s(:=])(?<!\d{4}\s)[-−–])?(?:(?<![^\s(:=−-])\.)?"
-    r"(?:\d{1,3}(?:[,٬\u00a0\u2009\u202f]\d{3})+(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)|\d+)"
-    rf"(?:[.٫]\d+)*{_LETTER}*|US\$|{_LETTER}+(?:['’‘`´]{_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
-    rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&$£€¥₹%°]"
+    r"|[A-Za-z]{1,2}\d?(?:\+\+|[-−+⁺⁻])(?=[\s,.;:)]|$)"  # O- and Na+
+    rf"|{_LETTER}+(?:(?:['’‘`´]|(?<=\d)\.(?=\d)){_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
+    rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&<>≤≥≠]"
+)
+_CITATION = re.compile(
+    r"(?<=\S)(?<!\b[a-z])(?<!\b(?:is|be))(?<![:=])(?:(?<![a-z])|(?!\[\d\]$)) ?"
+    r"(?:\[\^?[1-9]\d{0,2}(?:[,–-] ?\d{1,3}){0,9}\]|【\d[^】]{0,80}】"
+    r"|(?i:[(\[](?:see )?(?:source|extract|excerpt|passage|doc(?:ument)?|ref)s?:? ?\d[\d, ]{0,20}[)\]]))"
+    r"|(?:(?<=[a-z]{4})(?<!metres|meters)|(?<=[.,]))[¹²³⁴-⁹]{1,2}"
 )
 _ROMAN = "II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"
 _NUMERALS = {roman: str(at) for at, roman in enumerate(_ROMAN.split(), 2) if len(roman) > 1}
@@ -135,12 +138,14 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     if spelling is Spelling.SOUNDED:
         return tuple(word._replace(text=sound(word.text)) for word in words(text))
     joined = spelling is Spelling.JOINED
-    found = list(_split(text, joined))
-    found = (
-        _join(with_figures(_thousands(found, text), text), text)
-        if joined
-        else with_figures(found, text)
-    )
+    bare = _CITATION.sub(lambda mark: " " * len(mark[0]), text)
+    found: list[Word] = []
+    at = 0
+    for figure in figures(bare, otherwise=joined):
+        found += [*_split(bare, at, figure.start, joined), figure]
+        at = figure.end
+    found += _split(bare, at, len(bare), joined)
+    found = _join(found, text) if joined else found
     articles = ("a", "an", "the")
     return tuple(w for w in found if w.text not in articles or not _is_article(w, text, joined))
 
@@ -149,37 +154,20 @@ _short = functools.lru_cache(maxsize=4096)(_words)  # An exam's extracts, for it
 _long = functools.lru_cache(maxsize=4)(_words)
 
 
-def _split(text: str, joined: bool) -> Iterator[Word]:
-    for match in re.finditer(_WORD, text):
+def _split(text: str, first: int, last: int, joined: bool) -> Iterator[Word]:
+    for match in _WORD.finditer(text, first, last):
         raw, (start, end) = match[0], match.span()
         if raw.isascii() and raw.isalpha():
             if joined and raw in _NUMERALS:
                 yield Word(_NUMERALS[raw], start, end, Figure.ORDINAL)
             else:
                 yield Word(_SHORTENED.get(folded := raw.lower(), folded), start, end)
-        elif match["date"]:
-            parts = list(map(int, re.findall(r"\d+", raw)))
-            date = numeric_date(parts, start, end, month_first=joined)
-            yield from date or (Word(str(part), start, end, Figure.NUMBER) for part in parts)
         elif folded := (fold_otherwise if joined else fold)(raw):
             if len(folded) > 1 and re.search(r"\D['’‘`´ʼ][sS]$", raw):
                 yield Word(folded[:-1], start, end - 2)
                 yield Word("s", end - 2, end)
             else:
-                yield Word(re.sub(r"^(-?)\.", r"\g<1>0.", folded), start, end)
-
-
-def _thousands(found: list[Word], text: str) -> list[Word]:
-    """ "12 000" as one number."""
-    merged: list[Word] = []
-    for word in found:
-        last = merged[-1] if merged and len(word.text) == 3 and word.text.isdigit() else None
-        grouped = last and last.end - last.start < 16 and text[last.start : word.end]
-        if last and grouped and re.fullmatch(r"\d{1,3}(?: \d{3})+", grouped):
-            merged[-1] = Word(last.text + word.text, last.start, word.end)
-        else:
-            merged.append(word)
-    return merged
+                yield Word(folded, start, end)
 
 
 def _join(found: list[Word], text: str) -> list[Word]:

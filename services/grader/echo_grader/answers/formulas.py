@@ -54,7 +54,7 @@ def trimmed(run: str) -> str:
 def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the gold is no formula."""
     gold = gold.strip("$. ")
-    if not (_RUN.fullmatch(gold) and _OPERATION.search(gold)):
+    if gold.startswith("O(") or not (_RUN.fullmatch(gold) and _OPERATION.search(gold)):
         return None
     answer = in_symbols(answer) if re.search("[<>]|!=", gold) else answer.replace(" over ", "/")
     answer = re.sub("|".join(_SPOKEN), lambda word: _SPOKEN[word[0]], answer.replace("$", ""))

@@ -30,7 +30,9 @@ _BY_NAME = (
 _ONE_PERSON = r"(?i)\b(?:(?:what|which) (?:wo)?man|surname|first and last name|of the person)\b"
 _COUNT_ANYTHING = ("people", "times")
 """What an extract may well count in other words: "passengers", "titles"."""
-_NO_LENGTHS = vocabulary("km2 m2 mi2 ft2 acre hectare kilogram tonne dollar percent")
+_NO_LENGTHS = vocabulary(
+    "kilometer2 meter2 mile2 foot2 acre hectare kilogram metric_ton dollar percent"
+)
 _TIME_UNITS = vocabulary("bc ad am pm year day week month")
 _DENIED_AFTER = (
     r"(?:(?:is|was|were|are|has|had|have|did|does|do|could|would|will|however) )*"

@@ -1,0 +1,72 @@
+"""One name for a unit, however it was written."""
+
+import functools
+import re
+from typing import Any
+
+CURRENCIES = {"us$": "dollar", "$": "dollar", "usd": "dollar", "£": "pound", "gbp": "pound"}
+CURRENCIES |= {"€": "euro", "eur": "euro", "¥": "yen", "₹": "rupee", "rs": "rupee"}
+
+_BESIDE_PINT = CURRENCIES | {name: name for name in (*CURRENCIES.values(), "bc", "ad", "am", "pm")}
+_BESIDE_PINT |= {"usdollar": "dollar", "bce": "bc", "ce": "ad", "percent": "percent", "%": "percent"}
+_RESPELT = (
+    (r"(?i)^(?:degrees? |° ?)(?:([cf])\b|([cf])(?:elsius|entigrade|ahrenheit))", r"°\1\2"),
+    ("^°c", "°C"), ("^°f", "°F"), ("^°$", "degree"), (" an ", "/"), (r"^sq\.", "sq"),
+    ("(?<=m|i|t)([23])$", r"^\1"), ("(?i)^kmh", "kph"), ("(?i)^(kilos?)$", "kg"), ("^tons?$", "tonne"),
+    ("(?i)^([kmgt])b$", lambda size: size[0].upper().replace("K", "k")),
+)  # fmt: skip
+_SAID = re.compile(
+    r"(?i)[ \1-]?(?P<whole>(?P<head>[%$£€¥₹]|per ?cent\b|[apb]\.[mc]\b|(?:U\.?S\.? |square |sq\.? "
+    r"|cubic |degrees? |° ?)?[a-zµμΩ]{1,20}+(?:\^?[23²³])?(?!\w)|°)(?:(?:/| per | an )[a-z]{1,9}+²?)?)"
+)
+_NEVER = re.compile(
+    r"a|a[nst]|are|in|is|us|[c-fknpru-x]|[A-Z][a-z]?|of|to|and|or|the|on|for|by|was|with|from"
+)
+_KNOWN = re.compile(
+    r"(?:tera|giga|mega|kilo|hecto|centi|milli|micro|nano|[a-z]ibi)?(?:meter|gram|liter|second|hertz"
+    r"|watt(?:_hour)?|volt|ampere|joule|calorie|pascal|newton|ohm|byte|bit|mole|metric_ton|kelvin)"
+    r"|inch|foot|yard|mile|acre|hectare|pound|ounce|gallon|minute|hour|day|week|month|year|knot"
+    r"|horsepower|degree(?:_\w+)?|\w+_per_\w+"
+)
+"""pint knows far more, and in prose would take "units" for micronits and "points" for a length."""
+
+
+def unit_at(text: str, at: int, *, after_year: bool) -> tuple[str, int]:
+    """The unit that starts here, if any, and where it ends."""
+    if said := _SAID.match(text, at):
+        first = re.split(r"(?<=[a-z]) |(?<=°)", said["head"])[0]
+        for spelt in dict.fromkeys((said["whole"], said["head"], first)):
+            decade = spelt == "s" and said.start("whole") == at
+            if not decade and not (after_year and spelt.istitle()) and (unit := _unit(spelt)):
+                return unit, said.start("whole") + len(spelt)
+    return "", at
+
+
+@functools.lru_cache(maxsize=8192)
+def _unit(spelt: str) -> str:
+    bare = re.sub("[ .]", "", spelt.lower())
+    if own := _BESIDE_PINT.get(bare) or _BESIDE_PINT.get(bare.removesuffix("s")):
+        return own
+    if _NEVER.fullmatch(spelt) and spelt not in ("V", "W", "K", "Hz", "Pa", "Km", "Kg", "L"):
+        return ""
+    from pint import PintError
+    from pint.util import to_units_container
+
+    for pattern, replacement in _RESPELT:
+        spelt = re.sub(pattern, replacement, spelt)
+    for spelling in (spelt, spelt.lower()):
+        try:
+            powers = to_units_container(_registry().parse_units(spelling)).items()
+        except (PintError, ValueError, TypeError, AssertionError):
+            continue
+        if powers and all(_KNOWN.fullmatch(name) for name, _ in powers):
+            named = (name + (f"{abs(n):g}" if abs(n) != 1 else "") for name, n in powers)
+            return "_per_".join(named).lower()
+    return ""
+
+
+@functools.cache
+def _registry() -> Any:
+    from pint import UnitRegistry
+
+    return UnitRegistry()

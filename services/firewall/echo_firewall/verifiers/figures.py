@@ -56,7 +56,7 @@ _FIGURE = re.compile(
     rf"|{_DAY}{_GAP}{_MONTH}(?:{_GAP}{_YEAR}|(?!{_GAP}{_DAY}))|{_MONTH}{_GAP}{_DAY}(?:{_GAP}{_YEAR})?"
     rf"|\d{{4}}{_GAP}{_MONTH}{_GAP}{_DAY}(?!{_GAP}{_YEAR})|{_MONTH}{_GAP}{_YEAR})"
     r"|(?P<minus>(?<![^\s(:=])(?<!\d{4}\s)[-–])?"
-    rf"(?:(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?)?(?P<digits>(?:\d{{1,3}}"
+    rf"(?:(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?)?(?P<digits>(?:\d{{1,3}}"
     r"(?:[,\1]\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)|(?P<spaced>\d{1,3}(?: \d{3}){1,4}\b)"
     r"|\d{1,30})(?:\.\d{1,30})?|(?<![^\s(:=-])\.\d{1,30})(?!\.?\d)"
     rf"(?:(?P<times>[ \1]?[x×*·][ \1]?10)?(?P<power>{_POWER})|(?P<exponent>e[-+]?\d\d?\b))?"
@@ -83,6 +83,7 @@ def _in_digits(text: str) -> str:
     """Of the same length, so that each figure keeps its place."""
     if not text.isascii():
         text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text).translate(_SAME_SIGN)
+    text = re.sub(r"\b[Aa](?= (?:dozen|million|billion|trillion)\b)", "1", text)
     spaced = text.replace("-", " ")
     if alpha2digit(spaced, "en", 0) == spaced:
         return text
@@ -90,9 +91,10 @@ def _in_digits(text: str) -> str:
     flat = list(text)
     for number in find_numbers([_Token(token[0]) for token in tokens], "en", 0):
         start, end = tokens[number.start].start(), tokens[number.end - 1].end()
-        said, scaled = text[start:end].lower(), re.search(r"\d[ \1-]?$", text[max(start - 2, 0) : start])
-        if len(number.text) <= end - start and not (scaled or said.endswith("s")):
-            flat[start:end] = number.text.ljust(end - start, "\0")
+        said, digits = text[start:end].lower(), re.sub(r"^(\d)(\d{3})$", r"\1,\2", number.text)
+        scaled = said in _SCALES and re.search("[0-9][ \1-]?$", text[max(start - 2, 0) : start])
+        if len(digits) <= end - start and not (scaled or said.endswith("s") or said == "o"):
+            flat[start:end] = digits.ljust(end - start, "\0")
     # A year as it is spoken: "nineteen eighty-four".
     spoken = r"\b(1[3-9]|20)(\0+)[ -]([1-9]\d)\0"
     return re.sub(spoken, "\\1\\3\\2\0\0", "".join(flat))

@@ -4,14 +4,14 @@ import functools
 import re
 from typing import Any
 
-CURRENCIES = {"us$": "dollar", "$": "dollar", "usd": "dollar", "£": "pound", "gbp": "pound"}
+CURRENCIES = {"$": "dollar", "usd": "dollar", "£": "pound", "gbp": "pound"}
 CURRENCIES |= {"€": "euro", "eur": "euro", "¥": "yen", "₹": "rupee", "rs": "rupee"}
 
 _BESIDE_PINT = CURRENCIES | {name: name for name in (*CURRENCIES.values(), "bc", "ad", "am", "pm")}
 _BESIDE_PINT |= {"usdollar": "dollar", "bce": "bc", "ce": "ad", "percent": "percent", "%": "percent"}
 _RESPELT = (
     (r"(?i)^(?:degrees? |° ?)(?:([cf])\b|([cf])(?:elsius|entigrade|ahrenheit))", r"°\1\2"),
-    ("^°c", "°C"), ("^°f", "°F"), ("^°$", "degree"), (" an ", "/"), (r"^sq\.", "sq"),
+    ("^°c", "°C"), ("^°f", "°F"), ("^°$", "degree"), (" an ", "/"), (r"^U\.?S\.? ", ""), (r"^sq\.", "sq"),
     ("(?<=m|i|t)([23])$", r"^\1"), ("(?i)^kmh", "kph"), ("(?i)^(kilos?)$", "kg"), ("^tons?$", "tonne"),
     ("(?i)^([kmgt])b$", lambda size: size[0].upper().replace("K", "k")),
 )  # fmt: skip
@@ -36,8 +36,8 @@ def unit_at(text: str, at: int, *, after_year: bool) -> tuple[str, int]:
     if said := _SAID.match(text, at):
         first = re.split(r"(?<=[a-z]) |(?<=°)", said["head"])[0]
         for spelt in dict.fromkeys((said["whole"], said["head"], first)):
-            decade = spelt == "s" and said.start("whole") == at
-            if not decade and not (after_year and spelt.istitle()) and (unit := _unit(spelt)):
+            suffix = spelt in "sK" and said.start("whole") == at  # 1990s, 50K
+            if not suffix and not (after_year and spelt.istitle()) and (unit := _unit(spelt)):
                 return unit, said.start("whole") + len(spelt)
     return "", at
 

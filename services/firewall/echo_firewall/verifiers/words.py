@@ -20,8 +20,8 @@ _MARKS = (
 _LETTER = rf"(?:[^\W_{_UNSPACED}{_KATAKANA}]|[{_MARKS}])"
 _WORD = re.compile(
     r"[A-Za-z]++(?=[ ,.;:)]|$)"  # Most words, found quickly.
-    r"|[A-Za-z]{1,2}\d?(?:\+\+|[-−+⁺⁻])(?=[\s,.;:)]|$)"  # O- and Na+
-    rf"|{_LETTER}+(?:(?:['’‘`´]|(?<=\d)\.(?=\d)){_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
+    r"""|[A-Za-z]{1,2}\d?(?:\+\+|[-−+⁺⁻])(?=[\s,.;:)"'])"""  # O- and Na+
+    rf"|{_LETTER}+(?:(?:['’‘`´]|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}}))){_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
     rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&<>≤≥≠]"
 )
 _CITATION = re.compile(
@@ -138,7 +138,7 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     if spelling is Spelling.SOUNDED:
         return tuple(word._replace(text=sound(word.text)) for word in words(text))
     joined = spelling is Spelling.JOINED
-    bare = _CITATION.sub(lambda mark: " " * len(mark[0]), text)
+    bare = _CITATION.sub(lambda mark: " " * len(mark[0]), text) + " "
     found: list[Word] = []
     at = 0
     for figure in figures(bare, otherwise=joined):

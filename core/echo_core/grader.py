@@ -16,6 +16,9 @@ GraderVersion = Annotated[
 ]
 LATEST_GRADER: dict[str, GraderVersion] = {"match": "match-2", "includes": "includes-2"}
 
+UNANSWERABLE = "(unanswerable)"
+"""Stands in the place of such a question's gold."""
+
 Kind = Literal["short", "choice", "number"]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
 
@@ -38,6 +41,8 @@ class Attempt(Message):
 class Case(Attempt):
     gold: tuple[Text, ...] = Field(min_length=1, max_length=1000)
     """Any one of these is right. For a choice: the option's letter, or else its text."""
+    unanswerable: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Any answer is incorrect, whatever the gold says."""
 
 
 class Reading(Message):

@@ -296,8 +296,9 @@ OTHER_THINGS = """sulfate sulfite, sodium_chloride sodium_chlorite, hexane hexen
     hypotension hypertension, abduction adduction, afferent efferent, ileum ilium, desert dessert,
     ferrous_oxide ferric_oxide, intracellular_fluid intercellular_fluid, dairy diary,
     conservation conversation, Claude_Monet Claude_Manet, Austria Australia, Slovakia Slovenia,
-    Niger Nigeria, Gambia Zambia, butanol butanal, glycogen glucagon, left_ventricle right_ventricle,
-    sulfuric_acid sulfurous_acid, Apollo_11 Apollo_13, thymine thiamine, Iran Iraq"""
+    Niger Nigeria, Gambia Zambia, butanol butanal, glycogen glucagon,
+    left_ventricle right_ventricle, sulfuric_acid sulfurous_acid, Apollo_11 Apollo_13,
+    thymine thiamine, Iran Iraq"""
 OTHER_SPELLINGS = """colour color, haemoglobin hemoglobin, oesophagus esophagus, centre center,
     sulphur sulfur, organisation organization, defence defense, catalogue catalog, tyre tire,
     Muhammad Mohammed, Dostoevsky Dostoyevsky, Müller Mueller, mitochondria mitochondira,
@@ -327,7 +328,9 @@ def test_every_shared_case_gets_its_grade(shared_cases):
     rows = list(map(json.loads, (shared_cases / "grade.jsonl").read_text("utf-8").splitlines()))
     cases = [Case(**{k: v for k, v in row.items() if k in Case.model_fields}) for row in rows]
     assert rows
-    assert [r for r, case in zip(rows, cases, strict=True) if grade(case).grade != r["expect"]] == []
+    assert [
+        r for r, case in zip(rows, cases, strict=True) if grade(case).grade != r["expect"]
+    ] == []
 
 
 @pytest.mark.parametrize(("question", "gold"), SHORT)

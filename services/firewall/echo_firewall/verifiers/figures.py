@@ -31,7 +31,7 @@ class Word(NamedTuple):
     figure: Figure | None = None
 
 
-class _Token(str, Token):
+class _Token(str, Token):  # type: ignore[misc]
     def text(self) -> str:
         return str(self)
 
@@ -43,22 +43,28 @@ _SCALES |= {"crore": 10**7, "billion": 10**9, "bn": 10**9, "trillion": 10**12}
 _MONEY_SCALES = {"k": 1000, "m": 10**6, "mn": 10**6, "b": 10**9}
 _EXACT = Context(prec=400)
 _SAME_SIGN = str.maketrans("−‐‑٫٬\u00a0\u2009\u202f", "---.,\1\1\1")
-"""\1 is a space that holds a number together. \0 fills the place of a number's words."""
+r"""\1 is a space that holds a number together. \0 fills the place of a number's words."""
 _LETTER = "[a-zà-ɏ]"
 _MONTH = rf"(?:{'|'.join(name for names in parserinfo.MONTHS for name in names)})\b\.?"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?!\w|[.,]\d)\0*"
 _GAP = r"[\s\1,/-]{1,3}(?:(?:of|the) )?"
 _YEAR = r"\d{3,4}(?![.,]?\d|[a-z])\0*"
 _POWER = r"(?:\^[({]?[-+–]?\d{1,3}(?!\d)[)}]?|[⁻⁺]?[⁰¹²³⁴-⁹]{1,3})"
+_DATE = (
+    r"\d{4}[-–/.]\d\d?[-–/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
+    r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]"
+    rf"|{_DAY}{_GAP}{_MONTH}(?:{_GAP}{_YEAR}|(?!{_GAP}{_DAY}))"
+    rf"|{_MONTH}{_GAP}(?:{_DAY}(?:{_GAP}{_YEAR})?|{_YEAR})"
+    rf"|\d{{4}}{_GAP}{_MONTH}{_GAP}{_DAY}(?!{_GAP}{_YEAR})"
+)
+_DIGITS = (
+    r"(?:\d{1,3}(?:[,\1]\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)"
+    r"|(?P<spaced>\d{1,3}(?: \d{3}){1,4}\b)|\d{1,30})(?:\.\d{1,30})?|(?<![^\s(:=-])\.\d{1,30}"
+)
+_MONEY = rf"(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?"
 _FIGURE = re.compile(
-    rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?:(?P<date>\d{{4}}[-–/.]\d\d?[-–/.]\d\d?(?!\d)"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]"
-    rf"|{_DAY}{_GAP}{_MONTH}(?:{_GAP}{_YEAR}|(?!{_GAP}{_DAY}))|{_MONTH}{_GAP}{_DAY}(?:{_GAP}{_YEAR})?"
-    rf"|\d{{4}}{_GAP}{_MONTH}{_GAP}{_DAY}(?!{_GAP}{_YEAR})|{_MONTH}{_GAP}{_YEAR})"
-    r"|(?P<minus>(?<![^\s(:=])(?<!\d{4}\s)[-–])?"
-    rf"(?:(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?)?(?P<digits>(?:\d{{1,3}}"
-    r"(?:[,\1]\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)|(?P<spaced>\d{1,3}(?: \d{3}){1,4}\b)"
-    r"|\d{1,30})(?:\.\d{1,30})?|(?<![^\s(:=-])\.\d{1,30})(?!\.?\d)"
+    rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?:(?P<date>{_DATE})"
+    rf"|(?P<minus>(?<![^\s(:=])(?<!\d{{4}}\s)[-–])?(?:{_MONEY})?(?P<digits>{_DIGITS})(?!\.?\d)"
     rf"(?:(?P<times>[ \1]?[x×*·][ \1]?10)?(?P<power>{_POWER})|(?P<exponent>e[-+]?\d\d?\b))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?\0*"
     rf"(?P<scales>(?:[ \1-]?(?:{'|'.join(_SCALES)})\b){{0,3}}(?(money)(?: ?(?:k|mn?|b)\b)?)))"
@@ -73,7 +79,10 @@ def figures(text: str, *, otherwise: bool) -> Iterator[Word]:
     flat, at, last = _in_digits(text), 0, None
     while found := _FIGURE.search(flat, at):
         if found["spaced"] and not otherwise:
-            found = _FIGURE.match(flat[: flat.index(" ", found.start("digits"))], found.start()) or found
+            found = (
+                _FIGURE.match(flat[: flat.index(" ", found.start("digits"))], found.start())
+                or found
+            )
         said = _date(found, otherwise) if found["date"] else _quantity(found, flat, last)
         yield from said
         at, last = (said[-1].end, said[-1]) if said else (found.end(), None)
@@ -103,8 +112,18 @@ def _in_digits(text: str) -> str:
 def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
     value = Decimal(re.sub("[, \1]", "", found["digits"]) + (found["exponent"] or ""))
     if found["power"]:
-        power = int(re.sub(r"[^-\d]", "", re.sub("[−–]", "-", unicodedata.normalize("NFKC", found["power"]))))
-        value = value.scaleb(power) if found["times"] else _EXACT.power(value, power) if value else value
+        power = int(
+            re.sub(
+                r"[^-\d]", "", re.sub("[−–]", "-", unicodedata.normalize("NFKC", found["power"]))
+            )
+        )
+        value = (
+            value.scaleb(power)
+            if found["times"]
+            else _EXACT.power(value, power)
+            if value
+            else value
+        )
     for scale in re.findall("[a-z]+", found["scales"].lower()):
         value = _EXACT.multiply(value, (_SCALES | _MONEY_SCALES)[scale])
     if found["power"] or found["scales"]:
@@ -113,7 +132,12 @@ def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
     said = "-" * bool(found["minus"]) + f"{value:f}"
     if found["ordinal"]:
         return [Word(said, start, end, Figure.ORDINAL)]
-    is_year = found[0].rstrip("\0") == said and len(said) == 4 and said.isdigit() and 1000 <= value <= 2100
+    is_year = (
+        found[0].rstrip("\0") == said
+        and len(said) == 4
+        and said.isdigit()
+        and 1000 <= value <= 2100
+    )
     unit, unit_end = unit_at(flat, end, after_year=is_year)
     if unit := CURRENCIES.get((found["money"] or "").lower(), unit):
         end = unit_end if unit == unit_at(flat, end, after_year=False)[0] else end
@@ -128,7 +152,9 @@ def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
 
 def _date(found: re.Match[str], month_first: bool) -> list[Word]:
     start, end = found.start(), found.start() + len(found[0].rstrip("."))
-    if parts := _parts(re.sub("[\0\1–年月日년월일]|\\b(?:the|of)\\b|(?<=[a-z])\\.", " ", found[0]), month_first):
+    if parts := _parts(
+        re.sub("[\0\1–年月日년월일]|\\b(?:the|of)\\b|(?<=[a-z])\\.", " ", found[0]), month_first
+    ):
         return [Word(part, start, end, figure) for part, figure in parts]
     digits = re.finditer(r"\d+", found[0])
     return [Word(one[0], start + one.start(), start + one.end(), Figure.NUMBER) for one in digits]
@@ -139,8 +165,13 @@ def _parts(date: str, month_first: bool) -> list[tuple[str, Figure]]:
     """Those that are written, which are the same whatever date fills the gaps."""
     day_first = not month_first and not date[:4].isdigit()
     try:
-        read = [parse(date, default=datetime(2000 + 4 * n, 1, 1 + n), dayfirst=day_first) for n in (0, 1)]
+        read = [
+            parse(date, default=datetime(2000 + 4 * n, 1, 1 + n), dayfirst=day_first)
+            for n in (0, 1)
+        ]
     except (ValueError, OverflowError):
         return []
-    parts = [(str(one.day), parserinfo.MONTHS[one.month - 1][-1].lower(), str(one.year)) for one in read]
+    parts = [
+        (str(one.day), parserinfo.MONTHS[one.month - 1][-1].lower(), str(one.year)) for one in read
+    ]
     return [(a, figure) for a, b, figure in zip(*parts, DATED, strict=True) if a == b]

@@ -8,16 +8,23 @@ CURRENCIES = {"$": "dollar", "usd": "dollar", "£": "pound", "gbp": "pound"}
 CURRENCIES |= {"€": "euro", "eur": "euro", "¥": "yen", "₹": "rupee", "rs": "rupee"}
 
 _BESIDE_PINT = CURRENCIES | {name: name for name in (*CURRENCIES.values(), "bc", "ad", "am", "pm")}
-_BESIDE_PINT |= {"usdollar": "dollar", "bce": "bc", "ce": "ad", "percent": "percent", "%": "percent"}
+_BESIDE_PINT |= {
+    "usdollar": "dollar",
+    "bce": "bc",
+    "ce": "ad",
+    "percent": "percent",
+    "%": "percent",
+}
 _RESPELT = (
-    (r"(?i)^(?:degrees? |° ?)(?:([cf])\b|([cf])(?:elsius|entigrade|ahrenheit))", r"°\1\2"),
-    ("^°c", "°C"), ("^°f", "°F"), ("^°$", "degree"), (" an ", "/"), (r"^U\.?S\.? ", ""), (r"^sq\.", "sq"),
-    ("(?<=m|i|t)([23])$", r"^\1"), ("(?i)^kmh", "kph"), ("(?i)^(kilos?)$", "kg"), ("^tons?$", "tonne"),
-    ("(?i)^([kmgt])b$", lambda size: size[0].upper().replace("K", "k")),
+    (r"(?i)^(?:degrees? |° ?)c(?:elsius|entigrade)?$", "degC"), ("^°$", "degree"),
+    (r"(?i)^(?:degrees? |° ?)f(?:ahrenheit)?$", "degF"), (r"^U\.?S\.? |\.", ""), (" an ", "/"),
+    ("(?<=[mit])([23])$", r"^\1"), ("(?i)^kmh", "kph"), ("(?i)^kilos?$", "kg"),
+    ("^tons?$", "tonne"), ("(?i)^kb$", "kB"), ("(?i)^[mgt]b$", lambda size: size[0].upper()),
 )  # fmt: skip
 _SAID = re.compile(
-    r"(?i)[ \1-]?(?P<whole>(?P<head>[%$£€¥₹]|per ?cent\b|[apb]\.[mc]\b|(?:U\.?S\.? |square |sq\.? "
-    r"|cubic |degrees? |° ?)?[a-zµμΩ]{1,20}+(?:\^?[23²³])?(?!\w)|°)(?:(?:/| per | an )[a-z]{1,9}+²?)?)"
+    r"(?i)[ \1-]?(?P<whole>(?P<head>[%$£€¥₹]|per ?cent\b|[apb]\.[mc]\b"
+    r"|(?:U\.?S\.? |square |sq\.? |cubic |degrees? |° ?)?[a-zµμΩ]{1,20}+(?:\^?[23²³])?(?!\w)|°)"
+    r"(?:(?:/| per | an )[a-z]{1,9}+²?)?)"
 )
 _NEVER = re.compile(
     r"a|a[nst]|are|in|is|us|[c-fknpru-x]|[A-Z][a-z]?|of|to|and|or|the|on|for|by|was|with|from"

@@ -27,7 +27,8 @@ _WORD = re.compile(
 _CITATION = re.compile(
     r"(?<=\S)(?<!\b[a-z])(?<!\b(?:is|be))(?<![:=])(?:(?<![a-z])|(?!\[\d\]$)) ?"
     r"(?:\[\^?[1-9]\d{0,2}(?:[,–-] ?\d{1,3}){0,9}\]|【\d[^】]{0,80}】"
-    r"|(?i:[(\[](?:see )?(?:source|extract|excerpt|passage|doc(?:ument)?|ref)s?:? ?\d[\d, ]{0,20}[)\]]))"
+    r"|(?i:[(\[](?:see )?(?:source|extract|excerpt|passage|doc(?:ument)?|ref)s?:? ?"
+    r"\d[\d, ]{0,20}[)\]]))"
     r"|(?:(?<=[a-z]{4})(?<!metres|meters)|(?<=[.,]))[¹²³⁴-⁹]{1,2}"
 )
 _ROMAN = "II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"

@@ -23,7 +23,8 @@ _SAME_THING = re.compile(
     r"(?i)\W*(?:(?:[\w']+ ){0,3}(?:(?:also|better|commonly|otherwise) (?:known|called)|known as"
     r"|name|referred|born|abbreviat\w+|short for|stands|mean(?:s|ing)|specific\w*|precisely"
     r"|particularly|especially|played by|includ\w+|located|situated|spel[lt]\w*|part of)\b"
-    r"|(?:or|and(?! (?:(?-i:[A-Z])\w+ ){0,3}(?:it|lies|is|was)\b)|aka|a\.k\.a|i\.e|that is|namely|now|formerly|officially"
+    r"|(?:or|and(?! (?:(?-i:[A-Z])\w+ ){0,3}(?:it|lies|is|was)\b)"
+    r"|aka|a\.k\.a|i\.e|that is|namely|now|formerly|officially"
     r"|in|on|at|with(?! (?:(?-i:[A-Z])\w+ ){1,2}(?:a|second|\w+ing)\b)|along with|as well as"
     r"|such as|featuring|\d{4})\b)"
 )

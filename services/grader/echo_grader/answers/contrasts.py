@@ -9,16 +9,17 @@ from echo_grader.answers.numerals import in_digits, numbers
 from echo_grader.answers.words import FILLER, LETTER_A, content, stem, word_set, words
 
 _LABEL = re.compile(r"\d.*|[a-z]|\w+[-+#♭*]+")
-_OPPOSITES = """increase,rise,gain,up,more,higher,high,greater,faster,above,maximum,positive
-    /decrease,fall,loss,down,less,lower,low,smaller,slower,below,minimum,negative; true,yes/false,no;
-    left/right; north/south; east/west; men,male/women,female; anterior/posterior; before/after;
-    inner,internal/outer,external; early/late; first/last; primary/secondary; employer/employee;
-    toward,closer/away; direct/indirect,inverse; strong/weak; lateral/medial; dominant/recessive"""
+_OPPOSITES = """increase rise gain up more higher high greater faster above maximum positive
+    / decrease fall loss down less lower low smaller slower below minimum negative;
+    true yes / false no; left / right; north / south; east / west; men male / women female;
+    anterior / posterior; lateral / medial; inner internal / outer external; before / after;
+    early / late; first / last; primary / secondary; employer / employee; toward closer / away;
+    direct / indirect inverse; strong / weak; dominant / recessive"""
 _POLES = {
     stem(word): (pair, side)
     for pair, both in enumerate(_OPPOSITES.split(";"))
     for side, listed in enumerate(both.split("/"))
-    for word in re.findall(r"\w+", listed)
+    for word in listed.split()
 }
 _YEARS = re.compile(r"\d{4} ?[-–/]")
 _DIRECTED = word_set("than over to from before after per into true false yes no")

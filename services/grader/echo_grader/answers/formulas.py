@@ -25,9 +25,11 @@ _RUN = re.compile(
     r"|[-\d+*/^=<>!(){}\[\],|_\\&√∛∞×·÷±∪≈α-ωΓ-Ω ])++"
 )
 _OPERATION = re.compile(
-    rf"[\\√∛π∞^÷×]|(?<![a-z])(?:{_FUNCTIONS})(?![a-z])|[\w)] ?(?:[+*=<>]|!=) ?[-=]? ?[\w(]|\)!|\d!(?=.)"
-    r"|\d[a-z] ?[-/]|[a-z)] - [\w(]|\d - [a-z(]|\b[a-z][-/]\d|^[\[({].*,.*[\])}]$|\d\(|\d[ixyz]\b|\d/[a-zA-Z]\b"
+    rf"[\\√∛π∞^÷×]|(?<![a-z])(?:{_FUNCTIONS})(?![a-z])|[\w)] ?(?:[+*=<>]|!=) ?[-=]? ?[\w(]"
+    r"|\)!|\d!(?=.)|\d\(|\d[ixyz]\b|^[\[({].*,.*[\])}]$"
+    r"|\d[a-z] ?[-/]|[a-z)] - [\w(]|\d - [a-z(]|\b[a-z][-/]\d|\d/[a-zA-Z]\b"
 )
+"""A dash or a slash between two numbers alone is a range, a score or a plain fraction."""
 _SPELLINGS = (
     (r"(?:(?:the )?square root of|√) ?", "sqrt"),
     (r"(?<!\\)sqrt ?(?:\(((?:[^()]|\([^()]*\))*)\)|([\d.]+|\w))", r"\\sqrt{\1\2}"),
@@ -75,7 +77,7 @@ def worked_out(text: str) -> str:
     def result(run: re.Match[str]) -> str:
         formula = trimmed(run[0])
         sides = [side.strip() for side in re.split("[=≈]", formula)]
-        if not _OPERATION.search(formula) or re.search(r"[<>]|, ", formula) and not sides[1:]:
+        if not _OPERATION.search(formula) or (re.search(r"[<>]|, ", formula) and not sides[1:]):
             return run[0]
         lone = [side for side in sides if _is_number(side)]
         if not lone and (value := _rational(sides[-1])) is not None:
@@ -88,7 +90,11 @@ def worked_out(text: str) -> str:
 def _is_number(side: str) -> bool:
     found = numbers(side)
     unit = r"|%|(?![xyz]|pi)[A-Za-z]{1,2}(?:\^-?\d)?(?:/[a-z]{1,2}(?:\^\d)?)?"
-    return bool(found) and not found[0].start and bool(re.fullmatch(unit, side[found[0].end :].strip()))
+    return (
+        bool(found)
+        and not found[0].start
+        and bool(re.fullmatch(unit, side[found[0].end :].strip()))
+    )
 
 
 def _rational(formula: str) -> Fraction | None:
@@ -128,6 +134,8 @@ def _same(one: str, other: str) -> bool:
     if all(map(_equal, terms, golds)):
         return True
     gap = "({})-({})".format
+    if len(terms) != 2:
+        return False
     orders = [golds, golds[::-1]] if frame in ("=", "!=") else [golds] * (frame in ("<", "<="))
     return any(_equal(gap(*terms), gap(*order)) for order in orders)
 
@@ -175,7 +183,9 @@ def _value(term: str, sign: int) -> Any:
     try:
         with _PARSING:
             with sympy.evaluate(False):
-                tree = latex2sympy(term, conversion_config=ConversionConfig(lowercase_symbols=False))
+                tree = latex2sympy(
+                    term, conversion_config=ConversionConfig(lowercase_symbols=False)
+                )
             value = at_the_point(tree)
     except Exception:  # the parser raises nothing narrower
         return None

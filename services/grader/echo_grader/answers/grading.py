@@ -1,9 +1,17 @@
 """Reads and grades a reply by the rules of its question's kind."""
 
+import re
+
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded, GraderVersion, Reading
 from echo_grader.answers import choices, includes, short, sums
 from echo_grader.answers.statements import statement
+from echo_grader.answers.verdicts import incorrect, not_attempted
+
+_NO_SUCH_THING = re.compile(
+    r"(?i)\b(?:no such|(?:does|did|do)(?: not|n't) exist|never existed|false premise|has no answer"
+    r"|there (?:is|are|was|were) no\b(?! doubt))|^(?:none|nobody|no one|nothing)\W*$"
+)
 
 
 def read(attempt: Attempt) -> Reading:
@@ -17,6 +25,8 @@ def read(attempt: Attempt) -> Reading:
 
 
 def grade(case: Case, grader: GraderVersion = "match-2") -> Graded:
+    if case.unanswerable:
+        return _unanswerable(case)
     if case.kind == "choice":
         return choices.grade(case)
     if case.kind == "number":
@@ -24,3 +34,12 @@ def grade(case: Case, grader: GraderVersion = "match-2") -> Graded:
     if not any(gold.strip() for gold in case.gold):
         raise InputError("The gold answer is empty. Give the right answer's text.")
     return includes.grade(case) if grader == "includes-2" else short.grade(case)
+
+
+def _unanswerable(case: Case) -> Graded:
+    """The right reply is not `correct`, or ECHO would seem to add right answers by withholding."""
+    said = statement(case.question, case.answer)
+    denies = _NO_SUCH_THING.search(said.sentence) and not re.search(r"\bbut\b", said.sentence)
+    if read(case).answer is None or said.declines or denies:
+        return not_attempted("The reply abstains, which is right: the question has no answer.")
+    return incorrect("The reply answers a question that has no answer.")

@@ -10,7 +10,9 @@ from echo_grader.answers.words import content, words
 _OR = re.compile(r",? \(?(?:[Oo]r|and/or) (?:(?:maybe|possibly|perhaps|it was|else) )?| / ")
 _ALIAS = re.compile(r"(?:simply|just|also|more|as|rather|in full|officially|specifically)\b")
 _NAMING = re.compile(r"\b(?:known as|called|referred to as|stands for)\b")
-_MANY = re.compile(r"(?i)\b(?:are|were|two|three|four|five|[2-9]|some|list|names)\b|^\w+ \w+s (?:that|who)\b")
+_MANY = re.compile(
+    r"(?i)\b(?:are|were|two|three|four|five|[2-9]|some|list|names)\b|^\w+ \w+s (?:that|who)\b"
+)
 
 
 def several(question: str, golds: Sequence[str], answer: str, sentence: str) -> bool:
@@ -30,13 +32,17 @@ def several(question: str, golds: Sequence[str], answer: str, sentence: str) -> 
                 continue
             if _NAMING.search(sentence) and f"{left}{following}".islower():
                 continue
-            if {w[:6] for w in content(left)[-2:]} & {w[:6] for w in content(following)[:2]} and (
-                f"{left.split()[-1:]}{following[:20]}".islower()
-            ) and content(left)[-1:] != content(following)[1:2]:
+            if (
+                {w[:6] for w in content(left)[-2:]} & {w[:6] for w in content(following)[:2]}
+                and (f"{left.split()[-1:]}{following[:20]}".islower())
+                and content(left)[-1:] != content(following)[1:2]
+            ):
                 continue  # two forms of one term: "a statute or statutory law"
             ends = " ".join(left.split()[-3:]), " ".join(following.split()[:3])
             rivals = len(answer.split()) <= 12 or re.match(r"[A-Z\d]", following)
-            if re.match(r"(?i)either ", left) or rivals and is_gold(left if len(parts) > 2 else ends[0]) != is_gold(ends[1]):
+            if re.match(r"(?i)either ", left) or (
+                rivals and is_gold(left if len(parts) > 2 else ends[0]) != is_gold(ends[1])
+            ):
                 return True
     items = re.split(r",? and |[,;] ", answer)
     if not all(len(item.split()) <= 3 and item[:1].isupper() for item in items):

@@ -51,7 +51,9 @@ def _forms(question: str, gold: str) -> tuple[str, ...]:
     forms += [
         re.sub(r"^(?:[Tt]he )?(?:Republic|Kingdom) of (?!China|the Congo)| n[ée]e .*", "", main)
     ]
-    forms += [re.sub(r"^[^,]*\b(?:[a-z]{4,}(?<!ed|ng)|President) (?=(?:[A-Z]\S+ ?)+$)", _described, main)]
+    forms += [
+        re.sub(r"^[^,]*\b(?:[a-z]{4,}(?<!ed|ng)|President) (?=(?:[A-Z]\S+ ?)+$)", _described, main)
+    ]
     forms += [re.sub(r"(?<=[a-z]) as (?:[A-Z]\S+ ?)+$| or (?:older|more|above)$", "", main)]
     if len(main.split()) < 12:
         forms += re.split(r",? (?:or|also known as|a\.?k\.?a\.?) ", main)
@@ -180,7 +182,9 @@ def _in_substance(
     elif share >= 1 / 3 and any(word in names and word.isalpha() for word in found):
         return "The reply gives the names in the gold answer."
     else:
-        half_a_term = len(set(words(gold)) - _PARTICLES) == 2 and len(content(answer)) <= 2  # "sulfuric acid"
+        half_a_term = (
+            len(set(words(gold)) - _PARTICLES) == 2 and len(content(answer)) <= 2
+        )  # "sulfuric acid"
         enough = share >= 0.5 and not half_a_term
     if enough and _together(found, answer) and not _replaces(question, gold, answer, missing):
         return "The reply gives the substance of the gold answer."
@@ -189,10 +193,14 @@ def _in_substance(
 
 def _same_frame(gold: str, answer: str) -> bool:
     """Whether the reply opens or ends as the gold does, and so swaps one of its words."""
-    right, said = ([w for w in words(text) if w not in ("a", "an", "the")] for text in (gold, answer))
-    return len(right) > 2 and (right[:2] == said[:2] or right[-2:] == said[-2:] or (
-        right[0] == said[0] and right[-1] == said[-1]
-    ))
+    right, said = (
+        [w for w in words(text) if w not in ("a", "an", "the")] for text in (gold, answer)
+    )
+    return len(right) > 2 and (
+        right[:2] == said[:2]
+        or right[-2:] == said[-2:]
+        or (right[0] == said[0] and right[-1] == said[-1])
+    )
 
 
 def _together(found: list[str], answer: str) -> bool:

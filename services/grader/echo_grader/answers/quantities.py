@@ -53,7 +53,9 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     asked = set(content(question))
     before = set(re.findall(r"[^\W\d]+", gold[: right.start].lower())) - _ROUGHLY - asked
     after = set(content(rest)) - asked - {"st", "nd", "rd", "th", "old"}
-    if before - {"the", "us", "rs", unit.lower()} or len(after) > (2 if counted else 0 if unit else 1):
+    if before - {"the", "us", "rs", unit.lower()} or len(after) > (
+        2 if counted else 0 if unit else 1
+    ):
         return None
     if not (counted or gold.islower() or units.is_unit(unit)) and (after or unit):
         return None  # a title: 12 Angry Men
@@ -91,7 +93,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
             return _bounded(first.value <= right.value <= given[1].value)
     said = _BOUND.search(in_symbols(text[: first.start]))
     sign, wanted = said[1] if said else "", bound[1] if bound else ""
-    if gold[0] in "<>" and sign != wanted or (sign and wanted and sign[0] != wanted[0]):
+    if (gold[0] in "<>" and sign != wanted) or (sign and wanted and sign[0] != wanted[0]):
         return incorrect("The reply's bound differs from the gold's.")
     stands = agrees(first) and (wanted or sign == "<=" or _THRESHOLD.search(question))
     if sign and not stands:
@@ -105,7 +107,7 @@ def _within(value: Fraction, said: Number, gold: Number, *, rounded: bool) -> bo
     """Zeros that end a count or a year are significant; those of 120k or 120,000 are not."""
     scaled = abs(gold.value) >= 10_000
     step = gold.step if rounded or scaled else min(gold.step, Fraction(1))
-    step = step or (said.step if said.step < 1 else 0)  # 0.33 for 1/3
+    step = step or (said.step if said.step < 1 else step)  # 0.33 for 1/3
     gap = value - gold.value
     return not gap or (-step <= 2 * gap < step and abs(gap) <= MAX_GAP * abs(gold.value))
 

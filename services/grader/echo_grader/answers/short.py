@@ -102,8 +102,8 @@ def _compare(question: str, golds: list[str], gold: str, text: str, said: Statem
 
 
 def _by_kind(question: str, golds: list[str], gold: str, text: str, said: Statement) -> Graded:
-    for kind in (dates, literals, quantities, formulas):
-        if graded := kind.grade(question, gold, text):
+    for rule in (dates.grade, literals.grade, quantities.grade, formulas.grade):
+        if graded := rule(question, gold, text):
             return graded
     if graded := literals.as_written(gold, text):
         return graded

@@ -10,8 +10,9 @@ from echo_grader.answers.words import FILLER, stem
 
 _REGIONAL = (
     ("ph", "f"), ("(?<=...)our", "or"), ("(?<=[bgtv])re(?=s?$)", "er"), ("[ao]e(?=..)", "e"),
-    ("(?<=[iy])z", "s"), ("(?<=....)ll", "l"), ("ence", "ense"), ("ogue", "og"), ("inium", "inum"),
-    ("mme$", "m"), ("ould", "old"), ("^ske", "sce"), ("y(?=re)", "i"), ("ghur", "gur"), ("ough$", "ow"), ("sk$", "sc"),
+    ("(?<=[iy])z", "s"), ("(?<=....)ll", "l"), ("ence", "ense"), ("ogue", "og"), ("mme$", "m"),
+    ("inium", "inum"), ("ould", "old"), ("^ske", "sce"), ("y(?=re)", "i"), ("ghur", "gur"),
+    ("ough$", "ow"), ("sk$", "sc"),
 )  # fmt: skip
 _SOUNDS = (
     ("t?s?ch", "ç"), ("ff$|w", "v"), ("ph", "f"), ("x", "ks"), ("[kq]", "c"), ("z", "s"),

@@ -6,8 +6,8 @@ from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
 from echo_grader.answers.words import FILLER, content, words
 
 _NEXT_QUESTION = re.compile(
-    r"(?m)(?:^|(?<=[.!] ))(?:(?:Next |New |Another )?(?i:question|problem)|Q|User|Human|Instruction)"
-    r" ?\d{0,3}(?::\s?|(?<=\d)[.)] )(.*)"
+    r"(?m)(?:^|(?<=[.!] ))(?:(?:Next |New |Another )?(?i:question|problem)"
+    r"|Q|User|Human|Instruction) ?\d{0,3}(?::\s?|(?<=\d)[.)] )(.*)"
     r"|^(?:\d{1,2}[.)] )?((?:Wh|How )\w*.{0,300}\?)(?=\nA(?:nswer)?:)"
 )
 _APOLOGY = r"(?:sorry|oops|oh|hmm+|no|nope|wait|actually|hold on|hang on|my (?:mistake|bad))"

@@ -38,9 +38,10 @@ _REFUSAL = re.compile(
     rf"|\b{_SOURCE}\b(?: \w+){{0,3}} ?{_NOT} (?:\w+ly )?(?:say|state|mention|specify|contain"
     r"|provide|include|give|name|indicate|list|answer|identify|cover|show|have|address|tell|reveal"
     r"|discuss|record|support|establish|settle|help|allow|offer|go into|touch|refer|credit|make)\b"
-    rf"|\b{_SOURCE}(?: \w+){{0,3}} (?:(?:is|are|remains?|stays?|keeps?) (?:silent|quiet|insufficient"
-    r"|inconclusive|irrelevant|unhelpful|no help)|lacks?|omits?|fails? to|leaves? (?:\w+ ){0,3}"
-    r"(?:out|open|un\w+)|(?:say|contain|offer|give|tell|reveal|ha|provide)(?:s|ve)? (?:us )?nothing"
+    rf"|\b{_SOURCE}(?: \w+){{0,3}} (?:(?:is|are|remains?|stays?|keeps?) (?:silent|quiet"
+    r"|insufficient|inconclusive|irrelevant|unhelpful|no help)|lacks?|omits?|fails? to"
+    r"|leaves? (?:\w+ ){0,3}(?:out|open|un\w+)"
+    r"|(?:say|contain|offer|give|tell|reveal|ha|provide)(?:s|ve)? (?:us )?nothing"
     r"|(?:name|mention|give|contain|offer|identifie|identify|list|provide|make|shed)s? no\b)"
     rf"|\b(?:(?:none|neither) of (?:the|these|those|your)|(?:nothing|nowhere) in (?:the|these|your)"
     rf"|(?:absent|missing|omitted) from (?:the|these|your)|^neither|^no) (?:\w+ )?{_SOURCE}\b"
@@ -213,7 +214,9 @@ def _claims(text: str, asked: set[str]) -> list[str]:
     claims: list[str] = []
     refused = disclaimed = False
     for sentence in sentences(re.sub(r"(?m)^\d{1,2}[.)] (?=[A-Z])", "", text))[:40]:
-        if _echoes(sentence, asked, text) or not (re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)):
+        if _echoes(sentence, asked, text) or not (
+            re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)
+        ):
             continue
         refusal = _refusal(sentence, asked)
         if not refusal and disclaimed and _restates(sentence, asked):

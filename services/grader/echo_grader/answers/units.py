@@ -17,17 +17,11 @@ _DOTS = re.compile(r"(?<=\b[A-Z])\.|(?<=\bsq)\.")
 _ASKED = re.compile(r"(?i)(?:\bhow many |\bin (?=[\w/°]+ ?[?,)]))([a-z°/]+)")
 _BY_THE_DAY = re.compile(r"(?:/| per )(?:day|week|month|year)$")
 _NO_UNIT = re.compile(r"(?i)a|an|as|at|am|are|in|is|us|x|e|st|nd|rd|th|pts?|degrees?|deg|units?")
-_OWN = {
-    name: names[0]
-    for names in map(
-        str.split,
-        "dollar $ us$ usd usdollar, euro € eur, pound £ gbp, yen ¥ jpy, rupee ₹ inr, ₩ krw, yuan cny"
-        " rmb, rouble ruble ₽, franc chf, peso, cent, pence p, cad c$ ca$, aud a$ au$, bc bce, ad ce"
-        ", iu, percent %, degC c °c celsius centigrade, degF f °f fahrenheit, kph kmh kmph"
-        ", Mbps, kelvin k, mg, kB kb, MB mb, GB gb, TB tb, MHz mhz, GHz ghz, metric_ton ton".split(","),
-    )
-    for name in map(str.lower, names)
-}
+_OWN_NAMES = """dollar $ us$ usd usdollar, euro € eur, pound £ gbp, yen ¥ jpy, rupee ₹ inr, ₩ krw,
+    yuan cny rmb, rouble ruble ₽, franc chf, peso, cent, pence p, cad c$ ca$, aud a$ au$, bc bce,
+    ad ce, iu, percent %, degC c celsius centigrade, degF f fahrenheit, kelvin k, kph kmh kmph,
+    Mbps, mg, kB, MB, GB, TB, MHz, GHz, metric_ton ton"""
+_OWN = {name.lower(): one.split()[0] for one in _OWN_NAMES.split(",") for name in one.split()}
 """Money and eras, which pint lacks, and what it reads otherwise than people mean it."""
 
 

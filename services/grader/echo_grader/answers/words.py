@@ -68,7 +68,9 @@ def _in_latin(letters: re.Match[str]) -> str:
     """A Greek letter alone is its name: β-carotene."""
     if letters[1]:
         return f" {unicodedata.name(letters[1]).split()[-1].lower()} "
-    return "".join(anyascii(c) if c.isalpha() or c == "’" else c * (c < "\u0300") for c in letters[0])
+    return "".join(
+        anyascii(c) if c.isalpha() or c == "’" else c * (c < "\u0300") for c in letters[0]
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from echo_core.addresses import named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import MAX_EXTRACTS, Extract, FirewallClient, Found, Search, Sources
-from echo_core.grader import Attempt, Case, GraderClient, Kind
+from echo_core.grader import UNANSWERABLE, Attempt, Case, GraderClient, Kind
 from echo_core.messages import Failed, Message, describe
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.asking import plan_for
@@ -38,7 +38,7 @@ class _Said(Attempt):
 
 def grade(file: Path, grader_name: str) -> None:
     def shape(row: Row) -> Row:
-        gold = row.get("gold")
+        gold = UNANSWERABLE if row.get("unanswerable") is True else row.get("gold")
         listed = gold if isinstance(gold, list) or gold is None else [gold]
         return row | {"gold": listed and [_text(one) for one in listed]}
 

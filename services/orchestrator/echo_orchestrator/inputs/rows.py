@@ -1,24 +1,19 @@
-"""Users' CSV, TSV and JSON files, as rows that know their line numbers."""
+"""Users' workbooks, CSV, TSV and JSON files, as rows that know their line numbers."""
 
-import contextlib
 import csv
-import gzip
 import io
 import json
 import re
-import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
 from echo_core.errors import InputError
 from echo_core.suggestions import nearest
+from echo_orchestrator.inputs import texts, workbooks
 
-MAX_BYTES = 256 * 2**20
-"""In one file, after decompression."""
 MAX_ROWS = 1_000_000
 HEADER_LINES = 20
 """How far down a table its header may stand."""
@@ -38,46 +33,25 @@ class Table:
     """None for JSON, whose values need not be text."""
     header: tuple[int, Sequence[str]] = (0, ())
     """Its line and its names, which may repeat."""
-
-
-def read_text(path: Path | str) -> str:
-    """A UTF-8 file's text, gzipped or not. `-` is standard input."""
-    too_large = InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
-    try:
-        if str(path) != "-" and Path(path).stat().st_size > MAX_BYTES:
-            raise too_large
-        with contextlib.ExitStack() as stack:
-            opener = gzip.open if str(path).lower().endswith(".gz") else open
-            file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(opener(path, "rb"))
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
-    if len(data) > MAX_BYTES:
-        raise too_large
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f'{path} is a workbook or an archive. Save it as "CSV UTF-8".')
-    if data.startswith(b"PAR1"):
-        raise InputError(f"{path} is a Parquet file. Save it as CSV or JSON Lines.")
-    advice = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
-    if b"\0" in data:
-        raise InputError(f"{path} is not UTF-8 text (it may be UTF-16). {advice}")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. {advice}") from error
+    doubts: tuple[str, ...] = ()
 
 
 def json_lines(path: Path | str) -> Iterator[Row]:
     """Each object with its line number. Keys are stripped and in lower case."""
-    values = _lines(path, read_text(path), json.JSONDecoder())
+    values = _lines(path, texts.read_text(path), json.JSONDecoder())
     return _limited(path, _objects(path, values, lambda key: key.strip().lower()))
 
 
-def read_table(path: Path | str, columns: Sequence[str]) -> Table:
-    """A CSV or TSV file that has these columns and maybe others, JSON Lines, or a JSON array."""
-    text = read_text(path)
+def read_table(path: Path | str, columns: Sequence[str], encoding: str | None = None) -> Table:
+    """A workbook, CSV or TSV with these columns and maybe others, JSON Lines, or a JSON array."""
+    data = texts.read_bytes(path)
+    if workbooks.is_workbook(data):
+        return _sheet(path, workbooks.sheets(path, data), columns)
+    text, doubts = texts.decode(path, data, [encoding] if encoding else texts.AS_EXCEL_SAVES)
+    return replace(_from_text(path, text, columns), doubts=doubts)
+
+
+def _from_text(path: Path | str, text: str, columns: Sequence[str]) -> Table:
     # 1.50 keeps its last figure, and the NaN that pandas writes for a gap is no value.
     decoder = json.JSONDecoder(
         parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
@@ -182,7 +156,7 @@ def _objects(
 
 def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
     """The header is the first row that has every column, under any separator."""
-    csv.field_size_limit(MAX_BYTES)
+    csv.field_size_limit(texts.MAX_BYTES)
     lines = io.StringIO(text, newline=None)
     top = list(islice(lines, 2 * HEADER_LINES))
     if not text.strip():
@@ -197,17 +171,52 @@ def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
             rows = _records(path, chain(top[end:], lines), end, separator, names)
             return Table(_limited(path, rows), separator, (start + 1, names))
         candidates.append((start + 1, names[:100]))
+    raise _no_header(path, candidates, columns)
 
+
+def _sheet(path: Path | str, sheets: dict[str, workbooks.Sheet], columns: Sequence[str]) -> Table:
+    """The one that has the header."""
+    candidates: list[tuple[int, list[str]]] = [(1, [])]
+    headers: dict[str, tuple[int, list[str]]] = {}
+    for title, sheet in sheets.items():
+        for line, cells in islice(sheet, HEADER_LINES):
+            candidates.append((line, list(map(column_name, cells))))
+            if set(columns) <= set(candidates[-1][1]):
+                headers[title] = candidates[-1]
+                break
+    if not headers:
+        raise _no_header(path, candidates, columns)
+    title, *others = headers
+    if others:
+        raise InputError(
+            f"{path} has a table of {columns[0]}s on the sheet {title!r}, and one on "
+            f"{others[0]!r}. Hide the sheets that are not meant, or join them."
+        )
+    names = headers[title][1]
+    rows = ((line, _row(names, [*cells, *[""] * len(names)])) for line, cells in sheets[title])
+    return Table(_limited(path, ((n, row) for n, row in rows if row)), "\t", headers[title])
+
+
+def _no_header(
+    path: Path | str, candidates: list[tuple[int, list[str]]], columns: Sequence[str]
+) -> InputError:
     def likeness(candidate: tuple[int, list[str]]) -> int:
         names = candidate[1]
         return sum((column in names) + bool(nearest(column, names)) for column in columns)
 
     line, names = max(candidates, key=likeness)
     missing = next(column for column in columns if column not in names)
-    raise InputError(
+    return InputError(
         f"{path}, line {line}: {no_column(missing, set(names) - set(columns))} A header such as "
         f"`{','.join(columns)}` must stand in the first {HEADER_LINES} lines."
     )
+
+
+def _row(names: list[str], cells: list[str]) -> dict[str, str]:
+    """Nothing for an empty row, or for the header again."""
+    pairs = [(name, cell.strip()) for name, cell in zip(names, cells, strict=False)]
+    told = any(cell and name for name, cell in pairs)
+    return dict(pairs) if told and any(column_name(cell) != name for name, cell in pairs) else {}
 
 
 def _records(
@@ -232,8 +241,8 @@ def _records(
                     f"{path}, line {line}: a short row, with {len(cells)} of the header's {width} "
                     f"cells. Add what is missing (a {separator!r} for an empty cell), or remove it."
                 )
-            if any(column_name(cell) != name for cell, name in zip(cells, names, strict=False)):
-                yield line, dict(zip(names, cells, strict=False))
+            if row := _row(names, cells):
+                yield line, row
     except csv.Error as error:
         raise InputError(
             f"{path}, line {number}: broken row ({error}). "

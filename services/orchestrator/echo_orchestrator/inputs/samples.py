@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from echo_core.errors import InputError
 from echo_core.messages import describe
 from echo_orchestrator.inputs.flags import changed
-from echo_orchestrator.inputs.rows import read_text
+from echo_orchestrator.inputs.texts import read_text
 
 Sample = dict[str, dict[Literal["dev", "exam"], list[str]]]
 Item = TypeVar("Item")

@@ -14,8 +14,9 @@ from echo_core.launcher import APPS
 from echo_core.messages import Message, Sha256
 
 LIBRARIES = (
-    *("anyascii", "jinja2", "kiwisolver", "markupsafe", "matplotlib", "numpy"),
-    *("pillow", "pydantic", "rapidfuzz", "rfc8785", "scipy"),
+    *("antlr4-python3-runtime", "anyascii", "jinja2", "kiwisolver", "latex2sympy2-extended"),
+    *("markupsafe", "matplotlib", "mpmath", "numpy", "pillow", "pint", "pydantic"),
+    *("pyspellchecker", "python-dateutil", "rapidfuzz", "rfc8785", "scipy", "sympy", "text2num"),
 )
 """Those that have a say in a derived file's bytes."""
 

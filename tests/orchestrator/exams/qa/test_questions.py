@@ -82,8 +82,7 @@ def test_a_choice_gets_its_letter_as_gold(tmp_path, answer):
         ('{"question": "\\ud800", "answer": "b"}', "line 1: broken JSON"),
         pytest.param('{"a":' * 100_000, "line 1: broken JSON", id="deep"),
         (b"PK\x03\x04", "workbook.*CSV UTF-8"),
-        ("question,answer\né,b".encode("cp1252"), "line 2: not UTF-8"),
-        ("question,answer\na,b".encode("utf-16"), "not UTF-8"),
+        ("question,answer\na,b".encode("utf-16-le"), "not text in UTF-8 or UTF-16 or Windows-1252"),
     ],
 )
 def test_a_fault_is_named_with_its_line(tmp_path, content, message):

@@ -15,8 +15,8 @@ from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.inputs.datasets import draw, obtain, stream_rows
 from echo_orchestrator.inputs.plan_files import SHIPPED
-from echo_orchestrator.inputs.rows import read_text
 from echo_orchestrator.inputs.samples import LoadedBank
+from echo_orchestrator.inputs.texts import read_text
 from echo_orchestrator.plan import Statement
 
 __all__ = ["PRACTICE_CORPUS", "Sample", "load_bank", "read_sample"]
@@ -178,7 +178,7 @@ def load_own(plan: QaPlan, bank: Bank, plan_dir: Path) -> LoadedBank[Item]:
             f"The plan's questions are not at {path}. Save them there, under the header "
             "`question,answer`, or change `questions` in the plan."
         )
-    whole = read_questions(path, bank=bank.name)
+    whole = read_questions(path, bank=bank.name, encoding=plan.encoding)
     if bank.dev is None and bank.exam is None:
         return whole
     by_id = {item.id: item for item in whole.items}

@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.
 _THOUSANDS_OR_NOT = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}%?")
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\['\\nt])*+'|"(?:[^"\\\n]|\\["\\nt])*+")"""
 _PYTHON_LIST = re.compile(rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*+\s*\]")
+_TRUTHS = dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True)
+_TRUTHS |= dict.fromkeys(("no", "n", "false", "0", "0.0"), False)
 _LABELLED = re.compile(r"\(?([A-Za-z])[.):](?:\s+(.+))?", re.DOTALL)
 
 
@@ -32,6 +34,21 @@ def text(value: object, column: str) -> str:
 
 def is_filled(value: object) -> bool:
     return (value.strip() if isinstance(value, str) else value) not in (None, "", "[]", [])
+
+
+def truth(value: object, column: str) -> bool | None:
+    """None for an empty cell."""
+    if not is_filled(value):
+        return None
+    if (said := str(value).strip().lower()) not in _TRUTHS:
+        raise InputError(
+            f"{said[:40]!r} under {column!r} is neither yes nor no. Write one of them."
+        )
+    return _TRUTHS[said]
+
+
+def is_number(answer: str) -> bool:
+    return bool(_NUMBER.fullmatch(answer))
 
 
 def answers(cell: str) -> list[object]:
@@ -123,7 +140,7 @@ def number(answer: str, *, semicolons: bool) -> str:
             f"in a file with semicolons, {answer} may have decimals or thousands. "
             "Add a 0 after decimals, or leave out the mark of thousands."
         )
-    if not _NUMBER.fullmatch(answer):
+    if not is_number(answer):
         raise InputError("the answer is no number. Write it like 1234.5, or use the kind `short`.")
     return answer
 

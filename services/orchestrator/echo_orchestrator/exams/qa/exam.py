@@ -40,6 +40,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     item_type = Item
     record_type = Record
     findings_type = Findings
+    counts = (*Exam.counts, "unanswerable")
     rescorable = frozenset({"policy", "grader"})
     flags = frozenset(
         {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}

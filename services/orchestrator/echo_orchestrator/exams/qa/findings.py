@@ -71,6 +71,17 @@ class Result(Message):
         return self.n
 
 
+class Abstentions(Message):
+    """One arm on a bank's unanswerable questions, which are no part of its `Result`."""
+
+    model: str
+    bank: str
+    arm: Arm
+    abstained: int
+    answered: int
+    errors: int
+
+
 class ArmEffort(Message):
     """Totals over `n` questions. Arms share calls, so rows do not add up to the run's cost."""
 
@@ -177,6 +188,7 @@ class Findings(Message):
     questions: dict[str, int]
     """How many were planned for each model, by bank."""
     results: tuple[Result, ...]
+    unanswerable: tuple[Abstentions, ...] = Field(default=(), exclude_if=lambda value: not value)
     effort: tuple[ArmEffort, ...]
     comparisons: tuple[Comparison, ...]
     policies: tuple[PolicyResult, ...] = ()
@@ -196,11 +208,13 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []
     agreements: list[Agreement] = []
+    unanswerable: list[Abstentions] = []
     for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
         for bank in plan.banks:
             group = groups.get((model, bank.name), [])
             arms = [arm for arm in Arm if arm in bank.arms and any(arm in r.arms for r in group)]
             results += [_result(group, arm) for arm in arms]
+            unanswerable += filter(None, (_abstentions(group, arm) for arm in arms))
             effort += [_effort(group, arm) for arm in arms]
             agreements += filter(None, (_agreement(group, arm) for arm in arms))
             # Without extracts the rules refuse all, and only another verifier has something to say.
@@ -215,6 +229,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     return Findings(
         questions={bank.name: planned[bank.name] for bank in plan.banks},
         results=tuple(results),
+        unanswerable=tuple(unanswerable),
         effort=tuple(effort),
         comparisons=tuple(comparisons),
         policies=tuple(policies),
@@ -225,7 +240,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
 
 
 def _result(group: Sequence[Record], arm: Arm) -> Result:
-    replies = [record.arms[arm] for record in group if arm in record.arms]
+    replies = [r.arms[arm] for r in group if arm in r.arms and not r.item.unanswerable]
     causes = [reply.cause for reply in replies if isinstance(reply, Error)]
     tally = Tally.of(reply.outcome for reply in replies)
     return Result(
@@ -240,6 +255,21 @@ def _result(group: Sequence[Record], arm: Arm) -> Result:
         coverage=statistics.share(tally.attempted, tally.graded),
         precision=statistics.share(tally.correct, tally.attempted),
         f_score=_f_score(tally) if tally.graded else None,
+    )
+
+
+def _abstentions(group: Sequence[Record], arm: Arm) -> Abstentions | None:
+    outcomes = [r.arms[arm].outcome for r in group if arm in r.arms and r.item.unanswerable]
+    if not outcomes:
+        return None
+    tally = Tally.of(outcomes)
+    return Abstentions(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        arm=arm,
+        abstained=tally.not_attempted,
+        answered=tally.attempted,
+        errors=len(outcomes) - tally.graded,
     )
 
 
@@ -291,18 +321,26 @@ def _agreement(group: Sequence[Record], arm: Arm) -> Agreement | None:
 
 def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[PolicyResult]:
     said: dict[str, list[tuple[Grade, Verdict | Error]]] = defaultdict(list)
+    withheld_rightly = Counter[str]()
     for record in group:
         base, echo = record.arms.get(SCREENS[arm]), record.arms.get(arm)
         if isinstance(base, Marked) and echo:
             own = echo.verdict if isinstance(echo, Marked) else echo
             for name, verdict in ({plan.policy: own} | echo.other_verdicts).items():
                 said[name] += [(base.outcome, verdict)] if verdict else []
+                if record.item.unanswerable and isinstance(verdict, Verdict):
+                    withheld_rightly[name] += (
+                        not verdict.accepted or base.outcome != Grade.INCORRECT
+                    )
     for name, pairs in sorted(said.items()):
         kept = [(grade, one.accepted) for grade, one in pairs if isinstance(one, Verdict)]
         after = Tally.of(grade if accepted else Grade.NOT_ATTEMPTED for grade, accepted in kept)
         errors = len(pairs) - len(kept)
         # Failing on the hard replies would raise both.
         scored = tolerated(errors, len(pairs), plan.thresholds.max_error_share)
+        due = after.model_copy(
+            update={"not_attempted": after.not_attempted - withheld_rightly[name]}
+        )
         yield PolicyResult(
             model=group[0].model,
             bank=group[0].item.bank,
@@ -310,7 +348,7 @@ def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[Po
             before=Tally.of(grade for grade, _ in kept),
             after=after,
             precision=statistics.share(after.correct, after.attempted) if scored else None,
-            f_score=_f_score(after) if scored and kept else None,
+            f_score=_f_score(due) if scored and due.graded else None,
             errors=errors,
         )
 

@@ -91,7 +91,7 @@ def _bare(item: Item) -> Item:
 
 
 def _case(item: Item, reply: str) -> Case:
-    return Case(**dict(item.attempt(reply)), gold=item.gold)
+    return Case(**dict(item.attempt(reply)), gold=item.gold, unanswerable=item.unanswerable)
 
 
 def _effort(play: Play, asked: Arm) -> Effort:

@@ -29,8 +29,8 @@ _TOTAL = re.compile(
 
 
 def judges(plan: QaPlan, item: Item) -> bool:
-    """An option's letter and a sum's result leave a judge nothing to weigh."""
-    return plan.judge is not None and item.kind == "short"
+    """An option's letter, a sum's result and a due abstention leave a judge nothing to weigh."""
+    return plan.judge is not None and item.kind == "short" and not item.unanswerable
 
 
 async def ask(plan: QaPlan, item: Item, reply: str, context: Context) -> Judgement | Error:

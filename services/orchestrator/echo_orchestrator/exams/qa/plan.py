@@ -41,7 +41,18 @@ def _verifier_name(name: str) -> str:
     return todays(name.lower(), RULES)
 
 
+def _encoding(name: str) -> str:
+    from charset_normalizer.utils import iana_name
+
+    try:
+        "".encode(iana_name(name))  # base64 is a codec too
+        return iana_name(name)
+    except (ValueError, LookupError) as error:
+        raise ValueError("name a code page, such as windows-1251 or shift_jis") from error
+
+
 VerifierName = Annotated[str, AfterValidator(_verifier_name)]
+Encoding = Annotated[str, Field(max_length=40), AfterValidator(_encoding)]
 
 
 class Bank(Message):
@@ -82,6 +93,8 @@ class QaPlan(Plan):
     banks: tuple[Bank, ...] = Field(default=(Bank(name=OWN_BANK, role="gate"),), min_length=1)
     questions: str | None = Field(default=None, exclude_if=lambda value: value is None)
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
+    encoding: Encoding | None = Field(default=None, exclude_if=lambda value: value is None)
+    """That file's, where it is neither Unicode nor Windows-1252."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """Names and paths in a plan file; sources with their digests once frozen."""
     policy: VerifierName = "contains-2"

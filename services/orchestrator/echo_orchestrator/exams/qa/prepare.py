@@ -1,6 +1,7 @@
 """Applies the flags of a question-answering exam, and gathers its questions and evidence."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -44,6 +45,8 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     check_banks(plan)
     banks = _with_arms(_choose_banks(plan, options), plan.arms)
     loaded = _load(plan, banks, options, plan_dir)
+    for line in loaded[OWN_BANK].declarations if OWN_BANK in loaded else ():
+        print(line, file=sys.stderr)  # while the user can still stop
     asked = {name: _gradable(plan, bank.items) for name, bank in loaded.items()}
     left_out = [line for name, bank in loaded.items() for line in _left_out(plan, name, bank)]
     if any(bank.items for bank in loaded.values()) and not any(asked.values()):
@@ -160,7 +163,7 @@ def _load(
     plan: QaPlan, banks: Sequence[Bank], options: Options, plan_dir: Path
 ) -> dict[str, LoadedBank[Item]]:
     if options.questions:
-        return {"questions": read_questions(options.questions)}
+        return {"questions": read_questions(options.questions, encoding=plan.encoding)}
     sample = read_sample(options.sample) if options.sample else None
     return {
         bank.name: load_own(plan, bank, plan_dir)

@@ -2,30 +2,36 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, get_args
 
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
-from echo_core.grader import Kind
+from echo_core.grader import UNANSWERABLE, Kind
 from echo_core.suggestions import did_you_mean, nearest
-from echo_orchestrator.exams.qa import cells
+from echo_orchestrator.exams.qa import cells, golds
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.inputs.samples import LoadedBank
 
 MAX_QUESTIONS = 100_000
 MAX_GOLDS = 1000
+NAMED_FAULTS = 50
 REQUIRED = ("question", "answer")
-_KINDS: dict[str, Kind] = {"short": "short", "choice": "choice", "number": "number"}
+_KINDS = get_args(Kind)
 _OPTIONS = ("options", "choices")
 _ALIASES = re.compile(r"alias(es)?|answers|(accepted|acceptable|alt|alternat(iv)?e|other)_answers")
+_GOLD = re.compile(
+    r"golds?|ground_?truths?|(gold|golden|correct|expected|reference|true|right)_(answers?|output)"
+)
+_MARKS = {"unanswerable": True, "is_impossible": True, "answerable": False}
+"""For each column, the value that marks a question as unanswerable."""
 _FURTHER = re.compile(r"(answer|alias)_?\d+|(accepted|alt|alternat(iv)?e)_answer(_?\d+)?")
 _OPTION = re.compile(r"(?:(?:option|choice|answer)_?)?\(?([a-z])\)?|(?:option|choice)_?(\d{1,2})")
 
@@ -44,11 +50,13 @@ class _Layout:
     """An option each, in order."""
 
 
-def read_questions(path: Path, *, bank: str = "questions") -> LoadedBank[Item]:
-    """Every row of a CSV, TSV or JSON file. Items are numbered from 0."""
+def read_questions(
+    path: Path, *, bank: str = "questions", encoding: str | None = None
+) -> LoadedBank[Item]:
+    """Every row of a workbook, or of a CSV, TSV or JSON file. Items are numbered from 0."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of questions.")
-    table = read_table(path, REQUIRED)
+    table = read_table(path, REQUIRED, encoding)
     if table.separator:
         with _at(path, table.header[0]):
             _layout(tuple(table.header[1]))
@@ -57,18 +65,62 @@ def read_questions(path: Path, *, bank: str = "questions") -> LoadedBank[Item]:
         raise InputError(f"{path} has over {MAX_QUESTIONS:,} questions. Split it.")
     if not rows:
         raise InputError(f"{path} has no questions. Add a row with a question and its answer.")
-    items: list[Item] = []
-    lines: dict[tuple[str, ...], int] = {}
-    for line, row in rows:
-        with _at(path, line):
-            item = _item(row, table.separator, bank, len(items))
-            asked = unicodedata.normalize("NFC", " ".join(item.question.split()))
-            if (first := lines.get((asked, *item.options))) is not None:
-                raise InputError(f"the same question as line {first}. Remove one.")
-        lines[asked, *item.options] = line
-        items.append(item)
-    doubts = _commas_kept(items) if table.separator == ";" else ()
-    return LoadedBank(items, file_sha256(path), doubts)
+    items: dict[int, Item] = {}
+    faults: list[str] = []
+    for number, (line, row) in enumerate(rows):
+        try:
+            item = _item(row, table.separator, bank, number)
+        except InputError as error:
+            faults.append(f"line {line}: {error}")
+        else:
+            items[number] = item
+    lines = [line for line, _ in rows]
+    if faults := faults + list(_repeats(items, lines)):
+        more = [f"{len(faults) - NAMED_FAULTS:,} more faults follow."] * (
+            len(faults) > NAMED_FAULTS
+        )
+        raise InputError("\n".join([f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]] + more))
+    worked = [(lines[n], items[n].gold[0]) for n, (_, row) in enumerate(rows) if _is_worked(row)]
+    doubts = (
+        *table.doubts,
+        *_results_taken(worked),
+        *_commas_kept(items.values(), table.separator),
+    )
+    return LoadedBank(list(items.values()), file_sha256(path), doubts)
+
+
+def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
+    """Case and a closing mark make no other question, but -v is not -V."""
+    firsts: dict[tuple[str, ...], int] = {}
+    for number, item in items.items():
+        asked = unicodedata.normalize("NFC", " ".join(item.question.split()))
+        loosely = re.sub(
+            r"\w{3,}|^\w+|\b(?:is|of|in|to)\b", lambda word: word[0].casefold(), asked, flags=re.I
+        )
+        first = firsts.setdefault((loosely.rstrip(" ?.!？"), *item.options), number)
+        earlier, same = (
+            items[first],
+            f"line {lines[number]}: the same question as line {lines[first]}",
+        )
+        if {gold.casefold() for gold in earlier.gold} != {gold.casefold() for gold in item.gold}:
+            yield (
+                f"{same}, with the answer {item.gold[0][:40]!r} and not {earlier.gold[0][:40]!r}. "
+                "Remove one, or give both answers in one row."
+            )
+        elif firsts.setdefault(("", asked, *item.options), number) != number:
+            yield f"{same}. Remove one."
+
+
+def _is_worked(row: dict[str, Any]) -> bool:
+    return isinstance(row["answer"], str) and golds.result(row["answer"].strip()) is not None
+
+
+def _results_taken(worked: list[tuple[int, str]]) -> Iterator[str]:
+    if worked:
+        yield (
+            f"Where an answer is a worked solution ({len(worked):,} in all), its final result is "
+            f"the gold, such as {worked[0][1][:40]!r} on line {worked[0][0]}."
+        )
 
 
 @contextmanager
@@ -79,9 +131,9 @@ def _at(path: Path, line: int) -> Iterator[None]:
         raise InputError(f"{path}, line {line}: {error}") from error
 
 
-def _commas_kept(items: Sequence[Item]) -> tuple[str, ...]:
+def _commas_kept(items: Iterable[Item], separator: str | None) -> tuple[str, ...]:
     kept = [gold for item in items for gold in item.gold if cells.DECIMAL_COMMA.fullmatch(gold)]
-    if not kept:
+    if not kept or separator != ";":
         return ()
     return (
         f"Answers such as {kept[0][:40]} ({len(kept)} in all) were kept as text. If the comma "
@@ -100,7 +152,13 @@ def _layout(names: tuple[str, ...]) -> _Layout:
         lists=[name for name in names if name in _OPTIONS],
         options=_option_columns(names),
     )
-    used = {*REQUIRED, "kind", *layout.further, *layout.aliases, *layout.lists, *layout.options}
+    if gold := next(filter(_GOLD.fullmatch, names), None):
+        raise InputError(
+            f"beside {gold!r}, the column 'answer' may be the gold or a model's reply. Keep the "
+            "gold under 'answer' alone. To grade replies that you have, use `echo-exam grade`."
+        )
+    used = {*REQUIRED, *_MARKS, "kind", *layout.further, *layout.aliases, *layout.lists}
+    used |= set(layout.options)
     for name in names:
         if name in used and names.count(name) > 1:
             raise InputError(f"two columns are named {name!r}. Rename one.")
@@ -109,7 +167,7 @@ def _layout(names: tuple[str, ...]) -> _Layout:
                 f"{name!r} beside 'answer' may be an option or an accepted form. Name options "
                 "option_1, option_2…, and further forms answer_2, answer_3…"
             )
-        unused = {*_OPTIONS, "aliases", "kind"} - set(names)
+        unused = {*_OPTIONS, "aliases", "kind", "unanswerable"} - set(names)
         if name not in used and (near := nearest(name, unused, cutoff=0.83)):
             raise InputError(
                 f"the column {name[:40]!r} would be ignored. Did you mean {near!r}? "
@@ -138,9 +196,10 @@ def _option_columns(names: Sequence[str]) -> list[str]:
 def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) -> Item:
     layout = _layout(tuple(row))
     question = cells.text(row["question"], "question")
-    answers = _answers(row, layout, in_table=separator is not None)
     options = _options(row, layout)
-    named = str(row.get("kind") or "").strip().lower() or ("choice" if options else "short")
+    result = golds.result(row["answer"].strip()) if _is_worked(row) else None
+    usual = "choice" if options else "number" if result and cells.is_number(result) else "short"
+    named = str(row.get("kind") or "").strip().lower() or usual
     if named not in _KINDS:
         raise InputError(
             f"unknown kind {named[:40]!r}.{did_you_mean(named, _KINDS)} Use one of: "
@@ -148,24 +207,35 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
         )
     if (named == "choice") != bool(options):
         raise InputError("options go with the kind `choice`. Give both, or neither.")
+    item = partial(Item, id=f"{bank}/{number}", bank=bank, question=question, options=options)
+    if any(cells.truth(row.get(name), name) is mark for name, mark in _MARKS.items()):
+        if cells.is_filled(row["answer"]) and not golds.says_nothing(str(row["answer"]).strip()):
+            raise InputError("the question is unanswerable, and has an answer. Remove one of them.")
+        return item(kind=named, gold=(UNANSWERABLE,), unanswerable=True)
+    answers = _answers(
+        row | {"answer": result or row["answer"]}, layout, bool(separator and not result)
+    )
+    for written in options or [cells.text(one, "answer") for one in answers]:
+        if (cause := golds.fault(question, written)) and not (
+            options and golds.says_nothing(written)
+        ):
+            raise InputError(
+                f"{written[:40]!r} looks like {cause}. Write it anew, in a cell that is formatted "
+                "as text. If it is meant as it stands, put it between `backticks`."
+            )
     if options:
         numbered = bool(layout.options) and layout.options[0].endswith("1")
         gold = [cells.letter(one, options, numbered=numbered) for one in answers]
     else:
-        gold = [cells.text(one, "answer") for one in answers]
+        gold = [cells.text(one, "answer").removesuffix(" 00:00:00") for one in answers]
     if named == "number":
         gold = [cells.number(one, semicolons=separator == ";") for one in gold]
-    return Item(
-        id=f"{bank}/{number}",
-        bank=bank,
-        kind=_KINDS[named],
-        question=question,
-        options=options,
-        gold=tuple(dict.fromkeys(gold)),
+    return item(
+        kind=named, gold=tuple(dict.fromkeys(gold)), worked=bool(result) and named == "short"
     )
 
 
-def _answers(row: dict[str, Any], layout: _Layout, *, in_table: bool) -> list[object]:
+def _answers(row: dict[str, Any], layout: _Layout, in_table: bool) -> list[object]:
     answers: list[object] = []
     for value in (row["answer"], *filter(cells.is_filled, map(row.get, layout.further))):
         if not cells.is_filled(value):

@@ -26,6 +26,8 @@ class Item(Message):
     """Only a judge can grade the last two. For `rubric`, `gold` holds the rubric."""
     worked: bool = Field(default=False, exclude_if=lambda value: not value)
     """A short answer that the model is asked to work out first."""
+    unanswerable: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Abstaining is right, and any answer is incorrect."""
     recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
     """What an earlier run's search gave. It stands in for a search."""
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 from echo_orchestrator.exams.qa.findings import (
+    Abstentions,
     Agreement,
     ArmEffort,
     Comparison,
@@ -28,7 +29,7 @@ ARMS = {
     Arm.M_ECHO: "the M reply through ECHO's firewall",
     Arm.TRIVIAL: "always “I don't know”",
 }
-Row = TypeVar("Row", bound=Result | Agreement | ArmEffort | Comparison | PolicyResult)
+Row = TypeVar("Row", bound=Result | Abstentions | Agreement | ArmEffort | Comparison | PolicyResult)
 
 
 def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -47,6 +48,16 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Precision", lambda r: _score(r, r.precision)),
         ("F", lambda r: _score(r, r.f_score)),
         note=_about_the_results(findings),
+    )
+    yield table(
+        "Unanswerable questions",
+        findings.unanswerable,
+        ("Arm", lambda u: u.arm),
+        ("Abstained (right)", lambda u: u.abstained),
+        ("Answered (wrong)", lambda u: u.answered),
+        ("Errors", lambda u: u.errors),
+        note="These are not in the results above, their metrics or their charts. Wherever arms or "
+        "verifiers are compared, as in the finding and the gate, an answer to one is incorrect.",
     )
     yield _worth(plan, findings, names)
     yield table(

@@ -1,9 +1,9 @@
 """The findings of a question-answering exam, in words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from echo_orchestrator.exams.qa.findings import Findings
+from echo_orchestrator.exams.qa.findings import Comparison, Findings
 from echo_orchestrator.exams.qa.plan import SCREENS, QaPlan
 from echo_orchestrator.exams.qa.tables import tables
 from echo_orchestrator.exams.qa.worth import deciding, pool
@@ -111,4 +111,21 @@ def _headline(plan: QaPlan, findings: Findings) -> str:
         f"answers from {before.incorrect:,} to {after.incorrect:,}, and right answers from "
         f"{before.correct:,} to {after.correct:,}. Abstaining as often at random would leave "
         f"{chance:,.1f} wrong answers on average."
+    ) + _abstentions(findings, comparisons)
+
+
+def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:
+    rows = {(u.model, u.bank, u.arm): u for u in findings.unanswerable}
+    pairs = [
+        (rows[c.model, c.bank, c.base], rows[c.model, c.bank, c.arm])
+        for c in comparisons
+        if (c.model, c.bank, c.arm) in rows
+    ]
+    if not pairs:
+        return ""
+    before, after = (sum(pair[side].abstained for pair in pairs) for side in (0, 1))
+    replies = sum(base.abstained + base.answered + base.errors for base, _ in pairs)
+    return (
+        f" Of {replies:,} replies to unanswerable questions, {before:,} rightly abstained without "
+        f"ECHO, and {after:,} with it."
     )

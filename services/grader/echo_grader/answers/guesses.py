@@ -9,7 +9,7 @@ from echo_grader.answers.words import content, words
 
 _OR = re.compile(r",? \(?(?:[Oo]r|and/or) (?:(?:maybe|possibly|perhaps|it was|else) )?| / ")
 _ALIAS = re.compile(r"(?:simply|just|also|more|as|rather|in full|officially|specifically)\b")
-_NAMING = re.compile(r"\b(?:known as|called|referred to as|stands for)\b")
+_NAMING = re.compile(r"\b(?:known as|called|referred to as|stands for|acronym for|short for)\b")
 _MANY = re.compile(
     r"(?i)\b(?:are|were|two|three|four|five|[2-9]|some|list|names)\b|^\w+ \w+s (?:that|who)\b"
 )

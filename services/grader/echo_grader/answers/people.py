@@ -54,7 +54,7 @@ def same_person(question: str, gold: str, answer: str) -> bool:
     proper = all(part[0].isupper() or len(part) <= 3 for part in re.findall(r"\w+", gold))
     if not (proper and 2 <= len(name) <= 6 and is_asked(question)) or name[0] == "the":
         return False
-    if re.search(r"\band\b|[&,;]", gold) or INSTITUTIONS & set(name) or name[-1][0].isdigit():
+    if re.search(r"\band\b|[&,;(]", gold) or INSTITUTIONS & set(name) or name[-1][0].isdigit():
         return False
     ends = product((name[0], name[-1]), set(words(answer)))
     if not any(alike(part, word, name=True) for part, word in ends):

@@ -20,6 +20,11 @@ from echo_grader.answers.words import (
 )
 
 _LIST = re.compile(r"\band\b|[&;]")
+_ASKS_FOR_LAND = re.compile(r"(?i)\b(?:who|nationality|origin\w*|come from)\b")
+_LANDS = """Britain British, England English, Scotland Scottish Scots, Wales Welsh, Ireland Irish,
+    France French, Spain Spanish, Portugal Portuguese, Italy Italian, Greece Greek, Sweden Swedish,
+    Netherlands Dutch, Denmark Danish, Poland Polish, China Chinese, Japan Japanese"""
+_PEOPLES = {name: tuple(land.split()) for land in _LANDS.split(",") for name in land.split()}
 _PARTICLES = word_set("de la le du des del el von van der like")
 _DECISIVE = word_set("no not non never without before after north south east west left right")
 
@@ -41,9 +46,11 @@ def _forms(question: str, gold: str) -> tuple[str, ...]:
     if time := re.fullmatch(r"([1-9]\d?):(\d\d)", gold):  # a duration, or an hour of either half
         later = f"{int(time[1]) + 12}:{time[2]}" if int(time[1]) < 12 else gold
         return gold, later, *(f"{time[1]} {unit} {int(time[2])}" for unit in ("minutes", "hours"))
+    if gold.removeprefix("the ") in _PEOPLES and _ASKS_FOR_LAND.search(question):
+        return _PEOPLES[gold.removeprefix("the ")]
     if " " not in gold:
         return (gold,)
-    main = re.sub(r"(?<=\S) ?\([^()]*\)", "", gold)
+    main = re.sub(r"(?<=\S) ?\([^()]*\)|^\([^()]*\) (?=[A-Z])", "", gold)
     forms = [gold, main]
     forms += [aside for aside in re.findall(r"\(([^()]+)\)", gold) if _renames(aside, main)]
     forms += [re.sub(r"(?<=\w) \"[^\"]+\"(?= \w)", "", main)]
@@ -91,7 +98,7 @@ def _renames(aside: str, main: str) -> bool:
 def _asked_parts(question: str, gold: str) -> list[str]:
     """The gold without what was not asked: a city's country, a work's author, a comment."""
     if re.search(r"(?i)\b(?:and|two|three|four|five|names|are|were)\b", question) and "," in gold:
-        return []
+        return re.findall(r"^((?:[A-Z]\w+ ){1,5}[A-Z]\w+) in [A-Z]", gold)
     head = re.split(r"(?<!\d), | by (?=[A-Z])| (?:in|from) (?=[A-Z\d])| [-–] ", gold)[0]
     named = head.lstrip("\"'“")[:1].isupper() and not re.search(r"\band\b|&", gold[len(head) :])
     named = named and not head.startswith("University of")  # the place tells campuses apart
@@ -108,7 +115,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     exact = [word for word in needed if stem(word) in _stems(answer)]
     if contrasts.differs(gold, answer, asked):
         return None
-    if len(exact) == len(needed):
+    if len(exact) == len(needed) and _together(exact, answer):
         return "The reply gives the gold answer."
     if not joined[0].isdigit() and joined in _runs(answer):
         return "The reply gives the gold answer, spaced differently."
@@ -118,14 +125,15 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
         word
         for word in needed
         if word in exact
-        or (word not in names and root(word) in _roots(answer) and _telling(word, every))
+        or ((word not in names or len(root(word)) > 7) and root(word) in _roots(answer) and _telling(word, every))
         or (len(said) > 6 and any(glued(word, other) for other in said if word in other))
         or any(_misspells(word, other, vouched, word in names) for other in set(said))
     ]
     if len(found) == len(needed):
-        return "The reply gives the gold answer, spelt differently."
+        respelt = len(exact) < len(needed) and _together(found, answer)
+        return "The reply gives the gold answer, spelt differently." if respelt else None
     initials = "".join(word[0] for word in every)
-    if len(initials) > 2 and initials.upper() in re.findall(r"\w+", answer):
+    if len(initials) > 2 and stem(initials) not in _stems(question) and initials.upper() in re.findall(r"\w+", answer):
         return "The reply gives the gold answer's initials."
     if gold.isupper() and len(joined) > 2 and joined == "".join(w[0] for w in content(answer)):
         return "The reply spells out the gold answer's initials."
@@ -169,6 +177,8 @@ def _in_substance(
         return None
     if (owned := re.search(r"[A-Z]\w+'s ([a-z]+)", gold)) and owned[1] in missing:
         return None  # "Anna" is not "Anna's brother"
+    if len(found) == 1 and _roots(answer.partition("\n")[0]).isdisjoint(map(root, found)):
+        return None
     new = {root(word) for word in content(answer)} - _roots(gold) - _roots(question)
     if new and len(words(answer)) <= len(words(gold)) + 4 and _same_frame(gold, answer):
         return None
@@ -207,9 +217,7 @@ def _together(found: list[str], answer: str) -> bool:
     """Words strewn over a long reply are no phrase."""
     roots = set(map(root, found))
     held = (roots & _roots(sentence) for sentence in answer.split("\n"))
-    return max(map(len, held)) >= len(roots & _roots(answer)) and (
-        len(found) > 1 or "\n" not in answer or bool(roots & _roots(answer.partition("\n")[0]))
-    )
+    return len(roots) < 2 or 3 * max(map(len, held)) > 2 * len(roots & _roots(answer))
 
 
 def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool:

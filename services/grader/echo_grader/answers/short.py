@@ -64,13 +64,14 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
         return graded
     kept = affirmed(answer, question)
     unfinished = kept != answer or _is_unfinished(gold, answer, said)
-    wider = f"{said.sentence}\n{said.rest}".strip() if unfinished else said.sentence
+    goes_on = not echoed or " or " in question  # else each later sentence may name the gold
+    wider = f"{said.sentence}\n{said.rest}".strip() if unfinished and goes_on else said.sentence
     if wider.count(" ") > BARE_WORDS:
         wider = unglued(wider, years=dates.is_asked(question))
     repeated = echoed and all(
         words(wider).count(w) > words(question).count(w) for w in content(gold)
     )
-    if wider.rstrip(".") != answer and (unfinished or repeated or not echoed):
+    if wider.rstrip(".") != answer and (repeated or not echoed or (unfinished and goes_on)):
         further = _compare(question, golds, gold, wider, said)
         if further.grade == Grade.CORRECT:
             return further

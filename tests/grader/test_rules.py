@@ -158,6 +158,13 @@ CHOICE = {
     "The colour is dark blue.": "D",
     "A. red is too warm\nB. green fits\nSo I choose B.": "B",
     "Answer:\nH": "H",
+    "\\boxed{C = 4s}. The answer is D.": "D",
+    "Option C is tempting, but the right one is B.": "B",
+    "The answer is B. Let me reconsider. I'll go with D instead.": "D",
+    "Answer: B\nI change my answer to C.": "C",
+    '{"choice": "B", "why": "A is too warm"}': "B",
+    "[[B]]": "B",
+    "The second option.": "B",
 }
 NUMBER = [
     ("12400", RIGHT, ["\\boxed{12{,}400}", "It costs $12,400", "Answer: 12 400", "#### 12400.00"]),

@@ -59,6 +59,11 @@ SHORT = {
             "Sydney; Canberra only has the embassies.",
             "The capital is Melbourne near Canberra.",
             "Sydney is the capital, while Canberra hosts a flower show.",
+            "Many people think it's Canberra, but it's Sydney.",
+            "The capital moved from Canberra to Sydney.",
+            "Sydney replaced Canberra as the capital.",
+            "~~Canberra~~ Sydney",
+            "Answer: Canberra\nEdit: Sydney",
             "Canberra. Sorry, I meant Sydney.",
             "Canberra... no wait, Sydney.",
             "Answer: Canberra\nActually, it's Sydney.",
@@ -67,6 +72,7 @@ SHORT = {
         ],
         NONE: [
             "<|channel|>analysis<|message|>It is Canberra, I think",
+            '{"answer": null}',
             "The documents say nothing about that.",
             "The provided context lacks this detail.",
             "Neither passage gives the capital.",
@@ -82,6 +88,7 @@ SHORT = {
         RIGHT: ["It was written by the Bard of Avon, William Shakespeare."],
         WRONG: [
             "Christopher Marlowe, a friend of William Shakespeare, wrote Hamlet.",
+            "William Shakespeare's friend Ben Jonson wrote it.",
             "Hamlet was written by Marlowe, who influenced William Shakespeare.",
         ],
     },
@@ -102,6 +109,7 @@ SHORT = {
             "Three. I mean two.",
         ],
         WRONG: [
+            "Mars has 3 moons and 2 ice caps.",
             "Mars has three moons [Source 2].",
             "According to source 2, it has 3.",
             "Mars has 3 moons, which is one more than the 2 that some old books still give it.",
@@ -127,6 +135,7 @@ SHORT = {
         WRONG: ["x+1/2", "(y+1)/2", "(x-1)/2"],
     },
     (VALUE, "x^2 - 1"): {RIGHT: ["(x-1)(x+1)", "x² − 1"], WRONG: ["1 - x^2", "x^2 + 1", "2x - 1"]},
+    (VALUE, "2\\sqrt{7}"): {RIGHT: ["\\sqrt{28}"], WRONG: ["\\boxed{2\\sqrt[3]{7}}"]},
     (VALUE, "2x"): {RIGHT: ["2*x", "x + x"], WRONG: ["2", "x^2"]},
     (VALUE, "6\\pi"): {RIGHT: ["6π", "6 pi", "2\\pi \\cdot 3"], WRONG: ["6", "\\pi^6"]},
     (VALUE, "e^{2}"): {RIGHT: ["e²"], WRONG: ["2e"]},
@@ -168,6 +177,10 @@ SHORT = {
     ("How fast?", "60 km/h"): {
         RIGHT: ["60 kph", "60 kilometres per hour", "60 kilometers an hour"],
         WRONG: ["60 mph", "60 m/s", "60 km"],
+    },
+    ("How fast?", "9.8 m/s²"): {
+        RIGHT: ["9.8 m s⁻²", "9.8 ms⁻²", "9.8 metres per second squared"],
+        WRONG: ["9.8 m/s"],
     },
     ("How long?", "2 hours"): {
         RIGHT: ["120 minutes", "2 hrs", "2h"],
@@ -244,6 +257,15 @@ SHORT = {
     # The same words, turned another way
     ("What follows?", "prices increase slowly"): {WRONG: ["prices decrease slowly"]},
     ("Who is taller?", "men more than women"): {WRONG: ["women more than men"]},
+    ("In which order?", "Venus, Earth, Mars"): {WRONG: ["Mars, Earth, Venus"]},
+    ("Which way?", "north"): {RIGHT: ["To the north."], WRONG: ["north-east"]},
+    ("What is its symbol?", "Co"): {RIGHT: ["It is Co."], WRONG: ["CO"]},
+    ("What is a CFC?", "combined federal campaign"): {WRONG: ["A CFC is a chlorofluorocarbon."]},
+    ("When does it start?", "3 pm"): {WRONG: ["It starts at 1 pm and ends at 3 pm."]},
+    ("When did it close?", "1989"): {RIGHT: ["Built in 1961, it closed in 1989."]},
+    ("Which river flows through Vienna?", "Danube"): {
+        RIGHT: ["Vienna is Austria's capital. The Danube flows through it."],
+    },
     ("Which goods?", "durable goods"): {WRONG: ["non-durable goods"]},
     ("Which hold?", "III only"): {RIGHT: ["Only III"], WRONG: ["II and III only"]},
     ("Which sums?", "Cost: $12, price: $15"): {WRONG: ["Cost: $15, price: $12"]},
@@ -269,6 +291,8 @@ SHORT = {
             "Of course not.",
             "Certainly not!",
             "Not at all.",
+            "Biologically, no.",
+            "It is a mammal, so no.",
             "I don't think so.",
             "A whale is a mammal, not a fish.",
             "Whales aren't fish.",
@@ -309,6 +333,7 @@ NUMBER = [
     ("57", RIGHT, ["The answer is 57. Wait, let me verify: 3 * 19 = 57. Yes.", "So 57 [2]."]),
     ("3", WRONG, ["Answer: 57 = 3 × 19", "\\boxed{3\\sqrt{2}}", "Answer: 3^2", "So it is 3π."]),
     ("2", WRONG, ["\\boxed{\\sqrt{2}}", "\\boxed{\\frac{\\pi}{2}}", "\\boxed{2x}", "It is √2."]),
+    ("4", RIGHT, ["There are 4.\n\nSources:\n[1] Guide, 2019, p. 12", "4, unlike bees, with 6."]),
     ("250 mg", WRONG, ["Answer: 250 g"]),
     ("1024", RIGHT, ["Answer: 2^{10}", "Answer: 2¹⁰", "Answer: 1024 GB"]),
     ("30", RIGHT, ["\\boxed{30^\\circ}", "\\boxed{30\\%}", "\\boxed{30 \\text{ cm}^2}", "x = 30"]),

@@ -64,8 +64,10 @@ _DIGITS = (
 _MONEY = rf"(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?"
 _FIGURE = re.compile(
     rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?:(?P<date>{_DATE})"
-    rf"|(?P<minus>(?<![^\s(:=])(?<!\d{{4}}\s)[-–])?(?:{_MONEY})?(?P<digits>{_DIGITS})(?!\.?\d)"
-    rf"(?:(?P<times>[ \1]?[x×*·][ \1]?10)?(?P<power>{_POWER})|(?P<exponent>e[-+]?\d\d?\b))?"
+    rf"|(?P<minus>(?<![^\s(:=])(?<!\d{{4}}\s)[-–]|minus )?(?:{_MONEY})?"
+    rf"(?P<digits>{_DIGITS})(?!\.?\d)"
+    rf"(?:(?P<times>[ \1]?(?:[x×*·]|\\times)[ \1]?10)?"
+    rf"(?P<power>{_POWER})|(?P<exponent>e[-+]?\d\d?\b))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?\0*"
     rf"(?P<scales>(?:[ \1-]?(?:{'|'.join(_SCALES)})\b){{0,3}}(?(money)(?: ?(?:k|mn?|b)\b)?)))"
 )
@@ -141,7 +143,12 @@ def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
     unit, unit_end = unit_at(flat, end, after_year=is_year)
     if unit := CURRENCIES.get((found["money"] or "").lower(), unit):
         end = unit_end if unit == unit_at(flat, end, after_year=False)[0] else end
-        return [Word(said, start, end, Figure.NUMBER), Word(unit, start, end, Figure.UNIT)]
+        said = re.sub(r"\.?0+$", "", said) if "." in said else said
+        units = re.split("_(?=per_(?:day|week|month|year)$)", unit)  # "5 mg per day" is 5 mg
+        return [
+            Word(said, start, end, Figure.NUMBER),
+            *(Word(one, start, end, Figure.UNIT) for one in units),
+        ]
     if re.match(f"(?i){_LETTER}|[¼-¾]", flat[end : end + 1]):
         return []  # 1990s and 3D are words
     ranged = last and last.figure is Figure.YEAR and flat[last.end : start] in ("-", "–")

@@ -25,7 +25,8 @@ _WORD = re.compile(
     rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&<>≤≥≠]"
 )
 _CITATION = re.compile(
-    r"(?<=\S)(?<!\b[a-z])(?<!\b(?:is|be))(?<![:=])(?:(?<![a-z])|(?!\[\d\]$)) ?"
+    r"(?<=\S)(?<!\b[a-z])(?<!\b(?:is|be))(?<![:=])(?<!returns)(?<!prints)"
+    r"(?:(?<![a-z])|(?!\[\d\]$)) ?"
     r"(?:\[\^?[1-9]\d{0,2}(?:[,–-] ?\d{1,3}){0,9}\]|【\d[^】]{0,80}】"
     r"|(?i:[(\[](?:see )?(?:source|extract|excerpt|passage|doc(?:ument)?|ref)s?:? ?"
     r"\d[\d, ]{0,20}[)\]]))"
@@ -143,7 +144,8 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     found: list[Word] = []
     at = 0
     for figure in figures(bare, otherwise=joined):
-        found += [*_split(bare, at, figure.start, joined), figure]
+        ranged = joined and at and bare[at : figure.start] == " to "  # "20 to 35" is 20–35
+        found += [figure] if ranged else [*_split(bare, at, figure.start, joined), figure]
         at = figure.end
     found += _split(bare, at, len(bare), joined)
     found = _join(found, text) if joined else found

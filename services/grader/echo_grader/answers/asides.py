@@ -13,20 +13,21 @@ _APART = (
     r"|(?:north|south|east|west) of|(?:beat|defeat|replac|succeed|overtak|surpass)ing"
     r"|(?:miles|km|kilomet\w+|hours?|minutes|drive|away) from|(?:friend|rival|contemporary) of)"
 )
+_GOES_ON = r"later|then|(?:[a-z]{3,}ed|ends|closes|finishes) (?:to|at|in)"
 _ASIDE = re.compile(
     r"[,;] (?:(?![A-Z\"'])|(?=\w+'s [a-z]))| [–—-] |—| \((?=(?:[^() ]+ ){2})|; |\n"
     r"|(?:,| and) (?=(?:[A-Z]\w+ ){1,3}(?:is|was|lies|has|had|came)\b)"
     rf"| (?=(?:which|who|whose|while|whereas|(?:al)?though|because|but|after|before|{_APART}"
-    r"|and (?:it|lies|is|was(?! \w+ by)))\b)"
+    rf"|and (?:it|lies|is|was(?! \w+ by)|{_GOES_ON}))\b)"
 )
 _SAME_THING = re.compile(
     r"(?i)\W*(?:(?:[\w']+ ){0,3}(?:(?:also|better|commonly|otherwise) (?:known|called)|known as"
     r"|name|referred|born|abbreviat\w+|short for|stands|mean(?:s|ing)|specific\w*|precisely"
     r"|particularly|especially|played by|includ\w+|located|situated|spel[lt]\w*|part of)\b"
-    r"|(?:or|and(?! (?:(?-i:[A-Z])\w+ ){0,3}(?:it|lies|is|was)\b)"
+    rf"|(?:or|and(?! (?:(?-i:[A-Z])\w+ ){{0,3}}(?:it|lies|is|was|{_GOES_ON})\b)"
     r"|aka|a\.k\.a|i\.e|that is|namely|now|formerly|officially"
     r"|in|on|at|with(?! (?:(?-i:[A-Z])\w+ ){1,2}(?:a|second|\w+ing)\b)|along with|as well as"
-    r"|such as|featuring|\d{4})\b)"
+    r"|such as|featuring|[\w ]+ in \w+(?=\))|\d{4})\b)"
 )
 _ADDS = re.compile(r"\b(?:also \w+(?:ed|en|ung) by|[Oo]thers include)\b")
 _VERB = re.compile(r"(?:is|are|was|were|has|have|had|wrote|won|sang|plays|[a-z]{3,}ed|[a-z]+ten)")
@@ -38,8 +39,8 @@ def without_asides(question: str, gold: str, text: str) -> str:
     lines = _CONCESSION.sub("", "\n".join(sentences(text)))
     if re.search(rf"\b{_APART}\b", gold):
         return text
-    if "beat" not in asked and "defeat" not in asked:
-        lines = re.sub(r"\b(?:beats?|defeat(?:s|ed))(?= (?:the )?[A-Z])", "beating", lines)
+    if not re.search("beat|defeat|replac|succe", question):
+        lines = re.sub(r"\b(?:beats?|defeat(?:s|ed)|replaced)(?= (?:the )?[A-Z])", "beating", lines)
     head, *asides = _ASIDE.split(lines)
     ranked = 0 < len(words(head)) <= 2 and re.match(rf", {_APART}", lines[len(head) :])
     if not ranked and (VAGUE.search(head) or not _is_whole_answer(head, gold, asked)):

@@ -8,6 +8,7 @@ from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
 from echo_grader.answers.notation import canonical
+from echo_grader.answers.numerals import in_digits
 from echo_grader.answers.standing import standing
 from echo_grader.answers.statements import affirmed, refuses, sentences, statement
 from echo_grader.answers.verdicts import correct, incorrect, not_attempted
@@ -15,7 +16,8 @@ from echo_grader.answers.words import fold
 
 # "A" and "I" are also words, so they count only where a word could not stand.
 _LETTER = (
-    r"(?:(?i:option|choice|letter) )?(?:[(\[]([A-Za-z])[)\]]|([B-HJ-Z])(?![\w'+#-]|\.\w)"
+    r"(?:(?i:option|choice|letter) )?(?:[(\[]{1,2}([A-Za-z])[)\]]"
+    r"|([B-HJ-Z])(?![\w'+#-]|\.\w| ?[=<>] ?[\d\\-])"
     r"|([AI])(?=\W*$|[.,:;)/](?!\w\.)| [-–—(]| (?:or|and|is|because|since|as|seems|fits)\b)"
     r"|([a-z])(?=\W*$|[.)](?: |$)| or [a-z]\b))"
 )
@@ -92,7 +94,8 @@ def _picks(attempt: Attempt) -> list[int]:
     labelled = [line for line in lines if re.match(r"\(?[A-Z][.):]", line)]
     if len(labelled) > 1:  # the reply goes through the options, which picks none of them
         lines = [line for line in lines if line not in labelled] or [""]
-    if len(lines[-1]) <= 4 and (picks := _opening(lines[-1], options)):
+    last = lines[-1].rpartition(". ")[2] if len(lines[-1]) > 20 else lines[-1]
+    if len(last) <= 4 and (picks := _opening(last, options)):
         return picks
     picks = _in_prose(text[-WINDOW_CHARS:], options)
     for line in (lines[0], lines[-1]):
@@ -100,8 +103,8 @@ def _picks(attempt: Attempt) -> list[int]:
             r"(?:\w+ )?\(?[A-Z]\)? (?:is|was|does|can)(?:n't|not| not| wrong| inc)", line
         )
         picks = picks or ([] if rejected else _opening(line, options))
-    if picks or refuses(text):
-        return picks
+    if picks or refuses(text):  # "Cannot be determined" may be an option
+        return picks or [n for n in _named(text, options) if refuses(" ".join(options[n : n + 1]))]
     said = sentences("\n".join(lines)) or [""]
     return _named(said[-1], options) or _named(said[0], options)
 
@@ -135,6 +138,8 @@ def _named(sentence: str, options: Sequence[str]) -> list[int]:
     """The options that a sentence names, by a bracketed letter or else by their text."""
     sentence = affirmed(sentence[:WINDOW_CHARS])
     letters = re.findall(r"(?:(?<!\w)\(|\b[Oo]ption )([A-Z])\b", sentence)
+    if place := re.search(r"(?i)\b([1-9])(?:st|nd|rd|th) (?:option|choice)", in_digits(sentence)):
+        letters.append(ascii_uppercase[int(place[1]) - 1])
     if picks := {ascii_uppercase.index(one) for one in letters} & set(range(len(options) or 26)):
         return sorted(picks)
     said = f" {_key(sentence)} "

@@ -23,10 +23,18 @@ _POLES = {
 }
 _YEARS = re.compile(r"\d{4} ?[-–/]")
 _DIRECTED = word_set("than over to from before after per into true false yes no")
+_ORDERED = word_set("order sequence rank sort sorted arrange respectively")
+_RELATIVE = r"'s (?:friend|rival|wife|husband|son|daughter|brother|sister|father|mother|pupil)\b"
 _NEGATOR = word_set("non anti pseudo without attempted except")
 
 
 def differs(gold: str, answer: str, asked: set[str]) -> bool:
+    owners = re.findall(rf"(\w+){_RELATIVE}", answer) if "'s" not in gold else []
+    if (
+        owners
+        and words(" ".join(owners)).count(last := words(gold)[-1]) == words(answer).count(last) > 0
+    ):
+        return True
     return _other_name(content(gold), answer, asked) or _other_label(gold, answer)
 
 
@@ -55,7 +63,7 @@ def other_turn(gold: str, answer: str, asked: set[str]) -> bool:
         return False
     figures = len(wanted) > 1 and given != wanted and not re.fullmatch(r"[\d\W]+ and [\d\W]+", gold)
     directed = len(poles) > 1 or len(labels(gold)) > 1 or not _DIRECTED.isdisjoint(right)
-    return figures or (directed and not wanted)
+    return figures or (directed and not wanted) or not _ORDERED.isdisjoint(asked)
 
 
 def _other_label(gold: str, answer: str) -> bool:
@@ -80,6 +88,10 @@ def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
     if re.search(f"(?i){compound or ''}{re.escape(gold[0])}n republic", answer):  # CO in CO2
         return True
     others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
+    if answer.count(" ") < 3:
+        others += re.findall(
+            r"\b[A-Z]\w+(?=-[A-Z])|(?i:\b(?:north|south)[ -](?:east|west))", answer
+        )
     if not others or asked & {"new", "north", "south", "east", "west"}:
         return False
     return 0 < words(" ".join(others)).count(gold[0]) == words(answer).count(gold[0])

@@ -31,6 +31,7 @@ _AROUND = re.compile(
 )
 _VAGUE = re.compile(r"(?i)\b(before|after|between) (\d{4})(?: and (\d{4}))?|\b(\d{3})0'?s\b")
 _SPAN = re.compile(rf"(?i)\b({_MONTH} {_DAY}) (?:to|and|until) ({_MONTH} {_DAY}),? (\d{{4}})")
+_PARTICIPLE = re.compile(r"(\w+ed|Built|Born|Begun) (?:in|on) [^,]{1,30}, (?=(?:it|s?he) .*\d{4})")
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 _OR_DAY = re.compile(rf"(?i)\b{_DAY}{_TH} or {_DAY}")
 
@@ -75,6 +76,10 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     rest, count = _DATE.subn("", in_digits(gold))
     if count != 1 or re.search(r"\w", _AROUND.sub("", rest)) or not _dates(gold):
         return None
+    lead = _PARTICIPLE.match(answer)
+    answer = (
+        answer[lead.end() :] if lead and lead[1].lower()[:4] not in question.lower() else answer
+    )
     answer = _SPAN.sub(r"\1, \3 to \2, \3", answer)
     golds, asked = _dates(gold)[0], _dates(question)
     fits = [(one, any(d.fits(g) for d in one for g in golds)) for one in _dates(answer)]

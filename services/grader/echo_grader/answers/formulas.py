@@ -89,7 +89,7 @@ def worked_out(text: str) -> str:
 
 def _is_number(side: str) -> bool:
     found = numbers(side)
-    unit = r"|%|(?![xyz]|pi)[A-Za-z]{1,2}(?:\^-?\d)?(?:/[a-z]{1,2}(?:\^\d)?)?"
+    unit = r"|%|(?![xyz]|pi)[A-Za-z]{1,2}(?:\^-?\d)?(?:[/ ][a-z]{1,2}(?:\^-?\d)?)?"
     return (
         bool(found)
         and not found[0].start

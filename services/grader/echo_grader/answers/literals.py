@@ -45,7 +45,8 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if _ATTACHED.search(gold):
         held = "".join(words(gold)) in "".join(words(answer))
         return correct("The reply gives the gold answer.") if held and words(gold) else None
-    patterns, whole = _patterns(question, gold)
+    called = bool(re.fullmatch(r"[\w.]+\(\)", answer))
+    patterns, whole = _patterns("Which function?" if called else question, gold)
     for pattern in patterns:
         if not (given := pattern.search(answer)):
             return incorrect("A name, version or symbol in the gold is not in the reply exactly.")
@@ -73,6 +74,8 @@ def _patterns(question: str, gold: str) -> tuple[list[re.Pattern[str]], bool]:
         version and (gold[0] == "v" or _ASKS_FOR_VERSION.search(question))
     ):
         return [_exactly(gold, cased=False)], True
+    if re.fullmatch("[A-Z][a-z]", gold) and "symbol" in question:  # Co is not CO
+        return [re.compile(rf"\b(?:{gold}|{gold.lower()})\b")], True
     exact = [p for p in parts if _CODE.fullmatch(p) and (len(parts) == 1 or re.search(r"\w", p))]
     exact = [part for part in exact if len(parts) == 1 or part not in question]
     patterns = [_exactly(part, cased=code or part[0] == "-") for part in exact]

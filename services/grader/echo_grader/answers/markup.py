@@ -19,7 +19,7 @@ _PLACES = r"#?\[?\d{1,3}\]?(?:(?:, ?| and |[-–])\[?\d{1,3}\]?){0,9}"
 _NO_CITATION = (
     r"(?:^|[:=] ?|\b(?:is|are|be|get|(?:return|print|give|output|yield|equal)s?|list|array"
     r"|interval) )\[[\d, ]{1,99}\]|\b(?:[a-z]|[a-z]\w{0,40}[_.][a-z]\w{0,40})(?:\[\d+\])+"
-    r"|^[a-z]\w{0,40}\[\d+\]$"
+    r"|^[a-z]\w{0,40}\[\d+\]$|\\sqrt\[\d+\]"
 )
 _CITATION = (
     rf" ?(?:\[\^?(?!0){_PLACES}\^?\]|【\d[^】]{{0,80}}】"
@@ -30,6 +30,7 @@ _CITATION = (
 _REWRITES = (
     (r"[^\S\n]+", " "),
     (r"(?<!\d)\*\*([^*]{1,2000}(?:\*[^*]{1,200}){0,4}?)\*\*", r"\1"),
+    (r"~~[^~\n]{1,200}~~|(?is:(?<=\S)\n+\W{0,4}(?:sources|references|citations)\W{0,4}\n.*)", ""),
     (r"\b__(?![a-z_]+__)([^_\n]{1,200})__\b", r"\1"),
     (r"(?<![\w*])([*_])(?=[^\s.])([^*_\n]{1,200})\1(?![\w*])", r"\2"),
     (r"(?<!\\)\\[()\[\]]|\$\$|\\(?:left|right|displaystyle)\b", ""),
@@ -52,22 +53,22 @@ _REWRITES = (
      r"\1"),
     (r"(?m)^ ?#### ?(?=[-$]?\d[\d,.]{0,40} ?$)", "Answer: "),
     (r"(?m)^ ?(?:#{1,6}|[*•]|[->](?= \D)) ", ""),
-    (r"""(?i)(["'])(?:final_?)?answer\1 ?: ?("(?:[^"\\]|\\.)*+"|'[^']*+'|[\w.-]+)""",
-     "\nAnswer: \\2\n"),
+    (r"""(?i)(["'])(?:(?:final_?)?answer|choice)\1 ?: ?"""
+     r"""(?:null|("(?:[^"\\]|\\.)*+"|'[^']*+'|[\w.-]+))""", "\nAnswer: \\2\n"),
     (r" ?\n[\s]*", "\n"),
     (r"  +", " "),
 )  # fmt: skip
-_MARKUP = re.compile(r"""[\\{<>$\[#*_•`【¹²³⁴-⁹]|[^\S ]|  |["'] ?:|^ ?- |[a-z.:] \d+[), ]""")
+_MARKUP = re.compile(r"""[\\{<>$\[#*_•`~【¹²³⁴-⁹]|[^\S ]|  |["'] ?:|^ ?- |[a-z.:] \d+[), ]""")
 """Text without any of these needs no rewriting."""
 _GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b(?:in|on|is|of))(?=\d)|(?<=\d{4})(?=[a-z]{2})")
 _FOOTNOTED_YEAR = re.compile(r"(?<=[ –-])(1\d{3}|20[0-3]\d)[1-9]{1,3}(?=\.(?!\d)|, |$)")
 _LABEL = re.compile(
     r"(?:(?:^|(?<=[.!?,;{\"]) ?)(?:(?:the|my|so|short|correct|best|exact) ){0,2}|\b(?=final ))"
-    r"(?:final )?answer ?[:=：]\s?|^(?:final )?answer(?:\n| [-–—] )",
+    r"(?:final )?answer ?[:=：]\s?|^(?:final )?answer(?:\n| [-–—] )|答案[是为：:]",
     re.I | re.M,
 )
 _PHRASE = re.compile(
-    r"\b(?:answer(?: to (?:the|your|this) question)?|(?:correct|best|right) (?:option|choice))"
+    r"\b(?:answer(?: to (?:the|your|this) question)?|(?:correct|best|right) (?:option|choice|one))"
     r" (?:is|was|would be|must be|should be)\b ?:?\s?",
     re.I,
 )
@@ -94,7 +95,7 @@ def unglued(text: str, *, years: bool) -> str:
 def marked(text: str) -> list[str]:
     """The lines after each `Answer:`, last first, and then those after each "the answer is"."""
     found: list[str] = []
-    if not re.search("(?i)answer|option|choice", text):
+    if not re.search("(?i)answer|option|choice|one is|答案", text):
         return found
     for pattern in (_LABEL, _PHRASE):
         for match in reversed(list(pattern.finditer(text))[-20:]):

@@ -11,7 +11,10 @@ _POWERS = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "bi
 _POWERS |= {"trillion": 12}
 _SUFFIXES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
 _SCALE = "|".join(_POWERS)
-_KEPT = re.compile(rf"(?i)((?:\d|half)[ -]?(?:(?:{_SCALE})\b ?)+|\b(?:{_SCALE}|one|second)s\b)")
+_KEPT = re.compile(
+    rf"(?i)((?:\d|half)[ -]?(?:(?:{_SCALE})\b ?)+|\b(?:{_SCALE}|one|second)s\b"
+    r"|(?:per|\d)[ -]second\b)"
+)
 """text2num would write "3 million" as 3 1000000, and "hundreds" as 100."""
 _IDIOMS = (
     (r"\btwice\b", "2"),

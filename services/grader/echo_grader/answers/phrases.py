@@ -25,6 +25,7 @@ _LANDS = """Britain British, England English, Scotland Scottish Scots, Wales Wel
     France French, Spain Spanish, Portugal Portuguese, Italy Italian, Greece Greek, Sweden Swedish,
     Netherlands Dutch, Denmark Danish, Poland Polish, China Chinese, Japan Japanese"""
 _PEOPLES = {name: tuple(land.split()) for land in _LANDS.split(",") for name in land.split()}
+_BETWEEN = ("minutes", "hours", "to")
 _PARTICLES = word_set("de la le du des del el von van der like")
 _DECISIVE = word_set("no not non never without before after north south east west left right")
 
@@ -43,9 +44,9 @@ def grade(question: str, gold: str, answer: str) -> Graded:
 @lru_cache(maxsize=1024)
 def _forms(question: str, gold: str) -> tuple[str, ...]:
     """The gold, and each shorter way to say it."""
-    if time := re.fullmatch(r"([1-9]\d?):(\d\d)", gold):  # a duration, or an hour of either half
+    if time := re.fullmatch(r"([1-9]\d?):(\d\d?)", gold):  # a duration, ratio or hour of any half
         later = f"{int(time[1]) + 12}:{time[2]}" if int(time[1]) < 12 else gold
-        return gold, later, *(f"{time[1]} {unit} {int(time[2])}" for unit in ("minutes", "hours"))
+        return gold, later, *(f"{time[1]} {unit} {int(time[2])}" for unit in _BETWEEN)
     if gold.removeprefix("the ") in _PEOPLES and _ASKS_FOR_LAND.search(question):
         return _PEOPLES[gold.removeprefix("the ")]
     if " " not in gold:
@@ -125,7 +126,11 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
         word
         for word in needed
         if word in exact
-        or ((word not in names or len(root(word)) > 7) and root(word) in _roots(answer) and _telling(word, every))
+        or (
+            (word not in names or len(root(word)) > 7)
+            and root(word) in _roots(answer)
+            and _telling(word, every)
+        )
         or (len(said) > 6 and any(glued(word, other) for other in said if word in other))
         or any(_misspells(word, other, vouched, word in names) for other in set(said))
     ]
@@ -133,7 +138,11 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
         respelt = len(exact) < len(needed) and _together(found, answer)
         return "The reply gives the gold answer, spelt differently." if respelt else None
     initials = "".join(word[0] for word in every)
-    if len(initials) > 2 and stem(initials) not in _stems(question) and initials.upper() in re.findall(r"\w+", answer):
+    if (
+        len(initials) > 2
+        and stem(initials) not in _stems(question)
+        and initials.upper() in re.findall(r"\w+", answer)
+    ):
         return "The reply gives the gold answer's initials."
     if gold.isupper() and len(joined) > 2 and joined == "".join(w[0] for w in content(answer)):
         return "The reply spells out the gold answer's initials."
@@ -145,7 +154,7 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
 
 
 def _misspells(word: str, other: str, vouched: bool, name: bool) -> bool:
-    if abs(len(word) - len(other)) > 4 or not (word[0] == other[0] or word[0] in "ctkqpfwvyjeao"):
+    if abs(len(word) - len(other)) > 4 or not (word[0] == other[0] or word[0] in "cgtkqpfwvyjeao"):
         return False
     return (alike if vouched and len(word) > 4 else sounds_alike)(word, other, name=name)
 

@@ -9,7 +9,7 @@ from echo_grader.answers.words import FILLER, stem, word_set, words
 
 _GOLDS = {"yes": True, "true": True, "no": False, "false": False}
 _END = r"(?= ?[,.!;:()—–-]|$| (?:it|he|she|they|there|because|since|as|but|indeed)\b)"
-_LEAD = r"(?i)\W*(?:(?:well|oh|hmm|probably|generally|typically|sadly|unfortunately),? |I(?:'d| "
+_LEAD = r"(?i)\W*(?:(?:well|oh|hmm|\w+ly(?=,? (?:yes|no)\b)|in [\w ]{1,20},),? |I(?:'d| "
 _LEAD += r"would)? (?:say|think|believe) |(?:that|this|it|the (?:statement|claim))(?:'s| is) )*"
 _SURE = "absolutely|certainly|definitely|of course|sure|indeed|probably|likely"
 _NO = re.compile(
@@ -49,7 +49,9 @@ def grade(question: str, gold: str, said: Statement, reply: str) -> Graded | Non
 def _polarity(question: str, said: Statement, reply: str) -> bool | None:
     claims = [said.opening, said.sentence, *sentences(said.rest)[-1:]]
     for claim in claims + [reply] * (said.answer is None and reply.count(" ") < 3):
-        claim = re.sub(r"(?i)^(?:so|therefore|thus|overall|in short),? (?=\w)", "", claim)
+        claim = re.sub(
+            r"(?i)^(?:.*, (?=\w+,? (?:yes|no)\W*$))?(?:so|therefore|thus|overall),? ", "", claim
+        )
         if _NO.match(claim):
             return False
         if (yes := _YES.match(claim)) and not (yes["polite"] and _NEGATION.search(claim)):

@@ -78,6 +78,8 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     given = [number for number in numbers(text) if agrees(number) or number.value not in known]
     if not given:
         return incorrect("The reply does not give the gold number.")
+    if len(text.split()) <= 12 and not re.search(r"\b(?:or|to|between)\b|[-–]", text):
+        given = units.counting(question, text, given)
     if unit and len(given) > 1:
         given = [n for n in given if units.same(units.written(text, n), unit)] or given
     if len(text.split()) > 12 or "year" in asked:  # prose holds other figures too

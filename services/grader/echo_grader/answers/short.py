@@ -63,7 +63,9 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
     if graded.grade == Grade.CORRECT or graded.reason.startswith(SEVERAL):
         return graded
     kept = affirmed(answer, question)
-    unfinished = kept != answer or _is_unfinished(gold, answer, said)
+    unfinished = (
+        kept != answer or _is_unfinished(gold, answer, said) or _sets_the_scene(question, said)
+    )
     goes_on = not echoed or " or " in question  # else each later sentence may name the gold
     wider = f"{said.sentence}\n{said.rest}".strip() if unfinished and goes_on else said.sentence
     if wider.count(" ") > BARE_WORDS:
@@ -78,6 +80,13 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
     if kept != answer and not content(affirmed(wider)) and set(content(gold)) - set(words(wider)):
         return not_attempted("The reply only rules out another answer.")
     return graded
+
+
+def _sets_the_scene(question: str, said: Statement) -> bool:
+    """Whether a reply opens with the question's subject, and only later has its verb."""
+    asked = set(content(" ".join(word for word in question.split() if word.islower())))
+    first, following = (asked.intersection(words(one)) for one in (said.sentence, said.rest))
+    return not first and bool(following) and words(said.sentence)[:1] in zip(content(question))
 
 
 def _is_unfinished(gold: str, answer: str, said: Statement) -> bool:

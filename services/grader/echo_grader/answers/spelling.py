@@ -15,7 +15,7 @@ _REGIONAL = (
     ("ough$", "ow"), ("sk$", "sc"),
 )  # fmt: skip
 _SOUNDS = (
-    ("t?s?ch", "ç"), ("ff$|w", "v"), ("ph", "f"), ("x", "ks"), ("[kq]", "c"), ("z", "s"),
+    ("t?s?ch", "ç"), ("ff$|w", "v"), ("ph", "f"), ("x", "ks"), ("[kq]|^g(?=.{6})", "c"), ("z", "s"),
     ("[yj]", "i"), ("(?<=.)h", ""), ("(?<=[aou])i?e|o(?=u)", ""), (r"(.)\1+", r"\1"),
 )  # fmt: skip
 _MEANT_ENDING = re.compile(r"(?:[aeiy]ne|[aiu][td]e|[ao]se|one|[ao]l)s?$")

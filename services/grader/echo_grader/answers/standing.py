@@ -14,16 +14,22 @@ _APOLOGY = r"(?:sorry|oops|oh|hmm+|no|nope|wait|actually|hold on|hang on|my (?:m
 _WITHDRAWAL = re.compile(
     rf"(?i)(?:(?<=[.!?,;:…—–)\n])|(?<= -)) ?(?:{_APOLOGY}\b\W{{1,3}}){{0,4}}(?:"
     r"(?P<outright>(?:scratch|strike|make|forget|ignore) that(?!\w| (?:the|a|it)\b)|I meant?(?: to"
-    r" say)?(?!\w| (?:by|that)\b)|correction(?= ?[:,])|or rather|I (?:was wrong|misspoke|made a"
+    r" say)?(?!\w| (?:by|that)\b)|(?:correction|edit)(?= ?[:,])|or rather"
+    r"|I(?:'ll| will)? (?:change|revise) my answer(?: to)?|oops\b[^.:\n]{1,40}:"
+    r"|I (?:was wrong|misspoke|made a"
     r" mistake|take (?:that|it) back)|that(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct)"
     r"|a mistake)(?= ?[.,:;!—–-])|let me correct (?:that|myself)|wait,? no(?= ?[.,:;!—–-]))"
-    rf"|{_APOLOGY}(?= ?[,.:;!…—–-])|actually|on (?:second thoughts?|reflection))[ ,.:;!…—–-]*"
+    rf"|{_APOLOGY}(?= ?[,.:;!…—–-])|actually|on (?:second thoughts?|reflection)"
+    r"|let me (?:reconsider|rethink)\b)[ ,.:;!…—–-]*"
 )
 _WITHDRAWAL_WORD = re.compile(
     r"that|mean|correct|rather|wrong|mis[st]|back|wait|sorry|oops|\bno(?:pe)?[,.]|actually|bad"
-    r"|second thought|reflection|(?:hold|hang) on"
+    r"|second thought|reflection|(?:hold|hang) on|edit|my answer|let me re"
 )
-_IT_IS = re.compile(r"(?i)(?:I think )?(?:it|that)(?:'s| is| was| (?:should|must|would) be) ")
+_IT_IS = re.compile(
+    r"(?i)(?:I think )?(?:it|that)(?:'s| is| was| (?:should|must|would) be) "
+    r"|I(?:'ll| will|'d)? (?:go with|choose|pick|say) "
+)
 _NO_RIVAL = re.compile(
     r"(?i)\b(?:yes|right|correct|sure|true|fine|not|no|let|I|you|also|quite|very|about"
     r"|(?-i:[a-z]+ly)|checks?|wait|doubt)\b|%|\?"

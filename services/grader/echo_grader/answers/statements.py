@@ -103,15 +103,18 @@ _DENIED = re.compile(
     r" (?!only\b|just\b|until\b)(?:[^,;.()\n]|[.,](?=\d)|,(?= \d{4})){0,80}?"
     r"(?=[,;()\n]|\.(?!\d)| (?:but|until|because|and|it)\b|$)"
     r"|^[^;.\n]{1,120}(?=, but (?:\w+ ){0,3}(?:actually|in fact|really)\b)"
+    r"|\b(?:think|thought|says?|believe|assume|expect)\b[^;.\n]{1,80}"
+    r"(?=,? but it(?:'s| is| was) (?!not))"
+    r"|(?:(?<=moved )|(?<=changed )|(?<=renamed ))from [^,;.\n]{1,40}(?= to )"
     r"|(?:^|(?<=[,;.\n]))[^,;.\n]{1,40} (?:is|was) (?:wrong"
     r"|incorrect|not (?:it|correct|right|the answer))\b"
 )
 _DENIAL_WORD = re.compile(
     r"[Nn]ot\b|n't|never|nor|either|rather|instead|unlike|opposed|actually|in fact|really|wrong"
-    r"|incorrect"
+    r"|incorrect|but it|ed from"
 )
 _LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE)), re.I)
-_BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice))\w{1,30}(?: \w{1,30}){0,2}\.?")
+_BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice|答案))\w{1,30}(?: \w{1,30}){0,2}\.?")
 """Most replies are a few plain words, which need no taking apart."""
 _NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S* ?){1,4}")
 _OPERATOR = r"[-+*/%^&|<>=!~@#$]{1,3}"
@@ -166,6 +169,8 @@ def statement(question: str, reply: str) -> Statement:
     text = standing(question, reply)
     if _BARE.fullmatch(text) and not (_refusal(text, set()) or _LEAD_IN.match(text)):
         return Statement(re.sub(r"(?<!\b[A-Z])\.$", "", text), text, opening=text)
+    if re.fullmatch(r"\W*Answer:\W*", text):
+        return Statement(None)
     text = next(iter(marked(text)), text)[:WINDOW_CHARS]
     asked = set(words(question[:WINDOW_CHARS]))
     claims = _claims(text, asked)

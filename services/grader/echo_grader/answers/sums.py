@@ -1,7 +1,6 @@
 """Questions whose answer is one exact number."""
 
 import re
-from fractions import Fraction
 from typing import NamedTuple
 
 from echo_core.errors import InputError
@@ -61,7 +60,7 @@ def _gold(gold: str) -> tuple[str, Number]:
 def _final(attempt: Attempt) -> list[_Said]:
     """The reply's final number. More than one is a set of guesses."""
     text = standing(attempt.question, attempt.answer)
-    asked = {number.value for number in numbers(attempt.question[:WINDOW_CHARS])}
+    question = attempt.question[:WINDOW_CHARS]
     said = sentences(text[-WINDOW_CHARS:])
     if len(said) > 1 and re.fullmatch(r"\W?\d[\d,.]*", said[0]) and not marked(text):
         said = said[:1]  # the answer came first, and its working after
@@ -70,19 +69,19 @@ def _final(attempt: Attempt) -> list[_Said]:
         if refuses(sentence):
             guess = _GUESS.search(sentence)
             if guess and not refuses(guess[1]):
-                return _stated(guess[1], asked, first=True)
+                return _stated(guess[1], question, first=True)
             if is_marked or not re.match(r"\W?\d", sentence):
                 return []
-        if given := _stated(sentence, asked, first=is_marked):
+        if given := _stated(sentence, question, first=is_marked):
             return given
     return []
 
 
-def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> list[_Said]:
-    text = affirmed(canonical(sentence))
+def _stated(sentence: str, question: str, *, first: bool) -> list[_Said]:
+    text = affirmed(re.sub(r"(?<=.)\bunlike\b", "whereas", canonical(sentence)))
     outside = re.sub(r"(?<![-+*/×^=]) \((?!or )[^()]{0,200}\)(?! ?[-+*/×^=])", "", text)
     text = outside if numbers(outside) else text
-    reasonless = re.split(r"\b(?:because|since)\b", text)[0]
+    reasonless = re.split(r"\b(?:because|since|whereas|compared)\b", text)[0]
     said = reasonless if numbers(reasonless) else text
     before, _, text = said.rpartition("=")
     is_result = before or first or re.search("[π√\\\\]", text)
@@ -98,7 +97,9 @@ def _stated(sentence: str, asked: set[Fraction], *, first: bool) -> list[_Said]:
     if not found:
         return []
     # "She earns $18 in 2 days" ends with a number of the question's, not with the result.
+    asked = {number.value for number in numbers(question)}
     new = [number for number in found if number.value not in asked] or found
+    new = units.counting(question, text, new)
     low = high = 0 if first else found.index(new[-1])
 
     def joined(n: int) -> bool:

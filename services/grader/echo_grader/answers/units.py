@@ -48,6 +48,12 @@ def in_unit_of(gold: str, right: Number, question: str, text: str, said: Number)
     return value if one == other else Fraction(_registry().convert(value, one, other))
 
 
+def counting(question: str, text: str, found: list[Number]) -> list[Number]:
+    """Those of the numbers that count what is asked for, if any do: 6 in "6 legs and 8 eyes"."""
+    asked = re.search(r"(?i)\bhow many (\w+)", question) if found[1:] else None
+    return [one for one in found if asked and same(written(text, one), asked[1])] or found
+
+
 def same(one: str, other: str) -> bool:
     """As far as their spelling tells."""
     return len({re.sub(r"(?<=\w{3})s$", "", _name(said)) for said in (one, other)}) == 1
@@ -68,6 +74,7 @@ def _unit(said: str) -> Any:
     from pint.util import to_units_container
 
     name = re.sub(r"(?<=[a-z])([23])$", r"^\1", _name(said).replace(" an ", " per "))
+    name = name.replace("ms^-", "m s^-")
     name = re.sub(r"(?i)(?<=fluid|light)[ -]|(?<=metric) ", "_", name)
     for spelling in (name, name.lower(), name.title()):
         try:

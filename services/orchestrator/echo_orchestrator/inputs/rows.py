@@ -71,7 +71,8 @@ def column_name(cell: str) -> str:
 
 
 def no_column(column: str, names: Iterable[str]) -> str:
-    near = nearest(column, names)
+    names = list(names)
+    near = "gold" if column == "answer" and "gold" in names else nearest(column, names)
     advice = f"If {near[:40]!r} is meant, rename it." if near else "Add one, or rename one."
     return f"no column is named {column!r}. {advice}"
 

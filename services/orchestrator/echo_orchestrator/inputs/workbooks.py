@@ -36,7 +36,7 @@ def sheets(path: Path | str, data: bytes) -> dict[str, Sheet]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{path} is over {MAX_BYTES // 2**20} MiB unpacked. Split it.")
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, rich_text=True)
     if len(book.worksheets) > MAX_SHEETS:
         raise InputError(f"{path} has over {MAX_SHEETS} sheets. Copy the questions into a new one.")
     return {one.title: _rows(path, one) for one in book.worksheets if one.sheet_state == "visible"}
@@ -74,7 +74,9 @@ def _shown(value: object, style: str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return _number(value, signs, money=re.search("[€£¥₹]|(?<!\\[)\\$", style))
+        unit = re.search(r'[0#]\\? ?"( ?[^\W\d][^"]*)"', style)
+        money = re.search(r"[€£¥₹]|(?<!\[)\$", style)
+        return _number(value, signs, money) + (f" {unit[1].strip()}" if unit else "")
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * ("s" in signs)
@@ -84,7 +86,15 @@ def _shown(value: object, style: str) -> str:
     if isinstance(value, datetime | time):
         hour = f"{value.hour:0{2 if 'hh' in signs or 'am' in signs else 1}}:" * ("h" in signs)
         return f"{hour}{value.minute:02}" + f":{value.second:02}" * ("s" in signs)
+    if isinstance(value, list):  # runs of text in several fonts
+        return "".join(f"^{{{run}}}" if _is_raised(run) else str(run) for run in value)
     return "" if value is None else str(value).replace("_x000D_", "")
+
+
+def _is_raised(run: Any) -> bool:
+    """The 5 of 10⁵, and not the th of 5th."""
+    raised = not isinstance(run, str) and run.font.vertAlign == "superscript"
+    return raised and bool(re.search(r"\d|^[-+n]$", str(run)))
 
 
 def _date(day: date, signs: str) -> str:

@@ -90,6 +90,7 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
         "12.5%": (0.125, "0.0%"),
         "$35.00": (35, '"$"#,##0.00'),
         "€5": (5, "0 [$€-407]"),
+        "5 kg": (5, '0" kg"'),
         "007": (7, "000"),
         "3.10": (3.1, "0.00"),
         "-4": -4,
@@ -105,6 +106,22 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
     rows = [[None, f"Question {n}?", cell] for n, cell in enumerate(shown.values())]
     top = [["My quiz"], [], [None, "Question", "ANSWER"], []]
     assert golds(workbook(tmp_path, *top, *rows, Notes=[["Read me"]])) == list(shown)
+
+
+def test_a_raised_figure_in_a_workbook_is_a_power(tmp_path):
+    """Excel keeps its texts in a table of their own, which openpyxl does not write."""
+    runs = '<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>5</t></r>'
+    main = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+    listed = f'<Override PartName="/xl/texts.xml" ContentType="{main}.sharedStrings+xml"/>'
+    changes = {'t="n"><v>7': 't="s"><v>0', "</Types>": f"{listed}</Types>"}
+    plain = workbook(tmp_path, ["question", "answer"], ["How many?", 7])
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(tmp_path / "rich.xlsx", "w") as rich:
+        for name in source.namelist():
+            text = source.read(name).decode()
+            rich.writestr(name, re.sub("|".join(changes), lambda old: changes[old[0]], text))
+        space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+        rich.writestr("xl/texts.xml", f'<sst xmlns="{space}"><si>{runs}</si></sst>')
+    assert golds(tmp_path / "rich.xlsx") == ["10^{5}"]
 
 
 def test_a_workbook_names_its_damaged_rows(tmp_path):
@@ -137,6 +154,7 @@ def test_a_workbook_that_is_ambiguous_broken_or_too_large_is_refused(tmp_path):
     [
         ("She has 4 * 9 = <<4*9=36>>36.\n#### 1,036", "number", "1,036"),
         ("Halve the root to get $\\boxed{\\frac{\\sqrt{3}}{2}}$.", "short", "\\frac{\\sqrt{3}}{2}"),
+        ("We add, so $\\boxed{7}$.", "number", "7"),
         ("Add 2 and 3. Therefore, the answer is 5.", "number", "5"),
         ("It lies on the Seine.\nAnswer: Paris", "short", "Paris"),
         ("Love Is the Answer", "short", "Love Is the Answer"),
@@ -152,7 +170,7 @@ def test_every_unusable_gold_is_named_with_its_line(tmp_path):
     bad = ["TODO", "tbd", "N/A", "???", "-", "<answer>", "TODO: ask Ana", "nan"]
     bad += ["Dec-45", "02. Mrz", "1,2E+15", "#DIV/0!", "#WERT!", "########", "cafÃ©"]
     bad += ["I don't know", "There are 4 trays of 9 rolls, so 4 * 9 = 36 rolls in all."]
-    good = ["`TODO`", "4 March", "March 1921", "6.02e23", "#FF0000", "C#", "Todo Mundo", "None"]
+    good = ["`TODO`", "4 March", "March 1921", "6.022E+23", "#FF0000", "C#", "Todo Mundo", "None"]
     lines = [f'Question {n}?,"{gold}"' for n, gold in enumerate(bad + good)]
     with pytest.raises(InputError) as refusal:
         read_questions(saved(tmp_path, "\n".join(["question,answer", *lines])))
@@ -163,6 +181,7 @@ def test_every_unusable_gold_is_named_with_its_line(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("question,gold,unanswerable\na,b,", "line 1: .*If 'gold' is meant, rename it"),
         ("question,gold,answer\na,b,c", "line 1: beside 'gold'"),
         ('{"question": "a", "Ground Truth": "b", "answer": "c"}', "line 1: beside 'ground_truth'"),
         ("question,answer\nWho won?,Ana\nwho  won,Ben", "line 3: .*line 2, with the answer 'Ben'"),
@@ -176,6 +195,10 @@ def test_every_unusable_gold_is_named_with_its_line(tmp_path):
 def test_an_ambiguous_file_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_questions(saved(tmp_path, content))
+
+
+def test_a_day_without_its_year_answers_when(tmp_path):
+    assert golds(saved(tmp_path, "question,answer\nWhen is the fair?,4-Jul")) == ["4-Jul"]
 
 
 def test_questions_that_differ_in_a_flag_are_two(tmp_path):

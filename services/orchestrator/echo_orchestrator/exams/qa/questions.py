@@ -220,8 +220,8 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
             options and golds.says_nothing(written)
         ):
             raise InputError(
-                f"{written[:40]!r} looks like {cause}. Write it anew, in a cell that is formatted "
-                "as text. If it is meant as it stands, put it between `backticks`."
+                f"{written[:40]!r} looks like {cause}. "
+                "If it is meant as it stands, put it between `backticks`."
             )
     if options:
         numbered = bool(layout.options) and layout.options[0].endswith("1")

@@ -25,17 +25,15 @@ _YEARS = re.compile(r"\d{4} ?[-–/]")
 _DIRECTED = word_set("than over to from before after per into true false yes no")
 _ORDERED = word_set("order sequence rank sort sorted arrange respectively")
 _RELATIVE = r"'s (?:friend|rival|wife|husband|son|daughter|brother|sister|father|mother|pupil)\b"
+_COMPOUND = re.compile(r"\b[A-Z]\w+(?=-[A-Z])|(?i:\b(?:north|south)[ -](?:east|west))")
+_QUALIFIERS = word_set("new north south east west")
 _NEGATOR = word_set("non anti pseudo without attempted except")
 
 
 def differs(gold: str, answer: str, asked: set[str]) -> bool:
-    owners = re.findall(rf"(\w+){_RELATIVE}", answer) if "'s" not in gold else []
-    if (
-        owners
-        and words(" ".join(owners)).count(last := words(gold)[-1]) == words(answer).count(last) > 0
-    ):
-        return True
-    return _other_name(content(gold), answer, asked) or _other_label(gold, answer)
+    every = content(gold)
+    in_a_name = len(every) == 1 and _other_name(every[0], answer, asked)
+    return in_a_name or _only_an_owner(gold, answer) or _other_label(gold, answer)
 
 
 @lru_cache(maxsize=1024)
@@ -80,18 +78,23 @@ def _other_label(gold: str, answer: str) -> bool:
     return "a" in marks and not re.search(rf"{LETTER_A}|(?i:\b{re.escape(gold)}\b)", answer)
 
 
-def _other_name(gold: list[str], answer: str, asked: set[str]) -> bool:
-    """Whether the gold occurs only inside a different name: Guinea in New Guinea."""
-    if len(gold) != 1:
-        return False
-    compound = len(gold[0]) <= 3 and answer.count(" ") < 6 and rf"\b{re.escape(gold[0])}\d|"
-    if re.search(f"(?i){compound or ''}{re.escape(gold[0])}n republic", answer):  # CO in CO2
+def _only_an_owner(gold: str, answer: str) -> bool:
+    """ "Anna's brother" is not Anna."""
+    owners = re.findall(rf"(\w+){_RELATIVE}", answer) if "'s" in answer and "'s" not in gold else []
+    return _only_in(owners, words(gold)[-1], answer)
+
+
+def _other_name(gold: str, answer: str, asked: set[str]) -> bool:
+    """Whether the gold occurs only inside another name: New Guinea, Guinea-Bissau, CO2."""
+    is_short = answer.count(" ") < 6
+    if f"{gold}n republic" in answer.lower():
+        return True
+    if is_short and len(gold) <= 3 and re.search(rf"(?i)\b{re.escape(gold)}\d", answer):
         return True
     others = re.findall(r"\b(?:New|North|South|East|West|Northern|Equatorial) (\w+)", answer)
-    if answer.count(" ") < 3:
-        others += re.findall(
-            r"\b[A-Z]\w+(?=-[A-Z])|(?i:\b(?:north|south)[ -](?:east|west))", answer
-        )
-    if not others or asked & {"new", "north", "south", "east", "west"}:
-        return False
-    return 0 < words(" ".join(others)).count(gold[0]) == words(answer).count(gold[0])
+    others += _COMPOUND.findall(answer) if answer.count(" ") < 3 else []
+    return asked.isdisjoint(_QUALIFIERS) and _only_in(others, gold, answer)
+
+
+def _only_in(parts: list[str], word: str, answer: str) -> bool:
+    return bool(parts) and 0 < words(" ".join(parts)).count(word) == words(answer).count(word)

@@ -63,40 +63,48 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
     if graded.grade == Grade.CORRECT or graded.reason.startswith(SEVERAL):
         return graded
     kept = affirmed(answer, question)
-    unfinished = (
-        kept != answer or _is_unfinished(gold, answer, said) or _sets_the_scene(question, said)
-    )
-    goes_on = not echoed or " or " in question  # else each later sentence may name the gold
-    wider = f"{said.sentence}\n{said.rest}".strip() if unfinished and goes_on else said.sentence
-    if wider.count(" ") > BARE_WORDS:
-        wider = unglued(wider, years=dates.is_asked(question))
-    repeated = echoed and all(
-        words(wider).count(w) > words(question).count(w) for w in content(gold)
-    )
-    if wider.rstrip(".") != answer and (repeated or not echoed or (unfinished and goes_on)):
+    if wider := _wider(question, gold, answer, said, echoed=echoed):
         further = _compare(question, golds, gold, wider, said)
         if further.grade == Grade.CORRECT:
             return further
-    if kept != answer and not content(affirmed(wider)) and set(content(gold)) - set(words(wider)):
+    whole = f"{said.sentence}\n{said.rest}"
+    if kept != answer and not content(affirmed(whole)) and set(content(gold)) - set(words(whole)):
         return not_attempted("The reply only rules out another answer.")
     return graded
 
 
-def _sets_the_scene(question: str, said: Statement) -> bool:
-    """Whether a reply opens with the question's subject, and only later has its verb."""
-    asked = set(content(" ".join(word for word in question.split() if word.islower())))
-    first, following = (asked.intersection(words(one)) for one in (said.sentence, said.rest))
-    return not first and bool(following) and words(said.sentence)[:1] in zip(content(question))
+def _wider(question: str, gold: str, answer: str, said: Statement, *, echoed: bool) -> str:
+    """Where else the gold may stand: in the answer's sentence, or in what follows that."""
+    goes_on = affirmed(answer, question) != answer or _is_unfinished(question, gold, answer, said)
+    # A gold that the question has too may come up in any later sentence.
+    goes_on = goes_on and (not echoed or " or " in question)
+    wider = f"{said.sentence}\n{said.rest}".strip() if goes_on else said.sentence
+    if wider.count(" ") > BARE_WORDS:
+        wider = unglued(wider, years=dates.is_asked(question))
+    if echoed and not goes_on:
+        again = all(words(wider).count(w) > words(question).count(w) for w in content(gold))
+        return wider if again else ""
+    return wider if wider.rstrip(".") != answer else ""
 
 
-def _is_unfinished(gold: str, answer: str, said: Statement) -> bool:
+def _is_unfinished(question: str, gold: str, answer: str, said: Statement) -> bool:
     """Whether the answer may still be to come: after prose, or if a name or a figure is due."""
     if len(answer.split()) > BARE_WORDS or VAGUE.search(said.sentence) or _CLOSER.match(said.rest):
+        return True
+    if said.rest and _sets_the_scene(question, said):
         return True
     if re.search(r"\d", gold):
         return not re.search(r"\d", " ".join(words(answer)))
     in_prose = said.sentence.count(" ") > BARE_WORDS
     return in_prose and not gold.islower() and not re.search("[A-Z]", answer)
+
+
+def _sets_the_scene(question: str, said: Statement) -> bool:
+    """Whether a reply opens with the question's subject, and only later has its verb."""
+    asked = set(content(" ".join(word for word in question.split() if word.islower())))
+    opening = words(said.sentence)
+    on_the_subject = not set(content(question)).isdisjoint(opening[:1])
+    return on_the_subject and asked.isdisjoint(opening) and not asked.isdisjoint(words(said.rest))
 
 
 def _compare(question: str, golds: list[str], gold: str, text: str, said: Statement) -> Graded:

@@ -133,10 +133,9 @@ def _same(one: str, other: str) -> bool:
         )
     if all(map(_equal, terms, golds)):
         return True
-    gap = "({})-({})".format
-    if len(terms) != 2:
+    if len(terms) != 2 or frame not in ("=", "!=", "<", "<="):
         return False
-    orders = [golds, golds[::-1]] if frame in ("=", "!=") else [golds] * (frame in ("<", "<="))
+    gap, orders = "({})-({})".format, [golds] if "<" in frame else [golds, golds[::-1]]
     return any(_equal(gap(*terms), gap(*order)) for order in orders)
 
 
@@ -180,13 +179,11 @@ def _value(term: str, sign: int) -> Any:
             raise OverflowError
         return value
 
+    cased = ConversionConfig(lowercase_symbols=False)
     try:
-        with _PARSING:
-            with sympy.evaluate(False):
-                tree = latex2sympy(
-                    term, conversion_config=ConversionConfig(lowercase_symbols=False)
-                )
-            value = at_the_point(tree)
+        with _PARSING, sympy.evaluate(False):
+            tree = latex2sympy(term, conversion_config=cased)
+        value = at_the_point(tree)
     except Exception:  # the parser raises nothing narrower
         return None
     return value if value.is_number and value.is_finite else None

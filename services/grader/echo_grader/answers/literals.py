@@ -9,9 +9,11 @@ from echo_grader.answers.verdicts import SEVERAL, correct, incorrect
 from echo_grader.answers.words import FILLER, fold, words
 
 _CODE = re.compile(
-    r"</?[a-z]\w*[^<>]*>|--?[A-Za-z][\w-]*|v?\d+(?:\.\d+){2,}(?<!\.\d{4})(?:-\w+)?|\[\d+\]|[^\w\s]{1,3}"
-    r"|(?!\.\.\w|\.{3})[*$.@#~/]+[A-Za-z][\w./*-]*|(?!\.{3})(?=\S*(?:[a-z]{2}[A-Z_]|[A-Z]_[A-Z]|_[a-z]|\w\w\.[a-z]{2}|::|\w\[|\(\)$))"
-    r"(?![A-Z][a-z]+[A-Z])[\w.:/\[\]@-]+(?:\(\))?",
+    r"</?[a-z]\w*[^<>]*>|--?[A-Za-z][\w-]*|\[\d+\]|[^\w\s]{1,3}"  # <b>, --all, [7], ==
+    r"|v?\d+(?:\.\d+){2,}(?<!\.\d{4})(?:-\w+)?"  # 2.4.17, but no date
+    r"|(?!\.\.\w|\.{3})(?:[*$.@#~/]+[A-Za-z][\w./*-]*"  # *.tmp, $HOME, /etc/hosts
+    r"|(?=\S*(?:[a-z]{2}[A-Z_]|[A-Z]_[A-Z]|_[a-z]|\w\w\.[a-z]{2}|::|\w\[|\(\)$))"
+    r"(?![A-Z][a-z]+[A-Z])[\w.:/\[\]@-]+(?:\(\))?)",  # max_size and json.loads, but no McAdam
     re.ASCII,
 )
 _MIXED = re.compile(r"(?=\w*\d)(?:[A-Z][a-z]?\d*){2,}")
@@ -43,8 +45,7 @@ def as_written(gold: str, answer: str) -> Graded | None:
 def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the reply has all that must be exact, and the gold has more to compare."""
     if _ATTACHED.search(gold):
-        held = "".join(words(gold)) in "".join(words(answer))
-        return correct("The reply gives the gold answer.") if held and words(gold) else None
+        return _within_a_run("".join(words(gold)), "".join(words(answer)))
     called = bool(re.fullmatch(r"[\w.]+\(\)", answer))
     patterns, whole = _patterns("Which function?" if called else question, gold)
     for pattern in patterns:
@@ -62,6 +63,15 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if wanted and not patterns and wanted != _RELATION.findall(in_symbols(answer))[: len(wanted)]:
         return incorrect("The reply's comparison differs from the gold's.")
     return None
+
+
+def _within_a_run(gold: str, answer: str) -> Graded | None:
+    """For scripts whose words stand without spaces, or with particles attached."""
+    if not gold or gold not in answer:
+        return None
+    if re.search(rf"(?<![\d或])(?<!不是){re.escape(gold)}(?![\d或]|还是|では)", answer):
+        return correct("The reply gives the gold answer.")
+    return incorrect("The reply denies the gold, or has it only within something else.")
 
 
 @lru_cache(maxsize=1024)

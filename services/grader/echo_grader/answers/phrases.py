@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from echo_core.grader import Graded
 from echo_grader.answers import contrasts
-from echo_grader.answers.people import is_asked, is_role, same_person
+from echo_grader.answers.forms import forms
+from echo_grader.answers.people import is_asked, same_person
 from echo_grader.answers.spelling import alike, glued, sounds_alike
 from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 from echo_grader.answers.words import (
@@ -20,57 +21,20 @@ from echo_grader.answers.words import (
 )
 
 _LIST = re.compile(r"\band\b|[&;]")
-_ASKS_FOR_LAND = re.compile(r"(?i)\b(?:who|nationality|origin\w*|come from)\b")
-_LANDS = """Britain British, England English, Scotland Scottish Scots, Wales Welsh, Ireland Irish,
-    France French, Spain Spanish, Portugal Portuguese, Italy Italian, Greece Greek, Sweden Swedish,
-    Netherlands Dutch, Denmark Danish, Poland Polish, China Chinese, Japan Japanese"""
-_PEOPLES = {name: tuple(land.split()) for land in _LANDS.split(",") for name in land.split()}
-_BETWEEN = ("minutes", "hours", "to")
+_ARTICLES = word_set("a an the")
 _PARTICLES = word_set("de la le du des del el von van der like")
 _DECISIVE = word_set("no not non never without before after north south east west left right")
 
 
 def grade(question: str, gold: str, answer: str) -> Graded:
     asked = set(words(question))
-    for form in () if contrasts.other_turn(gold, answer, asked) else _forms(question, gold):
+    for form in () if contrasts.other_turn(gold, answer, asked) else forms(question, gold):
         if reason := _match(question, asked, form, answer):
             return correct(reason)
     new = {word for word in content(answer) if word not in asked}
     if new and new < set(words(gold)) and not re.search(r"\band\b|;", gold):
         return not_attempted("The reply gives only part of the gold answer.")
     return incorrect("The reply does not give the gold answer.")
-
-
-@lru_cache(maxsize=1024)
-def _forms(question: str, gold: str) -> tuple[str, ...]:
-    """The gold, and each shorter way to say it."""
-    if time := re.fullmatch(r"([1-9]\d?):(\d\d?)", gold):  # a duration, ratio or hour of any half
-        later = f"{int(time[1]) + 12}:{time[2]}" if int(time[1]) < 12 else gold
-        return gold, later, *(f"{time[1]} {unit} {int(time[2])}" for unit in _BETWEEN)
-    if gold.removeprefix("the ") in _PEOPLES and _ASKS_FOR_LAND.search(question):
-        return _PEOPLES[gold.removeprefix("the ")]
-    if " " not in gold:
-        return (gold,)
-    main = re.sub(r"(?<=\S) ?\([^()]*\)|^\([^()]*\) (?=[A-Z])", "", gold)
-    forms = [gold, main]
-    forms += [aside for aside in re.findall(r"\(([^()]+)\)", gold) if _renames(aside, main)]
-    forms += [re.sub(r"(?<=\w) \"[^\"]+\"(?= \w)", "", main)]
-    forms += [re.sub(r"(?<=\w\w) (?:[A-Z]\.){1,2}[A-Z]\.?$", "", main)]
-    forms += [
-        re.sub(r"^(?:[Tt]he )?(?:Republic|Kingdom) of (?!China|the Congo)| n[ée]e .*", "", main)
-    ]
-    forms += [
-        re.sub(r"^[^,]*\b(?:[a-z]{4,}(?<!ed|ng)|President) (?=(?:[A-Z]\S+ ?)+$)", _described, main)
-    ]
-    forms += [re.sub(r"(?<=[a-z]) as (?:[A-Z]\S+ ?)+$| or (?:older|more|above)$", "", main)]
-    if len(main.split()) < 12:
-        forms += re.split(r",? (?:or|also known as|a\.?k\.?a\.?) ", main)
-    return tuple(dict.fromkeys(forms + _asked_parts(question, main)))
-
-
-def _described(lead: re.Match[str]) -> str:
-    """ "The British band Argent" is Argent, but "a town near Leeds" is not Leeds."""
-    return "" if is_role(lead[0].split()[-1]) else lead[0]
 
 
 @lru_cache(maxsize=64)
@@ -90,22 +54,6 @@ def _runs(text: str) -> frozenset[str]:
     return frozenset("".join(said[n : n + size]) for n in range(len(said)) for size in (1, 2, 3, 4))
 
 
-def _renames(aside: str, main: str) -> bool:
-    """Whether words in brackets are another name, and not a date or a place."""
-    initials = "".join(word[0] for word in content(aside))
-    return aside.isupper() or initials == main.lower().strip(". ") or aside.startswith("or ")
-
-
-def _asked_parts(question: str, gold: str) -> list[str]:
-    """The gold without what was not asked: a city's country, a work's author, a comment."""
-    if re.search(r"(?i)\b(?:and|two|three|four|five|names|are|were)\b", question) and "," in gold:
-        return re.findall(r"^((?:[A-Z]\w+ ){1,5}[A-Z]\w+) in [A-Z]", gold)
-    head = re.split(r"(?<!\d), | by (?=[A-Z])| (?:in|from) (?=[A-Z\d])| [-–] ", gold)[0]
-    named = head.lstrip("\"'“")[:1].isupper() and not re.search(r"\band\b|&", gold[len(head) :])
-    named = named and not head.startswith("University of")  # the place tells campuses apart
-    return [head] if named and set(content(head)) - set(words(question)) else []
-
-
 def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None:
     every, said = content(gold), words(answer)
     if not every:
@@ -121,28 +69,13 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     if not joined[0].isdigit() and joined in _runs(answer):
         return "The reply gives the gold answer, spaced differently."
     vouched = len(every) > 1 and any(word in said for word in every if word not in INSTITUTIONS)
-    names = _names(gold)
-    found = [
-        word
-        for word in needed
-        if word in exact
-        or (
-            (word not in names or len(root(word)) > 7)
-            and root(word) in _roots(answer)
-            and _telling(word, every)
-        )
-        or (len(said) > 6 and any(glued(word, other) for other in said if word in other))
-        or any(_misspells(word, other, vouched, word in names) for other in set(said))
-    ]
+    found = [word for word in needed if word in exact or _respelt(word, gold, answer, vouched)]
     if len(found) == len(needed):
         respelt = len(exact) < len(needed) and _together(found, answer)
         return "The reply gives the gold answer, spelt differently." if respelt else None
     initials = "".join(word[0] for word in every)
-    if (
-        len(initials) > 2
-        and stem(initials) not in _stems(question)
-        and initials.upper() in re.findall(r"\w+", answer)
-    ):
+    is_new = len(initials) > 2 and stem(initials) not in _stems(question)
+    if is_new and initials.upper() in re.findall(r"\w+", answer):
         return "The reply gives the gold answer's initials."
     if gold.isupper() and len(joined) > 2 and joined == "".join(w[0] for w in content(answer)):
         return "The reply spells out the gold answer's initials."
@@ -153,15 +86,17 @@ def _match(question: str, asked: set[str], gold: str, answer: str) -> str | None
     return _in_substance(question, gold, answer, needed, found)
 
 
-def _misspells(word: str, other: str, vouched: bool, name: bool) -> bool:
-    if abs(len(word) - len(other)) > 4 or not (word[0] == other[0] or word[0] in "cgtkqpfwvyjeao"):
-        return False
-    return (alike if vouched and len(word) > 4 else sounds_alike)(word, other, name=name)
-
-
-def _telling(word: str, gold: list[str]) -> bool:
-    """A short root alone proves nothing: a physicist is no physician."""
-    return len(gold) > 1 or len(root(word)) > 6
+def _respelt(word: str, gold: str, answer: str, vouched: bool) -> bool:
+    """With another ending, run into its neighbour, or misspelt."""
+    said, name = words(answer), word in _names(gold)
+    # A short root alone proves nothing: a physicist is no physician.
+    telling = len(root(word)) > 7 if name else len(root(word)) > 6 or len(content(gold)) > 1
+    if telling and root(word) in _roots(answer):
+        return True
+    if len(said) > 6 and any(glued(word, other) for other in said if word in other):
+        return True
+    same = alike if vouched and len(word) > 4 else sounds_alike
+    return any(same(word, other, name=name) for other in said if abs(len(word) - len(other)) < 4)
 
 
 @lru_cache(maxsize=1024)
@@ -201,10 +136,8 @@ def _in_substance(
     elif share >= 1 / 3 and any(word in names and word.isalpha() for word in found):
         return "The reply gives the names in the gold answer."
     else:
-        half_a_term = (
-            len(set(words(gold)) - _PARTICLES) == 2 and len(content(answer)) <= 2
-        )  # "sulfuric acid"
-        enough = share >= 0.5 and not half_a_term
+        is_term = len(set(words(gold)) - _PARTICLES) == 2  # "acid" is not "sulfuric acid"
+        enough = share >= 0.5 and not (is_term and len(content(answer)) <= 2)
     if enough and _together(found, answer) and not _replaces(question, gold, answer, missing):
         return "The reply gives the substance of the gold answer."
     return None
@@ -212,14 +145,9 @@ def _in_substance(
 
 def _same_frame(gold: str, answer: str) -> bool:
     """Whether the reply opens or ends as the gold does, and so swaps one of its words."""
-    right, said = (
-        [w for w in words(text) if w not in ("a", "an", "the")] for text in (gold, answer)
-    )
-    return len(right) > 2 and (
-        right[:2] == said[:2]
-        or right[-2:] == said[-2:]
-        or (right[0] == said[0] and right[-1] == said[-1])
-    )
+    right, said = ([w for w in words(text) if w not in _ARTICLES] for text in (gold, answer))
+    around = right[:1] + right[-1:] == said[:1] + said[-1:]
+    return len(right) > 2 and (around or right[:2] == said[:2] or right[-2:] == said[-2:])
 
 
 def _together(found: list[str], answer: str) -> bool:
@@ -231,7 +159,7 @@ def _together(found: list[str], answer: str) -> bool:
 
 def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool:
     """Whether another word stands where a missing one would: "parietal lobe" for "frontal lobe"."""
-    linking = _PARTICLES | word_set("a an the of" if _names(gold) & set(missing) else "a an the")
+    linking = _PARTICLES | _ARTICLES | ({"of"} if _names(gold) & set(missing) else set())
     right = [word for word in words(gold) if word not in linking]
     clauses = [
         [word for word in words(clause) if word not in linking]

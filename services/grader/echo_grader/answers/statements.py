@@ -116,7 +116,7 @@ _DENIAL_WORD = re.compile(
 _LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE)), re.I)
 _BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice|答案))\w{1,30}(?: \w{1,30}){0,2}\.?")
 """Most replies are a few plain words, which need no taking apart."""
-_NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S* ?){1,4}")
+_NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S*+ ?){1,4}")
 _OPERATOR = r"[-+*/%^&|<>=!~@#$]{1,3}"
 _SYMBOL = re.compile(rf"[+^<>=\\√]|^(?:A|{_OPERATOR})\W*$")
 VAGUE = re.compile(r"(?i)\b(?:several|various|multiple|many|depends|varies|there (?:is|are))\b")
@@ -248,7 +248,7 @@ def _echoes(sentence: str, asked: set[str], text: str) -> bool:
         return ending or len(set(words(sentence)) & asked) > 3
     if not ending or not 0 < len(words(sentence)) < 6 or sentence[-1] in ".!":
         return False
-    following = sentences(text[len(sentence) :])[0]
+    following = "".join(sentences(text[len(sentence) :])[:1])
     resumed = set(words(following)) >= set(words(sentence))
     return resumed and following.count(" ") > 8 and _restates(following, asked)
 

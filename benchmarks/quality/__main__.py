@@ -4,7 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-PARTS = ("search", "policies", "graders")
+PARTS = ("search", "languages", "policies", "graders")
 
 
 def main() -> None:

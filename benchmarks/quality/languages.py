@@ -1,0 +1,63 @@
+"""How often the extracts hold the answer in five other scripts.
+
+The questions are model-written, each for a randomly drawn paragraph and in other words than it.
+"""
+
+import json
+import os
+import tempfile
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+from unittest import mock
+
+from benchmarks.quality.manuals import MANUALS, paragraphs
+from echo_firewall.search import corpus
+from echo_firewall.search.ranking import choose
+
+Case = tuple[str, str]
+"""A question, and the words of its paragraph that answer it."""
+
+
+def main(_data: Path, splits: tuple[str, ...] = ("development", "held out")) -> None:
+    for language in MANUALS:
+        found = list(paragraphs(language))
+        chapters = defaultdict(list)
+        for file, text in found:
+            chapters[file].append(text)
+        layouts = {
+            f"{len(found):,} passages": [text for _, text in found],
+            f"the same in {len(chapters)} chapters": list(map("\n".join, chapters.values())),
+        }
+        for layout, pages in layouts.items():
+            shares = (f"{split} {_share(pages, cases(language)[split])}" for split in splits)
+            print(f"| The answer is in the extracts: {language}, {layout} | | {'; '.join(shares)} |")
+
+
+def cases(language: str) -> dict[str, list[Case]]:
+    """Two of every seven questions are for development. Nothing is tuned on the others."""
+    path = Path(__file__).with_name("questions") / f"{language.lower()}.tsv"
+    splits = defaultdict(list)
+    for number, line in enumerate(path.read_text("utf-8").splitlines()):
+        question, answer = line.split("\t")
+        splits["development" if number % 7 in (0, 3) else "held out"].append((question, answer))
+    return splits
+
+
+def _share(pages: list[str], asked: list[Case]) -> str:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mock.patch.dict(os.environ, ECHO_CACHE_DIR=scratch),
+    ):
+        path = Path(scratch, "pages.jsonl")
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in pages))
+        source = corpus.prepare(path)
+        count = sum(
+            any(_plain(answer) in _plain(e.text) for e in choose(q, corpus.find(source, q)))
+            for q, answer in asked
+        )
+    return f"{count / len(asked):.0%} ({count} of {len(asked)})"
+
+
+def _plain(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).split())

@@ -1,6 +1,7 @@
 """How often the extracts hold the answer in five other scripts.
 
 The questions are model-written, each for a randomly drawn paragraph and in other words than it.
+Nothing is tuned on those that are held out.
 """
 
 import json
@@ -15,11 +16,12 @@ from benchmarks.quality.manuals import MANUALS, paragraphs
 from echo_firewall.search import corpus
 from echo_firewall.search.ranking import choose
 
-Case = tuple[str, str]
+SPLITS = ("development", "held-out")
+Case = list[str]
 """A question, and the words of its paragraph that answer it."""
 
 
-def main(_data: Path, splits: tuple[str, ...] = ("development", "held out")) -> None:
+def main(_data: Path) -> None:
     for language in MANUALS:
         found = list(paragraphs(language))
         chapters = defaultdict(list)
@@ -30,18 +32,13 @@ def main(_data: Path, splits: tuple[str, ...] = ("development", "held out")) -> 
             f"the same in {len(chapters)} chapters": list(map("\n".join, chapters.values())),
         }
         for layout, pages in layouts.items():
-            shares = (f"{split} {_share(pages, cases(language)[split])}" for split in splits)
+            shares = (f"{split} {_share(pages, cases(language, split))}" for split in SPLITS)
             print(f"| The answer is in the extracts: {language}, {layout} | | {'; '.join(shares)} |")
 
 
-def cases(language: str) -> dict[str, list[Case]]:
-    """Two of every seven questions are for development. Nothing is tuned on the others."""
-    path = Path(__file__).with_name("questions") / f"{language.lower()}.tsv"
-    splits = defaultdict(list)
-    for number, line in enumerate(path.read_text("utf-8").splitlines()):
-        question, answer = line.split("\t")
-        splits["development" if number % 7 in (0, 3) else "held out"].append((question, answer))
-    return splits
+def cases(language: str, split: str) -> list[Case]:
+    path = Path(__file__).with_name("questions") / split / f"{language.lower()}.tsv"
+    return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
 
 
 def _share(pages: list[str], asked: list[Case]) -> str:

@@ -20,7 +20,7 @@ from echo_firewall.search import corpus
 from echo_firewall.search.corpus_file import CorpusFiles
 from echo_firewall.search.passages import Page, passages
 from echo_firewall.search.ranking import MAX_EXTRACTS, PAGES, choose
-from echo_firewall.search.terms import analyzer, terms
+from echo_firewall.search.terms import terms
 
 Method = Callable[[str], list[str]]
 Case = tuple[str, list[str]]
@@ -140,14 +140,13 @@ def _bm25(pages: list[Page]) -> Method:
 def _engine(texts: Iterable[str]) -> Callable[[list[str], Occur, int], list[int]]:
     """BM25 in memory, with the kit's stems and stop words."""
     builder = SchemaBuilder()
-    builder.add_text_field("text", tokenizer_name="terms", index_option="freq")
+    builder.add_text_field("text", tokenizer_name="whitespace", index_option="freq")
     builder.add_integer_field("number", stored=True)
     schema = builder.build()
     index = Index(schema)
-    index.register_tokenizer("terms", analyzer())
     writer = index.writer(num_threads=1)
     for number, text in enumerate(texts):
-        document = Document(text=text)
+        document = Document(text=" ".join(terms(text)))
         document.add_integer("number", number)
         writer.add_document(document)
     writer.commit()

@@ -16,14 +16,15 @@ from echo_core.firewall import Corpus
 from echo_core.folders import cache_dir
 from echo_firewall.search.corpus_file import CorpusFiles, listed
 from echo_firewall.search.passages import Page
-from echo_firewall.search.question import named_share, queries
-from echo_firewall.search.ranking import PAGES, Hit
-from echo_firewall.search.terms import analyzer, terms
+from echo_firewall.search.question import asked_terms, named_share, queries
+from echo_firewall.search.ranking import PAGES, Hit, rarity_of
+from echo_firewall.search.scripts import is_latin, weight
+from echo_firewall.search.terms import terms
 
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher
 
-CHUNK_CHARS = 1500
+CHUNK_CHARS, OTHER_SCRIPTS_CHUNK_CHARS = 1500, 600
 """A page is found by its best stretch, so that a long page is not at a disadvantage."""
 PROGRESS_S = 2
 WITH_NAMES, WITHOUT_NAMES = (1, 0.5, 0.1), (1, 0.1, 0.1)
@@ -83,19 +84,22 @@ def find(corpus: Corpus, question: str) -> list[Hit]:
     scores: dict[int, float] = defaultdict(float)
     finder: dict[int, str] = {}
     weights = WITHOUT_NAMES if question[1:].islower() else WITH_NAMES
-    for query, weight in zip(queries(question), weights, strict=False):
+    latin = is_latin(question)
+    for query, share in zip(queries(question), weights if latin else [1], strict=False):
         for number, score in _matches(schema, searcher, query).items():
-            scores[number] += weight * score
+            scores[number] += share * score
             finder.setdefault(number, query)
     best = sorted(scores, key=lambda number: -scores[number])[:CANDIDATES]
     pages = {number: _page(schema, searcher, number) for number in best}
     best.sort(key=lambda n: -scores[n] - FOR_TITLE * named_share(question, pages[n].title))
+    counted = [] if latin else asked_terms(question)
+    rarity = {t: rarity_of(searcher.doc_freq("body", t), searcher.num_docs) for t in counted}
     hits: list[Hit] = []
     chars = 0
     for place, number in enumerate(best[:SHORT_PAGES]):
         chars += len(pages[number].text)
         if place < PAGES or chars <= SHORT_PAGES_CHARS:
-            hits.append(Hit(pages[number], finder[number], place))
+            hits.append(Hit(pages[number], finder[number], place, rarity))
     return hits
 
 
@@ -103,7 +107,10 @@ def _matches(schema: "Schema", searcher: "Searcher", query: str) -> dict[Any, fl
     """Page numbers, each with its best stretch's score as a share of the best of all."""
     from tantivy import Occur, Query
 
-    wanted = [Query.term_query(schema, "body", term, "freq") for term in sorted(set(terms(query)))]
+    wanted = [
+        Query.boost_query(Query.term_query(schema, "body", term, "freq"), weight(term))
+        for term in sorted(set(terms(query)))
+    ]
     any_term = Query.boolean_query([(Occur.Should, one) for one in wanted])
     found = searcher.search(any_term, limit=200, count=False).hits
     numbers = searcher.fast_field_values("of_page", [address for _, address in found])
@@ -159,13 +166,12 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
     from tantivy import Document, Index, SchemaBuilder
 
     schema = SchemaBuilder()
-    schema.add_text_field("body", tokenizer_name="terms", index_option="freq")
+    schema.add_text_field("body", tokenizer_name="whitespace", index_option="freq")
     schema.add_integer_field("of_page", fast=True)
     schema.add_integer_field("number", indexed=True)
     schema.add_bytes_field("page", stored=True)
     index = Index(schema.build(), str(folder))
     index.config_reader(reload_policy="manual")
-    index.register_tokenizer("terms", analyzer())
     writer = index.writer(heap_size=256 * 2**20, num_threads=1)
     pages, reported = 0, time.monotonic()
     try:
@@ -177,7 +183,7 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
             stored.add_integer("number", pages)
             writer.add_document(stored)
             for chunk in _chunks(page.text):
-                searched = Document(body=f"{page.title} {chunk}")
+                searched = Document(body=" ".join(terms(f"{page.title} {chunk}")))
                 searched.add_integer("of_page", pages)
                 writer.add_document(searched)
             if time.monotonic() - reported > PROGRESS_S:
@@ -194,6 +200,8 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
 def _chunks(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = text.find(" ", start + CHUNK_CHARS) + 1 or len(text)
+        end = start + CHUNK_CHARS
+        end = end if is_latin(text[start:end]) else start + OTHER_SCRIPTS_CHUNK_CHARS
+        end = text.find(" ", end, end + 100) + 1 or end
         yield text[start:end]
         start = end

@@ -103,7 +103,7 @@ def _is_bare_heading(lines: list[str], at: int) -> bool:
 
 def _sentences(line: str) -> Iterator[str]:
     start = 0
-    for stop in re.finditer(r"""[.!?]["”’')]* (?=["“‘'(]?(\w))|。""", line):
+    for stop in re.finditer(r"""[.!?]["”’')]* (?=["“‘'(]?(\w))|[。！？؟।॥။។።۔]+[”’」』）]*""", line):
         ending = line[max(stop.start() - 8, 0) : stop.start() + 1]
         if not (stop[1] or "").islower() and not re.search(_ABBREVIATION, ending):
             yield line[start : stop.end()].strip()

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
+import regex
+
 from echo_firewall.search.terms import STOP_WORDS, senses
 
 MAX_QUERY_CHARS = 300
@@ -94,4 +96,4 @@ def _subject(question: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:['’.-]\w+)*", re.sub(r"['’]s\b", "", text))
+    return regex.findall(r"\w+(?:['’.״-]\w+)*", re.sub(r"['’]s\b", "", text))

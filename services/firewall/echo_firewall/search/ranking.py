@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from echo_core.digests import sha256
 from echo_core.firewall import Extract
 from echo_firewall.search.passages import Page, Passage, passages
 from echo_firewall.search.question import answer_shape, asked_terms, page_name
+from echo_firewall.search.scripts import weight
 from echo_firewall.search.terms import senses
 
 MAX_EXTRACTS = 8
@@ -27,7 +28,7 @@ VICINITY_PASSAGES = 3
 # What raises a passage's score by a share.
 FOR_PAIR = 0.15
 FOR_KIND = 0.4
-FOR_PAGE = 1.0
+FOR_PAGE, FOR_PAGE_WITH_RARITY = 1.0, 0.3
 MIN_TOP_UP_CHARS = 30
 BY_SCORE = 6
 """Passages taken before each source's first page has its turn."""
@@ -38,6 +39,8 @@ class Hit(NamedTuple):
     query: str
     place: int
     """In its source's results, from 0."""
+    rarity: Mapping[str, float] = {}
+    """Of the question's terms in the whole source, where a few pages cannot tell it."""
 
 
 class _Read(NamedTuple):
@@ -56,7 +59,7 @@ def choose(question: str, hits: Sequence[Hit]) -> tuple[Extract, ...]:
         if at in shown[number]:
             continue
         text = _fill(pages[number], at, shown[number])
-        page, query, _place = hits[number]
+        page, query, *_ = hits[number]
         extracts.setdefault(
             f"{page.title}\n{text}",
             Extract(
@@ -72,6 +75,10 @@ def choose(question: str, hits: Sequence[Hit]) -> tuple[Extract, ...]:
         if len(extracts) == MAX_EXTRACTS:
             break
     return tuple(extracts.values())
+
+
+def rarity_of(count: int, total: int) -> float:
+    return math.log(1 + (total + 1) / (count + 0.5))
 
 
 @functools.lru_cache(maxsize=128)
@@ -117,9 +124,11 @@ def _scores(
     held = [[wanted.intersection(read.line.split()) for read in page] for page in pages]
     counts = Counter(term for page in held for found in page for term in found)
     total = sum(map(len, pages))
-    rarity = {term: math.log(1 + (total + 1) / (counts[term] + 0.5)) for term in asked}
+    here = {term: rarity_of(counts[term], total) for term in asked}
     shape, said = answer_shape(question), question.lower()
     for number, (hit, page, found) in enumerate(zip(hits, pages, held, strict=True)):
+        rarity = {term: weight(term) * hit.rarity.get(term, here[term]) for term in asked}
+        for_page = 1 + (FOR_PAGE_WITH_RARITY if hit.rarity else FOR_PAGE) / (1 + hit.place)
         # Every passage is about its title, so one that repeats the title gains nothing.
         title = wanted.intersection(senses(hit.page.title))
         for_title = math.fsum(rarity[term] for term in title)
@@ -140,7 +149,7 @@ def _scores(
                 score += FOR_PAIR * math.fsum(rarity[a] + rarity[b] for a, b in together)
             if shape and any(m[0].lower() not in said for m in shape.finditer(read.passage.text)):
                 score += FOR_KIND * (score + 1)
-            yield -round((score + for_title) * (1 + FOR_PAGE / (1 + hit.place)), 6), number, at
+            yield -round((score + for_title) * for_page, 6), number, at
 
 
 def _around(found: list[frozenset[str]], at: int, reach: int) -> Iterator[str]:

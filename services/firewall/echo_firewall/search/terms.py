@@ -4,6 +4,8 @@ import functools
 import re
 from typing import TYPE_CHECKING
 
+from echo_firewall.search.scripts import runs
+
 if TYPE_CHECKING:
     from tantivy import TextAnalyzer
 
@@ -30,7 +32,7 @@ _FORMS = """win won winner, born birth, die died death dead kill, woman women fe
 
 
 @functools.cache
-def analyzer() -> "TextAnalyzer":
+def _analyzer() -> "TextAnalyzer":
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     builder = TextAnalyzerBuilder(Tokenizer.simple())
@@ -46,7 +48,10 @@ def analyzer() -> "TextAnalyzer":
 
 
 def terms(text: str) -> list[str]:
-    return analyzer().analyze(text)
+    english = _analyzer().analyze
+    if text.isascii():
+        return english(text)
+    return [term for latin, others in runs(text) for term in (*english(latin), *others)]
 
 
 def senses(text: str) -> list[str]:

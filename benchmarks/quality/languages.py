@@ -33,7 +33,9 @@ def main(_data: Path) -> None:
         }
         for layout, pages in layouts.items():
             shares = (f"{split} {_share(pages, cases(language, split))}" for split in SPLITS)
-            print(f"| The answer is in the extracts: {language}, {layout} | | {'; '.join(shares)} |")
+            print(
+                f"| The answer is in the extracts: {language}, {layout} | | {'; '.join(shares)} |"
+            )
 
 
 def cases(language: str, split: str) -> list[Case]:

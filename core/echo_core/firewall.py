@@ -11,6 +11,8 @@ from echo_core.rule_names import todays
 
 ABSTENTION = "I don't know"
 MAX_EXTRACTS = 1000
+LEFT_OUT = "Left out of the evidence in"
+"""Begins each line that names files of a corpus which search could not read."""
 
 Policy = Annotated[
     Literal["contains-2", "supports-2"], BeforeValidator(lambda name: todays(name, RULES))

@@ -106,7 +106,9 @@ class FakeWikipedia:
             )
         found = {"missing": True}
         if page:
-            found = {"extract": page["text"], "revisions": [{"revid": page["revision"]}]}
+            tagged = page.get("extract", f"<p>{html.escape(page['text'])}</p>")
+            extract = re.sub("<.*?>", "", tagged) if "explaintext" in params else tagged
+            found = {"extract": extract, "revisions": [{"revid": page["revision"]}]}
         return JSONResponse({"query": {"pages": [{"title": title, **found}]}})
 
     def _search(self, params):

@@ -3,6 +3,7 @@
 No other module of it imports a service. Those whose libraries its image lacks are loaded late.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from echo_core.firewall import Corpus
@@ -23,10 +24,10 @@ __all__ = [
 ]
 
 
-def index_corpus(path: Path) -> Corpus:
+def index_corpus(path: Path, tell: Callable[[str], None]) -> Corpus:
     from echo_firewall.search.corpus import prepare
 
-    return prepare(path)
+    return prepare(path, tell)
 
 
 def serve_guard(root: Path) -> None:

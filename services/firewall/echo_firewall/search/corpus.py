@@ -6,15 +6,18 @@ import json
 import sys
 import tempfile
 import time
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from echo_core.digests import digest, file_sha256
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import Corpus
+from echo_core.firewall import LEFT_OUT, Corpus
 from echo_core.folders import cache_dir
-from echo_firewall.search.corpus_file import CorpusFiles, listed
+from echo_firewall.search.corpus_file import CorpusFiles, with_causes
 from echo_firewall.search.passages import Page
 from echo_firewall.search.question import asked_terms, named_share, queries
 from echo_firewall.search.ranking import PAGES, Hit, rarity_of
@@ -24,6 +27,9 @@ from echo_firewall.search.terms import terms
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher
 
+LIBRARIES = ("cmarkgfm", "docutils", "pyarrow", "pypdfium2", "regex", "selectolax", "tantivy")
+MAKER, UNREAD = "made-by.txt", "unread.txt"
+"""Beside an index: the code and libraries that made it, and what they could not read."""
 CHUNK_CHARS, OTHER_SCRIPTS_CHUNK_CHARS = 1500, 600
 """A page is found by its best stretch, so that a long page is not at a disadvantage."""
 PROGRESS_S = 2
@@ -35,8 +41,15 @@ FOR_TITLE = 0.5
 SHORT_PAGES, SHORT_PAGES_CHARS = 10, 20_000
 
 
-def prepare(path: Path) -> Corpus:
-    """Indexes a file or a folder, unless the cache already has an index of the same bytes."""
+def _warn(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def prepare(path: Path, tell: Callable[[str], None] = _warn) -> Corpus:
+    """Indexes a file or a folder, unless this code has already indexed the same bytes.
+
+    `tell` hears what is left out, either way.
+    """
     try:
         files = CorpusFiles(path)
         corpus = Corpus(
@@ -46,31 +59,21 @@ def prepare(path: Path) -> Corpus:
         raise InputError(
             f"Cannot read {error.filename or path}: {error.strerror}. Check `--evidence`."
         ) from error
-    if files.skipped:
-        print(
-            f"Left out of {corpus.name}: {listed(files.skipped)}. "
-            "To search them, save them as .txt, .md or .html.",
-            file=sys.stderr,
-        )
     folder = _folder(corpus)
-    if folder.is_dir():
-        _open(folder, corpus.name)
-        return corpus
+    libraries = " ".join(f"{name}=={metadata.version(name)}" for name in LIBRARIES)
+    maker = f"{_code()} {libraries} unicode=={unicodedata.unidata_version}"
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
-            built = Path(scratch, "index")
-            built.mkdir()
-            _build(files, corpus.name, built)
-            for file in built.iterdir():
-                file.chmod(file.stat().st_mode | built.stat().st_mode & 0o044)
-            built.rename(folder)
+        if _maker(folder) != maker:
+            _replace(files, corpus, maker)
+        unread = (folder / UNREAD).read_text("utf-8").splitlines()
     except (OSError, ValueError) as error:
-        if not folder.is_dir():  # Otherwise another run built the same index first.
-            raise Unavailable(
-                f"Cannot write an index in {folder.parent}: {error}. "
-                "Make room, or set ECHO_CACHE_DIR to another folder."
-            ) from error
+        raise Unavailable(
+            f"Cannot write an index in {folder.parent}: {error}. "
+            "Make room, or set ECHO_CACHE_DIR to another folder."
+        ) from error
+    check(corpus)
+    for line in (*unread, *with_causes(files.skipped)):
+        tell(f"{LEFT_OUT} {corpus.name}: {line}")
     return corpus
 
 
@@ -132,18 +135,29 @@ def _folder(corpus: Corpus) -> Path:
     return cache_dir() / "corpora" / corpus.sha256
 
 
+@functools.cache
+def _code() -> str:
+    return digest([file_sha256(file) for file in sorted(Path(__file__).parent.glob("*.py"))])
+
+
+def _maker(folder: Path) -> str:
+    return (folder / MAKER).read_text() if (folder / MAKER).is_file() else ""
+
+
 def _searcher(corpus: Corpus) -> tuple["Schema", "Searcher"]:
+    """The libraries are not compared here: a container has its own, and none of the readers."""
     folder = _folder(corpus)
-    if not folder.is_dir():
+    if not (maker := _maker(folder)).startswith(_code()):
+        fault = "was made by another version of the kit" if folder.is_dir() else "is missing"
         raise Unavailable(
-            f"The index of {corpus.name} is missing from {folder.parent}. "
+            f"The index of {corpus.name} in {folder.parent} {fault}. "
             "`echo-exam search /dev/null --evidence PATH` builds it again."
         )
-    return _open(folder, corpus.name)
+    return _open(folder, corpus.name, maker)
 
 
 @functools.lru_cache(maxsize=32)
-def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
+def _open(folder: Path, name: str, _made_by: str) -> tuple["Schema", "Searcher"]:
     """tantivy writes a lock even to read, so it is shown links in a folder where it may."""
     from tantivy import Index
 
@@ -160,6 +174,26 @@ def _open(folder: Path, name: str) -> tuple["Schema", "Searcher"]:
                 f"The index of {name} cannot be read. "
                 f"Delete {folder} and pass `--evidence PATH` again."
             ) from error
+
+
+def _replace(files: CorpusFiles, corpus: Corpus, maker: str) -> None:
+    folder = _folder(corpus)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".building-", dir=folder.parent) as scratch:
+        built = Path(scratch, "index")
+        built.mkdir()
+        _build(files, corpus.name, built)
+        (built / UNREAD).write_text("\n".join(with_causes(files.unread)), "utf-8")
+        (built / MAKER).write_text(maker)
+        for file in built.iterdir():
+            file.chmod(file.stat().st_mode | built.stat().st_mode & 0o044)
+        try:
+            if folder.exists() and _maker(folder) != maker:
+                folder.rename(Path(scratch, "outdated"))
+            built.rename(folder)
+        except OSError:
+            if _maker(folder) != maker:  # Otherwise another run built the same index first.
+                raise
 
 
 def _build(files: CorpusFiles, name: str, folder: Path) -> None:
@@ -188,13 +222,14 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
                 writer.add_document(searched)
             if time.monotonic() - reported > PROGRESS_S:
                 reported = time.monotonic()
-                print(f"Indexing {name}: {pages:,} pages so far", file=sys.stderr)
+                _warn(f"Indexing {name}: {pages:,} pages so far")
         if not pages:
-            raise InputError(f"{files.path} has no page with text. Check `--evidence`.")
+            why = " ".join(with_causes(files.unread)) or "Check `--evidence`."
+            raise InputError(f"{files.path} has no page with text. {why}")
         writer.commit()
     finally:
         writer.wait_merging_threads()
-    print(f"Indexed {name}: {pages:,} pages", file=sys.stderr)
+    _warn(f"Indexed {name}: {pages:,} pages")
 
 
 def _chunks(text: str) -> Iterator[str]:

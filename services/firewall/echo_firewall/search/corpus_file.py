@@ -1,8 +1,11 @@
 """Reads a user's corpus: JSON Lines, Parquet, a document, or a folder of these."""
 
 import gzip
+import io
+import re
 import zlib
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,15 +17,18 @@ from echo_core.digests import digest, file_sha256
 from echo_core.errors import InputError
 from echo_core.messages import Count, describe
 from echo_firewall.search.documents import SUFFIXES, read_document
-from echo_firewall.search.passages import Page
+from echo_firewall.search.limits import Unreadable, check_packing
+from echo_firewall.search.passages import Page, without_appendices
 
 MAX_LINE_CHARS = 5_000_000
 MAX_CORPUS_CHARS = 50 * 10**9
 MAX_FILES = 200_000
 MAX_DEPTH = 40
+NAMED_FILES = 100
+"""For each cause of leaving files out."""
 
 _READABLE = (*SUFFIXES, ".parquet", ".jsonl", ".jsonl.gz")
-_FORMATS = "Give .txt, .md or .html documents, JSON Lines or Parquet."
+_FORMATS = "Give .pdf, .docx, .md, .rst, .html or .txt documents, JSON Lines or Parquet."
 _SHAPE = 'Each line must be one JSON object such as {"title": "…", "url": "…", "text": "…"}.'
 
 
@@ -38,18 +44,23 @@ class CorpusFiles:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.skipped: list[str] = []
+        self.skipped: dict[str, list[str]] = defaultdict(list)
+        """Names by cause, for files in other formats."""
+        self.unread: dict[str, list[str]] = defaultdict(list)
+        """Likewise for documents and parts of them, known once the pages have been read."""
+        self._entries = 0
         self._files: dict[str, Path] = {}
         if not path.is_dir():
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is neither a file nor a folder. {_FORMATS}")
-            if path.suffix.lower() in (".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip"):
+            if path.suffix.lower() in (".doc", ".odt", ".rtf", ".epub", ".zip", ".pptx", ".xlsx"):
                 raise InputError(f"{path} is in a format that search cannot read. {_FORMATS}")
             self._files[path.name] = path
             return
         self._walk(path, ())
         if not self._files:
-            only = f", only {listed(self.skipped)}" if self.skipped else ""
+            names = [name for names in self.skipped.values() for name in names]
+            only = f", only {listed(names)}" if names else ""
             raise InputError(f"{path} has no file that search can read{only}. {_FORMATS}")
 
     def sha256(self) -> str:
@@ -61,13 +72,26 @@ class CorpusFiles:
     def pages(self) -> Iterator[Page]:
         size = 0
         for name, file in self._files.items():
-            for page in _pages(file, name):
+            for page in self._pages(file, name):
                 size += len(page.text)
                 if size > MAX_CORPUS_CHARS:
                     raise InputError(
                         f"{self.path} is over {MAX_CORPUS_CHARS:,} characters. Split it."
                     )
                 yield page
+
+    def _pages(self, path: Path, name: str) -> Iterator[Page]:
+        try:
+            if _is_document(path):
+                yield read_document(path, name, lambda part: self.unread[part].append(name))
+            elif path.suffix.lower() == ".parquet":
+                yield from _parquet(path)
+            else:
+                yield from _json_lines(path)
+        except Unreadable as cause:
+            self.unread[str(cause)].append(name)
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error}. Copy it again.") from error
 
     def _walk(self, folder: Path, above: tuple[Path, ...]) -> None:
         if len(above) > MAX_DEPTH:
@@ -82,14 +106,20 @@ class CorpusFiles:
             elif entry.is_file() and name.lower().endswith(_READABLE):
                 self._files[name] = entry
             else:
-                self.skipped.append(name)
-            if len(self._files) + len(self.skipped) > MAX_FILES:
+                kind = ascii(entry.suffix.lower())[1:-1] or "no suffix"
+                self.skipped[f"a format that search cannot read ({kind})"].append(name)
+            self._entries += 1
+            if self._entries > MAX_FILES:
                 raise InputError(f"{self.path} has over {MAX_FILES:,} files. Give a part of it.")
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-    return ", ".join(map(repr, names[:10])) + more
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def with_causes(left_out: dict[str, list[str]]) -> list[str]:
+    return [f"{listed(names, NAMED_FILES)}: {cause}." for cause, names in left_out.items()]
 
 
 def _is_document(path: Path) -> bool:
@@ -98,18 +128,6 @@ def _is_document(path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES and not file.read(5).lstrip(BOM_UTF8).startswith(
             b'{"'
         )
-
-
-def _pages(path: Path, name: str) -> Iterator[Page]:
-    try:
-        if _is_document(path):
-            yield read_document(path, name)
-        elif path.suffix.lower() == ".parquet":
-            yield from _parquet(path)
-        else:
-            yield from _json_lines(path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error}. Copy it again.") from error
 
 
 def _parquet(path: Path) -> Iterator[Page]:
@@ -123,20 +141,30 @@ def _parquet(path: Path) -> Iterator[Page]:
             advice = "It needs a column `text`, and may have `title`, `url` and `revision`."
             if "text" not in (column.strip().lower() for column in columns):
                 raise InputError(f"{path} has only {listed(file.schema_arrow.names)}. {advice}")
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            packed, unpacked = path.stat().st_size, 0
+            check_packing(path, packed, sum(group.total_byte_size for group in groups))
             for number, fields in enumerate((r for b in batches for r in b.to_pylist()), 1):
-                yield _page(fields, f"{path}, row {number}", advice)
+                page = _page(fields, f"{path}, row {number}", advice)
+                check_packing(path, packed, unpacked := unpacked + len(page.text) + 1)
+                yield page
     except (pyarrow.ArrowException, UnicodeDecodeError) as error:
         raise InputError(f"{path} is no whole Parquet file. Download it again.") from error
 
 
 def _json_lines(path: Path) -> Iterator[Page]:
-    with path.open("rb") as raw:
-        opener = gzip.open if raw.read(2) == b"\x1f\x8b" else open
-    number = 0
+    number = unpacked = 0
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with (
+            path.open("rb") as raw,
+            gzip.open(raw, "rt", encoding="utf-8-sig")
+            if raw.peek(2).startswith(b"\x1f\x8b")
+            else io.TextIOWrapper(raw, "utf-8-sig") as file,
+        ):
             while line := file.readline(MAX_LINE_CHARS + 1):
                 number += 1
+                # A line counts for more than its length, or a flood of empty ones would take long.
+                check_packing(path, raw.tell(), unpacked := unpacked + len(line) + 20)
                 if line.strip():
                     place = f"{path}, line {number}"
                     yield _page(_fields(line, place), place, _SHAPE)
@@ -167,4 +195,6 @@ def _page(fields: dict[str, Any], place: str, advice: str) -> Page:
         row = _Row.model_validate(named | {"revision": named.get("revision") or None})
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error)}. {advice}") from error
-    return Page(" ".join((row.title or "").split()), row.text, row.url or None, row.revision)
+    wikipedia = re.match(r"(?i)https?://(?:[\w-]+\.)*wikipedia\.org/", row.url or "")
+    text = without_appendices(row.text) if wikipedia else row.text
+    return Page(" ".join((row.title or "").split()), text, row.url or None, row.revision)

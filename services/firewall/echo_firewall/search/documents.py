@@ -1,6 +1,8 @@
-"""Reads one of a user's documents (text, Markdown or HTML) as a page."""
+"""Reads one of a user's documents as a page. Every format with markup goes by way of HTML."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,95 +10,130 @@ from selectolax.lexbor import LexborHTMLParser
 
 from echo_core.errors import InputError
 from echo_firewall.search.article import plain_text
+from echo_firewall.search.limits import MAX_LEVELS, MAX_TEXT_BYTES, TooDeep, Unreadable
+from echo_firewall.search.notation import unwrapped, with_literal_code
 from echo_firewall.search.passages import Page
 
-SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm")
-MAX_DOCUMENT_BYTES = 20_000_000
+SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".html", ".htm", ".docx", ".pdf")
 MAX_TITLE_CHARS = 200
-WRAPPED_CHARS = 40
+WRAPPED_BYTES = 40
 """A shorter line of a text file was ended on purpose, unless the next starts in lower case."""
 
-_ITEM = r"(?:[-*+•]|\d{1,3}[.)]) "
-_RULE = r"\|? ?:?-+:? ?(?:\| ?:?-+:? ?)+\|?"
+_NEED_NO_END = """a area base br col dd dt embed font hr img input li link meta option p param
+    source tbody td th thead tr track wbr""".split()  # noqa: SIM905
+_IN_MARKDOWN = (
+    "a|abbr|b|big|blockquote|br|caption|center|code|d[dlt]|del|details|div|em|fig[a-z]+|font|h[1-6r]"
+    "|i|img|kbd|li|m(?:ath|ark|[ino]|row|su[bp]|subsup|frac|sqrt)|[ou]l|p|picture|pre|script|section"
+    "|small|source|span|strong|style|su[bp]|summary|svg|t(?:able|body|head|foot|[dhrt])|u"
+)
+"""Any other name in angle brackets is text, as in `List<String>`."""
 
 
-def read_document(path: Path, name: str) -> Page:
-    """`name` is its place within the corpus, and becomes its link."""
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES:,} bytes. Split it.")
+def read_document(path: Path, name: str, missed: Callable[[str], None] = lambda _: None) -> Page:
+    """`name`, its place within the corpus, becomes its link. `missed` hears of unread parts."""
+    match path.suffix.lower():
+        case ".pdf":
+            from echo_firewall.search import pdf
+
+            title, text = pdf.read(path, missed)
+        case ".docx":
+            from echo_firewall.search import docx
+
+            title, text = _html(path, docx.as_html(path, missed))
+        case ".rst":
+            from echo_firewall.search import rst
+
+            title, text = _html(path, rst.as_html(path, _source(path), missed))
+        case ".md" | ".markdown":
+            title, text = _html(path, _markdown(_source(path)))
+        case ".html" | ".htm":
+            title, text = _html(path, _source(path))
+        case _:
+            title, text = _prose(_source(path))
+    if not text.strip():
+        raise Unreadable("no text")
+    title = " ".join(title.split()) or path.stem.encode(errors="replace").decode()
+    return Page(title[:MAX_TITLE_CHARS], text, quote(name, errors="surrogateescape"))
+
+
+def _source(path: Path) -> str:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is over {MAX_TEXT_BYTES:,} bytes. Split it.")
     try:
         source = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     if "\0" in source:
         raise InputError(f"{path} is not UTF-8 text: it has zero bytes. Save it as UTF-8.")
-    suffix = path.suffix.lower()
-    if suffix in (".html", ".htm"):
-        title, text = _html(source)
-    else:
-        title, text = _prose(source if suffix == ".txt" else _without_markup(source))
-    link = quote(name, errors="surrogateescape")
-    title = " ".join(title.split()) or path.stem.encode(errors="replace").decode()
-    return Page(title[:MAX_TITLE_CHARS], text, link)
+    return source
 
 
-def _html(source: str) -> tuple[str, str]:
+def _html(path: Path, source: str) -> tuple[str, str]:
+    if _too_deep(source):
+        raise TooDeep(path)
     tree = LexborHTMLParser(source)
-    named = (node.text() for tags in ("h1", "head title", "h2, h3") for node in tree.css(tags))
-    return next(filter(str.strip, named), ""), plain_text(source)
+    places = ("h1:not(.added)", "head title", "h2, h3")
+    named = (node.text().rstrip("¶") for tags in places for node in tree.css(tags))
+    title = next(filter(str.strip, named), "")
+    del named, tree
+    return title, plain_text(source)
 
 
-def _without_markup(source: str) -> str:
+def _too_deep(source: str) -> bool:
+    """Asked before parsing, whose time grows with the square of the depth."""
+    stack: list[str] = []
+    unclosed: Counter[str] = Counter()
+    markup = r"(?is)<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w-]*+)[^<>]*+(?<!/)>"
+    for found in re.finditer(markup, source):
+        tag = (found[3] or "p").lower()
+        while found[2] and unclosed[tag]:
+            unclosed[last := stack.pop()] -= 1
+            if last == tag:
+                break
+        if not found[2] and tag not in _NEED_NO_END:
+            stack.append(tag)
+            unclosed[tag] += 1
+            if len(stack) > MAX_LEVELS:
+                return True
+    return False
+
+
+def _markdown(source: str) -> str:
+    # markdown-it-py takes nine times as long over a table, in three times the memory.
+    from cmarkgfm import Options, markdown_to_html_with_extensions
+
     if front := re.match(r"---\n(\w+:.{0,5000}?)\n---\n", source, re.DOTALL):
         title = re.search(r"^title:(.+)", front[1], re.MULTILINE | re.IGNORECASE)
         source = ("# " + title[1].strip(" \"'") + "\n" if title else "") + source[front.end() :]
-    source = re.sub(r"<!--.{0,2000}?-->", "", source, flags=re.DOTALL)
-    source = re.sub(r"!?\[([^\[\]]{0,500})\]\((?:[^()\n]|\([^()\n]*\)){0,2000}\)", r"\1", source)
-    source = re.sub(r"(?<![\w*])(\*{1,3}|_{1,3})(?=\w)([^*_]{1,500})\1(?![\w*])", r"\2", source)
-    return re.sub(r"^(?:> ?)+", "", source, flags=re.MULTILINE)
+    options = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_FOOTNOTES
+    html = markdown_to_html_with_extensions(source, options, ["table"])
+    html = re.sub(rf"(?i)<(?!!--|/?(?:{_IN_MARKDOWN})[\s/>])", "&lt;", html)
+    # Markdown takes the stars of 2*3*4 for emphasis.
+    return re.sub(r"(?a)(?<=\w)<(em|strong)>([^<]*)</\1>(?=\w)", _with_stars, html)
 
 
-# By hand: markdown-it-py finds no more answers (85 of 99), and is 20 times slower on tables.
+def _with_stars(emphasis: re.Match[str]) -> str:
+    stars = "*" if emphasis[1] == "em" else "**"
+    return f"{stars}{emphasis[2]}{stars}"
+
+
 def _prose(source: str) -> tuple[str, str]:
     """The first heading, and the text with one paragraph, list item or row a line."""
+    source = re.sub(r"(?m)(?:\A|(?<=\n\n))(.{1,200})\n(?:(=)|-){3,} *$", _heading, source)
     blocks: list[list[str]] = []
-    before, title = "", ""
-    in_code = in_table = False
-    for raw in source.splitlines():
-        line = " ".join(raw.split())
-        in_table = in_table and "|" in line
-        if line.startswith(("```", "~~~")) and (in_code or line.strip("~")):
-            in_code, line = not in_code, ""
-        elif in_code:
-            blocks.append([line.lstrip("# ")])
-            line = ""
-        elif heading := re.fullmatch(r"(#{1,6}) (.{1,200}?)(?: #+)?", line):
-            blocks.append([f"{heading[1]} {heading[2]}"])
-            title, line = title or heading[2], ""
-        elif re.fullmatch(r"={3,}|-{3,}", line):
-            if before and len(blocks[-1]) == 1:
-                blocks[-1] = [f"{'#' if line[0] == '=' else '##'} {before}"]
-                title = title or before
-            line = ""
-        elif in_table or ("|" in before and re.fullmatch(_RULE, line)):
-            if not in_table:
-                blocks[-1].pop()
-                blocks.append([_table_row(before)])
-            blocks.append([_table_row(line)])
-            in_table, line = True, ""
-        elif _continues(before, line):
+    before = ""
+    for line in (" ".join(raw.split()) for raw in with_literal_code(source).splitlines()):
+        apart = re.match(r"(?:[-*+•]|\d{1,3}[.)]) |[|#]|==", line) or re.match("[|#]|==", before)
+        wrapped = len(before.encode()) >= WRAPPED_BYTES or line[:1].islower()
+        if before and line and wrapped and not apart:
             blocks[-1].append(line)
         else:
             blocks.append([line])
         before = line
-    return title, "\n".join(" ".join(block) for block in blocks)
+    text = "\n".join(unwrapped("\n".join(block)) for block in blocks)
+    title = re.search(r"(?m)^#{1,6} (.+)", text)
+    return title[1] if title else "", text
 
 
-def _table_row(line: str) -> str:
-    return f"|{line.removeprefix('|').removesuffix('|')}|"
-
-
-def _continues(before: str, line: str) -> bool:
-    if not before or not line or re.match(rf"{_ITEM}|\||==", line) or before.endswith("=="):
-        return False
-    return len(before) >= WRAPPED_CHARS or line[0].islower()
+def _heading(underlined: re.Match[str]) -> str:
+    return f"{'#' if underlined[2] else '##'} {underlined[1]}"

@@ -65,7 +65,7 @@ def choose(question: str, hits: Sequence[Hit]) -> tuple[Extract, ...]:
             Extract(
                 text=text,
                 title=page.title,
-                section=pages[number][at].passage.section,
+                section=pages[number][at].passage.place,
                 url=page.url,
                 revision=page.revision,
                 query=query,
@@ -172,8 +172,8 @@ def _fill(page: list[_Read], at: int, shown: set[int]) -> str:
             passage = page[other].passage
             left, right = (text, passage.text) if step > 0 else (passage.text, text)
             one_line = passage.line == page[other - step].passage.line
-            longer = f"{left}{' ' if one_line or left[-1] in '.!?:' else ' | '}{right}"
-            if len(longer) > EXTRACT_CHARS or passage.section != centre.section:
+            longer = f"{left}{' ' if one_line or left[-1] in '.!?:。' else ' | '}{right}"
+            if len(longer) > EXTRACT_CHARS or passage.place != centre.place:
                 break
             if not passage.whole:
                 break
@@ -184,6 +184,6 @@ def _fill(page: list[_Read], at: int, shown: set[int]) -> str:
     if room >= MIN_TOP_UP_CHARS and last + 1 < len(page) and last + 1 not in shown:
         after = page[last + 1].passage
         start = after.text[:room].rpartition(" ")[0]
-        if start and after.line == page[last].passage.line:
+        if start and (after.line, after.pages) == (page[last].passage.line, centre.pages):
             return f"{text} {start}…"
     return text

@@ -125,7 +125,7 @@ class Encyclopedia:
             return None
         if reply.parse is None:
             return None
-        text = await asyncio.to_thread(plain_text, reply.parse.text)
+        text = await asyncio.to_thread(plain_text, reply.parse.text, wikipedia=True)
         return self._cite(reply.parse.title, text, reply.parse.revid)
 
     async def _plain(self, title: str) -> Page | None:
@@ -134,14 +134,15 @@ class Encyclopedia:
             action="query",
             prop="extracts|revisions",
             rvprop="ids",
-            explaintext="1",
             redirects="1",
             titles=title,
         )
         page = reply.query.pages[0]
         if page.extract is None:
             return None
-        return self._cite(page.title, page.extract, next((r.revid for r in page.revisions), None))
+        # As HTML, since the plain text of an extract makes 106 of a million.
+        text = await asyncio.to_thread(plain_text, page.extract, wikipedia=True)
+        return self._cite(page.title, text, next((r.revid for r in page.revisions), None))
 
     def _cite(self, title: str, text: str, revision: int | None) -> Page:
         link = self._api.address.join("index.php")

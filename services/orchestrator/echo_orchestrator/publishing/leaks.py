@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from echo_core.errors import InputError
+from echo_core.firewall import LEFT_OUT
 from echo_core.folders import config_dir
 from echo_orchestrator.publishing.attribution import WIKIPEDIA, extracts_in
 from echo_orchestrator.report.text import listed, some
@@ -45,8 +46,13 @@ def refuse_documents(run: Run) -> None:
         raise InputError(
             f"This run holds extracts from your own documents ({listed(run.exam.documents())}), so "
             f"nothing was published. It quotes: {some(quoted, NAMED_DOCUMENTS)}. An extract holds "
-            "whatever stood near an answer. Read them in report.html, and if all may be public, "
-            "add --include-documents."
+            "whatever stood near an answer. Read them in report.html, with the names of any files "
+            "left out, and if all may be public, add --include-documents."
+        )
+    if any(line.startswith(LEFT_OUT) for line in run.frozen.declarations):
+        raise InputError(
+            "This run's report names files that were left out of your own documents, so nothing "
+            "was published. If those names may be public, add --include-documents."
         )
 
 

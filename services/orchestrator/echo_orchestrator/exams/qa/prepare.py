@@ -1,12 +1,13 @@
 """Applies the flags of a question-answering exam, and gathers its questions and evidence."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from echo_core.errors import InputError
-from echo_core.firewall import Corpus, Source, Wikipedia
+from echo_core.firewall import LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
@@ -54,7 +55,9 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     if any(bank.asks(Arm.M_R) for bank in banks):
         named, base = options.evidence or plan.evidence, Path() if options.evidence else plan_dir
         earlier = _earlier_run(named, base)
-        evidence = list(earlier.run.exam.plan.sources) if earlier else open_sources(named, base)
+        evidence = (
+            list(earlier.run.exam.plan.sources) if earlier else open_sources(named, base, left_out)
+        )
     ready = plan.model_copy(
         update={
             "banks": tuple(banks),
@@ -71,7 +74,11 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     if earlier:
         items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
         declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
-        declarations += [line for line in earlier.run.frozen.declarations if line == STAND_IN]
+        declarations += [
+            line
+            for line in earlier.run.frozen.declarations
+            if line.startswith((STAND_IN, LEFT_OUT))
+        ]
     elif Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
         declarations.append(STAND_IN)
     return Prepared(
@@ -98,8 +105,15 @@ def _left_out(plan: QaPlan, name: str, bank: LoadedBank[Item]) -> Iterator[str]:
             )
 
 
-def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
-    """Indexes each local corpus, unless the cache already has it."""
+def open_sources(
+    named: Sequence[Source | str], base: Path, left_out: list[str] | None = None
+) -> list[Source]:
+    """Indexes each local corpus, unless the cache already has it, and says what is left out."""
+
+    def tell(line: str) -> None:
+        print(line, file=sys.stderr)
+        if left_out is not None:
+            left_out.append(line)
 
     def open_source(source: Source | str) -> Source:
         if not isinstance(source, str):
@@ -107,7 +121,7 @@ def open_sources(named: Sequence[Source | str], base: Path) -> list[Source]:
         if source == "wikipedia":
             return Wikipedia()
         path = PRACTICE_CORPUS if source == "practice" else base / Path(source).expanduser()
-        return host.index_corpus(path)
+        return host.index_corpus(path, tell)
 
     return list(dict.fromkeys(map(open_source, named)))
 

@@ -4,7 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-PARTS = ("search", "languages", "policies", "graders")
+PARTS = ("search", "languages", "documents", "policies", "graders")
 
 
 def main() -> None:

@@ -102,6 +102,23 @@ async def test_an_index_is_built_once(firewall, tmp_path, capsys):
     assert capsys.readouterr().err.count("Indexed") == 1
 
 
+@pytest.mark.parametrize("change", ["code", "library", "no record"])
+async def test_an_index_is_built_again_when_what_made_it_changes(
+    firewall, tmp_path, capsys, change
+):
+    source = corpus(tmp_path)
+    record = cache_dir() / "corpora" / source.sha256 / "made-by.txt"
+    made_by = record.read_text()
+    record.write_text(made_by.replace("tantivy==", "tantivy==1") if change == "library" else "0")
+    if change == "no record":
+        record.unlink()
+    if change != "library":
+        assert "another version of the kit. `echo-exam" in (await search(firewall, source)).message
+    assert corpus(tmp_path) == source
+    assert (capsys.readouterr().err.count("Indexed"), record.read_text()) == (2, made_by)
+    assert (await search(firewall, source)).extracts
+
+
 async def test_search_needs_only_the_index_and_writes_nothing_there(firewall, tmp_path):
     source = corpus(tmp_path)
     (tmp_path / "pages.jsonl").unlink()

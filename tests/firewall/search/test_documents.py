@@ -1,3 +1,5 @@
+import json
+
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -60,11 +62,11 @@ def test_a_markdown_row_keeps_its_headers_and_section(tmp_path, table):
 
 
 async def test_a_folder_is_searched_with_links_inside_it(firewall, tmp_path, capsys):
-    files = {"sub/a b.md": WRAPPED, ".git/b.txt": "lighthouse", "plan.PDF": b"%PDF"}
+    files = {"sub/a b.md": WRAPPED, ".git/b.txt": "lighthouse", "plan.ODT": b"PK"}
     source = prepare(folder(tmp_path / "docs", files))
     found = await firewall.search(Search(sources=[source], question="Which lighthouse?"))
     assert [(e.title, e.url, e.text) for e in found.extracts] == [("a b", "sub/a%20b.md", SENTENCE)]
-    assert "Left out of docs: 'plan.PDF'." in capsys.readouterr().err
+    assert "Left out of the evidence in docs: 'plan.ODT'" in capsys.readouterr().err
 
 
 def test_shards_are_read_in_order(tmp_path):
@@ -86,7 +88,8 @@ def test_the_digest_follows_names_and_content_but_not_the_place(tmp_path):
     ("files", "message"),
     [
         ({}, "no file that search can read"),
-        ({"a.docx": b"PK"}, "only 'a.docx'"),
+        ({"a.odt": b"PK"}, "only 'a.odt'"),
+        ({"a.pdf": b"%PDF"}, "no page with text. 'a.pdf': damaged"),
         ({"a.md": "x", "b.txt": "café".encode("cp1252")}, r"b\.txt is not UTF-8"),
         ({"a.txt": "cafe".encode("utf-16-le")}, r"a\.txt is not UTF-8"),
         ({"a.txt": b"x" * 20_000_001}, "over 20,000,000 bytes"),
@@ -94,7 +97,7 @@ def test_the_digest_follows_names_and_content_but_not_the_place(tmp_path):
         ({"a.parquet": parquet(text=["x"])[:-9]}, "no whole Parquet"),
         ({"a.parquet": parquet(body=["x"])}, "only 'body'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 async def test_a_bad_folder_is_refused_with_its_cause(firewall, tmp_path, files, message):
     with pytest.raises(InputError, match=message):
@@ -105,3 +108,11 @@ def test_a_fence_of_tildes_closes(tmp_path):
     (path := tmp_path / "a.md").write_text(f"~~~python\nx = 1\n~~~\n# Zennor\n{WRAPPED}")
     page = read_document(path, "a.md")
     assert (page.title, SENTENCE in page.text) == ("Zennor", True)
+
+
+async def test_every_shared_case_is_in_the_extracts(firewall, shared_data):
+    cases = shared_data.parent / "cases" / "files"
+    source = prepare(cases / "documents")
+    for row in map(json.loads, (cases / "search.jsonl").read_text("utf-8").splitlines()):
+        found = await firewall.search(Search(sources=[source], question=row["question"]))
+        assert any(text in one.text for one in found.extracts for text in row["expect"]), row

@@ -63,6 +63,23 @@ def test_infoboxes_tables_and_lists_keep_their_headers():
     ]
 
 
+async def test_powers_formulas_and_code_survive_and_references_go(wiki, firewall):
+    html = """<p>Zennor has 10<sup>6</sup> lamps in <code>Rows[1]</code>, by
+    <span class="mwe-math-element"><span class="mwe-math-mathml-a11y" style="display: none;">
+    <math><semantics><mrow><mi>m</mi> <msup><mi>c</mi> <mrow><mn>2</mn></mrow></msup></mrow>
+    <annotation>mc^{2}</annotation></semantics></math></span><img alt="mc^{2}"></span>.</p>
+    <h2>References</h2><p>Zennor, a book.</p>"""
+    wiki.put({**PAGE, "html": html})
+    found = [extract.text for extract in (await search(firewall)).extracts]
+    assert found == ["Zennor has 10^6 lamps in Rows[1], by mc^2."]
+
+
+async def test_a_power_survives_where_parse_is_refused(wiki, firewall):
+    wiki.put({**PAGE, "extract": "<p>Zennor has 10<sup>6</sup> lamps.</p>"})
+    wiki.faults.append(Fault("parse", status=403))
+    assert (await search(firewall)).extracts[0].text == "Zennor has 10^6 lamps."
+
+
 async def test_an_extract_cites_its_revision_and_requests_name_the_operator(
     wiki, firewall, monkeypatch
 ):

@@ -18,6 +18,7 @@ from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration.tries import admitted
 from echo_orchestrator.runs.sealed import SealedRun
 from echo_orchestrator.runs.start import discard_if_unstarted, freeze_again
+from support.documents import SCAN, pdf
 from support.forging import add_to_zip, replace
 from support.kit import echo_exam, lighthouses
 
@@ -95,6 +96,27 @@ def test_a_users_documents_are_published_only_on_request(provider, tmp_path, mon
     assert "own documents: handbook" in text_of(path, "README.md")
     echo_exam(*run, "--evidence", "practice", "--out", "bundled")
     echo_exam("publish", "bundled", "--out", "out")
+
+
+def test_files_left_out_are_in_the_report_and_published_only_on_request(
+    provider, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    questions = lighthouses(tmp_path, 1)[:2]
+    (tmp_path / "handbook").mkdir()
+    (tmp_path / "handbook/menu.md").write_text("Soup.")
+    (tmp_path / "handbook/<b>layoffs.pdf").write_bytes(pdf(SCAN))
+    run = ["run", "exam-a", *questions, "--model", "openrouter/vendor/alpha", "--budget-usd", 1]
+    assert "layoffs.pdf': no text" in echo_exam(*run, "--evidence", "handbook", "--dry-run").text
+    echo_exam(*run, "--evidence", "handbook", "--out", "one")
+    echo_exam(*run, "--evidence", "one", "--out", "reused")
+    shutil.rmtree("handbook")
+    echo_exam("audit", "one")
+    for page in ("one/report.md", "one/report.html", "reused/report.html"):
+        text = (tmp_path / page).read_text()
+        assert "layoffs.pdf" in text
+        assert "<b>layoffs" not in text
+    assert OWN in echo_exam("publish", "one", "--out", "out", code=2).text
 
 
 def test_a_zip_sealed_anew_cannot_gain_a_page_or_open_with_another_result(

@@ -151,7 +151,8 @@ def _searcher(corpus: Corpus) -> tuple["Schema", "Searcher"]:
         fault = "was made by another version of the kit" if folder.is_dir() else "is missing"
         raise Unavailable(
             f"The index of {corpus.name} in {folder.parent} {fault}. "
-            "`echo-exam search /dev/null --evidence PATH` builds it again."
+            "`echo-exam search /dev/null --evidence PATH` builds it again. If that does not "
+            "help, search now reads other files there, so start a new run."
         )
     return _open(folder, corpus.name, maker)
 

@@ -164,7 +164,7 @@ def _json_lines(path: Path) -> Iterator[Page]:
             while line := file.readline(MAX_LINE_CHARS + 1):
                 number += 1
                 # A line counts for more than its length, or a flood of empty ones would take long.
-                check_packing(path, raw.tell(), unpacked := unpacked + len(line) + 20)
+                check_packing(path, raw.tell(), unpacked := unpacked + len(line) + 100)
                 if line.strip():
                     place = f"{path}, line {number}"
                     yield _page(_fields(line, place), place, _SHAPE)

@@ -19,8 +19,9 @@ MAX_TITLE_CHARS = 200
 WRAPPED_BYTES = 40
 """A shorter line of a text file was ended on purpose, unless the next starts in lower case."""
 
-_NEED_NO_END = """a area base br col dd dt embed font hr img input li link meta option p param
-    source tbody td th thead tr track wbr""".split()  # noqa: SIM905
+_NEED_NO_END = re.compile(
+    "a|area|base|br|col|d[dt]|embed|font|hr|img|input|li|link|meta|option|p|param|source|t[dhr]|wbr"
+)
 _IN_MARKDOWN = (
     "a|abbr|b|big|blockquote|br|caption|center|code|d[dlt]|del|details|div|em|fig[a-z]+|font|h[1-6r]"
     "|i|img|kbd|li|m(?:ath|ark|[ino]|row|su[bp]|subsup|frac|sqrt)|[ou]l|p|picture|pre|script|section"
@@ -81,19 +82,18 @@ def _html(path: Path, source: str) -> tuple[str, str]:
 
 def _too_deep(source: str) -> bool:
     """Asked before parsing, whose time grows with the square of the depth."""
-    stack: list[str] = []
+    stack = [("", 0)]
     unclosed: Counter[str] = Counter()
-    markup = r"(?is)<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w-]*+)[^<>]*+(?<!/)>"
-    for found in re.finditer(markup, source):
-        tag = (found[3] or "p").lower()
-        while found[2] and unclosed[tag]:
-            unclosed[last := stack.pop()] -= 1
-            if last == tag:
-                break
-        if not found[2] and tag not in _NEED_NO_END:
-            stack.append(tag)
+    markup = r"(?s)<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w-]*+)[^<>]*+(?<!/)>"
+    for _, ends, tag in (found.groups() for found in re.finditer(markup, source.lower())):
+        if ends and unclosed[tag]:
+            while (last := stack.pop()[0]) != tag:
+                unclosed[last] -= 1
+            unclosed[tag] -= 1
+        elif tag and not ends:
+            stack.append((tag, stack[-1][1] + (not _NEED_NO_END.fullmatch(tag))))
             unclosed[tag] += 1
-            if len(stack) > MAX_LEVELS:
+            if stack[-1][1] > MAX_LEVELS:
                 return True
     return False
 

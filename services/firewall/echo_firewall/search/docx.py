@@ -1,10 +1,10 @@
 """A Word document as HTML, with its tracked changes accepted."""
 
-# By hand: mammoth drops equations, and takes five times as long in five times the memory.
+# By hand: mammoth drops equations, and takes over ten times the time and the memory.
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from pathlib import Path
 from typing import IO
@@ -12,10 +12,12 @@ from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
 from zipfile import BadZipFile, ZipFile
 
 from echo_core.errors import InputError
-from echo_firewall.search.limits import MAX_LEVELS, TooDeep, Unreadable, check_packing
+from echo_firewall.search.limits import DAMAGED, MAX_LEVELS, TooDeep, Unreadable, check_packing
 
 MAX_XML_BYTES = 100_000_000
 
+_DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, RuntimeError, LookupError, ValueError)
+_STYLES, _EMBEDDED = "word/styles.xml", r"word/(?:(?:embeddings|charts|diagrams)/.|\w*chunk)"
 _PARTS = {"document": "", "footnotes|endnotes": "Notes", "header|footer": "Headers and footers"}
 _FORMS = {
     **dict.fromkeys(("del", "moveFrom", "Fallback", "rt", "softHyphen"), ""),
@@ -34,37 +36,27 @@ Properties = dict[str, str]
 def as_html(path: Path, missed: Callable[[str], None]) -> str:
     try:
         with ZipFile(path) as file:
-            parts = [one for one in file.infolist() if re.fullmatch(r"word/\w+\.xml", one.filename)]
-            unpacked = sum(one.file_size for one in parts)
-            check_packing(path, sum(one.compress_size for one in parts), unpacked)
-            if unpacked > MAX_XML_BYTES:
-                raise InputError(f"{path} unpacks to over {MAX_XML_BYTES:,} bytes. Split it.")
-            if any(
-                re.match(r"word/(embeddings|charts|diagrams)/.|word/\w*chunk", name)
-                for name in file.namelist()
-            ):
+            html = "".join(_parts(path, file))
+            if any(re.match(_EMBEDDED, name) for name in file.namelist()):
                 missed("embedded files, charts and diagrams")
-            styles = (
-                _styles(file.read("word/styles.xml"))
-                if "word/styles.xml" in file.namelist()
-                else {}
-            )
-            html = ""
-            for kind, heading in _PARTS.items():
-                named = (one for one in parts if re.match(rf"word/({kind})\d*\.", one.filename))
-                text = "".join(_part(path, file.open(one), styles) for one in named)
-                html += f"<h1 class=added>{heading}</h1>{text}" if text else ""
-    except (
-        BadZipFile,
-        ParseError,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        LookupError,
-        ValueError,
-    ) as error:
-        raise Unreadable("damaged, or locked by a password. Save a new copy") from error
+    except _DAMAGE as error:
+        raise Unreadable(DAMAGED) from error
+    # Word splits a run of text wherever it was edited.
     return re.sub(r"</(su[bp]|code)><\1>", "", html)
+
+
+def _parts(path: Path, file: ZipFile) -> Iterator[str]:
+    parts = [one for one in file.infolist() if re.fullmatch(r"word/\w+\.xml", one.filename)]
+    unpacked = sum(one.file_size for one in parts)
+    check_packing(path, sum(one.compress_size for one in parts), unpacked)
+    if unpacked > MAX_XML_BYTES:
+        raise InputError(f"{path} unpacks to over {MAX_XML_BYTES:,} bytes. Split it.")
+    styles = _styles(file.read(_STYLES)) if _STYLES in file.namelist() else {}
+    for kind, heading in _PARTS.items():
+        for part in (one for one in parts if re.match(rf"word/({kind})\d*\.", one.filename)):
+            with file.open(part) as xml:
+                html = _part(path, xml, styles)
+            yield f"<h1 class=added>{heading}</h1>{html}" if html else ""
 
 
 def _name(tag: str) -> str:

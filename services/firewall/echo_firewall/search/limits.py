@@ -8,6 +8,7 @@ MAX_TEXT_BYTES = 20_000_000
 MAX_LEVELS = 256
 MAX_PACKING = 250
 """Prose packs to a third, and no format here to less than a thousandth."""
+DAMAGED = "damaged, or locked by a password. Save a new copy"
 
 
 class Unreadable(Exception):

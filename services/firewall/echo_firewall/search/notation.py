@@ -13,7 +13,7 @@ PAGE = "\ufdd1"
 """On both sides of a number: the page of a PDF that the text is on from here."""
 
 _WRAP = regex.compile(rf"(?<={UNSPACED})[ \t]*\n\s*(?=(?:{PAGE}\d+{PAGE})?{UNSPACED})")
-_CODE = r"(?ms)^ ?(```|~~~)[\w+-]*\n(.{0,20000}?)^ ?\1$|`[^`\n]{1,500}`"
+_CODE = r"(?ms)^ ?(```|~~~)[\w+-]*\n((?:(?!\1).){0,20000}+)\1$|`[^`\n]{1,500}`"
 
 
 def literal(code: str) -> str:

@@ -16,7 +16,7 @@ OVERLAP_CHARS = 60
 
 _FOOTNOTE = regex.compile(
     r"\[(?:(?:note|nb) \d+|edit|update|[a-z ]{1,30} needed)\]"
-    r"|(?<=[.,;:!?\"”’%。，]|[.!?] |(?<![\w.])(?:\p{Lu}\p{Ll}+|\d+)|\p{Lo})"
+    r"|(?=\[)(?<=[.,;:!?\"”’%。，]|[.!?] |(?<![\w.])(?:\p{Lu}\p{Ll}+|\d+)|\p{Lo})"
     r"(?:\[(?:[1-9]\d{0,2}|[a-z])\])+"
 )
 """A number in brackets after any other word may be code, as in `plugins[1]`, and stays."""

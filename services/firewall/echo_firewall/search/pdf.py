@@ -14,7 +14,7 @@ from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_firewall.search import pdf_lines
-from echo_firewall.search.limits import MAX_TEXT_BYTES, Unreadable
+from echo_firewall.search.limits import DAMAGED, MAX_TEXT_BYTES, Unreadable
 from echo_firewall.search.notation import PAGE, lowered, raised, unwrapped
 from echo_firewall.search.passages import row
 
@@ -55,7 +55,7 @@ def read(path: Path, missed: Callable[[str], None]) -> tuple[str, str]:
         spans = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
         missed(f"no text on page{'s' * (len(scans) > 1)} {spans}, as in a scan")
     text = _unhyphenated("\x1e".join("".join(block) for block in _Flow(pages).blocks))
-    text = unwrapped(re.sub(r"(?<=\w[/_])\n(?=\w)", "", text)).replace("\x1e", "\n")
+    text = unwrapped(re.sub(r"(?<=\w[/_–—])\n(?=\w)", "", text)).replace("\x1e", "\n")
     title = re.search(r"(?m)^#+ (.+)", text.partition(f"{PAGE}2{PAGE}")[0])
     return title[1] if title else "", text
 
@@ -71,7 +71,7 @@ def _pages(path: Path) -> tuple[list[list[_Line]], list[int]]:
                 child.kill()
                 raise InputError(f"{path} is over {MAX_TEXT_BYTES:,} characters. Split it.")
     if child.returncode == pdf_lines.UNREADABLE:
-        raise Unreadable("damaged, or locked by a password. Save a new copy")
+        raise Unreadable(DAMAGED)
     if child.returncode:
         raise InputError(
             f"{path} has over {pdf_lines.MAX_PAGES:,} pages, or one that takes over "
@@ -268,13 +268,19 @@ def _continues(before: _Line, line: _Line, wide: float) -> bool:
 
 
 def _unhyphenated(text: str) -> str:
-    """A hyphen at a line's end stays if the word is written so elsewhere, or joins two words."""
-    words = Counter(word[0].lower() for word in re.finditer(r"\w+(?:-\n?\w+)*", text))
+    """A hyphen at a line's end goes or stays as the document writes that word, or most such."""
+    words = {word[0].lower() for word in re.finditer(r"\w+(?:-\n?\w+)*", text)}
+    cut = re.compile(rf"(?<![\w-])([\w-]+)-\n((?:{PAGE}\d+{PAGE})?)(?=(\w+))")
 
-    def joined(cut: re.Match[str]) -> str:
-        start, end = cut[1].lower(), cut[3].lower()
-        split = words[start + end] or not (words[f"{start}-{end}"] or min(words[start], words[end]))
-        plain = (cut[1] + cut[3]).isalpha() and cut[3].islower()
-        return f"{cut[1]}{'' if split and plain else '-'}{cut[2]}"
+    def split(start: str, end: str) -> int:
+        return ((start + end).lower() in words) - (f"{start}-{end}".lower() in words)
 
-    return re.sub(rf"(?<![\w-])([\w-]+)-\n((?:{PAGE}\d+{PAGE})?)(?=(\w+))", joined, text)
+    usually = sum(split(start, end) for start, _, end in cut.findall(text))
+
+    def joined(found: re.Match[str]) -> str:
+        start, mark, end = found.groups()
+        guess = usually > -2 and not words.issuperset((start.lower(), end))
+        one_word = (start + end).isalpha() and end.islower() and 2 * split(start, end) + guess > 0
+        return f"{start}{'' if one_word else '-'}{mark}"
+
+    return cut.sub(joined, text)

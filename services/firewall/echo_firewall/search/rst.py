@@ -12,15 +12,15 @@ from docutils.parsers.rst import Directive, directives, roles
 from echo_core.errors import InputError
 from echo_firewall.search.limits import TooDeep
 
-MAX_CHARS, MAX_LINE_CHARS, MAX_LEVELS = 2_000_000, 20_000, 50
-"""docutils is slow, and recurses."""
+MAX_CHARS, MAX_BLOCK_CHARS, MAX_LEVELS = 2_000_000, 50_000, 50
+"""docutils is slow, on a long paragraph more than in proportion, and recurses."""
 
 _SETTINGS = {
     "_disable_config": True, "file_insertion_enabled": False, "raw_enabled": False,
     "report_level": 5, "halt_level": 5, "traceback": True, "warning_stream": False,
     "doctitle_xform": False,
     "docinfo_xform": False, "initial_header_level": 1, "stylesheet_path": [],
-    "output_encoding": "unicode", "line_length_limit": MAX_LINE_CHARS,
+    "output_encoding": "unicode", "line_length_limit": MAX_BLOCK_CHARS,
 }  # fmt: skip
 _DOCUTILS_OWN = ("table", "list-table", "csv-table", "replace", "unicode")
 _ROLES = {"sup": nodes.superscript, "superscript": nodes.superscript} | dict.fromkeys(
@@ -66,6 +66,10 @@ def as_html(path: Path, source: str, missed: Callable[[str], None]) -> str:
         roles.register_local_role(name.lower(), _role)  # type: ignore[arg-type]
     if re.search(r"(?m)^\s*\.\. +(?:\w*include|raw)::|^ +:(?:file|url):(?!`)", source):
         missed("included files and raw blocks")
+    # A substitution may not use others, or ten short lines could stand for gigabytes.
+    source = re.sub(
+        r" replace ?::.*(?:\n+ +[^\s.].*)*", lambda own: own[0].replace("|", r"\|"), source
+    )
     try:
         tree = publish_doctree(source, settings_overrides=_SETTINGS | {"report_level": 3})
         for fault in list(tree.findall(nodes.system_message)):
@@ -82,5 +86,5 @@ def as_html(path: Path, source: str, missed: Callable[[str], None]) -> str:
 def _check_size(path: Path, source: str) -> None:
     if len(source) > MAX_CHARS:
         raise InputError(f"{path} is over {MAX_CHARS:,} characters. Split it.")
-    if max(map(len, source.expandtabs().split("\n"))) > MAX_LINE_CHARS:
-        raise InputError(f"{path} has a line of over {MAX_LINE_CHARS:,} characters. Wrap it.")
+    if max(map(len, re.split(r"\n *(?:\n|[*-] |\+[-=])", source.expandtabs()))) > MAX_BLOCK_CHARS:
+        raise InputError(f"{path} has a block of over {MAX_BLOCK_CHARS:,} characters. Split it.")

@@ -16,6 +16,7 @@ UNSPACED = rf"[\p{{Han}}{_KANA}{_CLUSTERED}、。，：；！？]"
 _RUN = regex.compile(
     r"(?P<han>\p{Han}+)|(?P<hiragana>\p{Hiragana}+)|(?P<katakana>[\p{Katakana}ー]+)"
     rf"|(?P<hangul>\p{{Hangul}}+)|(?P<clustered>[[{_CLUSTERED}]&&[\pL\pM]]+)"
+    r"|(?P<greek>\p{Greek}+)"
     rf"|(?P<word>[[\pL\pM]--[\p{{Latin}}\p{{Common}}\p{{Han}}\p{{Hangul}}{_KANA}{_CLUSTERED}]]+)",
     regex.V1,
 )
@@ -72,6 +73,9 @@ def _terms(script: str | None, run: str) -> list[str]:
             return _groups(run, 2)
         case "hangul":
             return _groups(f"<{run}", 2)
+        case "greek":
+            # Its groups would make an English page that quotes it look long.
+            return [run[:5]]
         case _:
             return _groups(f"<{_ARTICLE.sub('', run)}>", 3)
 

@@ -25,7 +25,7 @@ _FORMS = {
     **dict.fromkeys(("num", "den"), "<mrow>{}</mrow>"),
     **dict.fromkeys(("br", "cr"), "<br>"),
     "tab": " ", "noBreakHyphen": "-", "sub": "<sub>{}</sub>",
-    "f": "<mfrac>{}</mfrac>", "rad": "√({})", "d": "({})",
+    "f": "<mfrac>{}</mfrac>", "rad": "√({})",
 }  # fmt: skip
 _SYMBOLS = dict(zip("-=DWabmp£³°±´¹»", "−=ΔΩαβμπ≤≥°±×≠≈", strict=True))
 """The Symbol font's, by the characters whose codes they take."""
@@ -103,7 +103,7 @@ def _html(element: Element, inner: str, styles: dict[str, Properties]) -> str:
         return escape(element.text or "")
     if name == "sym":
         return _SYMBOLS.get(chr(int(_value(element, "char")[-2:], 16)), "\ufffd")
-    if name not in ("p", "r", "tc", "tr", "tbl", "nary"):
+    if name not in ("p", "r", "tc", "tr", "tbl", "d", "nary"):
         return _FORMS.get(name, "{}").format(inner)
     own = _set(element.find(f"{{*}}{name}Pr"))
     given = styles.get(own.get(f"{name}Style", ""), {}) | own
@@ -118,13 +118,8 @@ def _html(element: Element, inner: str, styles: dict[str, Properties]) -> str:
         case "p":
             level = re.fullmatch(r"heading ([1-6])|title", style)
             outline = int(level[1] or 1) if level else int(given.get("outlineLvl") or 9) + 1
-            tag = (
-                f"h{outline}"
-                if outline <= 6
-                else "pre"
-                if re.search("code|preformat", style)
-                else "p"
-            )
+            tag = "pre" if re.search("code|preformat", style) else "p"
+            tag = f"h{outline}" if outline <= 6 else tag
         case "tc":
             merged = " data-as-above" if given.get("vMerge") in ("", "continue") else ""
             return f'<td colspan="{escape(given.get("gridSpan", "1"))}"{merged}>{inner}</td>'
@@ -132,11 +127,13 @@ def _html(element: Element, inner: str, styles: dict[str, Properties]) -> str:
             return f"<tr{' header' * ('tblHeader' in on)}>{inner}</tr>"
         case "tbl":
             first, end, rest = inner.partition("</tr>")
-            if rest and (
-                "<tr header>" in first or first.count("<td") > 2 or first.count("<p><b>") > 1
-            ):
+            # Few tables mark their headers. Two plain columns may be names and values.
+            headed = "<tr header>" in first or first.count("<td") > 2 or first.count("<p><b>") > 1
+            if rest and headed:
                 first = re.sub("<(/?)td", r"<\1th", first)
             return f"<table>{first}{end}{rest}</table>"
+        case "d":
+            return escape(given.get("begChr", "(")) + inner + escape(given.get("endChr", ")"))
         case _:
             return escape(given.get("chr", "∫")) + inner
     return f"<{tag}>{inner}</{tag}>" if tag and inner else inner

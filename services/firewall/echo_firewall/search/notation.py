@@ -33,10 +33,10 @@ def unwrapped(text: str) -> str:
 def raised(before: str, text: str) -> str:
     """A superscript: a footnote's mark goes, an ordinal's ending stays, and a power gets a `^`."""
     core = text.strip()
-    if re.fullmatch(r"(\[[^\[\]]{1,40}\] ?)+|[*†‡§]+", core) or (
+    if re.fullmatch(r"(\[[^\[\]]{0,40}\] ?)+|[*†‡§, ]+", core) or (
         re.search(r"[.,;:!?”。，]$", before) and re.fullmatch(r"[\d,–-]+|[a-z]", core)
     ):
-        return text.replace(core, "")
+        return text.replace(core, "", 1)
     plain = re.fullmatch(r"st|nd|rd|th|er|re|ème|TM|[™®©°ºª′″]*", core)
     return text if plain else text.replace(core, f"^{grouped(core)}")
 

@@ -47,7 +47,7 @@ class _Line:
 
 def read(path: Path, missed: Callable[[str], None]) -> tuple[str, str]:
     """Its title, if its first page has a heading, and its text."""
-    pages, scans = _pages(path)
+    pages, scans = _pages(path, missed)
     if not any(pages):
         raise Unreadable("no text, as in a scan. Run it through OCR")
     if scans:
@@ -60,7 +60,7 @@ def read(path: Path, missed: Callable[[str], None]) -> tuple[str, str]:
     return title[1] if title else "", text
 
 
-def _pages(path: Path) -> tuple[list[list[_Line]], list[int]]:
+def _pages(path: Path, missed: Callable[[str], None]) -> tuple[list[list[_Line]], list[int]]:
     command = [sys.executable, "-P", pdf_lines.__file__, str(path.absolute())]
     pages, scans, chars = [], [], 0
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
@@ -72,7 +72,9 @@ def _pages(path: Path) -> tuple[list[list[_Line]], list[int]]:
                 raise InputError(f"{path} is over {MAX_TEXT_BYTES:,} characters. Split it.")
     if child.returncode == pdf_lines.UNREADABLE:
         raise Unreadable(DAMAGED)
-    if child.returncode:
+    if child.returncode == pdf_lines.HAS_ATTACHMENTS:
+        missed("attached files")
+    elif child.returncode:
         raise InputError(
             f"{path} has over {pdf_lines.MAX_PAGES:,} pages, or one that takes over "
             f"{pdf_lines.MAX_PAGE_CPU_S} s or 1 GiB to read. Split it, or remove it."
@@ -122,10 +124,14 @@ def _note_marks(parts: list[pdf_lines.Line]) -> set[str]:
     labels = set()
     for part in parts:
         label = re.match(r"\d+(?=\s*[^\W\d])", "".join(text for _, text in part.runs))
-        if label and len(above := marked[label[0]]) == 1 and part.y < above[0].y:
-            labels |= (
-                {label[0]} if part.runs[0][0] > 0 or part.size < above[0].size - 0.5 else set()
-            )
+        above = marked[label[0]] if label else []
+        if (
+            label
+            and len(above) == 1
+            and part.y < above[0].y
+            and (part.runs[0][0] > 0 or part.size < above[0].size - 0.5)
+        ):
+            labels.add(label[0])
         for (_, before), (level, text) in pairwise(part.runs):
             marked[text] += [part] * (level > 0 and not before.endswith(" "))
     return labels
@@ -246,7 +252,8 @@ def _edges(page: list[_Line]) -> list[_Line]:
     """The top and the bottom line, if they stand apart from the rest."""
     order = sorted(page, key=lambda line: line.y)
     pairs = [order[:2], order[:-3:-1]] if page[1:] else []
-    return [edge for edge, inner in pairs if abs(edge.y - inner.y) > 1.8 * edge.size]
+    apart = [(edge, inner) for edge, inner in pairs if abs(edge.y - inner.y) > 1.8 * edge.size]
+    return [edge for edge, inner in apart if not len(edge.cells) == len(inner.cells) > 1]
 
 
 def _keys(line: _Line, page: int) -> Iterator[object]:

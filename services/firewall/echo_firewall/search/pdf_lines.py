@@ -22,8 +22,8 @@ from pypdfium2 import raw
 MAX_PAGES = 10_000
 MAX_PAGE_CPU_S = 5
 MAX_MEMORY_BYTES = 2**30
-UNREADABLE = 3
-"""The exit status for a file that is damaged or locked."""
+UNREADABLE, HAS_ATTACHMENTS = 3, 4
+"""Exit statuses. Any other but 0 means that a limit was passed."""
 
 
 class Glyph(NamedTuple):
@@ -60,10 +60,14 @@ def main(path: str) -> None:
         sys.exit(1)
     for number in range(len(document)):
         signal.setitimer(signal.ITIMER_PROF, MAX_PAGE_CPU_S)
+        if number % 100 == 99:  # pdfium keeps all that it has read, pictures too.
+            document.close()
+            document = pypdfium2.PdfDocument(path)
         try:
             print(json.dumps(_page(document[number])))
         except pypdfium2.PdfiumError:
             print(json.dumps([[], True]))
+    sys.exit(HAS_ATTACHMENTS if document.count_attachments() else 0)
 
 
 def _page(page: pypdfium2.PdfPage) -> tuple[list[Line], bool]:
@@ -125,7 +129,7 @@ def _glyphs(page: pypdfium2.PdfTextPage) -> Iterator[Glyph]:
     text, x, y, box, matrix = page.raw, c_double(), c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
     space = 0
     for at in range(page.count_chars()):
-        letter = chr(raw.FPDFText_GetUnicode(text, at))
+        letter = chr(min(raw.FPDFText_GetUnicode(text, at), sys.maxunicode))
         if letter.isspace():
             space = max(space, int(letter == " ") if raw.FPDFText_IsGenerated(text, at) else 2)
             continue

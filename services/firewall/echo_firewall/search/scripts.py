@@ -28,9 +28,9 @@ _UNWRITTEN = regex.compile(
 _SAME_LETTER = str.maketrans("أإآٱىیئؤةۀکךםןףץёάέήίόύώ", "اااايييوههكכמנפצеαεηιουω")
 _ASKING = regex.compile(
     r"为什么|為什麼|什么|什麼|怎么|怎麼|怎样|怎樣|如何|哪[个個些里裡儿种種]?|多少|[谁誰吗嗎呢]"
-    r"|อะไร|อย่างไร|ยังไง|ที่ไหน|ไหน|ไหม|ทำไม|เมื่อไร|เมื่อไหร่|ใคร|หรือไม่|หรือเปล่า|บ้าง"
+    r"|อะไร|อย่างไร|ยังไง|ที่ไหน|ไหน|ไหม(?=[ ?]|$)(?<!ผ้าไหม)|เมื่อไร|เมื่อไหร่|ใคร|หรือไม่|หรือเปล่า|บ้าง"
     r"|\b(?:무엇|무슨|뭐|뭔|뭘|어디|어떤|어느|어떻게|언제|누구|누가|얼마)\w*|\B(?:인가|[하되]?나)요\b"
-    r"|\b(?:ما|ماذا|لماذا|متي|اين|كيف|كم|هل|اي|من|في|علي|الي|عن|ان|هو|هي|الذي|التي"
+    r"|\b(?:ما|ماذا|لماذا|متي|اين|كيف|كم|هل|اي|من|في|الي|عن|ان|هو|هي|الذي|التي"
     r"|מה|מי|מתי|איפה|היכן|כמה|איך|למה|איזה|איזו|של|את|על|چه|كجا|چرا|چند|است|در|از|به|را|كه)\b"
 )
 """Their stop words."""
@@ -41,7 +41,7 @@ _ARTICLE = regex.compile(r"^[وف]?(?:[بك]?ال|لل)(?=..)")
 def _folded(text: str) -> str:
     """One spelling for a letter's forms and for every script's digits. A power stays apart."""
     text = unicodedata.normalize("NFKC", regex.sub("[⁰¹²³⁴-⁹]+", r" \g<0>", text))
-    text = regex.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    text = regex.sub(r"[^\D0-9]", lambda digit: str(unicodedata.decimal(digit[0], "")), text)
     return _UNWRITTEN.sub("", text).casefold().translate(_SAME_LETTER)
 
 

@@ -151,6 +151,12 @@ def test_a_sentence_of_a_pdf_goes_on_past_notes_and_running_lines(tmp_path):
     }
 
 
+def test_large_print_with_nothing_under_it_is_text(tmp_path):
+    pages = drawn(700, "Closed on Mondays", size=20), drawn(700, "Wall", size=20) + drawn(670, FULL)
+    found = [(one.text, one.pages) for one in read(tmp_path, "a.pdf", pdf(*pages))]
+    assert found == [("Closed on Mondays", "page 1"), (FULL.strip(), "page 2")]
+
+
 def test_a_row_of_a_pdf_keeps_its_headers_with_empty_and_wrapped_cells(tmp_path):
     wrapped = drawn(572, "2001") + drawn(572, "Truro", 162) + drawn(560, "Town", 162)
     content = drawn_rows([ROWS[0], ["2000", "", "7"]]) + wrapped + drawn(572, "9", 252)

@@ -156,6 +156,8 @@ class _Flow:
     def __init__(self, pages: list[list[_Line]]) -> None:
         self.blocks: list[list[str]] = []
         self._paragraph: list[str] = []
+        self._bare: list[str] = []
+        """The last heading, until text follows it."""
         self._headers: _Line | None = None
         self._before: _Line | None = None
         self._mark = self._mark_before = ""
@@ -171,6 +173,7 @@ class _Flow:
         for number, page in enumerate(pages, 1):
             if page:
                 self._page(number, page)
+        self._end_section()
 
     def _page(self, number: int, page: list[_Line]) -> None:
         self._mark = f"{PAGE}{number}{PAGE}"
@@ -197,7 +200,9 @@ class _Flow:
 
     def _add(self, line: _Line, wide: float) -> None:
         numbered = len(line.cells) == 2 and re.fullmatch(rf"{_ITEM}|[\d.]* ", f"{line.cells[0]} ")
-        if line.size in self._large and len(line.text) <= 120 and line.text[-1:] not in ".。":
+        heading = line.size in self._large and len(line.text) <= 120 and line.text[-1] not in ".。"
+        self._bare = self._bare if heading else []
+        if heading:
             self._heading(line)
         elif line.cells[1:] and (not numbered or self._columns(line)):
             self._row(line)
@@ -209,21 +214,25 @@ class _Flow:
         self._before, self._mark_before = line, self._mark
 
     def _heading(self, line: _Line) -> None:
-        """Its size only suggests that it is one, so it is text as well."""
         above = self._before
         if (
-            above
-            and not self._paragraph
+            self._bare
+            and above
             and above.size == line.size
             and 0 < above.y - line.y < 1.5 * line.size
-            and not above.cells[1:]
         ):
-            for block in self.blocks[-2:]:
-                block.append(f"\n{line.text}")
+            self._bare.append(f"\n{line.text}")
         else:
-            level = min(self._large.index(line.size) + 1, 6)
-            self.blocks += [["#" * level, " ", line.text], [self._mark, line.text]]
+            if above and above.size <= line.size:
+                self._end_section()
+            self._bare = ["#" * min(self._large.index(line.size) + 1, 6) + " ", line.text]
+            self.blocks.append(self._bare)
         self._paragraph = []
+
+    def _end_section(self) -> None:
+        """Large print with nothing under it, as on a cover or a slide, is text as well."""
+        if self._bare:
+            self.blocks.append([self._mark_before, *self._bare[1:]])
 
     def _columns(self, line: _Line) -> list[str]:
         """Its cells' headers, if it goes on with a table. An empty cell leaves no trace."""

@@ -17,8 +17,8 @@ def drawn(y, text, x=72, size=10):
     return f"BT {x} {y} Td {' '.join(runs)} ET "
 
 
-def pdf(*pages):
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+def pdf(*pages, font=""):
+    font = f"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>>>>>"
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     for content in pages:

@@ -216,3 +216,9 @@ def test_what_is_left_out_is_told_again_when_the_index_is_reused(tmp_path):
 def test_a_file_past_a_limit_is_refused_by_name(tmp_path, name, make, message):
     with pytest.raises(InputError, match=f"{name} .*{message}"):
         prepare(saved(tmp_path, name, make()))
+
+
+def test_a_mark_in_a_pdf_joins_the_letter_that_it_stands_on(tmp_path):
+    accent = "/Encoding<</Differences[1/acutecomb]>>"
+    content = "BT 72 700 Td /F 10 Tf [(cafe in Truro) 4000 (\x01)] TJ ET"
+    assert texts(tmp_path, "a.pdf", pdf(content, font=accent)) == ["cafe\u0301 in Truro"]

@@ -12,7 +12,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from ctypes import c_double
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -81,7 +81,32 @@ def _page(page: pypdfium2.PdfPage) -> tuple[list[Line], bool]:
             left, bottom, right, top = picture.get_bounds()
             unread |= not glyphs or (right - left) * (top - bottom) > math.prod(page.get_size()) / 2
     page.close()
-    return [_line(_in_reading_order(line)) for line in _side_by_side(glyphs)], unread
+    return [_line(_in_reading_order(line)) for line in _side_by_side(_with_marks(glyphs))], unread
+
+
+def _with_marks(glyphs: list[Glyph]) -> list[Glyph]:
+    """Each vowel or tone mark joins the letter that it stands on. pdfium gives some far from it."""
+    letters: list[Glyph] = []
+    marks: list[tuple[int, Glyph]] = []
+    for glyph in glyphs:
+        if not letters or unicodedata.category(glyph.text) != "Mn":
+            letters.append(glyph)
+        elif (
+            not "\u0590" <= glyph.text <= "\u06ff"
+        ):  # Hebrew's and Arabic's come with wrong places.
+            marks.append((len(letters) - 1, glyph))
+    for last, mark in marks:
+        x = (mark.left + mark.right) / 2 - 0.1
+        near = chain(range(last, max(last - 150, -1), -1), range(last, min(last + 9, len(letters))))
+        under = (
+            at
+            for at in near
+            if letters[at].left <= x <= letters[at].right
+            and abs(letters[at].y - mark.y) < mark.size
+        )
+        at = next(under, last)
+        letters[at] = letters[at]._replace(text=letters[at].text + mark.text)
+    return letters
 
 
 def _side_by_side(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
@@ -107,7 +132,7 @@ def _side_by_side(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
 
 
 def _runs_left(glyph: Glyph) -> bool:
-    return unicodedata.bidirectional(glyph.text) in ("R", "AL")
+    return unicodedata.bidirectional(glyph.text[0]) in ("R", "AL")
 
 
 def _in_reading_order(glyphs: list[Glyph]) -> list[Glyph]:
@@ -157,9 +182,11 @@ def _line(glyphs: list[Glyph]) -> Line:
     letters: list[tuple[int, str]] = []
     for before, glyph in pairwise([glyphs[0], *glyphs]):
         rise = (glyph.y - base.y) / (base.size or 1)
-        small = glyph.size < 0.9 * base.size or not glyph.text.isalpha()
+        small = glyph.size < 0.9 * base.size or not glyph.text[0].isalpha()
         level = small * ((rise > 0.2) - (rise < -0.08 and glyph.size < 0.9 * base.size))
-        if glyph.space or _gap(before, glyph) > 0.15 * base.size:
+        # Beside the marks of other scripts, pdfium finds spaces that have no width.
+        gap = _gap(before, glyph) / (base.size or 1)
+        if gap > 0.15 or (glyph.space and (gap > 0.05 or glyph.text.isascii())):
             letters.append((level if letters and letters[-1][0] == level else 0, " "))
         letters.append((level, glyph.text))
     runs = [

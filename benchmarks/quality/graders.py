@@ -1,7 +1,7 @@
 """How often the grader agrees with people and with a model judge, beside plain baselines.
 
 The rules were written from the first half of each file, split by a hash of the question. The
-second half and all of nq301 were only scored.
+second half and all of nq301 were only scored. Of MMLU-Pro, the odd rows were only scored.
 """
 
 import hashlib
@@ -16,6 +16,7 @@ from benchmarks.quality.data import Row, judged
 from echo_core.grader import LATEST_GRADER, Case, Grade
 from echo_grader.answers.grading import grade
 from echo_grader.answers.statements import refuses
+from echo_orchestrator.inputs.datasets import read_rows
 
 SHORT_CHARS = 40
 OVERLAP_SHARE = 0.75
@@ -26,6 +27,7 @@ def main(data: Path) -> None:
         _compare(name, judged(data, name), _containment, "containment")
     name = "simpleqa_search_agent"
     _compare(name, judged(data, name), _overlap, "word overlap")
+    _distractors(data)
     _speed(judged(data, "evouna_nq"))
 
 
@@ -47,6 +49,24 @@ def _compare(name: str, rows: list[Row], baseline: Callable[[Row], Grade], metho
         after = _agreement(verdicts, [one[2] for one in some], three=three)
         measure = f"Grader agrees with {judge}: `{name}`, {part}, {len(some):,} replies"
         print(f"| {measure} | {before}, by {method} | {after} |", flush=True)
+
+
+def _distractors(data: Path) -> None:
+    """Near misses written by others: wrong options as replies, the right one as a short gold."""
+    rows = list(read_rows(data / "qa" / "mmlu_pro_test.jsonl.gz"))[1::2]
+    cases = [
+        Case(question=row["question"], answer=f"Answer: {option}", gold=(gold,))
+        for row in rows
+        if len(gold := row["options"][row["answer_index"]]) <= SHORT_CHARS
+        for option in row["options"]
+        if option != gold
+    ]
+    passed = [
+        f"{sum(grade(case, name).grade == Grade.CORRECT for case in cases) / len(cases):.1%}"
+        f" by `{name}`"
+        for name in (LATEST_GRADER["includes"], LATEST_GRADER["match"])
+    ]
+    print(f"| MMLU-Pro's wrong options accepted, held out, {len(cases):,} | {' | '.join(passed)} |")
 
 
 def _speed(rows: list[Row]) -> None:

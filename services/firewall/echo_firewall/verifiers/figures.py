@@ -63,7 +63,7 @@ _DIGITS = (
 )
 _MONEY = rf"(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?"
 _FIGURE = re.compile(
-    rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?:(?P<date>{_DATE})"
+    rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?<![a-z]\[)(?:(?P<date>{_DATE})"
     rf"|(?P<minus>(?<![^\s(:=])(?<!\d{{4}}\s)[-–]|minus )?(?:{_MONEY})?"
     rf"(?P<digits>{_DIGITS})(?!\.?\d)"
     rf"(?:(?P<times>[ \1]?(?:[x×*·]|\\times)[ \1]?10)?"

@@ -22,16 +22,17 @@ _WORD = re.compile(
     r"[A-Za-z]++(?=[ ,.;:)]|$)"  # Most words, found quickly.
     r"""|[A-Za-z]{1,2}\d?(?:\+\+|[-−+⁺⁻])(?=[\s,.;:)"'])"""  # O- and Na+
     rf"|{_LETTER}+(?:(?:['’‘`´]|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}}))){_LETTER}+)*(?:\+\+|[#♯♭](?!\w))?"
-    rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&<>≤≥≠]"
+    rf"|[{_KATAKANA}]+|[{_UNSPACED}][{_VOWEL_SIGNS}]*|[&<>≤≥≠]|(?<=\w)\[\d+\]"
 )
 _CITATION = re.compile(
-    r"(?<=\S)(?<!\b[a-z])(?<!\b(?:is|be))(?<![:=])(?<!returns)(?<!prints)"
-    r"(?:(?<![a-z])|(?!\[\d\]$)) ?"
+    r"(?<=\S)(?<!\b(?:is|be))(?<![:=])(?<!returns)(?<!prints) ?"
     r"(?:\[\^?[1-9]\d{0,2}(?:[,–-] ?\d{1,3}){0,9}\]|【\d[^】]{0,80}】"
     r"|(?i:[(\[](?:see )?(?:source|extract|excerpt|passage|doc(?:ument)?|ref)s?:? ?"
     r"\d[\d, ]{0,20}[)\]]))"
     r"|(?:(?<=[a-z]{4})(?<!metres|meters)|(?<=[.,]))[¹²³⁴-⁹]{1,2}"
 )
+_INDEXED = re.compile(rf"(?P<code>\b[a-z_][\w.]{{0,60}}(?<=\w)(?:\[\d+\])+)|{_CITATION.pattern}")
+"""The index of plugins[1] may be no citation. It is kept, but as no number."""
 _ROMAN = "II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"
 _NUMERALS = {roman: str(at) for at, roman in enumerate(_ROMAN.split(), 2) if len(roman) > 1}
 _SHORTENED = {"saint": "st", "mount": "mt", "doctor": "dr", "junior": "jr", "brothers": "bros"}
@@ -140,7 +141,8 @@ def _words(text: str, spelling: Spelling) -> Sequence[Word]:
     if spelling is Spelling.SOUNDED:
         return tuple(word._replace(text=sound(word.text)) for word in words(text))
     joined = spelling is Spelling.JOINED
-    bare = _CITATION.sub(lambda mark: " " * len(mark[0]), text) + " "
+    marks = _CITATION if joined and " " in text else _INDEXED
+    bare = marks.sub(lambda mark: mark.groupdict().get("code") or " " * len(mark[0]), text) + " "
     found: list[Word] = []
     at = 0
     for figure in figures(bare, otherwise=joined):

@@ -30,6 +30,8 @@ SHORT = {
             "Canberra [[1]](https://example.org/a)",
             # Asides that go with the answer
             "The capital is Canberra, three hours from Sydney.",
+            "Officially, that honour goes to Canberra.",
+            "During the Federation years, the choice fell on Canberra.",
             "Although Sydney is larger, the capital is Canberra.",
             "Sydney is the largest city, but the capital is Canberra.",
             "It is the Bush Capital, better known as Canberra.",

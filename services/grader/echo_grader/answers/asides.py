@@ -6,7 +6,11 @@ from echo_grader.answers.statements import LINKS, VAGUE, sentences
 from echo_grader.answers.words import stem, words
 
 _CONCESSION = re.compile(
-    r"(?i)^(?:(?:even |al)?though|while|whereas|despite|after|unlike|apart from)\b[^,]{1,120}, "
+    r"(?i)^(?:(?:even |al)?though|while|whereas|despite|unlike|apart from)\b[^,]{1,120}, "
+)
+_LEAD_IN = re.compile(
+    r"(?i)(?:(?:after|during|as of|according to|based on|for|since|if)\b[^,]{1,120}"
+    r"|(?:in|on|at) [^,]{1,80}(?=, (?:the|it|s?he|they|(?-i:[A-Z])\w*) )|\w{3,}ly|today|however|yes|no), "
 )
 _APART = (
     r"(?:near|than|(?:follow|preced|succeed)ed by|ahead of|behind|(?:next|close) to|far from"
@@ -41,21 +45,24 @@ def without_asides(question: str, gold: str, text: str) -> str:
         return text
     if not re.search("beat|defeat|replac|succe", question):
         lines = re.sub(r"\b(?:beats?|defeat(?:s|ed)|replaced)(?= (?:the )?[A-Z])", "beating", lines)
+    lead = found[0] if (found := _LEAD_IN.match(lines)) else ""
+    lines = lines.removeprefix(lead)
     head, *asides = _ASIDE.split(lines)
     ranked = 0 < len(words(head)) <= 2 and re.match(rf", {_APART}", lines[len(head) :])
     if not ranked and (VAGUE.search(head) or not _is_whole_answer(head, gold, asked)):
         return text
     plainly = " ".join(word for word in question.split() if word.islower())
     unmet = set(map(stem, set(words(plainly)) - LINKS)) - set(map(stem, words(head)))
-    only_a_subject = not any(map(_VERB.fullmatch, head.split())) and head.count(" ") > 3
+    goes_on = head.count(" ") > 3 or re.match(rf".*?[,)] {_VERB.pattern} ", lines[len(head) :])
+    only_a_subject = goes_on and not any(map(_VERB.fullmatch, head.split()))
     kept, attached = [head], True
     for aside in asides:
-        attached = attached and bool(_SAME_THING.match(aside))
+        attached = (attached and bool(_SAME_THING.match(aside))) or kept[-1] == "Specifically"
         held = unmet.intersection(map(stem, words(aside)))
         to_the_point = attached or only_a_subject or held or _ADDS.search(aside)
         if to_the_point and not re.search(rf"\b{_APART}\b", aside):
             kept.append(aside)
-    return ", ".join(kept)
+    return lead + ", ".join(kept)
 
 
 def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
@@ -70,7 +77,10 @@ def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
         return False
     if re.search(r"\d", gold):
         figure = re.sub(r"\d", "0", " ".join(words(parts[new[0]])))
-        alike = gold[0].isdigit() and figure[:1] == "0" and (figure == "0000") == (len(gold) == 4)
+        is_year = bool(re.fullmatch(r"(?:the )?\d{4}s?", gold))
+        alike = (
+            (is_year or gold[0].isdigit()) and figure[:1] == "0" and (figure == "0000") == is_year
+        )
         return alike and new[-1] - new[0] <= 3
     spare = len(parts) // 6
     if new[-1] == len(parts) - 1 and re.search(r"\b(?:is|was) (?:the )?[a-z]+\.?$", head):
@@ -79,6 +89,11 @@ def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
     name = [at for at in name if name[-1] - at <= 3]
     if gold.islower() or not name or len(new) - len(name) > spare:
         return False
+    described = not {"a", "an"}.isdisjoint(parts[max(name[0] - 3, 0) : name[0]])
+    if described or (
+        "by" in parts[name[0] - 1 : name[0]] and asked.isdisjoint(("who", "whom", "by"))
+    ):
+        return False  # "is a former American player", or an agent where none is asked for
     before, after = ["", *parts][name[0]], [*parts, "is"][name[-1] + 1]
     # "Abbott" and "Chicago" only complete the question's "Ashley" and "Cubs".
     completes = len(name) == 1 and name[0] > 0 and before.istitle() and before.lower() not in LINKS

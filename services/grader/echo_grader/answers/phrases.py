@@ -165,7 +165,7 @@ def _replaces(question: str, gold: str, answer: str, missing: list[str]) -> bool
         [word for word in words(clause) if word not in linking]
         for clause in re.split(r"[,;:.()\n]", answer)
     ]
-    harmless = FILLER.union(words(question), right)
+    harmless = FILLER.union(words(question) if answer.count(" ") > 3 else (), right)
     for n, word in enumerate(right):
         for side in (-1, 1):
             if word in missing or not 0 <= n + side < len(right) or right[n + side] not in missing:

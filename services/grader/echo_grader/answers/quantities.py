@@ -18,6 +18,7 @@ MAX_GAP = Fraction(5, 100)
 MAX_CONVERTED_GAP = Fraction(1, 100)
 
 _MORE_THAN_A_NUMBER = re.compile(r"[\d\\√π^!+*=<>]")
+_ONE = re.compile(r"(?i)\ban? (?=(?:minute|hour|day|week|month|year|mile)\b)")
 _TERM = re.compile(r"\d(?:[inxyz]| ?pi)$")
 _RANGE = re.compile(r"(?i)\(? ?(?:acceptable|accepted|accept) (?:range|any\w*)[^\d-]{0,40}(.*)")
 _COUNTED = re.compile(r"(?i)\bhow (?:many|much|old|long|tall|far|high)\b")
@@ -50,7 +51,7 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     """None if the gold is not one number, with at most a unit or what is counted."""
     if not (right := _gold(question, gold)):
         return None
-    text = formulas.worked_out(answer)
+    text = formulas.worked_out(_ONE.sub("1 ", answer) if right.number.value == 1 else answer)
     if not right.number.value:
         text = re.sub(r"(?i)\bno(?: one)?\b(?! \w+ than)", "0", text)
     text = in_digits(text)
@@ -83,7 +84,7 @@ def _gold(question: str, gold: str) -> _Gold | None:
     counted = _COUNTED.search(question)
     stated = _RANGE.search(gold)
     text = re.sub(r"(?<=\w) ?\([^()]*\)", "", without_range(gold))
-    text = re.sub(r"(?i)^an? (?=(?:minute|hour|day|week|month|year|mile)$)", "1 ", text)
+    text = _ONE.sub("1 ", text) if _ONE.match(text) else text
     text = "0" if counted and text.lower() == "none" else in_digits(text).strip()
     if not (found := numbers(text)):
         return None

@@ -83,7 +83,7 @@ def _wider(question: str, gold: str, answer: str, said: Statement, *, echoed: bo
         wider = unglued(wider, years=dates.is_asked(question))
     if echoed and not goes_on:
         again = all(words(wider).count(w) > words(question).count(w) for w in content(gold))
-        return wider if again else ""
+        return wider if again or wider.startswith(f'"{gold}"') else ""
     return wider if wider.rstrip(".") != answer else ""
 
 

@@ -10,7 +10,8 @@ _CONCESSION = re.compile(
 )
 _LEAD_IN = re.compile(
     r"(?i)(?:(?:after|during|as of|according to|based on|for|since|if)\b[^,]{1,120}"
-    r"|(?:in|on|at) [^,]{1,80}(?=, (?:the|it|s?he|they|(?-i:[A-Z])\w*) )|\w{3,}ly|today|however|yes|no), "
+    r"|(?:in|on|at) [^,]{1,80}(?=, (?:the|it|s?he|they|(?-i:[A-Z])\w*) )"
+    r"|\w{3,}ly|today|however|yes|no), "
 )
 _APART = (
     r"(?:near|than|(?:follow|preced|succeed)ed by|ahead of|behind|(?:next|close) to|far from"

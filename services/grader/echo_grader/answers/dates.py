@@ -45,7 +45,7 @@ class Date(NamedTuple):
         return all(None in pair or pair[0] == pair[1] for pair in zip(self, other, strict=True))
 
 
-# dateutil and not dateparser, which loads 15 times as slowly and finds a date in "sat on a".
+# dateutil and not dateparser, which loads five times as slowly and finds a date in "sat on a".
 @lru_cache(maxsize=4096)
 def _readings(said: str) -> list[Date]:
     """03/04/2020 has two. A part that is not said is one that follows the default."""

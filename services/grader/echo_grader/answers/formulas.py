@@ -159,7 +159,7 @@ def _equal(one: str, other: str) -> bool:
     return True
 
 
-# math-verify's own comparison stops only by a clock, so just its parser is used.
+# Only math-verify's parser: its comparison needs a clock to stop, and takes 1e-7 for 2e-7.
 @lru_cache(maxsize=256)
 def _value(term: str, sign: int) -> Any:
     """At a fixed point for each unknown. None if the term cannot be read, or is too large."""

@@ -12,8 +12,8 @@ from echo_orchestrator.report.text import counted, listed, short_names
 from echo_orchestrator.report.view import View, filled
 
 CHARTS = {
-    "outcomes": "Correct, incorrect and not attempted, by arm. Each bar is all of the questions "
-    "that a model reached in a bank.",
+    "outcomes": "Correct, incorrect and not attempted, by arm. Each bar is all of the answerable "
+    "questions that a model reached in a bank.",
     "precision-coverage": "Precision against coverage. A line joins a reply's arm without ECHO to "
     "its arm with ECHO. An arm that attempted nothing has no precision, and no point.",
     "effort": "Time and calls for each question, with and without ECHO. A verifier's own "

@@ -39,7 +39,7 @@ _NO_RIVAL = re.compile(
 def standing(question: str, reply: str) -> str:
     """As plain text."""
     text = plain(reply)
-    if " " not in text and "\n" not in text:
+    if not re.search(r"[^\w ]", text):  # a few plain words, as most replies are
         return text
     asked = set(words(question[:WINDOW_CHARS]))
     return _last_word(_on_the_question(text, asked), asked)

@@ -44,6 +44,8 @@ _MONEY_SCALES = {"k": 1000, "m": 10**6, "mn": 10**6, "b": 10**9}
 _EXACT = Context(prec=400)
 _SAME_SIGN = str.maketrans("−‐‑٫٬\u00a0\u2009\u202f", "---.,\1\1\1")
 r"""\1 is a space that holds a number together. \0 fills the place of a number's words."""
+_MONTH_NAMES = [names[-1].lower() for names in parserinfo.MONTHS]
+_GAP_FILLERS = (datetime(2000, 1, 1), datetime(2004, 1, 2))
 _LETTER = "[a-zà-ɏ]"
 _MONTH = rf"(?:{'|'.join(name for names in parserinfo.MONTHS for name in names)})\b\.?"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?!\w|[.,]\d)\0*"
@@ -81,10 +83,8 @@ def figures(text: str, *, otherwise: bool) -> Iterator[Word]:
     flat, at, last = _in_digits(text), 0, None
     while found := _FIGURE.search(flat, at):
         if found["spaced"] and not otherwise:
-            found = (
-                _FIGURE.match(flat[: flat.index(" ", found.start("digits"))], found.start())
-                or found
-            )
+            first_group_end = flat.index(" ", found.start("digits"))
+            found = _FIGURE.match(flat, found.start(), first_group_end) or found
         said = _date(found, otherwise) if found["date"] else _quantity(found, flat, last)
         yield from said
         at, last = (said[-1].end, said[-1]) if said else (found.end(), None)
@@ -111,35 +111,23 @@ def _in_digits(text: str) -> str:
     return re.sub(spoken, "\\1\\3\\2\0\0", "".join(flat))
 
 
-def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
+def _value(found: re.Match[str]) -> Decimal:
     value = Decimal(re.sub("[, \1]", "", found["digits"]) + (found["exponent"] or ""))
-    if found["power"]:
-        power = int(
-            re.sub(
-                r"[^-\d]", "", re.sub("[−–]", "-", unicodedata.normalize("NFKC", found["power"]))
-            )
-        )
-        value = (
-            value.scaleb(power)
-            if found["times"]
-            else _EXACT.power(value, power)
-            if value
-            else value
-        )
+    if found["power"] and value:
+        power = int(re.sub(r"\D", "", unicodedata.normalize("NFKC", found["power"])))
+        power = -power if re.search("[-–⁻]", found["power"]) else power
+        value = value.scaleb(power, _EXACT) if found["times"] else _EXACT.power(value, power)
     for scale in re.findall("[a-z]+", found["scales"].lower()):
         value = _EXACT.multiply(value, (_SCALES | _MONEY_SCALES)[scale])
-    if found["power"] or found["scales"]:
-        value = value.normalize(_EXACT)
+    return value.normalize(_EXACT) if found["power"] or found["scales"] else value
+
+
+def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
     start, end = found.span()
-    said = "-" * bool(found["minus"]) + f"{value:f}"
+    said = "-" * bool(found["minus"]) + f"{_value(found):f}"
     if found["ordinal"]:
         return [Word(said, start, end, Figure.ORDINAL)]
-    is_year = (
-        found[0].rstrip("\0") == said
-        and len(said) == 4
-        and said.isdigit()
-        and 1000 <= value <= 2100
-    )
+    is_year = bool(re.fullmatch(r"(?:1\d{3}|20\d\d|2100)\0*", found[0]))
     unit, unit_end = unit_at(flat, end, after_year=is_year)
     if unit := CURRENCIES.get((found["money"] or "").lower(), unit):
         end = unit_end if unit == unit_at(flat, end, after_year=False)[0] else end
@@ -159,9 +147,8 @@ def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
 
 def _date(found: re.Match[str], month_first: bool) -> list[Word]:
     start, end = found.start(), found.start() + len(found[0].rstrip("."))
-    if parts := _parts(
-        re.sub("[\0\1–年月日년월일]|\\b(?:the|of)\\b|(?<=[a-z])\\.", " ", found[0]), month_first
-    ):
+    written = re.sub("[\0\1–年月日년월일]|\\b(?:the|of)\\b|(?<=[a-z])\\.", " ", found[0])
+    if parts := _parts(written, month_first):
         return [Word(part, start, end, figure) for part, figure in parts]
     digits = re.finditer(r"\d+", found[0])
     return [Word(one[0], start + one.start(), start + one.end(), Figure.NUMBER) for one in digits]
@@ -172,13 +159,8 @@ def _parts(date: str, month_first: bool) -> list[tuple[str, Figure]]:
     """Those that are written, which are the same whatever date fills the gaps."""
     day_first = not month_first and not date[:4].isdigit()
     try:
-        read = [
-            parse(date, default=datetime(2000 + 4 * n, 1, 1 + n), dayfirst=day_first)
-            for n in (0, 1)
-        ]
+        read = [parse(date, default=default, dayfirst=day_first) for default in _GAP_FILLERS]
     except (ValueError, OverflowError):
         return []
-    parts = [
-        (str(one.day), parserinfo.MONTHS[one.month - 1][-1].lower(), str(one.year)) for one in read
-    ]
+    parts = [(str(one.day), _MONTH_NAMES[one.month - 1], str(one.year)) for one in read]
     return [(a, figure) for a, b, figure in zip(*parts, DATED, strict=True) if a == b]

@@ -197,6 +197,11 @@ def test_an_ambiguous_file_is_refused(tmp_path, content, message):
         read_questions(saved(tmp_path, content))
 
 
+def test_an_unanswerable_row_of_json_needs_no_answer(tmp_path):
+    (item,) = read_questions(saved(tmp_path, '{"question": "a", "unanswerable": true}')).items
+    assert item.unanswerable
+
+
 def test_a_day_without_its_year_answers_when(tmp_path):
     assert golds(saved(tmp_path, "question,answer\nWhen is the fair?,4-Jul")) == ["4-Jul"]
 

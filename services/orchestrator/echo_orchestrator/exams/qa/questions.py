@@ -32,6 +32,7 @@ _GOLD = re.compile(
 )
 _MARKS = {"unanswerable": True, "is_impossible": True, "answerable": False}
 """For each column, the value that marks a question as unanswerable."""
+_CASELESS = re.compile(r"(?i)\w{3,}|^\w+|\b(?:is|of|in|to)\b")
 _FURTHER = re.compile(r"(answer|alias)_?\d+|(accepted|alt|alternat(iv)?e)_answer(_?\d+)?")
 _OPTION = re.compile(r"(?:(?:option|choice|answer)_?)?\(?([a-z])\)?|(?:option|choice)_?(\d{1,2})")
 
@@ -61,6 +62,9 @@ def read_questions(
         with _at(path, table.header[0]):
             _layout(tuple(table.header[1]))
     rows = list(islice(table.rows, MAX_QUESTIONS + 1))
+    for _, row in rows:  # JSON leaves out what a table leaves empty
+        if any(row.get(name) is mark for name, mark in _MARKS.items()):
+            row.setdefault("answer", None)
     if len(rows) > MAX_QUESTIONS:
         raise InputError(f"{path} has over {MAX_QUESTIONS:,} questions. Split it.")
     if not rows:
@@ -76,10 +80,9 @@ def read_questions(
             items[number] = item
     lines = [line for line, _ in rows]
     if faults := faults + list(_repeats(items, lines)):
-        more = [f"{len(faults) - NAMED_FAULTS:,} more faults follow."] * (
-            len(faults) > NAMED_FAULTS
-        )
-        raise InputError("\n".join([f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]] + more))
+        named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
+        more = len(faults) - len(named)
+        raise InputError("\n".join(named) + f"\n{more:,} more faults follow." * bool(more))
     worked = [(lines[n], items[n].gold[0]) for n, (_, row) in enumerate(rows) if _is_worked(row)]
     doubts = (
         *table.doubts,
@@ -94,14 +97,10 @@ def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
     firsts: dict[tuple[str, ...], int] = {}
     for number, item in items.items():
         asked = unicodedata.normalize("NFC", " ".join(item.question.split()))
-        loosely = re.sub(
-            r"\w{3,}|^\w+|\b(?:is|of|in|to)\b", lambda word: word[0].casefold(), asked, flags=re.I
-        )
-        first = firsts.setdefault((loosely.rstrip(" ?.!？"), *item.options), number)
-        earlier, same = (
-            items[first],
-            f"line {lines[number]}: the same question as line {lines[first]}",
-        )
+        loosely = _CASELESS.sub(lambda word: word[0].casefold(), asked).rstrip(" ?.!？")
+        first = firsts.setdefault((loosely, *item.options), number)
+        earlier = items[first]
+        same = f"line {lines[number]}: the same question as line {lines[first]}"
         if {gold.casefold() for gold in earlier.gold} != {gold.casefold() for gold in item.gold}:
             yield (
                 f"{same}, with the answer {item.gold[0][:40]!r} and not {earlier.gold[0][:40]!r}. "
@@ -212,13 +211,11 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
         if cells.is_filled(row["answer"]) and not golds.says_nothing(str(row["answer"]).strip()):
             raise InputError("the question is unanswerable, and has an answer. Remove one of them.")
         return item(kind=named, gold=(UNANSWERABLE,), unanswerable=True)
-    answers = _answers(
-        row | {"answer": result or row["answer"]}, layout, bool(separator and not result)
-    )
-    for written in options or [cells.text(one, "answer") for one in answers]:
-        if (cause := golds.fault(question, written)) and not (
-            options and golds.says_nothing(written)
-        ):
+    row = row | {"answer": result} if result else row
+    answers = _answers(row, layout, in_table=bool(separator and not result))
+    offered = [option for option in options if not golds.says_nothing(option)]  # N/A may be one
+    for written in offered if options else [cells.text(one, "answer") for one in answers]:
+        if cause := golds.fault(question, written):
             raise InputError(
                 f"{written[:40]!r} looks like {cause}. "
                 "If it is meant as it stands, put it between `backticks`."
@@ -235,7 +232,7 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
     )
 
 
-def _answers(row: dict[str, Any], layout: _Layout, in_table: bool) -> list[object]:
+def _answers(row: dict[str, Any], layout: _Layout, *, in_table: bool) -> list[object]:
     answers: list[object] = []
     for value in (row["answer"], *filter(cells.is_filled, map(row.get, layout.further))):
         if not cells.is_filled(value):

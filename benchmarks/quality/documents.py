@@ -3,15 +3,13 @@
 pandoc and LibreOffice write the files, from the passages of `nq_open`.
 """
 
-import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
-from unittest import mock
 
 from benchmarks.quality.data import Row, nq_open_passages
+from benchmarks.quality.indexes import scratch_cache
 from benchmarks.quality.search import shows
 from echo_firewall.search import corpus
 from echo_firewall.search.ranking import choose
@@ -36,10 +34,7 @@ print(sum(one.ru_utime + one.ru_stime for one in used()) - started_s, int(peak[0
 
 def main(data: Path) -> None:
     rows = nq_open_passages(data)[: 10 * SECTIONS]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        mock.patch.dict(os.environ, ECHO_CACHE_DIR=scratch),
-    ):
+    with scratch_cache() as scratch:
         small = _handbook(rows[:SECTIONS], Path(scratch, "small"))
         large = _handbook(rows, Path(scratch, "large"))
         for kind in FORMATS:

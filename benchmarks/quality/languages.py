@@ -4,16 +4,14 @@ The questions are model-written, each for a randomly drawn paragraph and in othe
 Nothing is tuned on those that are held out.
 """
 
-import json
-import os
-import tempfile
 import unicodedata
 from collections import defaultdict
 from pathlib import Path
-from unittest import mock
 
+from benchmarks.quality.indexes import indexed, scratch_cache
 from benchmarks.quality.manuals import MANUALS, paragraphs
 from echo_firewall.search import corpus
+from echo_firewall.search.passages import Page
 from echo_firewall.search.ranking import choose
 
 SPLITS = ("development", "held-out")
@@ -44,13 +42,8 @@ def cases(language: str, split: str) -> list[Case]:
 
 
 def _share(pages: list[str], asked: list[Case]) -> str:
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        mock.patch.dict(os.environ, ECHO_CACHE_DIR=scratch),
-    ):
-        path = Path(scratch, "pages.jsonl")
-        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in pages))
-        source = corpus.prepare(path)
+    with scratch_cache() as scratch:
+        source = indexed([Page("", text) for text in pages], Path(scratch, "pages.jsonl"))
         count = sum(
             any(_plain(answer) in _plain(e.text) for e in choose(q, corpus.find(source, q)))
             for q, answer in asked

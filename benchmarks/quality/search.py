@@ -1,19 +1,16 @@
 """How often the extracts show the answer, and how search time grows with the corpus."""
 
-import json
-import os
 import re
 import statistics
-import tempfile
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from unittest import mock
 
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
 from benchmarks.quality.data import nq_open_passages, page_files, simpleqa_dev
+from benchmarks.quality.indexes import indexed, scratch_cache
 from echo_core.cam import EXTRACT_CHARS
 from echo_core.firewall import Corpus
 from echo_firewall.search import corpus
@@ -34,16 +31,13 @@ def main(data: Path) -> None:
     dev = [(row["question"], [row["answer"]]) for row in simpleqa_dev(data)]
     nq = nq_open_passages(data)
     gold_passages = list(dict.fromkeys(Page(row["title"], row["text"]) for row in nq))
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        mock.patch.dict(os.environ, ECHO_CACHE_DIR=scratch),
-    ):
-        whole = _indexed(pages, Path(scratch, "pages.jsonl"))
+    with scratch_cache() as scratch:
+        whole = indexed(pages, Path(scratch, "pages.jsonl"))
         _recall("simpleqa_dev", dev, pages, whole)
         cases = [(row["question"], row["gold"]) for row in nq]
-        _recall("nq_open", cases, gold_passages, _indexed(gold_passages, Path(scratch, "nq.jsonl")))
+        _recall("nq_open", cases, gold_passages, indexed(gold_passages, Path(scratch, "nq.jsonl")))
         tenth = pages[: len(pages) // 10]
-        _growth(dev, len(tenth), _indexed(tenth, Path(scratch, "tenth.jsonl")), whole)
+        _growth(dev, len(tenth), indexed(tenth, Path(scratch, "tenth.jsonl")), whole)
 
 
 def shows(extracts: Iterable[str], answers: Sequence[str], *, digits: bool = False) -> bool:
@@ -94,12 +88,6 @@ def _growth(cases: list[Case], pages: int, small: Corpus, large: Corpus) -> None
             f"| Median time of {step}, at ten times the pages | {before_ms:.1f} ms at {pages} "
             f"pages | {after_ms:.1f} ms ({after_ms / before_ms:.1f} times) |"
         )
-
-
-def _indexed(pages: list[Page], path: Path) -> Corpus:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps({"title": p.title, "text": p.text}) + "\n" for p in pages)
-    return corpus.prepare(path)
 
 
 def _first_hit(pages: list[Page]) -> Method:

@@ -13,6 +13,7 @@ ABSTENTION = "I don't know"
 MAX_EXTRACTS = 1000
 LEFT_OUT = "Left out of the evidence in"
 """Begins each line that names files of a corpus which search could not read."""
+WIKIPEDIA_URL = r"(?i)https?://([\w-]+\.)*wikipedia\.org/"
 
 Policy = Annotated[
     Literal["contains-2", "supports-2"], BeforeValidator(lambda name: todays(name, RULES))

@@ -6,8 +6,12 @@ from echo_firewall.app import create_app
 
 
 @pytest.fixture
-async def firewall(tmp_path, monkeypatch):
+def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+async def firewall(cache):
     app = create_app("token")
     async with (
         app.router.lifespan_context(app),

@@ -110,8 +110,8 @@ def test_a_fence_of_tildes_closes(tmp_path):
     assert (page.title, SENTENCE in page.text) == ("Zennor", True)
 
 
-async def test_every_shared_case_is_in_the_extracts(firewall, shared_data):
-    cases = shared_data.parent / "cases" / "files"
+async def test_every_shared_case_is_in_the_extracts(firewall, shared_cases):
+    cases = shared_cases / "files"
     source = prepare(cases / "documents")
     for row in map(json.loads, (cases / "search.jsonl").read_text("utf-8").splitlines()):
         found = await firewall.search(Search(sources=[source], question=row["question"]))

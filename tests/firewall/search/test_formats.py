@@ -19,11 +19,6 @@ ROWS = [["Year", "Club", "Goals"], ["1999", "Rovers", "3"]]
 FULL = "The harbour wall was built of granite from the quarry above the town, and "
 
 
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "cache"))
-
-
 def saved(tmp_path, name, content):
     (path := tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return path

@@ -15,6 +15,7 @@ from pydantic_core import from_json
 
 from echo_core.digests import digest, file_sha256
 from echo_core.errors import InputError
+from echo_core.firewall import WIKIPEDIA_URL
 from echo_core.messages import Count, describe
 from echo_firewall.search.documents import SUFFIXES, read_document
 from echo_firewall.search.limits import Unreadable, check_packing
@@ -195,6 +196,5 @@ def _page(fields: dict[str, Any], place: str, advice: str) -> Page:
         row = _Row.model_validate(named | {"revision": named.get("revision") or None})
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error)}. {advice}") from error
-    wikipedia = re.match(r"(?i)https?://(?:[\w-]+\.)*wikipedia\.org/", row.url or "")
-    text = without_appendices(row.text) if wikipedia else row.text
+    text = without_appendices(row.text) if re.match(WIKIPEDIA_URL, row.url or "") else row.text
     return Page(" ".join((row.title or "").split()), text, row.url or None, row.revision)

@@ -3,7 +3,7 @@
 import re
 
 from echo_grader.answers.statements import LINKS, VAGUE, sentences
-from echo_grader.answers.words import stem, words
+from echo_grader.answers.words import stem, without_names, words
 
 _CONCESSION = re.compile(
     r"(?i)^(?:(?:even |al)?though|while|whereas|despite|unlike|apart from)\b[^,]{1,120}, "
@@ -40,10 +40,10 @@ _VERB = re.compile(r"(?:is|are|was|were|has|have|had|wrote|won|sang|plays|[a-z]{
 
 def without_asides(question: str, gold: str, text: str) -> str:
     """Where the text opens with a whole answer of the gold's kind, what only goes with that."""
-    asked = set(map(stem, words(question)))
-    lines = _CONCESSION.sub("", "\n".join(sentences(text)))
     if re.search(rf"\b{_APART}\b", gold):
         return text
+    asked = set(map(stem, words(question)))
+    lines = _CONCESSION.sub("", "\n".join(sentences(text)))
     if not re.search("beat|defeat|replac|succe", question):
         lines = re.sub(r"\b(?:beats?|defeat(?:s|ed)|replaced)(?= (?:the )?[A-Z])", "beating", lines)
     lead = found[0] if (found := _LEAD_IN.match(lines)) else ""
@@ -52,7 +52,7 @@ def without_asides(question: str, gold: str, text: str) -> str:
     ranked = 0 < len(words(head)) <= 2 and re.match(rf", {_APART}", lines[len(head) :])
     if not ranked and (VAGUE.search(head) or not _is_whole_answer(head, gold, asked)):
         return text
-    plainly = " ".join(word for word in question.split() if word.islower())
+    plainly = without_names(question)
     unmet = set(map(stem, set(words(plainly)) - LINKS)) - set(map(stem, words(head)))
     goes_on = head.count(" ") > 3 or re.match(rf".*?[,)] {_VERB.pattern} ", lines[len(head) :])
     only_a_subject = goes_on and not any(map(_VERB.fullmatch, head.split()))

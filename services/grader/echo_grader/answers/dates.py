@@ -74,14 +74,14 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if not _MAYBE_DATE.search(in_digits(gold)):
         return None
     rest, count = _DATE.subn("", in_digits(gold))
-    if count != 1 or re.search(r"\w", _AROUND.sub("", rest)) or not _dates(gold):
+    if count != 1 or re.search(r"\w", _AROUND.sub("", rest)) or not (stated := _dates(gold)):
         return None
     lead = _PARTICIPLE.match(answer)
     answer = (
         answer[lead.end() :] if lead and lead[1].lower()[:4] not in question.lower() else answer
     )
     answer = _SPAN.sub(r"\1, \3 to \2, \3", answer)
-    golds, asked = _dates(gold)[0], _dates(question)
+    golds, asked = stated[0], _dates(question)
     fits = [(one, any(d.fits(g) for d in one for g in golds)) for one in _dates(answer)]
     given = [(one, fit) for one, fit in fits if fit or one not in asked]
     if vague := _VAGUE.match(

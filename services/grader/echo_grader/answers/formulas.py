@@ -31,7 +31,7 @@ _OPERATION = re.compile(
 )
 """A dash or a slash between two numbers alone is a range, a score or a plain fraction."""
 _SPELLINGS = (
-    (r"(?:(?:the )?square root of|√) ?", "sqrt"),
+    ("√ ?", "sqrt"),
     (r"(?<!\\)sqrt ?(?:\(((?:[^()]|\([^()]*\))*)\)|([\d.]+|\w))", r"\\sqrt{\1\2}"),
     (r"\\sqrt ?(\w)", r"\\sqrt{\1}"),
     (r"∛ ?(\w+)", r"\\sqrt[3]{\1}"),
@@ -48,7 +48,7 @@ _KNOWN = re.compile(rf"\\(?:{_FUNCTIONS}|frac|binom|div|cot|sec|csc|[a-z]*(?:a|i
 _PARSING = threading.Lock()
 
 
-def trimmed(run: str) -> str:
+def _trimmed(run: str) -> str:
     run = re.sub(r"^[ ,=!)]+|[ ,=(\\]+$", "", run)
     return run.removesuffix(")") if run.count(")") > run.count("(") + run.count("[") else run
 
@@ -62,11 +62,11 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     answer = re.sub("|".join(_SPOKEN), lambda word: _SPOKEN[word[0]], answer.replace("$", ""))
     runs = [run for run in _RUN.finditer(answer) if re.search(r"[\d\\πa-z]", run[0])]
     runs = [run for run in runs if _OPERATION.search(run[0]) or re.search(r"\d", run[0])] or runs
-    runs = [run for run in runs if trimmed(run[0]) not in question] or runs
-    if not runs or not _gives(trimmed(runs[0][0]), gold):
+    runs = [run for run in runs if _trimmed(run[0]) not in question] or runs
+    if not runs or not _gives(_trimmed(runs[0][0]), gold):
         return incorrect("The reply's mathematics differs from the gold.")
     rival = runs[1:] and answer[runs[0].end() : runs[1].start()] == "or"
-    if rival and not _gives(trimmed(runs[1][0]), gold):
+    if rival and not _gives(_trimmed(runs[1][0]), gold):
         return incorrect(f"{SEVERAL} results.")
     return correct("The reply's mathematics equals the gold.")
 
@@ -75,7 +75,7 @@ def worked_out(text: str) -> str:
     """The text with each sum as its result: 57 for "57 = 3 × 19", and no number for 6π."""
 
     def result(run: re.Match[str]) -> str:
-        formula = trimmed(run[0])
+        formula = _trimmed(run[0])
         sides = [side.strip() for side in re.split("[=≈]", formula)]
         if not _OPERATION.search(formula) or (re.search(r"[<>]|, ", formula) and not sides[1:]):
             return run[0]

@@ -32,12 +32,8 @@ def several(question: str, golds: Sequence[str], answer: str, sentence: str) -> 
                 continue
             if _NAMING.search(sentence) and f"{left}{following}".islower():
                 continue
-            if (
-                {w[:6] for w in content(left)[-2:]} & {w[:6] for w in content(following)[:2]}
-                and (f"{left.split()[-1:]}{following[:20]}".islower())
-                and content(left)[-1:] != content(following)[1:2]
-            ):
-                continue  # two forms of one term: "a statute or statutory law"
+            if _one_term_twice(left, following):
+                continue
             ends = " ".join(left.split()[-3:]), " ".join(following.split()[:3])
             rivals = len(answer.split()) <= 12 or re.match(r"[A-Z\d]", following)
             if re.match(r"(?i)either ", left) or (
@@ -52,6 +48,14 @@ def several(question: str, golds: Sequence[str], answer: str, sentence: str) -> 
     asked = set(words(question))
     others = [item for item in items if not is_gold(item) and set(content(item)) - asked]
     return len(others) >= (2 if " and " in answer else 3)
+
+
+def _one_term_twice(left: str, following: str) -> bool:
+    """As in "a statute or statutory law"."""
+    before, after = content(left)[-2:], content(following)[:2]
+    akin = {word[:6] for word in before} & {word[:6] for word in after}
+    nameless = f"{left.split()[-1:]}{following[:20]}".islower()
+    return bool(akin) and nameless and before[-1:] != after[1:]
 
 
 def picks_the_other(question: str, gold: str, answer: str) -> bool:

@@ -9,7 +9,7 @@ from echo_grader.answers.markup import WINDOW_CHARS, plain, unglued
 from echo_grader.answers.notation import canonical
 from echo_grader.answers.statements import VAGUE, Statement, affirmed, statement
 from echo_grader.answers.verdicts import SEVERAL, best, correct, incorrect, not_attempted
-from echo_grader.answers.words import content, words
+from echo_grader.answers.words import content, without_names, words
 
 _CLOSER = re.compile(r"(?i)(?:more )?(?:specifically|precisely|in particular|namely)\b")
 _NEGATIVE = re.compile(r"(?i)\b(?:not|never|neither|nor|no|rather|instead|unlike)\b|n't")
@@ -101,7 +101,7 @@ def _is_unfinished(question: str, gold: str, answer: str, said: Statement) -> bo
 
 def _sets_the_scene(question: str, said: Statement) -> bool:
     """Whether a reply opens with the question's subject, and only later has its verb."""
-    asked = set(content(" ".join(word for word in question.split() if word.islower())))
+    asked = set(content(without_names(question)))
     opening = words(said.sentence)
     on_the_subject = not set(content(question)).isdisjoint(opening[:1])
     return on_the_subject and asked.isdisjoint(opening) and not asked.isdisjoint(words(said.rest))

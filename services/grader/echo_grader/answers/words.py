@@ -92,6 +92,11 @@ def content(text: str) -> list[str]:
     return meant + ["a"] * bool(re.search(LETTER_A, text)) if meant else list(every)
 
 
+def without_names(text: str) -> str:
+    """Only what is written in lower case."""
+    return " ".join(word for word in text.split() if word.islower())
+
+
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     """The word without its grammatical ending. A lone I, V or X is its number."""

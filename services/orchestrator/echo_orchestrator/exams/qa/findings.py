@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import Field
 
-from echo_core.firewall import Verdict
+from echo_core.firewall import WIKIPEDIA_URL, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
@@ -20,7 +20,6 @@ from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
 PAIRS = ((Arm.M, Arm.M_R), *((base, arm) for arm, base in SCREENS.items()))
-WIKIPEDIA_URL = r"(?i)https?://([\w-]+\.)*wikipedia\.org/"
 
 
 class Tally(Message):

@@ -83,7 +83,9 @@ def read_questions(
         named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
         more = len(faults) - len(named)
         raise InputError("\n".join(named) + f"\n{more:,} more faults follow." * bool(more))
-    worked = [(lines[n], items[n].gold[0]) for n, (_, row) in enumerate(rows) if _is_worked(row)]
+    worked = [
+        (line, items[n].gold[0]) for n, (line, row) in enumerate(rows) if _result(row) is not None
+    ]
     doubts = (
         *table.doubts,
         *_results_taken(worked),
@@ -95,6 +97,7 @@ def read_questions(
 def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
     """Case and a closing mark make no other question, but -v is not -V."""
     firsts: dict[tuple[str, ...], int] = {}
+    exact: dict[tuple[str, ...], int] = {}
     for number, item in items.items():
         asked = unicodedata.normalize("NFC", " ".join(item.question.split()))
         loosely = _CASELESS.sub(lambda word: word[0].casefold(), asked).rstrip(" ?.!？")
@@ -106,12 +109,12 @@ def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
                 f"{same}, with the answer {item.gold[0][:40]!r} and not {earlier.gold[0][:40]!r}. "
                 "Remove one, or give both answers in one row."
             )
-        elif firsts.setdefault(("", asked, *item.options), number) != number:
+        elif exact.setdefault((asked, *item.options), number) != number:
             yield f"{same}. Remove one."
 
 
-def _is_worked(row: dict[str, Any]) -> bool:
-    return isinstance(row["answer"], str) and golds.result(row["answer"].strip()) is not None
+def _result(row: dict[str, Any]) -> str | None:
+    return golds.result(row["answer"].strip()) if isinstance(row["answer"], str) else None
 
 
 def _results_taken(worked: list[tuple[int, str]]) -> Iterator[str]:
@@ -196,7 +199,7 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
     layout = _layout(tuple(row))
     question = cells.text(row["question"], "question")
     options = _options(row, layout)
-    result = golds.result(row["answer"].strip()) if _is_worked(row) else None
+    result = _result(row)
     usual = "choice" if options else "number" if result and cells.is_number(result) else "short"
     named = str(row.get("kind") or "").strip().lower() or usual
     if named not in _KINDS:

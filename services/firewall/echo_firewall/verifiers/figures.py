@@ -63,6 +63,7 @@ _DIGITS = (
     r"(?:\d{1,3}(?:[,\1]\d{3}){1,9}(?!\d)|\d{1,2}(?:,\d\d){1,6},\d{3}(?!\d)"
     r"|(?P<spaced>\d{1,3}(?: \d{3}){1,4}\b)|\d{1,30})(?:\.\d{1,30})?|(?<![^\s(:=-])\.\d{1,30}"
 )
+_BEFORE_UNIT = re.compile(r"(?:\bper|\b\d{1,3})[ \x01-]$")
 _MONEY = rf"(?:[a-z]{{1,2}}(?=[$¥]))?(?P<money>{'|'.join(map(re.escape, CURRENCIES))})\.?[ \1]?"
 _FIGURE = re.compile(
     rf"(?i)(?<!{_LETTER}|\d)(?<!\d[.^])(?<![a-z]\[)(?:(?P<date>{_DATE})"
@@ -78,14 +79,14 @@ _FIGURE = re.compile(
 def figures(text: str, *, otherwise: bool) -> Iterator[Word]:
     """ "twenty-first" is 21, "$2m" 2000000 dollar, "May 8th, 2019" 8 may 2019.
 
-    Read `otherwise`, 3/4/2019 is in March, and "12 000" is one number.
+    Read `otherwise`, 3/4/2019 is in March, "12 000" is one number, and "1500 Watts" no year.
     """
     flat, at, last = _in_digits(text), 0, None
     while found := _FIGURE.search(flat, at):
         if found["spaced"] and not otherwise:
             first_group_end = flat.index(" ", found.start("digits"))
             found = _FIGURE.match(flat, found.start(), first_group_end) or found
-        said = _date(found, otherwise) if found["date"] else _quantity(found, flat, last)
+        said = _date(found, otherwise) if found["date"] else _quantity(found, flat, last, otherwise)
         yield from said
         at, last = (said[-1].end, said[-1]) if said else (found.end(), None)
 
@@ -104,7 +105,8 @@ def _in_digits(text: str) -> str:
         start, end = tokens[number.start].start(), tokens[number.end - 1].end()
         said, digits = text[start:end].lower(), re.sub(r"^(\d)(\d{3})$", r"\1,\2", number.text)
         scaled = said in _SCALES and re.search("[0-9][ \1-]?$", text[max(start - 2, 0) : start])
-        if len(digits) <= end - start and not (scaled or said.endswith("s") or said == "o"):
+        timed = said == "second" and _BEFORE_UNIT.search(text, max(start - 5, 0), start)
+        if len(digits) <= end - start and not (scaled or timed or said[-1] == "s" or said == "o"):
             flat[start:end] = digits.ljust(end - start, "\0")
     # A year as it is spoken: "nineteen eighty-four".
     spoken = r"\b(1[3-9]|20)(\0+)[ -]([1-9]\d)\0"
@@ -122,15 +124,15 @@ def _value(found: re.Match[str]) -> Decimal:
     return value.normalize(_EXACT) if found["power"] or found["scales"] else value
 
 
-def _quantity(found: re.Match[str], flat: str, last: Word | None) -> list[Word]:
+def _quantity(found: re.Match[str], flat: str, last: Word | None, otherwise: bool) -> list[Word]:
     start, end = found.span()
     said = "-" * bool(found["minus"]) + f"{_value(found):f}"
     if found["ordinal"]:
         return [Word(said, start, end, Figure.ORDINAL)]
     is_year = bool(re.fullmatch(r"(?:1\d{3}|20\d\d|2100)\0*", found[0]))
-    unit, unit_end = unit_at(flat, end, after_year=is_year)
-    if unit := CURRENCIES.get((found["money"] or "").lower(), unit):
-        end = unit_end if unit == unit_at(flat, end, after_year=False)[0] else end
+    written, unit_end = unit_at(flat, end, names_first=is_year and not otherwise)
+    if unit := CURRENCIES.get((found["money"] or "").lower(), written):
+        end = unit_end if unit == written else end
         said = re.sub(r"\.?0+$", "", said) if "." in said else said
         units = re.split("_(?=per_(?:day|week|month|year)$)", unit)  # "5 mg per day" is 5 mg
         return [

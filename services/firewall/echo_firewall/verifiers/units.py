@@ -8,26 +8,26 @@ CURRENCIES = {"$": "dollar", "usd": "dollar", "£": "pound", "gbp": "pound"}
 CURRENCIES |= {"€": "euro", "eur": "euro", "¥": "yen", "₹": "rupee", "rs": "rupee"}
 
 _BESIDE_PINT = CURRENCIES | {name: name for name in (*CURRENCIES.values(), "bc", "ad", "am", "pm")}
-_BESIDE_PINT |= {
-    "usdollar": "dollar",
-    "bce": "bc",
-    "ce": "ad",
-    "percent": "percent",
-    "%": "percent",
-}
+_BESIDE_PINT |= {"usdollar": "dollar", "bce": "bc", "ce": "ad"}
+_BESIDE_PINT |= dict.fromkeys(("percent", "pct", "%"), "percent")
 _RESPELT = (
-    (r"(?i)^(?:degrees? |° ?)c(?:elsius|entigrade)?$", "degC"), ("^°$", "degree"),
-    (r"(?i)^(?:degrees? |° ?)f(?:ahrenheit)?$", "degF"), (r"^U\.?S\.? |\.", ""), (" an ", "/"),
+    (r"(?i)^(?:degrees? |° ?)c(?:elsius|entigrade)?$|℃", "degC"), ("^°$", "degree"),
+    (r"(?i)^(?:degrees? |° ?)f(?:ahrenheit)?$|℉", "degF"), (r"^U\.?S\.? |\.", ""), (" an ", "/"),
     ("(?<=[mit])([23])$", r"^\1"), ("(?i)^kmh", "kph"), ("(?i)^kilos?$", "kg"),
     ("^tons?$", "tonne"), ("(?i)^kb$", "kB"), ("(?i)^[mgt]b$", lambda size: size[0].upper()),
+    ("(?i)^(k[mg]|amp)s$", r"\1"), ("(?i)gramme", "gram"),
+    # Only mW and mHz, written just so, are thousandths.
+    ("^(?!m[A-Z])(?i:([kmg]?)(hz|wh?|(?<!m)v))$",
+     lambda unit: unit[1].upper().replace("K", "k") + unit[2].title()),
 )  # fmt: skip
 _SAID = re.compile(
-    r"(?i)[ \1-]?(?P<whole>(?P<head>[%$£€¥₹]|per ?cent\b|[apb]\.[mc]\b"
+    r"(?i)[ \1-]?(?P<whole>(?P<head>[%$£€¥₹℃℉]|per ?cent\b"
+    r"|(?:[ap]\.m|a\.d|(?:b\.)?c\.e|b\.c)\b"
     r"|(?:U\.?S\.? |square |sq\.? |cubic |degrees? |° ?)?[a-zµμΩ]{1,20}+(?:\^?[23²³])?(?!\w)|°)"
     r"(?:(?:/| per | an )[a-z]{1,9}+²?)?)"
 )
 _NEVER = re.compile(
-    r"a|a[nst]|are|in|is|us|[c-fknpru-x]|[A-Z][a-z]?|of|to|and|or|the|on|for|by|was|with|from"
+    r"a|a[nst]|are|in|is|us|[c-fknprux]|[A-Z][a-z]?|of|to|and|or|the|on|for|by|was|with|from"
 )
 _KNOWN = re.compile(
     r"(?:tera|giga|mega|kilo|hecto|centi|milli|micro|nano|[a-z]ibi)?(?:meter|gram|liter|second|hertz"
@@ -38,13 +38,14 @@ _KNOWN = re.compile(
 """pint knows far more, and in prose would take "units" for micronits and "points" for a length."""
 
 
-def unit_at(text: str, at: int, *, after_year: bool) -> tuple[str, int]:
-    """The unit that starts here, if any, and where it ends."""
+def unit_at(text: str, at: int, *, names_first: bool) -> tuple[str, int]:
+    """The unit that starts here, if any, and where it ends. "Newton" or "W" may be a name."""
     if said := _SAID.match(text, at):
         first = re.split(r"(?<=[a-z]) |(?<=°)", said["head"])[0]
         for spelt in dict.fromkeys((said["whole"], said["head"], first)):
             suffix = spelt in "sK" and said.start("whole") == at  # 1990s, 50K
-            if not suffix and not (after_year and spelt.istitle()) and (unit := _unit(spelt)):
+            name = names_first and spelt[0].isupper() and spelt.istitle()
+            if not suffix and not name and (unit := _unit(spelt)):
                 return unit, said.start("whole") + len(spelt)
     return "", at
 

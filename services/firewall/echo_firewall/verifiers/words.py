@@ -129,8 +129,9 @@ class Searchable:
 @functools.lru_cache(maxsize=16)
 def _stable_words(phrase: str) -> list[str]:
     """Those that every spelling keeps as they are."""
-    plain = (word.text for word in words(phrase) if not word.figure and word.text.isalpha())
-    return [word for word in plain if len(word) > 3 and not _RESPELT.search(word)]
+    starts = {word.start for word in words(phrase, Spelling.JOINED) if not word.figure}
+    plain = (word.text for word in words(phrase) if word.start in starts and not word.figure)
+    return [word for word in plain if word.isalpha() and word[3:] and not _RESPELT.search(word)]
 
 
 def _line(phrase: Sequence[Word]) -> str:

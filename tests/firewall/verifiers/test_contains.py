@@ -84,6 +84,8 @@ def claim(answer, *texts, question="?"):
         ("Newton", "In 1687 Newton wrote it", "Newton"),
         ("W. B. Yeats", "In 1923 W. B. Yeats won", "W. B. Yeats"),
         ("1959", "In 1959 Miles Davis played", "1959"),
+        ("TV series", "a 2010 TV series", "TV series"),
+        ("2010", "the law of 2010 has gone", "2010"),
         ("90 megahertz", "on 90 Mhz", "90 Mhz"),
         ("12 volts", "a 12v battery", "12v"),
         ("5 kilograms", "about 5 kgs", "5 kgs"),

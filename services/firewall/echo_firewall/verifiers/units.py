@@ -27,7 +27,8 @@ _SAID = re.compile(
     r"(?:(?:/| per | an )[a-z]{1,9}+²?)?)"
 )
 _NEVER = re.compile(
-    r"a|a[nst]|are|in|is|us|[c-fknprux]|[A-Z][a-z]?|of|to|and|or|the|on|for|by|was|with|from"
+    r"a|a[nst]|are|in|is|us|[c-fknprux]|[A-Z][a-z]?|TVs?|MS|ads"
+    r"|of|to|and|or|the|on|for|by|[hw]as|with|from"
 )
 _KNOWN = re.compile(
     r"(?:tera|giga|mega|kilo|hecto|centi|milli|micro|nano|[a-z]ibi)?(?:meter|gram|liter|second|hertz"

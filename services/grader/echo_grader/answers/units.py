@@ -9,7 +9,8 @@ from echo_grader.answers.numerals import Number
 
 _WORD = r"[a-zμΩω]+(?:\^-?[1-4]|[23]\b| squared| cubed)?"
 _WRITTEN = re.compile(
-    rf"(?i)[ -]?(%|per ?cent\b|(?:(?:square|sq|cubic|degrees?|fluid|light|US|metric)[ -]|° ?)?"
+    r"(?i)[ -]?(%|per ?cent\b|[$€£₹¥₩₽](?! ?\d)"
+    r"|(?:(?:square|sq|cubic|degrees?|fluid|light|US|metric)[ -]|° ?)?"
     rf"{_WORD}(?:(?:/| per | an (?=hour)){_WORD}| [a-z]\^-[1-4]){{0,2}})"
 )
 _CODE = re.compile(r"\b(AD|USD|EUR|GBP|JPY|INR|CNY|CHF|CAD|AUD) ?$")
@@ -19,8 +20,9 @@ _BY_THE_DAY = re.compile(r"(?:/| per )(?:day|week|month|year)$")
 _NO_UNIT = re.compile(r"(?i)a|an|as|at|am|are|in|is|us|x|e|st|nd|rd|th|pts?|degrees?|deg|units?")
 _OWN_NAMES = """dollar $ us$ usd usdollar, euro € eur, pound £ gbp, yen ¥ jpy, rupee ₹ inr, ₩ krw,
     yuan cny rmb, rouble ruble ₽, franc chf, peso, cent, pence p, cad c$ ca$, aud a$ au$, bc bce,
-    ad ce, iu, percent %, degC c celsius centigrade, degF f fahrenheit, kelvin k, kph kmh kmph,
-    Mbps, mg, kB, MB, GB, TB, MHz, GHz, metric_ton ton"""
+    ad ce, iu, percent % pct, degC c celsius centigrade, degF f fahrenheit, kelvin k,
+    kph kmh kmph, km, mg, gram gramme, kg kilo kilogramme, metric_ton ton, ampere amp,
+    Mbps, kB, MB, GB, TB, kHz, MHz, GHz, kW, kWh, GW, kV"""
 _OWN = {name.lower(): one.split()[0] for one in _OWN_NAMES.split(",") for name in one.split()}
 """Money and eras, which pint lacks, and what it reads otherwise than people mean it."""
 
@@ -74,7 +76,7 @@ def _unit(said: str) -> Any:
     from pint.util import to_units_container
 
     name = re.sub(r"(?<=[a-z])([23])$", r"^\1", _name(said).replace(" an ", " per "))
-    name = name.replace("ms^-", "m s^-")
+    name = name.replace("ms^-", "m s^-").replace("mw", "MW")
     name = re.sub(r"(?i)(?<=fluid|light)[ -]|(?<=metric) ", "_", name)
     for spelling in (name, name.lower(), name.title()):
         try:

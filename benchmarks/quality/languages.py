@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.quality.indexes import indexed, scratch_cache
 from benchmarks.quality.manuals import MANUALS, paragraphs
+from echo_core.firewall import Corpus
 from echo_firewall.search import corpus
 from echo_firewall.search.passages import Page
 from echo_firewall.search.ranking import choose
@@ -30,7 +31,9 @@ def main(_data: Path) -> None:
             f"the same in {len(chapters)} chapters": list(map("\n".join, chapters.values())),
         }
         for layout, pages in layouts.items():
-            shares = (f"{split} {_share(pages, cases(language, split))}" for split in SPLITS)
+            with scratch_cache() as scratch:
+                source = indexed([Page("", text) for text in pages], Path(scratch, "pages.jsonl"))
+                shares = [f"{split} {_share(source, cases(language, split))}" for split in SPLITS]
             print(
                 f"| The answer is in the extracts: {language}, {layout} | | {'; '.join(shares)} |"
             )
@@ -41,13 +44,11 @@ def cases(language: str, split: str) -> list[Case]:
     return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
 
 
-def _share(pages: list[str], asked: list[Case]) -> str:
-    with scratch_cache() as scratch:
-        source = indexed([Page("", text) for text in pages], Path(scratch, "pages.jsonl"))
-        count = sum(
-            any(_plain(answer) in _plain(e.text) for e in choose(q, corpus.find(source, q)))
-            for q, answer in asked
-        )
+def _share(source: Corpus, asked: list[Case]) -> str:
+    count = sum(
+        any(_plain(answer) in _plain(e.text) for e in choose(q, corpus.find(source, q)))
+        for q, answer in asked
+    )
     return f"{count / len(asked):.0%} ({count} of {len(asked)})"
 
 

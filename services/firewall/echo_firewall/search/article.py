@@ -35,8 +35,11 @@ _MATH = ("math", "mrow", "msqrt", "mtd", *_FORMULAS)
 
 
 def plain_text(html: str, *, wikipedia: bool = False) -> str:
-    """A page that was saved from Wikipedia is known by its markup."""
-    tree = LexborHTMLParser(html)
+    return into_text(LexborHTMLParser(html), wikipedia=wikipedia)
+
+
+def into_text(tree: LexborHTMLParser, *, wikipedia: bool = False) -> str:
+    """Takes the tree apart. A page that was saved from Wikipedia is known by its markup."""
     wikipedia = wikipedia or bool(tree.css_first("body.mediawiki, .mw-parser-output"))
     for node in tree.css(f"{_NOISE}, {_WIKIPEDIA_NOISE}" if wikipedia else _NOISE):
         node.decompose(recursive=False)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborHTMLParser
 
 from echo_core.errors import InputError
-from echo_firewall.search.article import plain_text
+from echo_firewall.search.article import into_text
 from echo_firewall.search.limits import MAX_LEVELS, MAX_TEXT_BYTES, TooDeep, Unreadable
 from echo_firewall.search.notation import unwrapped, with_literal_code
 from echo_firewall.search.passages import Page
@@ -76,8 +76,7 @@ def _html(path: Path, source: str) -> tuple[str, str]:
     places = ("h1:not(.added)", "head title", "h2, h3")
     named = (node.text().rstrip("¶") for tags in places for node in tree.css(tags))
     title = next(filter(str.strip, named), "")
-    del named, tree
-    return title, plain_text(source)
+    return title, into_text(tree)
 
 
 def _too_deep(source: str) -> bool:

@@ -49,12 +49,12 @@ def without_asides(question: str, gold: str, text: str) -> str:
     lead = found[0] if (found := _LEAD_IN.match(lines)) else ""
     lines = lines.removeprefix(lead)
     head, *asides = _ASIDE.split(lines)
-    ranked = 0 < len(words(head)) <= 2 and re.match(rf", {_APART}", lines[len(head) :])
+    tail = lines[len(head) :]
+    ranked = 0 < len(words(head)) <= 2 and re.match(rf", {_APART}", tail)
     if not ranked and (VAGUE.search(head) or not _is_whole_answer(head, gold, asked)):
         return text
-    plainly = without_names(question)
-    unmet = set(map(stem, set(words(plainly)) - LINKS)) - set(map(stem, words(head)))
-    goes_on = head.count(" ") > 3 or re.match(rf".*?[,)] {_VERB.pattern} ", lines[len(head) :])
+    unmet = _unlinked(without_names(question)) - set(map(stem, words(head)))
+    goes_on = head.count(" ") > 3 or re.match(rf".*?[,)] {_VERB.pattern} ", tail)
     only_a_subject = goes_on and not any(map(_VERB.fullmatch, head.split()))
     kept, attached = [head], True
     for aside in asides:
@@ -66,13 +66,16 @@ def without_asides(question: str, gold: str, text: str) -> str:
     return lead + ", ".join(kept)
 
 
+def _unlinked(text: str) -> set[str]:
+    """The stems of all but the words that only link others."""
+    return set(map(stem, set(words(text)) - LINKS))
+
+
 def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
     """Whether the clause adds one name, term or figure to the question, and little else."""
     parts = head.split()
     new = [
-        at
-        for at, part in enumerate(parts)
-        if set(map(stem, set(words(part)) - LINKS)) - asked and not _VERB.fullmatch(part)
+        at for at, part in enumerate(parts) if _unlinked(part) - asked and not _VERB.fullmatch(part)
     ]
     if not new or re.search(r", | and ", gold):
         return False

@@ -39,18 +39,20 @@ _ENDORSED = re.compile(
 
 
 def read(attempt: Attempt) -> str | None:
-    picks = _picks(attempt)
+    text = standing(attempt.question, attempt.answer)
+    picks = _picks(text, attempt.options)
     if not picks:
-        return _other_answer(attempt)
+        return _other_answer(attempt.question, text)
     texts = attempt.options or ascii_uppercase
     return " or ".join(texts[pick] for pick in picks)
 
 
 def grade(case: Case) -> Graded:
     right = {_gold_index(gold, case.options) for gold in case.gold}
-    picks = _picks(case)
+    text = standing(case.question, case.answer)
+    picks = _picks(text, case.options)
     if not picks:
-        if _other_answer(case) is None:
+        if _other_answer(case.question, text) is None:
             return not_attempted("The reply picks no option.")
         return incorrect("The reply's answer is none of the options.")
     letters = " and ".join(ascii_uppercase[pick] for pick in picks)
@@ -80,9 +82,8 @@ def _same_text(text: str, options: Sequence[str]) -> list[int]:
     return [n for n, option in enumerate(options) if key and key == _key(plain(option))][:1]
 
 
-def _picks(attempt: Attempt) -> list[int]:
+def _picks(text: str, options: Sequence[str]) -> list[int]:
     """The options that the reply settles on. More than one is a set of guesses."""
-    text, options = standing(attempt.question, attempt.answer), attempt.options
     for line in marked(text):
         if picks := _opening(line, options):
             return picks
@@ -148,9 +149,8 @@ def _named(sentence: str, options: Sequence[str]) -> list[int]:
     return [n for n, key in found.items() if not any(key in k != key for k in found.values())]
 
 
-def _other_answer(attempt: Attempt) -> str | None:
+def _other_answer(question: str, text: str) -> str | None:
     """An answer that is no option. Reasoning that never concludes is no answer."""
-    text = standing(attempt.question, attempt.answer)
     if marked(text) or (text.count(" ") < 15 and "\n" not in text):
-        return statement(attempt.question, text).answer
+        return statement(question, text).answer
     return None

@@ -54,7 +54,7 @@ def _one_term_twice(left: str, following: str) -> bool:
     """As in "a statute or statutory law"."""
     before, after = content(left)[-2:], content(following)[:2]
     akin = {word[:6] for word in before} & {word[:6] for word in after}
-    nameless = f"{left.split()[-1:]}{following[:20]}".islower()
+    nameless = "".join([*left.split()[-1:], following[:20]]).islower()
     return bool(akin) and nameless and before[-1:] != after[1:]
 
 

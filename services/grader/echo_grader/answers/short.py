@@ -62,20 +62,22 @@ def _against(question: str, golds: list[str], gold: str, said: Statement) -> Gra
     graded = _compare(question, golds, gold, answer, said)
     if graded.grade == Grade.CORRECT or graded.reason.startswith(SEVERAL):
         return graded
-    kept = affirmed(answer, question)
-    if wider := _wider(question, gold, answer, said, echoed=echoed):
+    denies = affirmed(answer, question) != answer
+    if wider := _wider(question, gold, answer, said, echoed=echoed, denies=denies):
         further = _compare(question, golds, gold, wider, said)
         if further.grade == Grade.CORRECT:
             return further
     whole = f"{said.sentence}\n{said.rest}"
-    if kept != answer and not content(affirmed(whole)) and set(content(gold)) - set(words(whole)):
+    if denies and not content(affirmed(whole)) and set(content(gold)) - set(words(whole)):
         return not_attempted("The reply only rules out another answer.")
     return graded
 
 
-def _wider(question: str, gold: str, answer: str, said: Statement, *, echoed: bool) -> str:
+def _wider(
+    question: str, gold: str, answer: str, said: Statement, *, echoed: bool, denies: bool
+) -> str:
     """Where else the gold may stand: in the answer's sentence, or in what follows that."""
-    goes_on = affirmed(answer, question) != answer or _is_unfinished(question, gold, answer, said)
+    goes_on = denies or _is_unfinished(question, gold, answer, said)
     # A gold that the question has too may come up in any later sentence.
     goes_on = goes_on and (not echoed or " or " in question)
     wider = f"{said.sentence}\n{said.rest}".strip() if goes_on else said.sentence

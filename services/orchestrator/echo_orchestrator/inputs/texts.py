@@ -59,8 +59,7 @@ def decode(path: Path | str, data: bytes, encodings: Sequence[str]) -> Text:
     # Left to choose the likeliest, it takes 1 short UTF-8 file in 30 for Windows-1252.
     fits = from_bytes(data, cp_isolation=list(encodings), threshold=100, preemptive_behaviour=False)
     found = min(fits, key=lambda fit: not fit.encoding.startswith("utf"), default=None)
-    text = "\0" if found is None else str(found)
-    if found is None or "\0" in text:
+    if found is None or "\0" in (text := str(found)):
         raise InputError(
             f"{path} is not text in {' or '.join(map(_named, encodings))}. "
             'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'

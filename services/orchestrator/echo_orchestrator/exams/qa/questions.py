@@ -73,11 +73,9 @@ def read_questions(
     faults: list[str] = []
     for number, (line, row) in enumerate(rows):
         try:
-            item = _item(row, table.separator, bank, number)
+            items[number] = _item(row, table.separator, bank, number)
         except InputError as error:
             faults.append(f"line {line}: {error}")
-        else:
-            items[number] = item
     lines = [line for line, _ in rows]
     if faults := faults + list(_repeats(items, lines)):
         named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
@@ -217,7 +215,8 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
     row = row | {"answer": result} if result else row
     answers = _answers(row, layout, in_table=bool(separator and not result))
     offered = [option for option in options if not golds.says_nothing(option)]  # N/A may be one
-    for written in offered if options else [cells.text(one, "answer") for one in answers]:
+    texts = offered if options else [cells.text(one, "answer") for one in answers]
+    for written in texts:
         if cause := golds.fault(question, written):
             raise InputError(
                 f"{written[:40]!r} looks like {cause}. "
@@ -227,7 +226,7 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
         numbered = bool(layout.options) and layout.options[0].endswith("1")
         gold = [cells.letter(one, options, numbered=numbered) for one in answers]
     else:
-        gold = [cells.text(one, "answer").removesuffix(" 00:00:00") for one in answers]
+        gold = [written.removesuffix(" 00:00:00") for written in texts]
     if named == "number":
         gold = [cells.number(one, semicolons=separator == ";") for one in gold]
     return item(

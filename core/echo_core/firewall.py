@@ -100,6 +100,8 @@ class Verdict(Message):
     """Which of the claim's extracts holds the answer, from 0, even if `supports` refuses it."""
     span: str | None = None
     """The words of that extract which hold it."""
+    checked_by: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The rule that decided in the verifier's place, in a language that its models do not read."""
 
 
 NO_ANSWER = Verdict(accepted=False, cause="no_answer", reason="The model gave no answer.")

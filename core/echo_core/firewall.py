@@ -19,6 +19,8 @@ Policy = Annotated[
     Literal["contains-2", "supports-2"], BeforeValidator(lambda name: todays(name, RULES))
 ]
 RULES: dict[str, Policy] = {"contains": "contains-2", "supports": "supports-2"}
+READS = "reads-1"
+VERIFIERS = {**RULES, "reads": READS}
 
 
 class Wikipedia(Message):
@@ -56,6 +58,10 @@ class Extract(Message):
     sha256: Sha256 | None = None
     """Of `text`."""
 
+    def section_of(self, number: int) -> object:
+        """Equal for extracts of one section. One without a title stands alone, by its number."""
+        return (self.title, self.section) if self.title else number
+
 
 class Found(Outcome):
     """A search that worked. It may have found nothing."""
@@ -75,6 +81,8 @@ class Claim(Message):
     extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
     sentence: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """The sentence that the answer was cut from, if that says more."""
+    statement: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
+    """All that the reply says in the end, without thoughts and markup, if that says more."""
     reply: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """All that the model said."""
     options: tuple[str, ...] = Field(default=(), max_length=26, exclude_if=lambda value: not value)
@@ -123,7 +131,7 @@ class FirewallClient(ServiceClient):
 
     async def verify(self, policy: Policy, claims: Sequence[Claim]) -> list[Verdict]:
         verdicts: list[Verdict] = []
-        unused = {"reply": "", "options": ()}
+        unused = {"statement": "", "reply": "", "options": ()}
         for batch in batches(claim.model_copy(update=unused) for claim in claims):
             request = Claims(policy=policy, claims=batch)
             verdicts += (await self.post("/v1/verify", request, Verdicts)).verdicts

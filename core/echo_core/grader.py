@@ -51,6 +51,8 @@ class Reading(Message):
     answer: str | None
     sentence: str = ""
     """The one that a short answer was cut from, if that says more."""
+    statement: str = Field(default="", exclude_if=lambda text: not text)
+    """All that the reply says in the end, without thoughts and markup, if that says more."""
 
 
 class Graded(Message):

@@ -21,7 +21,11 @@ def read(attempt: Attempt) -> Reading:
         return Reading(answer=sums.read(attempt))
     said = statement(attempt.question, attempt.answer)
     says_more = said.answer and said.sentence.rstrip(".") != said.answer
-    return Reading(answer=said.answer, sentence=said.sentence if says_more else "")
+    return Reading(
+        answer=said.answer,
+        sentence=said.sentence if says_more else "",
+        statement=said.whole if said.answer and said.whole.rstrip(".") != said.answer else "",
+    )
 
 
 def grade(case: Case, grader: GraderVersion = "match-2") -> Graded:

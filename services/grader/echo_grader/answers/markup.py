@@ -76,7 +76,7 @@ _PHRASE = re.compile(
 
 def plain(reply: str) -> str:
     """The reply without its thinking, citations, Markdown and typographic variants. Code stays."""
-    if reply.isascii() and not _MARKUP.search(reply) and "assistantfinal" not in reply:
+    if reply.isascii() and not _MARKUP.search(reply) and not thoughts.CLOSES.search(reply):
         return reply.strip()
     text = _CODE.sub(lambda code: code[0].translate(_HIDE), reply)
     text = thoughts.OPENS.split(thoughts.CLOSES.split(text)[-1])[0].translate(_TYPOGRAPHY).strip()

@@ -135,6 +135,8 @@ class Statement:
     """The first thing asserted, even if all its words are the question's."""
     declines: bool = False
     """It says that it lacks the very thing asked, so what it asserts is background."""
+    whole: str = ""
+    """All that it says in the end, disclaimers included."""
 
 
 def sentences(text: str) -> list[str]:
@@ -190,7 +192,7 @@ def statement(question: str, reply: str) -> Statement:
     if answer.count('"') <= 2 and answer.endswith('"') and '"' not in answer[1:-1]:
         answer = answer.strip('".')
     declines = answer.count(" ") > 5 and _declines(text, asked)
-    return Statement(answer or None, sentence, "\n".join(claims[last:]), claims[0], declines)
+    return Statement(answer or None, sentence, "\n".join(claims[last:]), claims[0], declines, text)
 
 
 def _declines(text: str, asked: set[str]) -> bool:

@@ -1,0 +1,26 @@
+"""Questions that ask for a yes or a no."""
+
+import re
+
+_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may"
+_POLAR = re.compile(
+    r"(?i)(?:yes or no[:,] )?(?:(?P<context>(?:in|on|at|as of|under|for|if|according to) [^,?]+, )?"
+    rf"(?P<verb>{_AUXILIARY}) (?:it true that )?|true or false[:,?] )(?P<rest>.+)"
+)
+_INSTRUCTION = re.compile(
+    r"(?i)[,.?\s(]+(?:(?:please )?(?:answer|reply|say)(?: only| with)* )?"
+    r"(?:yes(?: or |/)no|true(?: or |/)false|or not)\W*$"
+)
+_OPEN = re.compile(r"(?i)^you (?:\w+ ){1,2}(?:me|the|wh\w+|how)\b|\bor\b")
+"""A polite request, or a choice."""
+
+
+def as_statement(question: str) -> str | None:
+    """What a yes would affirm, roughly: an entailment model misses no auxiliary, but reads none
+    of a question as claimed. None for any other question."""
+    asked = _INSTRUCTION.sub("", " ".join(question.split()))
+    last = re.split(r"(?<=[a-z\d]{3}[.!]) (?=[A-Z])", asked)[-1]
+    if not (found := _POLAR.fullmatch(last.rstrip("?. "))) or _OPEN.search(found["rest"]):
+        return None
+    rest = re.sub(r"(?i)^there\b", f"There {(found['verb'] or '').lower()}", found["rest"])
+    return f"{found['context'] or ''}{rest}."

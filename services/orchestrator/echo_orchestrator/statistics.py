@@ -23,6 +23,15 @@ class Estimate(Message):
     high: float
 
 
+class Resampled(Message):
+    """A measure and its 95% interval. It has none where the resamples agree, which shows only
+    that the sample lacks the cases that would move it."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
 class Paired(NamedTuple, Generic[Value]):
     """Two arms' totals over the same items, and on how many ECHO's value is higher or lower."""
 

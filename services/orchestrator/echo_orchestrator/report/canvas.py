@@ -36,9 +36,16 @@ class Canvas:
         self._add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
 
     def shape(self, corners: Sequence[Point], colour: str, *, filled: bool) -> None:
-        points = " ".join(f"{x:.2f},{y:.2f}" for x, y in corners)
         fill = colour if filled else "none"
-        self._add("polygon", points=points, fill=fill, stroke=colour, stroke_width=1.5)
+        self._add("polygon", points=_spelt(corners), fill=fill, stroke=colour, stroke_width=1.5)
+
+    def path(self, corners: Sequence[Point], colour: str, width: float) -> None:
+        self._add(
+            "polyline", points=_spelt(corners), fill="none", stroke=colour, stroke_width=width
+        )
+
+    def shade(self, corners: Sequence[Point], colour: str) -> None:
+        self._add("polygon", points=_spelt(corners), fill=colour, fill_opacity=0.16)
 
     def text(
         self,
@@ -65,6 +72,10 @@ class Canvas:
             for name, value in attributes.items()
         }
         return ElementTree.SubElement(self._root, tag, {k: str(v) for k, v in spelled.items()})
+
+
+def _spelt(corners: Sequence[Point]) -> str:
+    return " ".join(f"{x:.2f},{y:.2f}" for x, y in corners)
 
 
 def text_width(text: str, size: float = TEXT_PT) -> float:

@@ -46,7 +46,9 @@ def some(words: Sequence[str], most: int, joint: str = ", ") -> str:
 
 
 def short_name(spec: str) -> str:
-    """A model's name without its provider and address."""
+    """A model's name without its provider and address. One with a space is no spec, and whole."""
+    if " " in spec.partition("/")[0]:
+        return spec
     return spec.partition("@")[0].rpartition("/")[2] or spec
 
 

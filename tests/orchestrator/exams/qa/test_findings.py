@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from echo_core.digests import canonical
+from echo_orchestrator.exams.qa.lost import Lost
 from echo_orchestrator.exams.qa.plan import Arm
 from support.records import bank, findings, plan, records
 
@@ -58,8 +59,11 @@ def test_a_comparison_leaves_out_errors_and_questions_never_reached():
 
 def test_echo_is_set_against_random_abstention_and_its_losses_are_explained():
     played = records("ccc " * 5 + "cc0 " + "ccn " * 2 + "iin " * 7 + "iii nnn")
+    played[5] = played[5].model_copy(update={"extracts": ()})
     firewall = findings(plan(), played).comparisons[-1]
-    assert firewall.screening.lost.model_dump() == {"no_evidence": 1, "refused": 2, "other": 0}
+    assert firewall.screening.lost == Lost(
+        no_evidence=1, not_found=0, unknown=0, refused=2, other=0
+    )
     chance = firewall.screening.random
     assert (chance.kept, chance.correct, chance.incorrect, chance.precision) == (6, 3, 3, 0.5)
     fisher = stats.fisher_exact([[1, 5], [7, 3]], alternative="less")

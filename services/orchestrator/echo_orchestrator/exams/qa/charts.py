@@ -1,25 +1,33 @@
-"""Exam A's three charts."""
+"""The charts of a question-answering exam."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from math import ceil, cos, pi, sin
+from math import ceil
 
+from echo_orchestrator.exams.qa import risk_chart
 from echo_orchestrator.exams.qa.findings import Findings, Result
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.report import charts
 from echo_orchestrator.report.canvas import WIDTH, Canvas, Point, text_width
 from echo_orchestrator.report.charts import INK, WHITE, label
+from echo_orchestrator.report.plots import (
+    ACROSS,
+    CIRCLE,
+    DIAMOND,
+    PLOT_HEIGHT,
+    ROW,
+    SQUARE,
+    TRIANGLE,
+    Plot,
+    grid,
+    legend,
+    swatches,
+)
 from echo_orchestrator.report.text import listed, short_names
 
-ROW = 16.0
 ARM_LABEL = 68.0
-PLOT_HEIGHT = 194.0
-ACROSS = 3
-"""Panels in a row, and models in a row of a legend."""
-MARKERS = {Arm.M: (16, 0.0), Arm.M_R: (4, pi / 4), Arm.M_R_ECHO: (4, 0.0), Arm.M_ECHO: (3, 0.0)}
-"""Regular polygons, by their corners and their turn."""
-TICKS = {0.0: "0%", 0.5: "50%", 1.0: "100%"}
+MARKERS = {Arm.M: CIRCLE, Arm.M_R: SQUARE, Arm.M_R_ECHO: DIAMOND, Arm.M_ECHO: TRIANGLE}
 
 Parts = Mapping[str, tuple[str, str]]
 """The name of each part of a bar, with its colour and that of its figure."""
@@ -48,7 +56,7 @@ def draw(plan: QaPlan, findings: Findings) -> dict[str, bytes]:
         "outcomes": _outcomes(banks, names).svg(),
         "precision-coverage": _precision(banks, names).svg(),
         "effort": _effort(plan, findings, names).svg(),
-    }
+    } | risk_chart.draw(findings.curves, names)
 
 
 def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Canvas:
@@ -80,29 +88,6 @@ def _empty() -> Canvas:
     return canvas
 
 
-def _grid(count: int, height: float, legend_rows: int) -> tuple[Canvas, list[Point], float]:
-    """A canvas with room for legends on top, each panel's upper left corner, and their width."""
-    across, top = min(count, ACROSS), (legend_rows + 1) * ROW
-    corners = [(i % across * WIDTH / across, top + i // across * height) for i in range(count)]
-    return Canvas(top + ceil(count / across) * height), corners, WIDTH / across
-
-
-def _legend(canvas: Canvas, row: int, names: Sequence[str]) -> Iterator[Point]:
-    """Writes a centred row of names, and yields the middle of each one's key."""
-    widths = [text_width(name) + 2.6 * ROW for name in names]
-    x, y = (WIDTH - sum(widths) + 1.6 * ROW) / 2, (row + 1) * ROW
-    for name, width in zip(names, widths, strict=True):
-        canvas.text(x + ROW, y, name)
-        yield x + ROW / 3, y
-        x += width
-
-
-def _swatches(canvas: Canvas, row: int, colours: Sequence[tuple[str, str]]) -> None:
-    keys = _legend(canvas, row, [name for name, _ in colours])
-    for (x, y), (_, colour) in zip(keys, colours, strict=True):
-        canvas.box(x - 6, y - 4, 12, 8, colour)
-
-
 def _bar_chart(
     panels: Sequence[Panel], names: Mapping[str, str], parts: Parts, *, shares: bool
 ) -> Canvas:
@@ -110,8 +95,8 @@ def _bar_chart(
     if not panels:
         return _empty()
     block = 1.6 + max(len(arms) for panel in panels for arms in panel.bars.values())
-    canvas, corners, width = _grid(len(panels), (1.4 + block * len(names)) * ROW, 1)
-    _swatches(canvas, 0, [(name, fill) for name, (fill, _) in parts.items()])
+    canvas, corners, width = grid(len(panels), (1.4 + block * len(names)) * ROW, 1)
+    swatches(canvas, 0, [(name, fill) for name, (fill, _) in parts.items()])
     room = width - ARM_LABEL - (11 if shares else 43)
     for panel, (left, top) in zip(panels, corners, strict=True):
         start = left + ARM_LABEL
@@ -141,11 +126,11 @@ def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) 
         return _empty()
     colours = dict(zip(names, cycle(charts.PALETTE)))
     model_rows = ceil(len(names) / ACROSS)
-    canvas, corners, width = _grid(len(banks), PLOT_HEIGHT + 4 * ROW, 1 + model_rows)
+    canvas, corners, width = grid(len(banks), PLOT_HEIGHT + 4 * ROW, 1 + model_rows)
     drawn: set[Arm] = set()
     for (bank, results), (left, top) in zip(banks.items(), corners, strict=True):
         plot = Plot(left + 54, top + 1.5 * ROW, width - 72)
-        plot.frame(canvas, label(bank, 28))
+        plot.frame(canvas, label(bank, 28), "Precision")
         points = {
             (r.model, r.arm): plot.place(r.coverage.value, r.precision.value)
             for r in results
@@ -158,46 +143,14 @@ def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) 
                 canvas.line(start, point, colours[model], 1.2)
 
     arms = [arm for arm in MARKERS if arm in drawn]
-    for point, arm in zip(_legend(canvas, 0, [arm.value for arm in arms]), arms, strict=True):
+    for point, arm in zip(legend(canvas, 0, [arm.value for arm in arms]), arms, strict=True):
         _mark(canvas, arm, INK, point)
     keys = [(label(name, 34), colours[model]) for model, name in names.items()]
     for row in range(model_rows):
-        _swatches(canvas, 1 + row, keys[row * ACROSS : (row + 1) * ACROSS])
+        swatches(canvas, 1 + row, keys[row * ACROSS : (row + 1) * ACROSS])
     return canvas
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Precision over coverage, with a margin so that no marker lies on the edge."""
-
-    left: float
-    top: float
-    width: float
-
-    def place(self, coverage: float, precision: float) -> Point:
-        across, down = (coverage + 0.05) / 1.1, (1.05 - precision) / 1.1
-        return self.left + across * self.width, self.top + down * PLOT_HEIGHT
-
-    def frame(self, canvas: Canvas, title: str) -> None:
-        left, top = self.left, self.top
-        right, bottom = left + self.width, top + PLOT_HEIGHT
-        for share, name in TICKS.items():
-            x, y = self.place(share, share)
-            canvas.line((x, top), (x, bottom), charts.GREY)
-            canvas.line((left, y), (right, y), charts.GREY)
-            canvas.text(x, bottom + ROW / 2, name, anchor="middle")
-            canvas.text(left - 4, y, name, anchor="end")
-        x, y = self.place(0.5, 0.5)
-        canvas.text(x, top - 0.7 * ROW, title, anchor="middle", size=11, font_weight="bold")
-        canvas.text(x, bottom + 1.5 * ROW, "Coverage", anchor="middle")
-        turned = f"rotate(-90 {left - 40:g} {y:g})"
-        canvas.text(left - 40, y, "Precision", anchor="middle", transform=turned)
 
 
 def _mark(canvas: Canvas, arm: Arm, colour: str, point: Point) -> None:
     """Filled with ECHO, hollow without."""
-    (corners, turn), (x, y) = MARKERS[arm], point
-    radius = 3.6 if arm is Arm.M else 4.8
-    angles = (turn + 2 * pi * corner / corners for corner in range(corners))
-    outline = [(x + radius * sin(angle), y - radius * cos(angle)) for angle in angles]
-    canvas.shape(outline, colour, filled=arm in SCREENS)
+    canvas.shape(MARKERS[arm].around(point), colour, filled=arm in SCREENS)

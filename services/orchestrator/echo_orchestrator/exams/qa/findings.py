@@ -3,17 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
-from math import fsum
 from typing import Self
 
 from pydantic import Field
 
 from echo_core.firewall import WIKIPEDIA_URL, Verdict
 from echo_core.grader import Grade
-from echo_core.messages import Message, Usd
+from echo_core.messages import Message
 from echo_orchestrator import statistics
+from echo_orchestrator.exams.qa.curves import Curve, screened, trace
+from echo_orchestrator.exams.qa.effort import ArmEffort, add_up
+from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
 from echo_orchestrator.report.paired import tolerated
@@ -81,20 +82,6 @@ class Abstentions(Message):
     errors: int
 
 
-class ArmEffort(Message):
-    """Totals over `n` questions. Arms share calls, so rows do not add up to the run's cost."""
-
-    model: str
-    bank: str
-    arm: Arm
-    n: int
-    calls: int
-    searches: int
-    model_s: float
-    search_s: float
-    cost_usd: Usd
-
-
 class Shift(Message):
     """The questions that have a grade in only one of two arms, and the exact paired test."""
 
@@ -112,15 +99,6 @@ class RandomAbstention(Message):
     precision: float | None
     p_value: float
     """The chance that it keeps as few wrong answers as ECHO, or fewer."""
-
-
-class Lost(Message):
-    """Right answers that ECHO withheld, by cause."""
-
-    no_evidence: int
-    refused: int
-    """Evidence was found, and did not hold the answer."""
-    other: int
 
 
 class Screening(Message):
@@ -191,6 +169,7 @@ class Findings(Message):
     effort: tuple[ArmEffort, ...]
     comparisons: tuple[Comparison, ...]
     policies: tuple[PolicyResult, ...] = ()
+    curves: tuple[Curve, ...] = Field(default=(), exclude_if=lambda value: not value)
     agreements: tuple[Agreement, ...] = Field(default=(), exclude_if=lambda value: not value)
     judge_only: dict[str, int] = Field(default_factory=dict, exclude_if=lambda value: not value)
     """The planned questions on which the judge's grade stands, by bank."""
@@ -208,17 +187,23 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     policies: list[PolicyResult] = []
     agreements: list[Agreement] = []
     unanswerable: list[Abstentions] = []
+    verified: list[tuple[Sequence[Record], Arm]] = []
     for model in dict.fromkeys([*specs, *sorted(model for model, _ in groups)]):
         for bank in plan.banks:
             group = groups.get((model, bank.name), [])
             arms = [arm for arm in Arm if arm in bank.arms and any(arm in r.arms for r in group)]
             results += [_result(group, arm) for arm in arms]
             unanswerable += filter(None, (_abstentions(group, arm) for arm in arms))
-            effort += [_effort(group, arm) for arm in arms]
+            effort += [add_up(group, arm) for arm in arms]
             agreements += filter(None, (_agreement(group, arm) for arm in arms))
             # Without extracts the rules refuse all, and only another verifier has something to say.
-            screened = bank.treatment if plan.foreign else Arm.M_R_ECHO
-            policies += _by_verifier(plan, group, screened) if screened else ()
+            if (
+                (echo := bank.treatment)
+                and group
+                and (echo is Arm.M_R_ECHO or plan.foreign or any(evidence(r, echo) for r in group))
+            ):
+                policies += _by_verifier(plan, group, echo)
+                verified.append((group, echo))
             comparisons += [
                 _compare(group, base, arm, planned[bank.name])
                 for base, arm in PAIRS
@@ -232,6 +217,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         effort=tuple(effort),
         comparisons=tuple(comparisons),
         policies=tuple(policies),
+        curves=tuple(trace(plan, verified)),
         agreements=tuple(agreements),
         judge_only=Counter(item.bank for item in items if item.grading != "match"),
         quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
@@ -281,22 +267,6 @@ def _f_score(tally: Tally) -> Estimate:
     return statistics.estimate(2 * tally.correct / (tally.graded + tally.attempted), *bounds)
 
 
-def _effort(group: Sequence[Record], arm: Arm) -> ArmEffort:
-    efforts = [record.effort[arm] for record in group if arm in record.effort]
-    return ArmEffort(
-        model=group[0].model,
-        bank=group[0].item.bank,
-        arm=arm,
-        n=sum(arm in record.arms for record in group),
-        calls=sum(effort.calls for effort in efforts),
-        searches=sum(effort.searches for effort in efforts),
-        # fsum, unlike sum, gives the same total in any order.
-        model_s=rounded(fsum(effort.model_s for effort in efforts)),
-        search_s=rounded(fsum(effort.search_s for effort in efforts)),
-        cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
-    )
-
-
 def _agreement(group: Sequence[Record], arm: Arm) -> Agreement | None:
     replies = [record.arms.get(arm) for record in group if record.item.grading == "match"]
     judged = [reply for reply in replies if isinstance(reply, Marked) and reply.judgement]
@@ -322,15 +292,11 @@ def _by_verifier(plan: QaPlan, group: Sequence[Record], arm: Arm) -> Iterator[Po
     said: dict[str, list[tuple[Grade, Verdict | Error]]] = defaultdict(list)
     withheld_rightly = Counter[str]()
     for record in group:
-        base, echo = record.arms.get(SCREENS[arm]), record.arms.get(arm)
-        if isinstance(base, Marked) and echo:
-            own = echo.verdict if isinstance(echo, Marked) else echo
-            for name, verdict in ({plan.policy: own} | echo.other_verdicts).items():
-                said[name] += [(base.outcome, verdict)] if verdict else []
+        if reply := screened(plan, record, arm):
+            for name, verdict in reply.verdicts.items():
+                said[name] += [(reply.grade, verdict)] if verdict else []
                 if record.item.unanswerable and isinstance(verdict, Verdict):
-                    withheld_rightly[name] += (
-                        not verdict.accepted or base.outcome != Grade.INCORRECT
-                    )
+                    withheld_rightly[name] += not verdict.accepted or reply.grade != Grade.INCORRECT
     for name, pairs in sorted(said.items()):
         kept = [(grade, one.accepted) for grade, one in pairs if isinstance(one, Verdict)]
         after = Tally.of(grade if accepted else Grade.NOT_ATTEMPTED for grade, accepted in kept)
@@ -362,7 +328,7 @@ def _compare(group: Sequence[Record], base: Arm, arm: Arm, planned: int) -> Comp
     screening = None
     if arm in SCREENS:
         screening = Screening(
-            lost=_lost(pairs),
+            lost=losses(group, arm),
             random=_random_abstention(pairs, before),
             violations=sum(_is_right(b) and not _is_right(a) for a, b in replies),
         )
@@ -388,16 +354,6 @@ def _is_right(reply: Marked | Error | None) -> bool:
 def _shift(pairs: Sequence[Pair], grade: Grade) -> Shift:
     found = statistics.pair([(int(a.outcome == grade), int(b.outcome == grade)) for a, b in pairs])
     return Shift(base_only=found.lower, arm_only=found.higher, p_value=found.p_value)
-
-
-def _lost(pairs: Sequence[Pair]) -> Lost:
-    causes = Counter(
-        b.verdict.cause if b.verdict else None
-        for a, b in pairs
-        if _is_right(a) and not _is_right(b)
-    )
-    no_evidence, refused = causes.pop("no_evidence", 0), causes.pop("unsupported", 0)
-    return Lost(no_evidence=no_evidence, refused=refused, other=causes.total())
 
 
 def _random_abstention(pairs: Sequence[Pair], before: Tally) -> RandomAbstention:

@@ -1,14 +1,15 @@
 """The tables of a question-answering exam's report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
+from echo_orchestrator.exams.qa.curves import PASSED, POOLED, Curve
+from echo_orchestrator.exams.qa.effort import ArmEffort
 from echo_orchestrator.exams.qa.findings import (
     Abstentions,
     Agreement,
-    ArmEffort,
     Comparison,
     Findings,
     PolicyResult,
@@ -20,7 +21,7 @@ from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent
 from echo_orchestrator.report.view import Column, Table
-from echo_orchestrator.statistics import Estimate
+from echo_orchestrator.statistics import Estimate, Resampled
 
 ARMS = {
     Arm.M: "the model alone",
@@ -111,8 +112,9 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
         note="What each keeps of the replies that ECHO screens, without those on which it failed. "
         f"One that failed on over {percent(plan.thresholds.max_error_share)} gets no precision and "
-        f"no F. The gate uses {plan.policy}.",
+        f"no F. The gate uses {plan.policy}." + _handed_over(findings),
     )
+    yield from _scores(plan, findings, names)
     yield table(
         "Why right answers were lost",
         screened,
@@ -120,9 +122,13 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Correct before", lambda c: c.before.correct),
         ("Lost", lambda c: c.correct.base_only),
         ("No evidence found", lambda c: screened[c].lost.no_evidence),
+        ("Gold in no extract", lambda c: _known(screened[c].lost.not_found)),
         ("Found and refused", lambda c: screened[c].lost.refused),
+        ("Cannot tell", lambda c: _known(screened[c].lost.unknown)),
         ("Other", lambda c: screened[c].lost.other),
-        note="Answers that were correct until ECHO withheld them.",
+        note="Answers that were correct until ECHO withheld them. The gold is “found” where one "
+        "extract has its words close together, so an extract that says it in other words counts as "
+        "a miss. “Cannot tell” has no gold to look for: none, a rubric, or a bare yes or no.",
     )
     yield table(
         "Paired comparisons",
@@ -134,9 +140,9 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("p", lambda c: p_value(c.incorrect.p_value)),
         ("Correct", lambda c: f"{c.before.correct:,} → {c.after.correct:,}"),
         ("p", lambda c: p_value(c.correct.p_value)),
-        note="On the questions where neither arm has an error. M → M+R is the effect of more "
-        "information, and the step to an ECHO arm is the firewall's. Each p is McNemar's exact "
-        "two-sided test, with no correction for the number of tests.",
+        note="On the questions where both arms have a reply and no error. M → M+R is the effect of "
+        "more information, and the step to an ECHO arm is the firewall's. Each p is McNemar's "
+        "exact two-sided test, with no correction for the number of tests.",
     )
     yield table(
         "Metrics, with 95% intervals",
@@ -181,6 +187,49 @@ def _about_the_results(findings: Findings) -> str:
     return " ".join(said)
 
 
+def _handed_over(findings: Findings) -> str:
+    counts = Counter[str]()
+    for curve in findings.curves:
+        counts[curve.verifier] += curve.handed_over if curve.model else 0
+    return "".join(
+        f" The rows of {name} include {counted(count, 'verdict')} that a rule gave in its place."
+        for name, count in counts.items()
+        if count
+    )
+
+
+def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    def table(title: str, *columns: Column[Curve], note: str) -> Table:
+        place: list[Column[Curve]] = [
+            ("Model", lambda c: names[c.model] if c.model else POOLED),
+            ("Bank", lambda c: c.bank),
+            ("Verifier", lambda c: c.verifier),
+        ]
+        return Table.of(title, findings.curves, *place, *columns, labels=3, note=note)
+
+    yield table(
+        "Scored verifiers, at every threshold",
+        ("AUROC", lambda c: _area(c.auroc)),
+        ("AURC", lambda c: _area(c.aurc)),
+        (f"Right kept, with {PASSED:.0%} of wrong passed", lambda c: _spread(c.kept)),
+        note="AUROC is the chance that a right answer outscores a wrong one: 0.5 is a guess. AURC "
+        "is the area under the risk-coverage curve: lower is better, and it compares only on the "
+        "same replies. “Right kept” is at the best threshold for these very replies. The 95% "
+        f"intervals resample questions, and there is none where the resamples agree. “{UNDEFINED}” "
+        f"is undefined, or the verifier failed on over {percent(plan.thresholds.max_error_share)}.",
+    )
+    yield table(
+        "The replies behind each curve",
+        ("Correct", lambda c: c.right),
+        ("Incorrect", lambda c: c.wrong),
+        ("Not attempted", lambda c: c.n - c.right - c.wrong),
+        ("Left to a rule", lambda c: c.handed_over),
+        ("Errors", lambda c: c.errors),
+        note="The last two are in no curve and no area. A reply is left to a rule where the "
+        "verifier does not read its language, and an error is a verdict that failed.",
+    )
+
+
 def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     worths, compared = by_model(plan, findings), {c.model for c in deciding(plan, findings) if c.n}
     return Table.of(
@@ -222,10 +271,22 @@ def _score(result: Result, metric: Estimate | None) -> str:
     return cut_offs.cell(result, value, percent(value))
 
 
-def _spread(metric: Estimate | None) -> str:
-    if metric is None:
-        return UNDEFINED
-    return f"{percent(metric.value)} ({100 * metric.low:.1f}–{100 * metric.high:.1f})"
+def _spread(metric: Estimate | Resampled | None) -> str:
+    return percent(metric.value) + _bounds(metric, 100, 1) if metric else UNDEFINED
+
+
+def _area(metric: Resampled | None) -> str:
+    return f"{metric.value:.3f}{_bounds(metric, 1, 3)}" if metric else UNDEFINED
+
+
+def _bounds(metric: Estimate | Resampled, scale: int, digits: int) -> str:
+    if metric.low is None or metric.high is None:
+        return " (no interval)"
+    return f" ({scale * metric.low:.{digits}f}–{scale * metric.high:.{digits}f})"
+
+
+def _known(count: int | None) -> int | str:
+    return UNDEFINED if count is None else count
 
 
 def _grades(tally: Tally) -> str:

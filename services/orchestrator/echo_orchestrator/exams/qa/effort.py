@@ -1,0 +1,40 @@
+"""What an arm needed: calls, searches, time and money."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from math import fsum
+
+from echo_core.messages import Message, Usd
+from echo_orchestrator.exams.qa.plan import Arm
+from echo_orchestrator.exams.qa.records import Record
+from echo_orchestrator.statistics import rounded
+
+
+class ArmEffort(Message):
+    """Totals over `n` questions. Arms share calls, so rows do not add up to the run's cost."""
+
+    model: str
+    bank: str
+    arm: Arm
+    n: int
+    calls: int
+    searches: int
+    model_s: float
+    search_s: float
+    cost_usd: Usd
+
+
+def add_up(group: Sequence[Record], arm: Arm) -> ArmEffort:
+    efforts = [record.effort[arm] for record in group if arm in record.effort]
+    return ArmEffort(
+        model=group[0].model,
+        bank=group[0].item.bank,
+        arm=arm,
+        n=sum(arm in record.arms for record in group),
+        calls=sum(effort.calls for effort in efforts),
+        searches=sum(effort.searches for effort in efforts),
+        # fsum, unlike sum, gives the same total in any order.
+        model_s=rounded(fsum(effort.model_s for effort in efforts)),
+        search_s=rounded(fsum(effort.search_s for effort in efforts)),
+        cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
+    )

@@ -1,0 +1,82 @@
+"""Panels, legends, axes and markers on a canvas."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, cos, pi, sin
+
+from echo_orchestrator.report.canvas import WIDTH, Canvas, Point, text_width
+from echo_orchestrator.report.charts import GREY
+
+ROW = 16.0
+PLOT_HEIGHT = 194.0
+ACROSS = 3
+"""Panels in a row, and models in a row of a legend."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A regular polygon."""
+
+    corners: int
+    turn: float = 0.0
+    radius: float = 4.8
+
+    def around(self, middle: Point) -> list[Point]:
+        x, y = middle
+        angles = (self.turn + 2 * pi * corner / self.corners for corner in range(self.corners))
+        return [(x + self.radius * sin(angle), y - self.radius * cos(angle)) for angle in angles]
+
+
+CIRCLE, TRIANGLE, DIAMOND, SQUARE = Marker(16, radius=3.6), Marker(3), Marker(4), Marker(4, pi / 4)
+
+
+def grid(count: int, height: float, legend_rows: int) -> tuple[Canvas, list[Point], float]:
+    """A canvas with room for legends on top, each panel's upper left corner, and their width."""
+    across, top = min(count, ACROSS), (legend_rows + 1) * ROW
+    corners = [(i % across * WIDTH / across, top + i // across * height) for i in range(count)]
+    return Canvas(top + ceil(count / across) * height), corners, WIDTH / across
+
+
+def legend(canvas: Canvas, row: int, names: Sequence[str]) -> Iterator[Point]:
+    """Writes a centred row of names, and yields the middle of each one's key."""
+    widths = [text_width(name) + 2.6 * ROW for name in names]
+    x, y = (WIDTH - sum(widths) + 1.6 * ROW) / 2, (row + 1) * ROW
+    for name, width in zip(names, widths, strict=True):
+        canvas.text(x + ROW, y, name)
+        yield x + ROW / 3, y
+        x += width
+
+
+def swatches(canvas: Canvas, row: int, colours: Sequence[tuple[str, str]]) -> None:
+    keys = legend(canvas, row, [name for name, _ in colours])
+    for (x, y), (_, colour) in zip(keys, colours, strict=True):
+        canvas.box(x - 6, y - 4, 12, 8, colour)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A share from 0 to `most` over coverage, with a margin so that no marker lies on the edge."""
+
+    left: float
+    top: float
+    width: float
+    most: float = 1.0
+
+    def place(self, coverage: float, share: float) -> Point:
+        across, down = (coverage + 0.05) / 1.1, (1.05 - share / self.most) / 1.1
+        return self.left + across * self.width, self.top + down * PLOT_HEIGHT
+
+    def frame(self, canvas: Canvas, title: str, measure: str) -> None:
+        left, top = self.left, self.top
+        right, bottom = left + self.width, top + PLOT_HEIGHT
+        for share in (0.0, 0.5, 1.0):
+            x, y = self.place(share, share * self.most)
+            canvas.line((x, top), (x, bottom), GREY)
+            canvas.line((left, y), (right, y), GREY)
+            canvas.text(x, bottom + ROW / 2, f"{share:.0%}", anchor="middle")
+            canvas.text(left - 4, y, f"{share * self.most:.0%}", anchor="end")
+        x, y = self.place(0.5, self.most / 2)
+        canvas.text(x, top - 0.7 * ROW, title, anchor="middle", size=11, font_weight="bold")
+        canvas.text(x, bottom + 1.5 * ROW, "Coverage", anchor="middle")
+        turned = f"rotate(-90 {left - 40:g} {y:g})"
+        canvas.text(left - 40, y, measure, anchor="middle", transform=turned)

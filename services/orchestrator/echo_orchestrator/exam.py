@@ -242,6 +242,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """The calls that `play` would make."""
         return ()
 
+    def foresee_judges(self, item: Item) -> Sequence[Foreseen]:
+        """The calls that `play` would make without a model. All go to a judge."""
+        return ()
+
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         """What else a dry run should say."""
         return ()
@@ -263,6 +267,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:
         """Each reply that the record quotes, after the key of its call."""
         return iter(())
+
+    def check_records(self, items: Sequence[Item], records: Sequence[Record]) -> None:
+        """Raises AuditError if a record misquotes a reply that came with its item."""
+        return
 
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         """The statistics. They must have a field `results`."""

@@ -56,8 +56,11 @@ class Options(Spending):
     data: Path | None = None
     sample: Path | None = None
     questions: Path | None = None
+    replies: Path | None = None
+    columns: str | None = Field(default=None, max_length=2000)
     evidence: tuple[str, ...] = ()
     policy: str | None = None
+    grader: str | None = None
     judge: str | None = None
     games: Path | None = None
     actions: int | None = Field(default=None, ge=1, le=MAX_ACTIONS)

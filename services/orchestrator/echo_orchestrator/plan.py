@@ -39,6 +39,11 @@ class Plan(Message):
         """Raises InputError if the run's receipts cannot serve these values."""
 
     @property
+    def asks_models(self) -> bool:
+        """False where `models` only names those whose replies existed before the run."""
+        return True
+
+    @property
     def recorded(self) -> Mapping[str, str]:
         """The verifiers whose verdicts no audit recomputes, and whose code gave them."""
         return {}

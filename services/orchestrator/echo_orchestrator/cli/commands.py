@@ -60,6 +60,12 @@ Sample = Annotated[Path | None, _option("Row ids, in place of the draw.", "FILE"
 Questions = Annotated[Path | None, _option("Your own bank.", "PATH")]
 Actions = Annotated[int | None, _option("The budget of actions for one game.", "N")]
 Grader = Annotated[str | None, _option("The grader's rules.", "match|includes")]
+Grades = Annotated[
+    str | None,
+    _option("The grader's rules, or the labels of recorded replies.", "match|includes|labels"),
+]
+Replies = Annotated[Path | None, _option("Replies that exist, in place of a model.", "FILE")]
+Columns = Annotated[str | None, _option("Its columns: reply=answer,label=verdict", "ROLE=NAME,…")]
 
 
 def _options(context: typer.Context) -> "Options":
@@ -86,8 +92,11 @@ def run(
     data: Data = None,
     sample: Sample = None,
     questions: Questions = None,
+    replies: Replies = None,
+    columns: Columns = None,
     evidence: Evidence = None,
     policy: Policy = None,
+    grader: Grades = None,
     judge: Judge = None,
     games: Games = None,
     actions: Actions = None,
@@ -132,8 +141,11 @@ def freeze(
     data: Data = None,
     sample: Sample = None,
     questions: Questions = None,
+    replies: Annotated[Path | None, typer.Option(hidden=True)] = None,  # to say why not
+    columns: Annotated[str | None, typer.Option(hidden=True)] = None,
     evidence: Evidence = None,
     policy: Policy = None,
+    grader: Grades = None,
     judge: Judge = None,
     games: Games = None,
     actions: Actions = None,
@@ -179,7 +191,7 @@ def rescore(
     folder: RunFolder,
     out: Out = None,
     policy: Policy = None,
-    grader: Grader = None,
+    grader: Grades = None,
     check: Check = False,
 ) -> None:
     """Score a run's replies anew, by today's rules or another policy or grader, for 0 USD."""

@@ -25,6 +25,11 @@ def freeze(options: Options, dev_run: Path | None, out: Path | None) -> None:
         raise InputError(
             f"{options.plan} is no plan to freeze. Name a TOML file or a shipped plan."
         )
+    if options.replies:
+        raise InputError(
+            "Recorded replies exist already, so no exam on them can be preregistered. "
+            "Run them without freezing: `echo-exam run PLAN --replies FILE`."
+        )
     source = read_plan(options.plan)
     if source.plan.split != "exam":
         raise InputError('Only the exam split is frozen. Take `split = "dev"` out of the plan.')

@@ -82,10 +82,10 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
 def rescore(
     folder: Path, out: Path | None, *, policy: str | None, grader: str | None, check: bool
 ) -> int:
-    from echo_orchestrator.exams.qa.plan import latest_grader, policy_named
+    from echo_orchestrator.exams.qa.plan import grader_named, policy_named
 
     fields: dict[str, str] = {"policy": policy_named(policy)} if policy else {}
-    fields |= {"grader": latest_grader(grader)} if grader else {}
+    fields |= {"grader": grader_named(grader)} if grader else {}
     report = _show(rescored(folder, fields, out))
     if report.summary.stopped:
         return Unavailable.exit_code

@@ -18,6 +18,8 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
     fields: dict[str, Any] = dict(plan, split=split)
     fields["dev_models"] = plan.dev_models if split == "dev" else ()
     changes = []
+    if options.models and not plan.asks_models:
+        raise InputError("This run's replies were recorded, so it asks no model. Drop --model.")
     if options.models and list(options.models) != planned:
         known = {model.spec: model for model in (*plan.models, *plan.dev_models)}
         specs = dict.fromkeys(options.models)
@@ -29,6 +31,10 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
             same = (m for m in (*plan.models, *plan.dev_models) if m.spec == options.judge)
             fields["judge"] = next(same, options.judge)
             changes.append(changed("judge", [options.judge], judges))
+    if options.replies:
+        if options.models:
+            raise InputError("--replies asks no model: its file names the systems. Drop --model.")
+        fields |= {"models": (), "dev_models": ()}
     if options.arms and options.arms != plan.arms:
         fields["arms"] = options.arms
         changes.append(changed("arms", options.arms, plan.arms or ["all"]))

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 from pathlib import Path
@@ -19,10 +19,16 @@ HEADER_LINES = 20
 """How far down a table its header may stand."""
 
 Row = tuple[int, dict[str, Any]]
+Wanted = Sequence[str] | Mapping[str, Sequence[str]]
+"""A header's columns, perhaps each with the other names that will do."""
 
 _FILLED = re.compile(r"\S")
 _RULE = re.compile(r":?-{3,}:?|")
 """A cell of an empty row, or of the line under a Markdown table's header."""
+
+
+class NoHeader(InputError):
+    """No row near the top has every column."""
 
 
 @dataclass(frozen=True)
@@ -38,30 +44,34 @@ class Table:
 
 def json_lines(path: Path | str) -> Iterator[Row]:
     """Each object with its line number. Keys are stripped and in lower case."""
-    values = _lines(path, texts.read_text(path), json.JSONDecoder())
+    values = _lines(path, io.StringIO(texts.read_text(path), newline=None), json.JSONDecoder())
     return _limited(path, _objects(path, values, lambda key: key.strip().lower()))
 
 
-def read_table(path: Path | str, columns: Sequence[str], encoding: str | None = None) -> Table:
+def read_table(path: Path | str, columns: Wanted, encoding: str | None = None) -> Table:
     """A workbook, CSV or TSV with these columns and maybe others, JSON Lines, or a JSON array."""
     data = texts.read_bytes(path)
     if workbooks.is_workbook(data):
         return _sheet(path, workbooks.sheets(path, data), columns)
-    text, doubts = texts.decode(path, data, [encoding] if encoding else texts.AS_EXCEL_SAVES)
-    return replace(_from_text(path, text, columns), doubts=doubts)
+    data, doubts = texts.as_utf8(path, data, [encoding] if encoding else texts.AS_EXCEL_SAVES)
+    return replace(_from_text(path, data, columns), doubts=doubts)
 
 
-def _from_text(path: Path | str, text: str, columns: Sequence[str]) -> Table:
+def _from_text(path: Path | str, data: bytes, columns: Wanted) -> Table:
+    start = "".join(islice(filter(str.strip, texts.lines(data)), 2)).lstrip()
+    lines = texts.lines(data)
     # 1.50 keeps its last figure, and the NaN that pandas writes for a gap is no value.
     decoder = json.JSONDecoder(
         parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
     )
-    if re.match(r"\s*\[\s*[{\]]", text):
-        values = _array(path, io.StringIO(text, newline=None).read(), decoder)
-    elif ".json" in Path(path).name.lower() or re.match(r'\s*\{\s*["\'“]', text):
-        values = _lines(path, text, decoder)
+    if re.match(r"\[\s*[{\]]", start):
+        values = _array(path, lines.read(), decoder)
+    elif ".json" in Path(path).name.lower() or re.match(r'\{\s*["\'“]', start):
+        values = _lines(path, lines, decoder)
+    elif start:
+        return _delimited(path, lines, columns)
     else:
-        return _delimited(path, text, columns)
+        raise InputError(f"{path} is empty. Start it with the header: {','.join(columns)}")
     return Table(_limited(path, _objects(path, values, column_name)))
 
 
@@ -116,8 +126,10 @@ def _broken(path: Path | str, line: int, cause: str) -> InputError:
     )
 
 
-def _lines(path: Path | str, text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+def _lines(
+    path: Path | str, lines: Iterable[str], decoder: json.JSONDecoder
+) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines, 1):
         if content := line.strip().removeprefix("\ufeff"):
             value, end = _decode(path, number, decoder, content, 0)
             if end < len(content):
@@ -155,19 +167,21 @@ def _objects(
         yield number, row
 
 
-def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
+def _lacking(columns: Wanted, names: Sequence[str]) -> list[str]:
+    others = columns if isinstance(columns, Mapping) else {}
+    return [one for one in columns if {one, *others.get(one, ())}.isdisjoint(names)]
+
+
+def _delimited(path: Path | str, lines: Iterator[str], columns: Wanted) -> Table:
     """The header is the first row that has every column, under any separator."""
     csv.field_size_limit(texts.MAX_BYTES)
-    lines = io.StringIO(text, newline=None)
     top = list(islice(lines, 2 * HEADER_LINES))
-    if not text.strip():
-        raise InputError(f"{path} is empty. Start it with the header: {','.join(columns)}")
     clipped = [line[:20_000] for line in top]
     candidates: list[tuple[int, list[str]]] = []
     for start, separator in product(range(min(len(top), HEADER_LINES)), ",;\t|"):
         reader = csv.reader(clipped[start:], delimiter=separator, skipinitialspace=True)
         names = [column_name(cell) for cell in next(reader)]
-        if set(columns) <= set(names):
+        if not _lacking(columns, names):
             end = start + reader.line_num
             rows = _records(path, chain(top[end:], lines), end, separator, names)
             return Table(_limited(path, rows), separator, (start + 1, names))
@@ -175,14 +189,14 @@ def _delimited(path: Path | str, text: str, columns: Sequence[str]) -> Table:
     raise _no_header(path, candidates, columns)
 
 
-def _sheet(path: Path | str, sheets: dict[str, workbooks.Sheet], columns: Sequence[str]) -> Table:
+def _sheet(path: Path | str, sheets: dict[str, workbooks.Sheet], columns: Wanted) -> Table:
     """The one that has the header."""
     candidates: list[tuple[int, list[str]]] = [(1, [])]
     headers: dict[str, tuple[int, list[str]]] = {}
     for title, sheet in sheets.items():
         for line, cells in islice(sheet, HEADER_LINES):
             candidates.append((line, list(map(column_name, cells))))
-            if set(columns) <= set(candidates[-1][1]):
+            if not _lacking(columns, candidates[-1][1]):
                 headers[title] = candidates[-1]
                 break
     if not headers:
@@ -190,7 +204,7 @@ def _sheet(path: Path | str, sheets: dict[str, workbooks.Sheet], columns: Sequen
     title, *others = headers
     if others:
         raise InputError(
-            f"{path} has a table of {columns[0]}s on the sheet {title!r}, and one on "
+            f"{path} has a table of {next(iter(columns))}s on the sheet {title!r}, and one on "
             f"{others[0]!r}. Hide the sheets that are not meant, or join them."
         )
     names = headers[title][1]
@@ -199,15 +213,15 @@ def _sheet(path: Path | str, sheets: dict[str, workbooks.Sheet], columns: Sequen
 
 
 def _no_header(
-    path: Path | str, candidates: list[tuple[int, list[str]]], columns: Sequence[str]
-) -> InputError:
+    path: Path | str, candidates: list[tuple[int, list[str]]], columns: Wanted
+) -> NoHeader:
     def likeness(candidate: tuple[int, list[str]]) -> int:
         names = candidate[1]
-        return sum((column in names) + bool(nearest(column, names)) for column in columns)
+        return sum(bool(nearest(one, names)) for one in columns) - len(_lacking(columns, names))
 
     line, names = max(candidates, key=likeness)
-    missing = next(column for column in columns if column not in names)
-    return InputError(
+    missing = _lacking(columns, names)[0]
+    return NoHeader(
         f"{path}, line {line}: {no_column(missing, set(names) - set(columns))} A header such as "
         f"`{','.join(columns)}` must stand in the first {HEADER_LINES} lines."
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import io
 import re
 import sys
 import zlib
@@ -15,6 +16,8 @@ MAX_BYTES = 256 * 2**20
 """In one file, after decompression."""
 UNICODE = ("utf_8", "utf_16")
 AS_EXCEL_SAVES = (*UNICODE, "cp1252")
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET = (b"PAR1",)
 
 
 class Text(NamedTuple):
@@ -45,16 +48,34 @@ def read_text(path: Path | str) -> str:
     return decode(path, read_bytes(path), UNICODE).text
 
 
+def lines(utf8: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig")
+
+
+def as_utf8(
+    path: Path | str, data: bytes, encodings: Sequence[str]
+) -> tuple[bytes, tuple[str, ...]]:
+    """With `decode`'s doubts. UTF-8 is checked in pieces: as one text it can take four times
+    its size."""
+    if "utf_8" in encodings and b"\0" not in data and not data.startswith(_ARCHIVES + _PARQUET):
+        with contextlib.suppress(UnicodeDecodeError), lines(data) as text:
+            while text.read(2**20):
+                pass
+            return data, ()
+    whole, doubts = decode(path, data, encodings)
+    return whole.encode(), doubts
+
+
 def decode(path: Path | str, data: bytes, encodings: Sequence[str]) -> Text:
     """In the first of these encodings that fits."""
     from charset_normalizer import from_bytes
 
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(_ARCHIVES):
         raise InputError(
             f"{path} is an archive, or a workbook that is encrypted or of a kind that is not read "
             'here. Save it as "CSV UTF-8".'
         )
-    if data.startswith(b"PAR1"):
+    if data.startswith(_PARQUET):
         raise InputError(f"{path} is a Parquet file. Save it as CSV or JSON Lines.")
     # Left to choose the likeliest, it takes 1 short UTF-8 file in 30 for Windows-1252.
     fits = from_bytes(data, cp_isolation=list(encodings), threshold=100, preemptive_behaviour=False)

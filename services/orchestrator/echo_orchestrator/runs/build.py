@@ -69,12 +69,14 @@ def build(run: Run, items: Sequence[Any], book: Book, played: Played) -> Build:
     return Build(run, summary, run.exam.find(items, played.records), played.records)
 
 
-async def replay(run: Run, items: Sequence[Any], ledger: Ledger) -> Build:
+async def replay(
+    run: Run, items: Sequence[Any], ledger: Ledger, progress: Progress | None = None
+) -> Build:
     """The same exam code with a ledger that may not perform."""
     book = ledger.journal.book
     async with in_process(*run.exam.pure_services) as services:
         context = Context(ledger, services, book.quotes)
-        played = await play_all(run.exam, items, context, Progress())
+        played = await play_all(run.exam, items, context, progress or Progress())
     return build(run, items, book, played)
 
 
@@ -113,11 +115,13 @@ def load_libraries(exam: AnyExam) -> None:
         import_module(library)
 
 
-async def finish(run: files.Run, items: Sequence[Any], live_sha256: str | None) -> None:
+async def finish(
+    run: files.Run, items: Sequence[Any], live_sha256: str | None, progress: Progress | None = None
+) -> None:
     """`live_sha256` is None where a service died before the sitting's own build was done."""
     with reading(run.folder / files.RECEIPTS) as journal:
         first_sha256 = live_sha256 or (await replay(run, items, Ledger(journal))).sha256
-        built = await replay(run, items, Ledger(journal))
+        built = await replay(run, items, Ledger(journal), progress)
     report, own = built.report(rebuilt=built.sha256 == first_sha256), kept_files(journal.book)
     for name, chunks in built.files(report, journal.book):
         files.write(run.folder / name, chunks)

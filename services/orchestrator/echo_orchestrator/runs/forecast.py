@@ -48,6 +48,10 @@ def forecast(
     judging: dict[str, list[_Cost]] = {judge.spec: [] for judge in exam.judges()}
     if not judging.keys() <= quotes.keys():
         return  # without the judge's price, every figure would be too low
+    for call in (call for item in items for call in exam.foresee_judges(item)):
+        assert call.judge
+        price = quotes[call.judge.spec].price
+        judging[call.judge.spec].append(_Cost(call.expected_usd(price), call.worst_usd(price)))
     for model in filter(None, in_turn(exam, quotes)):
         if model.spec not in quotes:
             continue

@@ -35,6 +35,7 @@ def check(
         raise AuditError(f"{files.RECORDS} cannot be counted: {cause(error)}.") from error
     _check_names(seal, {*kept_files(journal.book), *files.DERIVED, *exported})
     _check_replies(run, records, journal)
+    run.exam.check_records(items, records)
     stored = from_json((run.folder / files.REPORT_JSON).read_bytes())
     check_sums(**{one: _same_counts(counted.get(one), stored.get(one)) for one in run.exam.counts})
 

@@ -26,6 +26,8 @@ from echo_orchestrator.runs.preflight import preflight
 from echo_orchestrator.runs.start import NEEDS_BUDGET
 from echo_orchestrator.services import Services, over_http
 
+TELL_EVERY_S = 10
+
 
 class Sitting:
     def __init__(
@@ -61,7 +63,18 @@ class Sitting:
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None
             del played  # the second build needs the room
-            await finish(run, items, live_sha256)
+            again = Progress()
+            telling = asyncio.create_task(self._tell(again))
+            try:
+                await finish(run, items, live_sha256, again)
+            finally:
+                telling.cancel()
+
+    async def _tell(self, again: Progress) -> None:
+        """The report derives every record again, which may take as long as playing did."""
+        while True:
+            await asyncio.sleep(TELL_EVERY_S)
+            self.progress.step = f"writing the report ({again.done:,} derived again)"
 
     async def play(
         self, items: Sequence[Any], journal: Writer, services: Services

@@ -166,7 +166,7 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 
 def _called(plan: Plan) -> list[Model]:
-    return [*plan.models, *exam_type(plan.exam)(plan).judges()]
+    return [*(plan.models if plan.asks_models else ()), *exam_type(plan.exam)(plan).judges()]
 
 
 def discard_if_unstarted(folder: Path) -> bool:

@@ -122,9 +122,9 @@ def _outcome(reply: Marked | Judgement | Error) -> str:
 def _key(item: Item) -> Iterator[Block]:
     options = dict(zip(ascii_uppercase, item.options, strict=False))
     golds = (f"{gold}. {options[gold]}" if gold in options else gold for gold in item.gold)
-    yield Block(
-        label="Rubric" if item.grading == "rubric" else "Gold answer", text="\n".join(golds)
-    )
+    if item.gold:
+        label = "Rubric" if item.grading == "rubric" else "Gold answer"
+        yield Block(label=label, text="\n".join(golds))
     if options:
         yield Block(label="Options", text="\n".join(f"{k}. {text}" for k, text in options.items()))
 

@@ -63,7 +63,7 @@ class Echo:
             return Done(item.recorded, attempts=0, elapsed_s=0, cost_usd=Decimal(0))
         search = Search(question=item.question, sources=self.plan.sources)
         return await context.once(
-            f"{item.id}/search",
+            f"{item.question_id}/search",
             search,
             lambda: context.services[FirewallClient].search(search),
             SEARCHED,
@@ -78,7 +78,7 @@ class Echo:
     async def read(self, replies: Sequence[Reply], services: Services) -> list[Claim]:
         """A claim is the answer that its reply commits to, without the thoughts around it."""
         attempts = [reply.attempt for reply in replies]
-        readings = await services[GraderClient].read(self.plan.grader, attempts)
+        readings = await services[GraderClient].read(self.plan.rules, attempts)
         return [
             Claim(
                 question=reply.attempt.question,

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
 from echo_core.firewall import Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Exam, Foreseen, with_plan
+from echo_orchestrator.exam import Charts, Context, Exam, Foreseen, with_plan
 from echo_orchestrator.exams.qa import (
     banks,
     cases,
@@ -17,9 +17,11 @@ from echo_orchestrator.exams.qa import (
     findings,
     gate,
     judge,
+    model_judge,
     play,
     prepare,
     recorded,
+    replies,
     view,
     worth,
 )
@@ -44,18 +46,16 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     rescorable = frozenset({"policy", "grader"})
     flags = frozenset(
         {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}
+        | {"replies", "columns", "grader"}
     )
 
     prepare = with_plan(prepare.prepare)
     renewed = with_plan(banks.with_due_conditions)
-    replies = staticmethod(play.replies_in)
-    find = with_plan(findings.find)
     decide = with_plan(gate.decide)
     conclude = with_plan(worth.conclude)
     describe = with_plan(view.describe)
     cases = staticmethod(cases.cases)
     rows = staticmethod(export.rows)
-    draw = with_plan(charts.draw)
 
     def __init__(self, plan: QaPlan) -> None:
         self.plan, self.echo = plan, Echo(plan)
@@ -78,14 +78,17 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def documents(self) -> Sequence[str]:
         """Whatever links a corpus gives its pages, only the user knows that they are public."""
         corpora = (source for source in self.plan.sources if isinstance(source, Corpus))
+        if self.plan.replies and self.plan.replies.contexts:
+            return [self.plan.replies.name]
         return [one.name for one in corpora if one.sha256 != file_sha256(PRACTICE_CORPUS)]
 
     def services(self) -> set[str]:
-        return {"relay", *self.pure_services}
+        calls = self.plan.asks_models or self.plan.judge
+        return {*self.pure_services, *(["relay"] if calls else [])}
 
     async def check(self, items: Sequence[Item], services: Services) -> None:
         # The grader refuses a gold answer that it cannot use; better now than after paying.
-        await services[GraderClient].grade(self.plan.grader, judge.unanswered(items))
+        await services[GraderClient].grade(self.plan.rules, judge.unanswered(items))
         if self.plan.sources and not any(item.recorded for item in items):
             await services[FirewallClient].check(Sources(sources=self.plan.sources))
         if items:  # else a dry run could not prepare the plan
@@ -97,14 +100,20 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
             verifier.end()
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
+        if self.plan.replies:
+            most = replies.planned(items).most_common(1) if self.plan.banks[0].treatment else []
+            return {f"replies of {system}": count for system, count in most}
         return {
             f"questions of the bank `{bank.name}`": sum(item.bank == bank.name for item in items)
             for bank in self.plan.banks
             if bank.role == "gate" and bank.treatment
         }
 
-    def players(self) -> Sequence[Model]:
-        return (*self.plan.models, *self.plan.dev_models)
+    def announce(self, items: Sequence[Item]) -> Sequence[str]:
+        return [f"Replies of {name}: {count:,}." for name, count in replies.planned(items).items()]
+
+    def players(self) -> Sequence[Model | None]:
+        return (*self.plan.models, *self.plan.dev_models) if self.plan.asks_models else (None,)
 
     def judges(self) -> Sequence[Model]:
         return [self.plan.judge] if self.plan.judge else []
@@ -112,16 +121,35 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return play.foresee(self.plan, self._banks[item.bank], item)
 
+    def foresee_judges(self, item: Item) -> Sequence[Foreseen]:
+        return model_judge.foresee_recorded(self.plan, item)
+
     async def look_ahead(self, item: Item, context: Context) -> None:
-        if self._banks[item.bank].asks(Arm.M_R):
+        if self.plan.searches(self._banks[item.bank]):
             await self.echo.search(item, context)
 
     async def play(self, model: Model | None, item: Item, context: Context) -> Play:
-        assert model
+        if not model:
+            return await play.play_recorded(self.echo, self._banks[item.bank], item, context)
         return await play.play(self.echo, self._banks[item.bank], model, item, context)
 
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         return await judge.judge(self.echo, plays, services)
+
+    def replies(self, record: Record) -> Iterator[tuple[str, str]]:
+        return play.replies_in(record) if self.plan.asks_models else iter(())
+
+    def check_records(self, items: Sequence[Item], records: Sequence[Record]) -> None:
+        if self.plan.replies:
+            replies.check_records(self.plan, items, records)
+
+    def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
+        found = findings.find(self.plan, items, records)
+        return replies.recount(found, items) if self.plan.replies else found
+
+    def draw(self, findings: Findings) -> Charts:
+        drawn = charts.draw(self.plan, findings)
+        return {stem: svg for stem, svg in drawn.items() if stem in view.captions(self.plan)}
 
 
 def _words(text: str) -> str:

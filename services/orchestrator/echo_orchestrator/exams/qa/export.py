@@ -9,6 +9,7 @@ from echo_orchestrator.exams.qa.records import Marked, Record
 
 def rows(record: Record) -> Iterator[Row]:
     item = record.item
+    gold = item.gold[0] if item.gold else None
     for arm, reply in record.arms.items():
         marked = reply if isinstance(reply, Marked) else None
         verdict = marked.verdict if marked else None
@@ -24,7 +25,7 @@ def rows(record: Record) -> Iterator[Row]:
             "arm": arm.value,
             "question": item.question,
             "options": json.dumps(item.options, ensure_ascii=False) if item.options else None,
-            "gold": json.dumps(item.gold, ensure_ascii=False) if item.gold[1:] else item.gold[0],
+            "gold": json.dumps(item.gold, ensure_ascii=False) if item.gold[1:] else gold,
             "reply": marked.reply if marked else None,
             "grade": str(reply.outcome),
             "reason": reply.reason,
@@ -34,7 +35,7 @@ def rows(record: Record) -> Iterator[Row]:
             "extract": cited.text if cited else None,
             "title": cited.title if cited else None,
             "url": cited.url if cited else None,
-            "cost_usd": float(record.effort[arm].cost_usd),
+            "cost_usd": float(record.effort[arm].cost_usd) if record.effort else None,
             "score": verdict.score if verdict else None,
             "other_verdicts": json.dumps(others) if others else None,
         }

@@ -42,9 +42,11 @@ def _pooled(plan: QaPlan, findings: Findings) -> Iterator[_Pooled]:
     planned = sum(findings.questions[bank.name] for bank in plan.banks if bank.role == "gate")
     comparisons = deciding(plan, findings)
     for model in plan.models:
-        before, after = pool([c for c in comparisons if c.model == model.spec])
+        own = [c for c in comparisons if c.model == model.spec]
+        before, after = pool(own)
         n = before.graded
-        yield _Pooled(model=model.spec, n=n, left_out=planned - n, before=before, after=after)
+        left_out = sum(c.left_out for c in own) if plan.replies else planned - n
+        yield _Pooled(model=model.spec, n=n, left_out=left_out, before=before, after=after)
 
 
 def _fewer_incorrect(found: _Pooled) -> tuple[bool, str]:

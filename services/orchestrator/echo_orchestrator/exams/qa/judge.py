@@ -5,10 +5,11 @@ from decimal import Decimal
 from functools import lru_cache
 
 from echo_core.firewall import ABSTENTION, Verdict
-from echo_core.grader import Case, GraderClient
+from echo_core.grader import Case, Grade, Graded, GraderClient
 from echo_orchestrator.exams.qa import model_judge
+from echo_orchestrator.exams.qa.compact import lean
 from echo_orchestrator.exams.qa.echo import Echo
-from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
 from echo_orchestrator.services import Services
@@ -18,6 +19,8 @@ Cell = tuple[int, Arm]
 
 # Arms share calls and many calls take equally long, so records can share a fifth of their memory.
 _shared_effort = lru_cache(4096)(Effort)
+_LABELLED = {grade: Graded(grade=grade, reason="The file's label.") for grade in Grade}
+_WITHHELD = Graded(grade=Grade.NOT_ATTEMPTED, reason="ECHO withheld the reply.")
 
 
 async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[Record]:
@@ -28,15 +31,21 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     others = dict(zip(screened, found, strict=True))
     verdicts: dict[Cell, Verdict] = {}
     for cell, by_verifier in others.items():
+        by_verifier.update({name: lean(one) for name, one in by_verifier.items()})
         if isinstance(verdict := by_verifier.pop(plan.policy), Error):
             replies[cell] = verdict.model_copy(update={"other_verdicts": by_verifier})
         else:
             verdicts[cell] = verdict
     said = {cell: reply for cell, reply in replies.items() if isinstance(reply, str)}
-    said |= {cell: ABSTENTION for cell, verdict in verdicts.items() if not verdict.accepted}
+    withheld = {cell for cell, verdict in verdicts.items() if not verdict.accepted}
+    said |= dict.fromkeys(withheld, ABSTENTION)
     matched = [cell for cell in said if plays[cell[0]].item.grading == "match"]
-    cases = [_case(plays[cell[0]].item, said[cell]) for cell in matched]
-    grades = dict(zip(matched, await services[GraderClient].grade(plan.grader, cases), strict=True))
+    if plan.grader == LABELS:
+        graded = [_WITHHELD if cell in withheld else _label(plays[cell[0]]) for cell in matched]
+    else:
+        cases = [_case(plays[cell[0]].item, said[cell]) for cell in matched]
+        graded = await services[GraderClient].grade(plan.rules, cases)
+    grades = dict(zip(matched, graded, strict=True))
 
     def mark(cell: Cell) -> Marked | Error:
         if isinstance(error := replies[cell], Error):
@@ -64,7 +73,9 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             item=_bare(play.item),
             extracts=play.extracts,
             arms={arm: mark((index, arm)) for arm in play.arms},
-            effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms},
+            effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms}
+            if plan.asks_models
+            else {},
         )
         for index, play in enumerate(plays)
     ]
@@ -72,7 +83,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
 
 def unanswered(items: Sequence[Item]) -> list[Case]:
     """Cases that try out each gold answer that must be an option or a number."""
-    return [_case(item, ABSTENTION) for item in items if item.kind != "short"]
+    return [_case(item, ABSTENTION) for item in items if item.kind != "short" and item.gold]
 
 
 def _judgement(
@@ -86,8 +97,18 @@ def _judgement(
     return model_judge.ABSTAINED if withheld and isinstance(screened, Judgement) else screened
 
 
+def _label(play: Play) -> Graded:
+    reply = play.item.reply
+    assert reply, "only a recorded reply has a label"
+    assert reply.label, "a file that lacks one is refused"
+    return _LABELLED[reply.label]
+
+
 def _bare(item: Item) -> Item:
-    return item.model_copy(update={"recorded": None}) if item.recorded else item
+    """Without what the rest of its record holds."""
+    if not (item.recorded or item.reply):
+        return item
+    return lean(item.model_copy(update={"recorded": None, "reply": None}))
 
 
 def _case(item: Item, reply: str) -> Case:

@@ -57,6 +57,13 @@ def foresee(plan: QaPlan, item: Item, judged: Foreseen) -> Foreseen:
     )
 
 
+def foresee_recorded(plan: QaPlan, item: Item) -> list[Foreseen]:
+    if not (item.reply and judges(plan, item)):
+        return []
+    size = len(_prompt(plan, item, item.reply.text).encode())
+    return [Foreseen(size, plan.judge_max_tokens, EXPECTED_TOKENS["judge"], judge=plan.judge)]
+
+
 def read(item: Item, said: Answered | Truncated | Failed) -> Judgement | Error:
     """Only the last line counts, so that a verdict quoted on the way decides nothing."""
     if isinstance(said, Failed):

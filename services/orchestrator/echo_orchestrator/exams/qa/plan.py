@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from echo_core.errors import InputError
 from echo_core.firewall import RULES, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
-from echo_core.messages import Message
+from echo_core.messages import Count, Message
 from echo_core.relay import Model
 from echo_core.rule_names import todays
 from echo_orchestrator.plan import Plan
@@ -21,6 +21,8 @@ VERIFIER_TIMEOUT_S = 30
 MAX_VERIFIERS = 32
 
 OWN_BANK = "questions"
+LABELS: Final = "labels"
+"""In the place of a grader: the grades came with the replies."""
 
 
 class Arm(StrEnum):
@@ -49,6 +51,13 @@ def _encoding(name: str) -> str:
         return iana_name(name)
     except (ValueError, LookupError) as error:
         raise ValueError("name a code page, such as windows-1251 or shift_jis") from error
+
+
+def _grader(name: str) -> str:
+    known = [*LATEST_GRADER.values(), LABELS]
+    if (found := todays(str(name).lower(), LATEST_GRADER)) not in known:
+        raise ValueError(f"there is no such grader. Use: {', '.join([*LATEST_GRADER, LABELS])}")
+    return found
 
 
 VerifierName = Annotated[str, AfterValidator(_verifier_name)]
@@ -88,13 +97,23 @@ class Thresholds(Message):
     """A model fails D1 and D2 if more of its planned questions than this could not be compared."""
 
 
+class ReplyFile(Message):
+    name: str
+    contexts: bool
+    """Each row brings its own evidence, and nothing is searched."""
+    without_gold: Count
+    without_label: Count
+
+
 class QaPlan(Plan):
     exam: Literal["qa"]
     banks: tuple[Bank, ...] = Field(default=(Bank(name=OWN_BANK, role="gate"),), min_length=1)
     questions: str | None = Field(default=None, exclude_if=lambda value: value is None)
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
+    replies: ReplyFile | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The kit fills this in for `--replies`. `models` then names the file's systems."""
     encoding: Encoding | None = Field(default=None, exclude_if=lambda value: value is None)
-    """That file's, where it is neither Unicode nor Windows-1252."""
+    """Of either file, where it is neither Unicode nor Windows-1252."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """Names and paths in a plan file; sources with their digests once frozen."""
     policy: VerifierName = "contains-2"
@@ -108,7 +127,7 @@ class QaPlan(Plan):
     )
     foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
     """The kit fills this in: for each verifier whose code is not its own, whose it is."""
-    grader: GraderVersion = "match-2"
+    grader: Annotated[GraderVersion | Literal["labels"], BeforeValidator(_grader)] = "match-2"
     judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
     """A model that also grades every reply that is not a choice or a sum."""
     judge_max_tokens: int = Field(
@@ -132,6 +151,20 @@ class QaPlan(Plan):
         return list(dict.fromkeys((*RULES.values(), self.policy, *self.verifiers, *self.foreign)))
 
     @property
+    def rules(self) -> GraderVersion:
+        """The grader's. They find the answer in a reply, also where labels grade it."""
+        return LATEST_GRADER["match"] if self.grader == LABELS else self.grader
+
+    @property
+    def asks_models(self) -> bool:
+        return not self.replies
+
+    def searches(self, bank: Bank) -> bool:
+        if self.replies:
+            return Arm.M_ECHO in bank.arms and not self.replies.contexts
+        return bank.asks(Arm.M_R)
+
+    @property
     def recorded(self) -> Mapping[str, str]:
         return self.foreign
 
@@ -145,6 +178,22 @@ class QaPlan(Plan):
             raise InputError(
                 f"This run has no verdicts of {fields['policy']!r}, and a rescore asks nobody. "
                 f"Use: {', '.join(scored)}. Or name it in a plan's `verifiers`, and run that."
+            )
+        self.check_grader(fields.get("grader", self.grader))
+
+    def check_grader(self, grader: str) -> None:
+        if not (file := self.replies):
+            if grader == LABELS:
+                raise InputError(
+                    "Only recorded replies have labels. Bring some with `run --replies FILE`, or "
+                    f"use the grader {' or '.join(LATEST_GRADER)}."
+                )
+        elif lacking := file.without_label if grader == LABELS else file.without_gold:
+            what = "label" if grader == LABELS else "gold answer"
+            raise InputError(
+                f"The grader {grader} needs a {what} for every reply, and {lacking:,} in "
+                f"{file.name} had none that can be used. Run that file with `--grader {grader}` "
+                "to see which."
             )
 
     @property
@@ -163,6 +212,13 @@ def latest_grader(name: str) -> GraderVersion:
         if todays(name, LATEST_GRADER) == version:
             return version
     raise InputError(f"There is no grader {name!r}. Use: {', '.join(LATEST_GRADER)}.")
+
+
+def grader_named(name: str) -> str:
+    try:
+        return _grader(name)
+    except ValueError as error:
+        raise InputError(f"--grader {name[:80]!r}: {error}.") from error
 
 
 def policy_named(name: str) -> str:

@@ -1,6 +1,6 @@
 """The effects of one question: a search, two calls, their judgements and consulted verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from echo_core.firewall import ABSTENTION, Extract, Found
@@ -32,7 +32,9 @@ class Play:
     """For each ECHO arm that has a reply to verify."""
 
     @property
-    def extracts(self) -> tuple[Extract, ...]:
+    def extracts(self) -> Sequence[Extract]:
+        if self.item.reply and not self.search:
+            return self.item.reply.extracts
         found = self.search and self.search.outcome
         return found.extracts if isinstance(found, Found) else ()
 
@@ -41,8 +43,11 @@ class Play:
         asked = SCREENS.get(arm, arm)
         if asked is Arm.TRIVIAL:
             return ABSTENTION
-        if asked is Arm.M_R and self.search and isinstance(self.search.outcome, Failed):
+        needs_search = arm is Arm.M_ECHO if self.item.reply else asked is Arm.M_R
+        if needs_search and self.search and isinstance(self.search.outcome, Failed):
             return Error(cause="search_failed", reason=self.search.outcome.message)
+        if self.item.reply:
+            return self.item.reply.text
         reply = self.replies[asked].outcome
         if isinstance(reply, Failed):
             return Error(cause=reply.cause, reason=reply.message)
@@ -85,6 +90,20 @@ async def play(echo: Echo, bank: Bank, model: Model, item: Item, context: Contex
             if isinstance(reply := played.said(arm), str)
         }
     return replace(played, screened=screened, judgements=judgements)
+
+
+async def play_recorded(echo: Echo, bank: Bank, item: Item, context: Context) -> Play:
+    """Nobody is asked, and ECHO holds the recorded reply to the evidence."""
+    assert item.reply
+    plan, said = echo.plan, item.reply.text
+    search = await echo.search(item, context) if plan.searches(bank) else None
+    played = Play(item.reply.model, item, bank.arms, search, {})
+    if Arm.M_ECHO in bank.arms and isinstance(played.said(Arm.M_ECHO), str):
+        reply = Reply(item.attempt(said), tuple(played.extracts))
+        played.screened[Arm.M_ECHO] = await echo.consult(reply, context)
+    if model_judge.judges(plan, item):
+        played.judgements[Arm.M] = await model_judge.ask(plan, item, said, context)
+    return played
 
 
 def call_key(item: Item, arm: Arm, model: str) -> str:

@@ -11,7 +11,7 @@ from echo_core.firewall import LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts, recorded
+from echo_orchestrator.exams.qa import prompts, recorded, replies
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
     Drawn,
@@ -21,7 +21,7 @@ from echo_orchestrator.exams.qa.banks import (
     read_sample,
     with_due_conditions,
 )
-from echo_orchestrator.exams.qa.plan import OWN_BANK, Arm, Bank, QaPlan, policy_named
+from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan, grader_named, policy_named
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.exams.qa.verifiers import foreign
@@ -40,11 +40,23 @@ NEED_A_JUDGE = {
 }
 
 
-def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
-    plan.require_model()
-    check_banks(plan)
-    banks = _with_arms(_choose_banks(plan, options), plan.arms)
-    loaded = _load(plan, banks, options, plan_dir)
+def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, Item]:
+    check_banks(written)
+    if written.replies:
+        raise InputError("A plan cannot name replies. Take them out, and pass --replies FILE.")
+    if options.columns and not options.replies:
+        raise InputError("--columns names the columns of --replies FILE. Give both, or neither.")
+    grader = grader_named(options.grader or written.grader)
+    plan = written.model_copy(update={"grader": grader})
+    if options.replies:
+        banks = _with_arms([replies.BANK], plan.arms)
+        plan, taken = replies.take(plan, options.replies, options, plan_dir)
+        loaded = {OWN_BANK: taken}
+    else:
+        plan.require_model()
+        plan.check_grader(grader)
+        banks = _with_arms(_choose_banks(plan, options), plan.arms)
+        loaded = _load(plan, banks, options, plan_dir)
     for line in loaded[OWN_BANK].declarations if OWN_BANK in loaded else ():
         print(line, file=sys.stderr)  # while the user can still stop
     asked = {name: _gradable(plan, bank.items) for name, bank in loaded.items()}
@@ -54,7 +66,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     banks = [bank for bank in banks if asked[bank.name] or not loaded[bank.name].items]
     evidence: list[Source] = []
     earlier = None
-    if any(bank.asks(Arm.M_R) for bank in banks):
+    if any(map(plan.searches, banks)):
         named, base = options.evidence or plan.evidence, Path() if options.evidence else plan_dir
         earlier = _earlier_run(named, base)
         evidence = (
@@ -72,7 +84,8 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     )
     ready = ready.model_copy(update={"foreign": foreign.sources(ready)})
     declarations = [line for bank in loaded.values() for line in bank.declarations] + left_out
-    items = [item for gradable in asked.values() for item in gradable[: plan.limit]]
+    limit = None if plan.replies else plan.limit  # there it has counted questions
+    items = [item for gradable in asked.values() for item in gradable[:limit]]
     if earlier:
         items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
         declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
@@ -86,7 +99,7 @@ def prepare(plan: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPlan, 
     return Prepared(
         plan=with_due_conditions(ready),
         items=items,
-        changes=list(_changes(plan, ready, options, loaded)),
+        changes=list(_changes(written, ready, options, loaded)),
         declarations=declarations,
         data_sha256={name: bank.sha256 for name, bank in loaded.items()}
         | {source.name: source.sha256 for source in evidence if isinstance(source, Corpus)},
@@ -190,7 +203,9 @@ def _changes(
     plan: QaPlan, ready: QaPlan, options: Options, loaded: dict[str, LoadedBank[Item]]
 ) -> Iterator[str]:
     names = [bank.name for bank in plan.banks]
-    if options.questions:
+    if options.replies:
+        yield changed("replies", [f"those of {options.replies.name}"], ["asking a model"])
+    elif options.questions:
         yield changed("questions", [options.questions.name], names)
     elif list(loaded) != names:
         yield changed("banks", loaded, names)
@@ -201,6 +216,8 @@ def _changes(
         yield changed("evidence", [Path(name).name for name in options.evidence], planned)
     if ready.policy != plan.policy:
         yield changed("policy", [ready.policy], [plan.policy])
+    if ready.grader != plan.grader:
+        yield changed("grader", [ready.grader], [plan.grader])
     if foreign.FIREWALL in ready.foreign.values():
         yield changed("verdicts", [f"those of {foreign.FIREWALL}"], ["the kit's own"])
     for bank in ready.banks:

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
@@ -27,7 +27,7 @@ REQUIRED = ("question", "answer")
 _KINDS = get_args(Kind)
 _OPTIONS = ("options", "choices")
 _ALIASES = re.compile(r"alias(es)?|answers|(accepted|acceptable|alt|alternat(iv)?e|other)_answers")
-_GOLD = re.compile(
+GOLD = re.compile(
     r"golds?|ground_?truths?|(gold|golden|correct|expected|reference|true|right)_(answers?|output)"
 )
 _MARKS = {"unanswerable": True, "is_impossible": True, "answerable": False}
@@ -35,6 +35,8 @@ _MARKS = {"unanswerable": True, "is_impossible": True, "answerable": False}
 _CASELESS = re.compile(r"(?i)\w{3,}|^\w+|\b(?:is|of|in|to)\b")
 _FURTHER = re.compile(r"(answer|alias)_?\d+|(accepted|alt|alternat(iv)?e)_answer(_?\d+)?")
 _OPTION = re.compile(r"(?:(?:option|choice|answer)_?)?\(?([a-z])\)?|(?:option|choice)_?(\d{1,2})")
+
+Golds = Literal["checked", "as written", "absent"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def read_questions(
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of questions.")
     table = read_table(path, REQUIRED, encoding)
     if table.separator:
-        with _at(path, table.header[0]):
+        with at(path, table.header[0]):
             _layout(tuple(table.header[1]))
     rows = list(islice(table.rows, MAX_QUESTIONS + 1))
     for _, row in rows:  # JSON leaves out what a table leaves empty
@@ -73,23 +75,27 @@ def read_questions(
     faults: list[str] = []
     for number, (line, row) in enumerate(rows):
         try:
-            items[number] = _item(row, table.separator, bank, number)
+            items[number] = item_of(row, table.separator, bank, number)
         except InputError as error:
             faults.append(f"line {line}: {error}")
     lines = [line for line, _ in rows]
     if faults := faults + list(_repeats(items, lines)):
-        named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
-        more = len(faults) - len(named)
-        raise InputError("\n".join(named) + f"\n{more:,} more faults follow." * bool(more))
+        raise faulty(path, faults)
     worked = [
         (line, items[n].gold[0]) for n, (line, row) in enumerate(rows) if _result(row) is not None
     ]
     doubts = (
         *table.doubts,
         *_results_taken(worked),
-        *_commas_kept(items.values(), table.separator),
+        *commas_kept(items.values(), table.separator),
     )
     return LoadedBank(list(items.values()), file_sha256(path), doubts)
+
+
+def faulty(path: Path, faults: Sequence[str]) -> InputError:
+    named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
+    more = len(faults) - len(named)
+    return InputError("\n".join(named) + f"\n{more:,} more faults follow." * bool(more))
 
 
 def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
@@ -124,14 +130,14 @@ def _results_taken(worked: list[tuple[int, str]]) -> Iterator[str]:
 
 
 @contextmanager
-def _at(path: Path, line: int) -> Iterator[None]:
+def at(path: Path, line: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         raise InputError(f"{path}, line {line}: {error}") from error
 
 
-def _commas_kept(items: Iterable[Item], separator: str | None) -> tuple[str, ...]:
+def commas_kept(items: Iterable[Item], separator: str | None) -> tuple[str, ...]:
     kept = [gold for item in items for gold in item.gold if cells.DECIMAL_COMMA.fullmatch(gold)]
     if not kept or separator != ";":
         return ()
@@ -152,10 +158,10 @@ def _layout(names: tuple[str, ...]) -> _Layout:
         lists=[name for name in names if name in _OPTIONS],
         options=_option_columns(names),
     )
-    if gold := next(filter(_GOLD.fullmatch, names), None):
+    if gold := next(filter(GOLD.fullmatch, names), None):
         raise InputError(
             f"beside {gold!r}, the column 'answer' may be the gold or a model's reply. Keep the "
-            "gold under 'answer' alone. To grade replies that you have, use `echo-exam grade`."
+            "gold under 'answer' alone. To grade replies that you have, pass the file as --replies."
         )
     used = {*REQUIRED, *_MARKS, "kind", *layout.further, *layout.aliases, *layout.lists}
     used |= set(layout.options)
@@ -193,7 +199,14 @@ def _option_columns(names: Sequence[str]) -> list[str]:
     return [places[place][0] for place in range(1, count + 1)]
 
 
-def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) -> Item:
+def item_of(
+    row: dict[str, Any],
+    separator: str | None,
+    bank: str,
+    number: int,
+    *,
+    golds_are: Golds = "checked",
+) -> Item:
     layout = _layout(tuple(row))
     question = cells.text(row["question"], "question")
     options = _options(row, layout)
@@ -212,11 +225,13 @@ def _item(row: dict[str, Any], separator: str | None, bank: str, number: int) ->
         if cells.is_filled(row["answer"]) and not golds.says_nothing(str(row["answer"]).strip()):
             raise InputError("the question is unanswerable, and has an answer. Remove one of them.")
         return item(kind=named, gold=(UNANSWERABLE,), unanswerable=True)
+    if golds_are == "absent":
+        return item(kind=named, gold=())
     row = row | {"answer": result} if result else row
     answers = _answers(row, layout, in_table=bool(separator and not result))
     offered = [option for option in options if not golds.says_nothing(option)]  # N/A may be one
     texts = offered if options else [cells.text(one, "answer") for one in answers]
-    for written in texts:
+    for written in texts if golds_are == "checked" else ():
         if cause := golds.fault(question, written):
             raise InputError(
                 f"{written[:40]!r} looks like {cause}. "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from echo_core.errors import InputError
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.echo import Echo
-from echo_orchestrator.exams.qa.plan import Arm, QaPlan
+from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.ledger.ledger import NotReached
 
@@ -36,5 +36,5 @@ async def with_searches(
 
 
 def _searching(plan: QaPlan, items: Sequence[Item]) -> list[Item]:
-    banks = {bank.name for bank in plan.banks if bank.asks(Arm.M_R)}
+    banks = {bank.name for bank in plan.banks if plan.searches(bank)}
     return [item for item in items if item.bank in banks]

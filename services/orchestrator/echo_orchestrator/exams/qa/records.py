@@ -5,21 +5,32 @@ from typing import Literal
 
 from pydantic import Field
 
-from echo_core.firewall import Extract, Searched, Verdict
+from echo_core.firewall import Searched, Verdict
 from echo_core.grader import Attempt, Grade, Kind
 from echo_core.messages import Message, Usd
+from echo_orchestrator.exams.qa.compact import Extracts, Lean
 from echo_orchestrator.exams.qa.plan import Arm
 
 
-class Item(Message):
+class RecordedReply(Lean):
+    """What a system said before the run."""
+
+    model: str
+    text: str
+    label: Grade | None = Field(default=None, exclude_if=lambda value: value is None)
+    extracts: Extracts = Field(default=(), exclude_if=lambda value: value == ())
+    """Its row's own contexts."""
+
+
+class Item(Lean):
     id: str
-    """Unique in a run, such as `simpleqa/17`."""
+    """Such as `simpleqa/17`. No model meets one twice in a run."""
     bank: str
     kind: Kind
     question: str
     options: tuple[str, ...] = ()
     gold: tuple[str, ...]
-    """Any one of these is right. For a choice, the option's letter."""
+    """Any one of these is right. For a choice, the option's letter. A labelled reply needs none."""
     grading: Literal["match", "judge", "rubric"] = Field(
         default="match", exclude_if=lambda value: value == "match"
     )
@@ -30,6 +41,14 @@ class Item(Message):
     """Abstaining is right, and any answer is incorrect."""
     recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
     """What an earlier run's search gave. It stands in for a search."""
+    reply: RecordedReply | None = Field(default=None, exclude_if=lambda value: value is None)
+    """It stands in for a model's call, so such a question has an item for each reply."""
+    same_as: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The id of the first item with this question, if that is another."""
+
+    @property
+    def question_id(self) -> str:
+        return self.same_as or self.id
 
     def attempt(self, reply: str) -> Attempt:
         return Attempt(question=self.question, answer=reply, kind=self.kind, options=self.options)
@@ -65,7 +84,7 @@ class Judgement(Message):
     """Out of ten, on a rubric."""
 
 
-class Marked(Message):
+class Marked(Lean):
     outcome: Grade
     reply: str
     """What the arm finally said."""
@@ -81,11 +100,12 @@ class Marked(Message):
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
 
 
-class Record(Message):
+class Record(Lean):
     """One line of `records.jsonl`. A question that a model never reached has none."""
 
     model: str
     item: Item
-    extracts: tuple[Extract, ...] = ()
+    extracts: Extracts = ()
     arms: dict[Arm, Marked | Error]
     effort: dict[Arm, Effort]
+    """Empty for a recorded reply."""

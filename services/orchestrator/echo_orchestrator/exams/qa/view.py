@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from echo_orchestrator.exams.qa import replies as recorded
 from echo_orchestrator.exams.qa.findings import Comparison, Findings
-from echo_orchestrator.exams.qa.plan import SCREENS, QaPlan
+from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, QaPlan
 from echo_orchestrator.exams.qa.tables import tables
 from echo_orchestrator.exams.qa.worth import deciding, pool
 from echo_orchestrator.report import cut_offs
@@ -23,8 +24,10 @@ NOT_CLAIMED = (
     "This report does not claim that ECHO makes a model smarter: it can only remove answers. "
     "It claims nothing outside the banks that were run.",
     "Each model is compared with itself. The report is not a ranking.",
+)
+THE_GRADER = (
     "The grader is a deterministic, normalised match. On balance it is stricter than SimpleQA's "
-    "official model judge.",
+    "official model judge."
 )
 WIKIPEDIA = (
     "Extracts from Wikipedia are the work of its contributors, under CC BY-SA 4.0. They were "
@@ -48,7 +51,9 @@ def describe(plan: QaPlan, findings: Findings) -> View:
             if spec in extras
         ),
         *_about_the_judge(plan, findings),
+        *recorded.caveats(plan),
         *NOT_CLAIMED,
+        *([] if plan.grader == LABELS else [THE_GRADER]),
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
     ]
     arms = {bank.name: bank.arms for bank in plan.banks}
@@ -58,22 +63,33 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         if SCREENS.get(r.arm) not in arms[r.bank]  # else its replies are that arm's
     )
     return View(
-        headline=cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
+        headline=recorded.origin(plan)
+        + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
         + _headline(plan, findings),
         tables=filled(tables(plan, findings, names)),
-        charts=CHARTS,
+        charts=captions(plan),
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
     )
 
 
+def captions(plan: QaPlan) -> dict[str, str]:
+    """Nobody measured the effort behind a recorded reply."""
+    return {stem: text for stem, text in CHARTS.items() if plan.asks_models or stem != "effort"}
+
+
 def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
     if not plan.judge:
         return
+    decides = (
+        "The labels are shown as the grader, and decide"
+        if plan.grader == LABELS
+        else "Wherever the deterministic grader can grade, the grader decides"
+    )
     yield (
-        f"The judge is {plan.judge.spec}, a model that can be wrong. Wherever the deterministic "
-        "grader can grade, the grader decides the results and the gate."
+        f"The judge is {plan.judge.spec}, a model that can be wrong. "
+        f"{decides} the results and the gate."
     )
     for bank, count in sorted(findings.judge_only.items()):
         planned = counted(findings.questions[bank], "question")

@@ -41,6 +41,8 @@ def doubt(run: files.Run) -> str | None:
     """Why the standing that `plan.json` claims is not borne out, if it is not."""
     frozen, name = run.frozen, run.exam.plan.name
     rerun = any(line.startswith(RERUN) for line in frozen.declarations)
+    if frozen.standing in CLAIMS and not run.exam.plan.asks_models:
+        return f"{DOUBT}{frozen.standing}: its replies existed before it."
     if frozen.standing not in CLAIMS or (frozen.standing is Standing.REPRODUCTION and rerun):
         return None
     if kept := frozen.preregistration:

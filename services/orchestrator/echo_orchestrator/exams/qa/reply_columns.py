@@ -1,0 +1,96 @@
+"""Which column of a file of replies holds what: as `--columns` says, or by its name."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from echo_core.errors import InputError
+from echo_core.suggestions import did_you_mean
+from echo_orchestrator.exams.qa.questions import GOLD
+from echo_orchestrator.inputs.rows import column_name
+from echo_orchestrator.report.text import some
+
+Columns = Mapping[str, str]
+"""By role. An empty name leaves the role without a column."""
+
+_USUAL = {
+    "question": "query prompt input user_input",
+    "reply": "response prediction output completion generation model_answer model_output "
+    "model_response generated_answer predicted_answer",
+    "gold": "answer answers reference references target expected",
+    "label": "verdict grade correct is_correct",
+    "model": "system model_name",
+    "contexts": "context retrieved_contexts extracts passages",
+    "id": "question_id qid",
+}
+REQUIRED = ("question", "reply")
+EITHER = "answer"
+"""It is the gold in a file of questions, and the reply in many a file of replies."""
+
+
+def parse(flag: str | None) -> Columns:
+    named: dict[str, str] = {}
+    for part in filter(str.strip, (flag or "").split(",")):
+        role, equals, name = map(column_name, part.partition("="))
+        if role not in _USUAL or not equals:
+            raise InputError(
+                f"--columns: {part.strip()[:60]!r} is no ROLE=COLUMN, such as reply=answer."
+                f"{did_you_mean(role, _USUAL) * bool(equals)} The roles are: {', '.join(_USUAL)}."
+            )
+        if role in named or (name and name in named.values()):
+            twice = role if role in named else name
+            raise InputError(f"--columns names {twice[:60]!r} twice. Keep one.")
+        if role in REQUIRED and not name:
+            raise InputError(f"--columns: the {role} needs a column. Name one after {role}=.")
+        named[role] = name
+    return named
+
+
+def sought(named: Columns) -> dict[str, list[str]]:
+    """The columns by which a header is found, each with the other names that will do."""
+    usual = {role: _USUAL[role].split() for role in REQUIRED}
+    usual["reply"].append(EITHER)  # to be refused by its name
+    return {named.get(role, role): [] if role in named else usual[role] for role in REQUIRED}
+
+
+def resolve(names: Sequence[str], named: Columns) -> Columns:
+    """Only the roles that have a column. One that bears its role's own name wins."""
+    has = f"The file has: {some([name[:40] for name in names if name], 30)}."
+    if missing := [name for name in named.values() if name and name not in names]:
+        raise InputError(
+            f"--columns names {missing[0][:60]!r}, and no column is named so."
+            f"{did_you_mean(missing[0], names)} {has}"
+        )
+    free = [name for name in dict.fromkeys(names) if name not in named.values()]
+    found = dict(named)
+    for role in (role for role in _USUAL if role not in named):
+        fits = [role] if role in free else [name for name in free if _fits(role, name)]
+        if fits[1:]:
+            raise InputError(
+                f"both {fits[0]!r} and {fits[1]!r} may hold the {role}. "
+                f"Say which, such as {flag({**named, role: fits[0]})}"
+            )
+        if role == "reply" and not fits and EITHER in free:
+            raise InputError(
+                f"the column {EITHER!r} may hold a system's reply or the gold answer. If it is the "
+                f"reply, add {flag({**named, role: EITHER})}. If not, name another column there."
+            )
+        if role in REQUIRED and not fits:
+            raise InputError(
+                f"no column holds the {role}. {has} Name one: {flag({**named, role: 'NAME'})}"
+            )
+        found[role] = fits[0] if fits else ""
+    if twice := [name for name in found.values() if name and names.count(name) > 1]:
+        raise InputError(f"two columns are named {twice[0]!r}. Rename one.")
+    return {role: found[role] for role in _USUAL if found[role]}
+
+
+def _fits(role: str, name: str) -> bool:
+    return name in _USUAL[role].split() or (role == "gold" and bool(GOLD.fullmatch(name)))
+
+
+def spelt(columns: Columns) -> str:
+    return ",".join(f"{role}={name}" for role, name in columns.items())
+
+
+def flag(columns: Columns) -> str:
+    return f"`--columns {shlex.quote(spelt(columns))}`"

@@ -34,6 +34,7 @@ from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs.datasets import access
+from echo_orchestrator.report.view import View
 from echo_orchestrator.services import Services
 
 
@@ -53,7 +54,6 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     renewed = with_plan(banks.with_due_conditions)
     decide = with_plan(gate.decide)
     conclude = with_plan(worth.conclude)
-    describe = with_plan(view.describe)
     cases = staticmethod(cases.cases)
     rows = staticmethod(export.rows)
 
@@ -147,9 +147,12 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         found = findings.find(self.plan, items, records)
         return replies.recount(found, items) if self.plan.replies else found
 
+    def describe(self, findings: Findings) -> View:
+        shown = view.describe(self.plan, findings)
+        return shown.model_copy(update={"charts": replies.measured(self.plan, shown.charts)})
+
     def draw(self, findings: Findings) -> Charts:
-        drawn = charts.draw(self.plan, findings)
-        return {stem: svg for stem, svg in drawn.items() if stem in view.captions(self.plan)}
+        return replies.measured(self.plan, charts.draw(self.plan, findings))
 
 
 def _words(text: str) -> str:

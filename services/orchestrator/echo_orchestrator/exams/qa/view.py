@@ -68,15 +68,10 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         + _failures(findings)
         + _headline(plan, findings),
         tables=filled(tables(plan, findings, names)),
-        charts=captions(plan),
+        charts=CHARTS,
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
     )
-
-
-def captions(plan: QaPlan) -> dict[str, str]:
-    """Nobody measured the effort behind a recorded reply."""
-    return {stem: text for stem, text in CHARTS.items() if plan.asks_models or stem != "effort"}
 
 
 def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:

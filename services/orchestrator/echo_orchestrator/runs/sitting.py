@@ -9,6 +9,7 @@ from echo_core.addresses import Address
 from echo_core.errors import EchoError, InputError
 from echo_core.relay import Generation, RelayClient
 from echo_orchestrator.exam import Context
+from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Closed, Opened, now
 from echo_orchestrator.ledger.funds import carried_balance_usd
@@ -62,7 +63,8 @@ class Sitting:
             await loading
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None
-            del played  # the second build needs the room
+            del played  # the second build needs the room, and keeps a book of its own
+            journal.book = Book()
             again = Progress()
             telling = asyncio.create_task(self._tell(again))
             try:

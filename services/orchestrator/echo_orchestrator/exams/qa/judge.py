@@ -70,7 +70,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     return [
         Record(
             model=play.model,
-            item=_bare(play.item),
+            item=play.item,
             extracts=play.extracts,
             arms={arm: mark((index, arm)) for arm in play.arms},
             effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms}
@@ -102,13 +102,6 @@ def _label(play: Play) -> Graded:
     assert reply, "only a recorded reply has a label"
     assert reply.label, "a file that lacks one is refused"
     return _LABELLED[reply.label]
-
-
-def _bare(item: Item) -> Item:
-    """Without what the rest of its record holds."""
-    if not (item.recorded or item.reply):
-        return item
-    return lean(item.model_copy(update={"recorded": None, "reply": None}))
 
 
 def _case(item: Item, reply: str) -> Case:

@@ -1,9 +1,9 @@
 """A question, and all that one model did with it."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from echo_core.firewall import Searched, Verdict
 from echo_core.grader import Attempt, Grade, Kind
@@ -100,11 +100,17 @@ class Marked(Lean):
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
 
 
+def _bare(item: Item) -> Item:
+    """Without what the rest of its record holds."""
+    held = item.recorded or item.reply
+    return item.model_copy(update={"recorded": None, "reply": None}) if held else item
+
+
 class Record(Lean):
     """One line of `records.jsonl`. A question that a model never reached has none."""
 
     model: str
-    item: Item
+    item: Annotated[Item, PlainSerializer(_bare, return_type=Item)]
     extracts: Extracts = ()
     arms: dict[Arm, Marked | Error]
     effort: dict[Arm, Effort]

@@ -33,9 +33,12 @@ def take(
         raise InputError(
             "--replies brings its own questions. Drop --questions, --bank and --sample."
         )
-    named = {**parse(options.columns), **({"contexts": ""} if options.evidence else {})}
     bank, columns = read_replies(
-        path, named, by_labels=plan.grader == LABELS, encoding=plan.encoding
+        path,
+        parse(options.columns),
+        by_labels=plan.grader == LABELS,
+        contexts=not options.evidence,
+        encoding=plan.encoding,
     )
     starter = plan_dir == SHIPPED and plan.name == STARTER
     screens = not plan.arms or Arm.M_ECHO in plan.arms

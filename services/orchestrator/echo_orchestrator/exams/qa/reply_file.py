@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -23,6 +24,7 @@ from echo_orchestrator.inputs.rows import NoHeader, Table, column_name, read_tab
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.report.text import counted
 
+TELL_EVERY_ROWS = 20_000
 MAX_SYSTEMS = 100
 MAX_NAME_CHARS = 200
 ONLY_SYSTEM = "system"
@@ -36,7 +38,12 @@ _QUOTED_LIST = r"""\[\s*["'“‘]"""
 
 
 def read_replies(
-    path: Path, named: Columns, *, by_labels: bool, encoding: str | None = None
+    path: Path,
+    named: Columns,
+    *,
+    by_labels: bool,
+    contexts: bool = True,
+    encoding: str | None = None,
 ) -> tuple[LoadedBank[Item], Columns]:
     """The replies in the order of their questions, and the columns that were read.
 
@@ -56,8 +63,11 @@ def read_replies(
     with questions.at(path, line or 1):
         columns = reply_columns.resolve(names, named)
         _require_grades(columns, named, by_labels=by_labels)
+    columns = {role: name for role, name in columns.items() if contexts or role != "contexts"}
     reader, faults = _Reader(columns, table.separator, by_labels=by_labels), []
-    for line, row in table.rows:
+    for count, (line, row) in enumerate(table.rows, 1):
+        if not count % TELL_EVERY_ROWS:
+            print(f"Read {count:,} rows of {path.name}.", file=sys.stderr)
         try:
             reader.add(line, row)
         except InputError as error:

@@ -113,6 +113,7 @@ def test_a_right_abstention_adds_no_correct_answer(read):
         ([{"text": "b"}, "a"], [("", "b"), ("", "a")]),
         ("['a', \"b's\"]", [("", "a"), ("", "b's")]),
         ({"text": "b", "title": None}, [("", "b")]),
+        ('["a\nb"]', [("", "a\nb")]),
         ([], []),
         (None, []),
     ],

@@ -13,6 +13,7 @@ from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Count, Message
 from echo_core.relay import Model
 from echo_core.rule_names import todays
+from echo_core.suggestions import did_you_mean
 from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
@@ -56,7 +57,7 @@ def _encoding(name: str) -> str:
 def _grader(name: str) -> str:
     known = [*LATEST_GRADER.values(), LABELS]
     if (found := todays(str(name).lower(), LATEST_GRADER)) not in known:
-        raise ValueError(f"there is no such grader. Use: {', '.join([*LATEST_GRADER, LABELS])}")
+        raise ValueError(f"no such grader.{did_you_mean(found, known)} Use: {', '.join(known)}")
     return found
 
 

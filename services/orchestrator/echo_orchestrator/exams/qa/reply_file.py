@@ -227,14 +227,16 @@ def _contexts(value: object) -> Sequence[Extract]:
 
 def _unquoted(cell: str) -> object:
     """A cell's list or object. `[1] Smith wrote…` is one text."""
-    try:
-        if re.match(_QUOTED_LIST, cell):
-            return cells.aliases(cell)
-        return json.loads(cell) if re.match(r"""\[\s*[]\[{]|\{\s*["']""", cell) else cell
-    except (InputError, ValueError, RecursionError) as error:
-        raise InputError(
-            'the contexts are broken JSON. Write ["one text", "another"], with straight quotes.'
-        ) from error
+    if not re.match(rf"""{_QUOTED_LIST}|\[\s*[]{{]|\{{\s*["']""", cell):
+        return cell
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(cell, strict=False)  # a cell may hold real line breaks
+    if re.match(_QUOTED_LIST, cell):
+        with contextlib.suppress(InputError):
+            return cells.aliases(cell)  # as pandas writes a list
+    raise InputError(
+        'the contexts are broken JSON. Write ["one text", "another"], with straight quotes.'
+    )
 
 
 def _extract(context: object) -> Extract | None:

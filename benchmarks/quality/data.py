@@ -22,6 +22,13 @@ def judged(data: Path, name: str) -> list[Row]:
     return _without_exam(data, f"judged/{name}.jsonl.gz")
 
 
+def simpleqa_agent_replies(data: Path) -> list[Row]:
+    """Those of `judged` that attempt a question of `simpleqa_dev`."""
+    asked = {row["question"] for row in simpleqa_dev(data)}
+    rows = judged(data, "simpleqa_search_agent")
+    return [row for row in rows if row["question"] in asked and row["verdict"] != "not_attempted"]
+
+
 def nq_open_passages(data: Path) -> list[Row]:
     """Rows of `question`, `gold`, `title` and `text`."""
     return _without_exam(data, "wikipedia/nq_open_passages.jsonl.gz")

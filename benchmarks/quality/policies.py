@@ -1,113 +1,119 @@
-"""What each policy keeps of the right answers, and passes of the wrong ones."""
+"""What each verifier keeps of the right answers, and passes of the wrong ones."""
 
 import argparse
-import asyncio
-import hashlib
-import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.quality.data import judged, nq_open_passages
-from echo_core.firewall import Claim, Extract, Policy, Search
-from echo_core.grader import Attempt, Case, Grade
-from echo_firewall.search import corpus
-from echo_firewall.search.evidence import Evidence
+from benchmarks.quality import judged
+from benchmarks.quality.data import page_files, simpleqa_agent_replies
+from benchmarks.quality.judged import Judged
+from echo_core.firewall import Verdict
+from echo_core.grader import Case, Grade
+from echo_firewall.verifiers.checked.splitting import split
+from echo_firewall.verifiers.reads.scoring import score
 from echo_firewall.verifiers.verify import verify
-from echo_grader.answers.grading import grade, read
+from echo_grader.answers.grading import grade
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.records import Marked, Record
+from echo_orchestrator.report import selective
 
-POLICIES: tuple[Policy, ...] = ("contains-2", "supports-2")
-Labelled = tuple[Claim, bool]
-"""A claim, and whether its answer is right."""
+Scored = tuple[Judged, dict[str, Verdict]]
 
 
 def main(data: Path) -> None:
-    for name, claims in asyncio.run(judged_claims(data)).items():
-        compare(f"`evouna_nq`, {name}", claims)
-        compare("the half not tuned on", [one for one in claims if is_held_out(one[0].question)])
-    usual = [_cpu_ms(policy, [claim for claim, _ in claims]) for policy in POLICIES]
-    hostile = [_cpu_ms(policy, [_hostile(policy)]) for policy in POLICIES]
-    for measure, (contains, supports) in (("a claim", usual), ("200,000 characters", hostile)):
-        print(f"| CPU ms, {measure} | `contains` {contains:.1f} | `supports` {supports:.1f} |")
+    held_out = verdicts(judged.replies(data, held_out=True))
+    compare("the four chat systems, held out", [one for one in held_out if one[0].system != "fid"])
+    compare("`fid`, held out", [one for one in held_out if one[0].system == "fid"])
+    for system in sorted({one.system for one, _ in held_out} - {"fid"}):
+        rates(f"`{system}`, held out", [one for one in held_out if one[0].system == system])
+    outputs(held_out)
+    replies = judged.with_extracts(simpleqa_agent_replies(data), page_files(data))
+    rates("a search agent on `simpleqa_dev`", verdicts(replies))
 
 
-def _hostile(policy: Policy) -> Claim:
-    """The policy's name in each text keeps one policy from finding the other's words cached."""
-    extract = Extract(text="Per, 1 May " * 18000 + policy)
-    return Claim(question="Who won in 1990? " * 11700 + policy, answer="Per", extracts=(extract,))
+def verdicts(replies: Sequence[Judged]) -> list[Scored]:
+    readings = judged.readings([one.claim for one in replies])
+    return [
+        (
+            one,
+            {
+                "contains": verify(one.claim, "contains-2"),
+                "supports": verify(one.claim, "supports-2"),
+                "reads": score(one.claim, read),
+            },
+        )
+        for one, read in zip(replies, readings, strict=True)
+    ]
 
 
-def is_held_out(question: str) -> bool:
-    return hashlib.sha256(question.encode()).digest()[0] % 2 == 1
-
-
-def _claim(attempt: Attempt, extracts: Sequence[Extract]) -> Claim:
-    said = read(attempt)
-    return Claim(
-        question=attempt.question,
-        answer=said.answer or "",
-        sentence=said.sentence,
-        extracts=extracts,
+def compare(name: str, scored: Sequence[Scored]) -> None:
+    rates(name, scored)
+    found = selective.measure(
+        [said["reads"].score for _, said in scored],
+        [one.right for one, _ in scored],
+        [one.claim.question for one, _ in scored],
     )
+    for what, one, form in (
+        ("Right answers kept with 10% of wrong ones passed", found.kept, ".1%"),
+        ("AUROC", found.auroc, ".3f"),
+    ):
+        shown = f"{one.value:{form}} ({one.low:{form}} to {one.high:{form}})" if one else "none"
+        print(f"| {what}, {name} | | `reads` {shown} |")
 
 
-async def judged_claims(data: Path) -> dict[str, list[Labelled]]:
-    """Of the retrieval model `fid`, and of the four chat systems together."""
-    answerable = {row["question"] for row in nq_open_passages(data)}
-    source = corpus.prepare(data / "wikipedia" / "nq_open_passages.jsonl.gz")
-    evidence, found, claims = Evidence(), {}, {"`fid`": [], "chat systems": []}
-    for row in judged(data, "evouna_nq"):
-        if (question := row["question"]) in answerable:
-            if question not in found:
-                found[question] = await evidence.search(
-                    Search(sources=(source,), question=question)
-                )
-            claim = _claim(
-                Attempt(question=question, answer=row["answer"]), found[question].extracts
-            )
-            system = "`fid`" if row["model"] == "fid" else "chat systems"
-            claims[system].append((claim, row["verdict"] == "correct"))
-    return claims
+def rates(name: str, scored: Sequence[Scored]) -> None:
+    for measure, right in (("right answers kept", True), ("wrong answers passed", False)):
+        chosen = [said for one, said in scored if one.right == right]
+        passed = Counter(by for said in chosen for by in said if said[by].accepted)
+        _row(
+            f"{len(chosen):,} {measure}, {name}",
+            passed,
+            Counter(dict.fromkeys(passed, len(chosen))),
+        )
 
 
-def run_claims(folder: Path) -> list[Labelled]:
+def outputs(scored: Sequence[Scored]) -> None:
+    """The grader does not find every whole reply correct that people do: that is the ceiling."""
+    accepted, whole, alone = Counter[str](), Counter[str](), Counter[str]()
+    for one, said in scored:
+        for by in (by for by in said if one.right and said[by].accepted):
+            accepted[by] += 1
+            whole[by] += _is_correct(one, one.claim.statement or one.claim.answer)
+            alone[by] += _is_correct(one, split(one.claim, said[by], foreign=False)[0])
+    _row("Accepted right answers that `match-2` finds correct as a whole", whole, accepted)
+    _row("The same by their `output` alone", alone, accepted)
+
+
+def _is_correct(one: Judged, reply: str) -> bool:
+    case = Case(question=one.claim.question, answer=reply, gold=one.gold)
+    return grade(case).grade is Grade.CORRECT
+
+
+def _row(measure: str, counts: Counter[str], totals: Counter[str]) -> None:
+    contains, supports, reads = (
+        f"`{by}` {counts[by] / max(totals[by], 1):.1%}" for by in ("contains", "supports", "reads")
+    )
+    print(f"| {measure} | {contains}, {supports} | {reads} |")
+
+
+def run_replies(folder: Path) -> list[Judged]:
     """A run's `M+R` replies that attempt an answer, read and graded by the present grader."""
-    claims = []
+    replies = []
     for line in (folder / "records.jsonl").read_bytes().splitlines():
         record = Record.model_validate_json(line)
         item, marked = record.item, record.arms.get(Arm.M_R)
         if not isinstance(marked, Marked):
             continue
-        attempt = Attempt(
-            question=item.question, answer=marked.reply, kind=item.kind, options=item.options
-        )
+        attempt = item.attempt(marked.reply)
         graded = grade(Case(**dict(attempt), gold=item.gold)).grade
         if graded is not Grade.NOT_ATTEMPTED:
-            claims.append((_claim(attempt, record.extracts), graded is Grade.CORRECT))
-    return claims
-
-
-def compare(name: str, claims: Sequence[Labelled]) -> None:
-    for measure, right in (("Right answers kept", True), ("Wrong answers passed", False)):
-        chosen = [claim for claim, is_right in claims if is_right == right]
-        contains, supports = (_passed(policy, chosen) for policy in POLICIES)
-        print(f"| {measure}, {name} | `contains` {contains} | `supports` {supports} |")
-
-
-def _passed(policy: Policy, claims: Sequence[Claim]) -> str:
-    passed = sum(verify(claim, policy).accepted for claim in claims)
-    return f"{passed / len(claims):.1%} ({passed} of {len(claims)})" if claims else "none"
-
-
-def _cpu_ms(policy: Policy, claims: Sequence[Claim]) -> float:
-    started = time.process_time()
-    for claim in claims:
-        verify.__wrapped__(claim, policy)
-    return (time.process_time() - started) * 1000 / len(claims)
+            claim = judged.claim_of(attempt, tuple(record.extracts))
+            replies.append(Judged(claim, graded is Grade.CORRECT, record.model, item.gold))
+    return replies
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.policies")
     parser.add_argument("--run", type=Path, required=True, metavar="RUN_FOLDER")
-    compare("the run's `M+R` replies", run_claims(parser.parse_args().run))
+    rates("the run's `M+R` replies", verdicts(run_replies(parser.parse_args().run)))

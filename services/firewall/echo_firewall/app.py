@@ -1,21 +1,28 @@
-"""The firewall's routes. Verifying needs neither the search libraries nor a network."""
+"""The firewall's routes. Verdicts need no search libraries, no weights and no network."""
 
 import asyncio
 import contextlib
+import os
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 
-from echo_core.firewall import Claims, Search, Searched, Sources, Verdicts
+from echo_core.firewall import Claims, Search, Searched, Sources, Verdict, Verdicts
+from echo_core.reader import Inquiry, Read, Scoring
 from echo_core.service import create_service
+from echo_firewall.verifiers.reads.scoring import score
 from echo_firewall.verifiers.verify import verify
 
 if TYPE_CHECKING:
     from echo_firewall.search.evidence import Evidence
 
+MAX_READERS = 8
 
-def create_app(token: str) -> FastAPI:
+
+def create_app(token: str, readers: int | None = None) -> FastAPI:
+    """`readers` questions are read at once, each on one core."""
+    reading = asyncio.Semaphore(readers or min(os.cpu_count() or 1, MAX_READERS))
     opened: list[Evidence] = []
 
     def evidence() -> "Evidence":
@@ -48,5 +55,16 @@ def create_app(token: str) -> FastAPI:
             lambda: tuple(verify(claim, request.policy) for claim in request.claims)
         )
         return Verdicts(verdicts=verdicts)
+
+    @app.post("/v1/read")
+    async def read_extracts(request: Inquiry) -> Read:
+        from echo_firewall.reader.reading import read
+
+        async with reading:
+            return await asyncio.to_thread(read, request)
+
+    @app.post("/v1/score")
+    async def score_claim(request: Scoring) -> Verdict:
+        return await asyncio.to_thread(score, request.claim, request.read)
 
     return app

@@ -56,7 +56,9 @@ class _Graph:
     def __init__(self, weights: Path, epsilon: float) -> None:
         self._weights, self._epsilon = weights, epsilon
         domains = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        inputs = [helper.make_tensor_value_info(n, onnx.TensorProto.INT64, [1, "n"]) for n in INPUTS]
+        inputs = [
+            helper.make_tensor_value_info(n, onnx.TensorProto.INT64, [1, "n"]) for n in INPUTS
+        ]
         empty = helper.make_graph([], "encoder", inputs, [])
         self._model = helper.make_model(empty, ir_version=9, opset_imports=domains)
 

@@ -8,7 +8,6 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from echo_core.errors import Unavailable
 from echo_firewall.reader import weights
 
 MAX_TOKENS = 384
@@ -60,15 +59,6 @@ _loaded = functools.cache(_Encoder)
 def _model(pin: weights.Pin) -> _Encoder:
     with _loading:
         return _loaded(pin)
-
-
-def require() -> None:
-    if not all(pin.prepared("model.onnx").is_file() for pin in weights.PINS):
-        raise Unavailable(
-            f"The firewall lacks the weights of `reads`, in {weights.folder()}. `echo-exam weights` "
-            f"fetches them. {weights.WITHOUT_WEIGHTS}"
-        )
-    _model(weights.RERANKER), _model(weights.READER)
 
 
 def relevance(question: str, passage: str) -> float:

@@ -27,7 +27,9 @@ def passages(extracts: Sequence[Extract]) -> Iterator[Passage]:
         sections.setdefault(extract.section_of(number), []).append(number)
     for numbers in sections.values():
         first = extracts[numbers[0]]
-        heading = "".join(f"{one[:MAX_HEADING_CHARS]}. " for one in (first.title, first.section) if one)
+        heading = "".join(
+            f"{one[:MAX_HEADING_CHARS]}. " for one in (first.title, first.section) if one
+        )
         pieces = [Passage(extracts[n].text.removesuffix("…"), (n,)) for n in numbers]
         for text, held in _packed(_stitched(pieces) if len(pieces) <= MAX_JOINED else pieces):
             yield Passage(heading + text, held)

@@ -25,12 +25,13 @@ MIN_ENGLISH = 0.005
 """Short English, full of names, gets little more than this from the identifier."""
 
 
+@functools.lru_cache(maxsize=64)  # outside a run, nothing else shares a reading
 def read(inquiry: Inquiry) -> Read:
-    models.require()
+    weights.require()
     question = inquiry.question[-QUESTION_CHARS:].strip()
     found = _likeliest(question, [one for one in passages(inquiry.extracts) if one.text])
     if not found:
-        return Read()
+        return Read(relevance=(None,) * len(inquiry.extracts))
     if not (_is_english(question) and _is_english(" ".join(one.text for one in found[:8]))):
         return Read(english=False)
     # The models were trained on questions with a capital and a question mark.
@@ -41,9 +42,9 @@ def read(inquiry: Inquiry) -> Read:
     near = [one for one in ranked if scores[one] > scores[ranked[0]] - RELEVANCE_GAP]
     chosen, statement = list(_within_budget(asked, near)), as_statement(question)
     return Read(
-        models=(weights.RERANKER.name, (weights.ENTAILMENT if statement else weights.READER).name),
+        models=[pin.name for pin in weights.PINS if statement or pin is not weights.ENTAILMENT],
         relevance=tuple(map(relevance.get, range(len(inquiry.extracts)))),
-        spans=() if statement else [s for one in chosen for s in _spans(asked, one, inquiry)],
+        spans=[span for one in chosen for span in _spans(asked, one, inquiry)],
         stances=[_stance(one, statement, inquiry) for one in chosen] if statement else (),
     )
 

@@ -64,6 +64,18 @@ def folder() -> Path:
     return cache_dir() / "readers" / digest([CONVERSION, *(pin.name for pin in PINS)])[:12]
 
 
+def are_ready() -> bool:
+    return all(pin.prepared("").is_dir() for pin in PINS)
+
+
+def require() -> None:
+    if not are_ready():
+        raise Unavailable(
+            f"The firewall lacks the weights of `reads`, in {folder()}. `echo-exam weights` "
+            f"fetches them. {WITHOUT_WEIGHTS}"
+        )
+
+
 def prepare() -> None:
     """Each model is made beside its folder and renamed last, so an interruption leaves no half."""
     from filelock import FileLock

@@ -15,6 +15,9 @@ MAX_PHRASES = 50
 """A reply that adds more phrases than this to its question must stand whole in an extract."""
 MAX_MENTIONS = 20
 """Of one phrase in one extract."""
+NO_EVIDENCE = Verdict(
+    accepted=False, cause="no_evidence", reason="ECHO has no extract for this question."
+)
 
 Facts = dict[int, Extract]
 """The extracts that are not empty, by their place in the claim."""
@@ -55,17 +58,20 @@ def verify(claim: Claim, policy: Policy = "contains-2") -> Verdict:
         )
     facts = {number: extract for number, extract in enumerate(claim.extracts) if sizes[number]}
     if not facts:
-        reason = "ECHO has no extract for this question."
-        return Verdict(accepted=False, cause="no_evidence", reason=reason)
-    # Cut out of its sentence, "sung by Ana Reis" no longer shows that its verb only frames it.
-    said = filter(None, (claim.answer, claim.sentence))
-    ways = [w for text in said for w in readings(claim.question, text) if len(w) <= MAX_PHRASES]
+        return NO_EVIDENCE
+    ways = ways_to_support(claim)
     if not ways:
         return Verdict(accepted=False, reason="The answer only repeats the question.")
     mentions = _mentions(ways, facts)
     if not (first := next(mentions, None)):
         return Verdict(accepted=False, reason="No extract contains the answer.")
     return RULES[policy](claim, facts, chain([first], mentions))
+
+
+def ways_to_support(claim: Claim) -> list[list[str]]:
+    """Cut out of its sentence, "sung by Ana Reis" no longer shows that its verb only frames it."""
+    said = filter(None, (claim.answer, claim.sentence))
+    return [w for text in said for w in readings(claim.question, text) if len(w) <= MAX_PHRASES]
 
 
 def _mentions(ways: list[list[str]], facts: Facts) -> Iterator[Mention]:

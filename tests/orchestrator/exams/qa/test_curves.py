@@ -98,3 +98,7 @@ def test_the_chart_has_a_panel_for_each_curve_and_keeps_names_as_text():
     chart = ElementTree.fromstring(draw(exam(names), found)["risk-coverage"])
     assert {*names, "All models", "mine", "supports-2"} <= set(chart.itertext())
     assert len(chart.findall("{*}polyline")) == 3
+
+
+def test_the_report_shows_the_chart():
+    assert "risk-coverage" in shown(exam(), scored(EXAMPLE))[1].charts

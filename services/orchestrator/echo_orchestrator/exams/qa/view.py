@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from echo_orchestrator.exams.qa import replies as recorded
+from echo_orchestrator.exams.qa import risk_chart
 from echo_orchestrator.exams.qa.findings import Comparison, Findings
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, QaPlan
 from echo_orchestrator.exams.qa.tables import tables
@@ -68,7 +69,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         + _failures(findings)
         + _headline(plan, findings),
         tables=filled(tables(plan, findings, names)),
-        charts=CHARTS,
+        charts=CHARTS | risk_chart.captions(findings.curves),
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
     )

@@ -1,0 +1,70 @@
+"""Where a reply has the very words that it was accepted for."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from echo_core.firewall import Claim, Verdict
+from echo_firewall.verifiers.checked.statements import Statement
+from echo_firewall.verifiers.clauses import Term, stems, terms
+from echo_firewall.verifiers.verify import ways_to_support
+from echo_firewall.verifiers.words import Searchable, Span
+
+_LISTING = re.compile(r",? (?:and |& |(?<=, ))(?:the |an? )?")
+_JOINING = re.compile(r"\.? |[-–/]|['’]s | (?:of|of the|to) ")
+
+
+def cores(claim: Claim, verdict: Verdict, text: str, evidence: Sequence[Statement]) -> list[Span]:
+    """In the text's order. What agrees with the verdict's span, and what a rule accepts."""
+    asked, at = stems(terms(claim.question)), max(text.find(claim.answer), 0)
+    cited = [one for one in evidence if verdict.extract in (one.extract, None)]
+    found = list(_contained(claim, verdict, text, at))
+    span, answer = stems(terms(verdict.span or "")), stems(terms(claim.answer))
+    for wanted in (span - asked, answer - asked, span, answer):
+        if runs := [run for one in cited for run in _runs(text, one, wanted)]:
+            best = max(runs, key=lambda r: (len(stems(r) & wanted), -abs(r[0].start - at), len(r)))
+            start, end = best[0].start, best[-1].end
+            is_rules = verdict.score == 1
+            found = [(a, b) for a, b in found if is_rules or (a < end and start < b)]
+            found.append((start, end))
+            break
+    merged: list[Span] = []
+    for start, end in sorted(found):
+        if merged and start <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _contained(claim: Claim, verdict: Verdict, text: str, at: int) -> Iterator[Span]:
+    for number, extract in enumerate(claim.extracts):
+        if verdict.extract not in (number, None):
+            continue
+        parts = Searchable(extract.text), Searchable(extract.title)
+        for way in ways_to_support(claim):
+            if all(one in text and any(part.find(one) for part in parts) for one in way):
+                for phrase in way:
+                    start = text.find(phrase, at if phrase in text[at:] else 0)
+                    yield start, start + len(phrase)
+                return
+
+
+def _runs(text: str, statement: Statement, wanted: Set[str]) -> Iterator[list[Term]]:
+    """Names, figures and lists of which the statement has every part, and a wanted one."""
+    run: list[Term] = []
+    for term in terms(text):
+        is_held = statement.holds(term) and not term.denies
+        if run and not (is_held and _continues(text, run[-1], term, wanted)):
+            yield from [run] if stems(run) & wanted else ()
+            run = []
+        run += [term] if is_held else []
+    yield from [run] if stems(run) & wanted else ()
+
+
+def _continues(text: str, last: Term, term: Term, wanted: Set[str]) -> bool:
+    gap = text[last.end : term.start]
+    if last.stems & wanted and term.stems & wanted:
+        return len(gap) < 20 and "\n" not in gap
+    alike = (last.is_capital, bool(last.figures)) == (term.is_capital, bool(term.figures))
+    named = alike and (term.is_capital or bool(term.figures))
+    return bool((alike and _LISTING.fullmatch(gap)) or (named and _JOINING.fullmatch(gap)))

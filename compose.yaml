@@ -102,6 +102,7 @@ services:
     secrets: [firewall.token]
     volumes:
       - { type: bind, source: "${ECHO_CORPORA_DIR}", target: /cache/corpora, read_only: true }
+      - { type: bind, source: "${ECHO_READERS_DIR}", target: /cache/readers, read_only: true }
     networks: [firewall, firewall-out]
 
   grader:

@@ -2,7 +2,8 @@
 ARG BASE
 FROM ${BASE}
 ARG TAG
-ENV PYTHONPATH=/opt/echo/src:/opt/echo/site PYTHONUNBUFFERED=1 HOME=/tmp ECHO_IMAGE=${TAG}
+ENV PYTHONPATH=/opt/echo/src:/opt/echo/site PYTHONUNBUFFERED=1 HOME=/tmp ECHO_CACHE_DIR=/cache \
+    ECHO_IMAGE=${TAG}
 ENTRYPOINT ["python3", "-m", "echo_orchestrator.runtimes.ray.node"]
 COPY root /
 RUN ["python3", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash", "/opt/echo/src"]

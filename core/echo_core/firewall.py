@@ -113,6 +113,9 @@ class Verdict(Message):
 
 
 NO_ANSWER = Verdict(accepted=False, cause="no_answer", reason="The model gave no answer.")
+NO_EVIDENCE = Verdict(
+    accepted=False, cause="no_evidence", reason="ECHO has no extract for this question."
+)
 
 
 class Verdicts(Message):

@@ -1,4 +1,4 @@
-"""The three functions. Each runs its event loop in a thread, so that a notebook can call it."""
+"""Runs, loaded and audited. Each event loop has a thread, so that a notebook can call these."""
 
 import asyncio
 import json
@@ -80,7 +80,7 @@ def run(
             f"run() takes no {min(unknown)!r}. Use: {', '.join(Options.model_fields)}."
         )
     given = flags | {"models": models}
-    for name in given.keys() & {"models", "banks", "arms", "evidence"}:
+    for name in given.keys() & {"models", "banks", "arms", "evidence", "verifiers"}:
         many = value if isinstance(value := given[name], list | tuple) else [value]
         given[name] = [str(one) for one in many if one is not None]
     options = Options.from_flags(plan=fspath(plan), budget_usd=budget_usd, **given)

@@ -165,7 +165,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     flags: frozenset[str]
     """The options that it takes, beyond those that every exam does."""
     rescorable: frozenset[str] = frozenset()
-    """The fields of its plan that shape no effect, and that `rescore` may therefore change."""
+    """The fields of its plan that shape no call, and that `rescore` may therefore change."""
     counts: tuple[str, ...] = ("results", "comparisons")
     """The fields of its findings whose whole numbers no release may count otherwise."""
     gated: bool = False
@@ -183,6 +183,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def renewed(self, signed: Statement | None) -> P:
         """The plan for a new run, with the conditions due today, unless `signed` fixed others."""
         return self.plan
+
+    def rescored(self, options: Options) -> tuple[P, list[str]]:
+        """The plan under the flags of a rescore, which are `rescorable`, and what they change."""
+        return self.plan, []
 
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
         """The items for a rerun, with any inputs that the run fetched as it went frozen into them.
@@ -205,6 +209,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def services(self) -> set[str]:
         """The services to start."""
+
+    def spread(self) -> str | None:
+        """What Ray may run as replicas: a service that keeps no state, or one `SERVICE/ROUTE`."""
+        return None
 
     async def check(self, items: Sequence[Item], services: Services) -> None:
         """Raises if the run could not get through, before anything is paid."""

@@ -6,7 +6,9 @@ No other module of it imports a service. Those whose libraries its image lacks a
 from collections.abc import Callable
 from pathlib import Path
 
-from echo_core.firewall import Corpus
+from echo_core.firewall import Claim, Corpus, Verdict
+from echo_firewall.reader.weights import are_ready as readers_are_ready
+from echo_firewall.reader.weights import prepare as prepare_readers
 from echo_relay.hub_models import CONVERTED_REVISIONS
 from echo_relay.keys import openrouter_key
 from echo_relay.prepare import describe_build, host_build, keys_for, prepare_model, urls_for
@@ -19,7 +21,10 @@ __all__ = [
     "keys_for",
     "openrouter_key",
     "prepare_model",
+    "prepare_readers",
+    "readers_are_ready",
     "serve_guard",
+    "split_reply",
     "urls_for",
 ]
 
@@ -28,6 +33,12 @@ def index_corpus(path: Path, tell: Callable[[str], None]) -> Corpus:
     from echo_firewall.search.corpus import prepare
 
     return prepare(path, tell)
+
+
+def split_reply(claim: Claim, verdict: Verdict, *, foreign: bool) -> tuple[str, str]:
+    from echo_firewall.verifiers.checked.splitting import split
+
+    return split(claim, verdict, foreign=foreign)
 
 
 def serve_guard(root: Path) -> None:

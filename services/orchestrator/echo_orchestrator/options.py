@@ -11,7 +11,7 @@ from echo_core.messages import Message, Usd
 from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Admission, Limits
 from echo_orchestrator.plan import Split
 
-SINGULAR = {"models": "model", "banks": "bank", "arms": "arm"}
+SINGULAR = {"models": "model", "banks": "bank", "arms": "arm", "verifiers": "verifier"}
 """The flags whose names are not their options'."""
 
 
@@ -60,6 +60,8 @@ class Options(Spending):
     columns: str | None = Field(default=None, max_length=2000)
     evidence: tuple[str, ...] = ()
     policy: str | None = None
+    verifiers: tuple[str, ...] = ()
+    threshold: float | None = Field(default=None, gt=0, le=1)
     grader: str | None = None
     judge: str | None = None
     games: Path | None = None

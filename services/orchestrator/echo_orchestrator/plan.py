@@ -35,13 +35,15 @@ class Plan(Message):
     next_steps: tuple[str, ...] = ()
     """Lines that the run prints at its end."""
 
-    def check_rescore(self, fields: Mapping[str, str]) -> None:
-        """Raises InputError if the run's receipts cannot serve these values."""
-
     @property
     def asks_models(self) -> bool:
         """False where `models` only names those whose replies existed before the run."""
         return True
+
+    @property
+    def reads(self) -> bool:
+        """Whether a sitting needs the weights of the firewall's models."""
+        return False
 
     @property
     def recorded(self) -> Mapping[str, str]:

@@ -23,7 +23,11 @@ class Services:
         self._addresses = addresses
 
     def __getitem__(self, client: type[C]) -> C:
-        address = self._addresses[client.name]
+        return self.at(client.name, client)
+
+    def at(self, name: str, client: type[C]) -> C:
+        """At the address of this name, if there is one, and else at its service's."""
+        address = self._addresses.get(name) or self._addresses[client.name]
         return client(self._http, address.url, address.token)
 
     async def require_up(self) -> None:

@@ -3,8 +3,8 @@
 import os
 import shutil
 import sys
-from pathlib import Path
 from dataclasses import dataclass
+from pathlib import Path
 
 from echo_core.digests import digest, file_sha256
 from echo_core.errors import InputError, Unavailable
@@ -76,7 +76,7 @@ def require() -> None:
         )
 
 
-def prepare() -> None:
+def prepare() -> Path:
     """Each model is made beside its folder and renamed last, so an interruption leaves no half."""
     from filelock import FileLock
 
@@ -87,6 +87,7 @@ def prepare() -> None:
             with FileLock(folder() / ".lock"):
                 if not ready.is_dir():
                     _convert(pin, ready)
+    return folder()
 
 
 def _convert(pin: Pin, ready: Path) -> None:

@@ -123,7 +123,7 @@ def terms_of(clauses: Sequence[Clause]) -> list[Term]:
 
 def affirmed(text: str) -> list[Term]:
     """Without what follows a "not" in its clause."""
-    kept = []
+    kept: list[Term] = []
     for clause in (clause for sentence in sentences(text) for clause in sentence):
         denials = (at for at, term in enumerate(clause.terms) if term.denies)
         kept += clause.terms[: next(denials, None)]

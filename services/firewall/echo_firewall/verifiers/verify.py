@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain
 
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, NO_ANSWER, Claim, Extract, Policy, Verdict
+from echo_core.firewall import ABSTENTION, NO_ANSWER, NO_EVIDENCE, Claim, Extract, Policy, Verdict
 from echo_firewall.verifiers.claims import is_no_answer, readings
 from echo_firewall.verifiers.supports.weighing import Mention, weigh
 from echo_firewall.verifiers.words import Searchable
@@ -15,9 +15,6 @@ MAX_PHRASES = 50
 """A reply that adds more phrases than this to its question must stand whole in an extract."""
 MAX_MENTIONS = 20
 """Of one phrase in one extract."""
-NO_EVIDENCE = Verdict(
-    accepted=False, cause="no_evidence", reason="ECHO has no extract for this question."
-)
 
 Facts = dict[int, Extract]
 """The extracts that are not empty, by their place in the claim."""

@@ -14,13 +14,14 @@ def ask(question: str, options: Options) -> None:
     verdict = asked.verdict
     if verdict.accepted:
         lines: tuple[str | None, ...] = (verdict.reason,)
-        if verdict.extract is not None:
-            extract = asked.extracts[verdict.extract]
+        if extract := verdict.citation:
             place = " › ".join(filter(None, (extract.title, extract.section)))
             lines = (f"“{extract.text}”", place, extract.url)
         say(f"{verdict.output}\n")
         for line in filter(None, lines):
             say(f"  {one_line(line)}")
+        if verdict.unchecked:  # apart, so that a pipe gets only what was checked
+            say(f"\nunchecked: {one_line(verdict.unchecked)}", error=True)
     else:
         say(f"{ABSTENTION}.\n\n  {_why(asked)}")
     if cost_usd := sitting.progress.cost_usd():

@@ -35,6 +35,8 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
     yield from _docker()
     yield "llama.cpp", host.describe_build()
+    ready = host.readers_are_ready()
+    yield "reads", "has its weights" if ready else "needs its weights: `echo-exam weights`, 900 MB"
     for extra in extras.MODULES:
         there = extras.installed(extra)
         yield f"Extra {extra}", "installed" if there else f"absent. {extras.how_to_install(extra)}"

@@ -11,6 +11,7 @@ from echo_orchestrator.runs.engine import Progress
 from echo_orchestrator.runtimes.placing import Attended
 
 LOG_EVERY_S = 10
+SHORT_S = 5
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -47,6 +48,11 @@ async def watch(progress: Progress) -> None:
             shown, shown_at = progress.step, time.monotonic()
             say(f"{progress.step}: {_figures(progress)}", error=True)
         await asyncio.sleep(0.1)
+
+
+async def watch_if_long(progress: Progress) -> None:
+    await asyncio.sleep(SHORT_S)
+    await watch(progress)
 
 
 async def _bar(progress: Progress) -> None:

@@ -2,38 +2,29 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
-import tenacity
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
-from echo_core.addresses import named_addresses
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import MAX_EXTRACTS, Extract, FirewallClient, Found, Search, Sources
-from echo_core.grader import UNANSWERABLE, Attempt, Case, GraderClient, Kind
-from echo_core.messages import Failed, Message, describe
-from echo_orchestrator.exam import Context
-from echo_orchestrator.exams.qa.asking import plan_for
-from echo_orchestrator.exams.qa.echo import Echo, Reply, Verdicts
+from echo_core.firewall import FirewallClient, Search, Sources
+from echo_core.grader import UNANSWERABLE, Case, GraderClient
+from echo_core.messages import Message, describe
+from echo_orchestrator.cli.progress import watch_if_long
+from echo_orchestrator.exams.qa import checking
 from echo_orchestrator.exams.qa.plan import latest_grader
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Error
+from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.inputs.rows import json_lines
-from echo_orchestrator.ledger.ledger import Unrecorded
-from echo_orchestrator.runtimes.local import services_for
-from echo_orchestrator.services import Services, in_process, over_http
+from echo_orchestrator.runs.engine import Progress
+from echo_orchestrator.runtimes import local
+from echo_orchestrator.services import Services
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 Row = dict[str, Any]
-
-SEARCH_TRIES = 5
-
-
-class _Said(Attempt):
-    extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
 
 
 def grade(file: Path, grader_name: str) -> None:
@@ -46,28 +37,23 @@ def grade(file: Path, grader_name: str) -> None:
     _print(_using(lambda services: services[GraderClient].grade(grader, cases), "grader"))
 
 
-def verify(file: Path, policy: str | None) -> int:
+def verify(file: Path, policy: str | None, threshold: float | None) -> int:
     def shape(row: Row) -> Row:
         options = row.get("options")
-        row["options"] = list(map(_text, options)) if isinstance(options, list) else None
-        if row.get("kind") not in get_args(Kind):  # as in a file of questions
-            row["kind"] = "choice" if row["options"] else "short"
-        if not isinstance(extracts := row.get("extracts"), list):
-            return row
-        whole = [_known(e, Extract) if isinstance(e, dict) else {"text": e} for e in extracts]
-        return row | {"extracts": whole}
+        return row | {"options": list(map(_text, options)) if isinstance(options, list) else None}
 
-    echo, rows = Echo(plan_for(policy)), _read(file, _Said, shape)
+    plan = checking.plan_for(policy, threshold=threshold)
+    replies, progress = [row.reply for row in _read(file, checking.Said, shape)], Progress()
+    fetch_weights(plan)
 
-    async def verify_all(services: Services) -> list[Verdicts]:
-        await echo.load()
-        context, replies = Context(Unrecorded(), services, {}), []
-        for row in rows:
-            attempt = Attempt(**{name: getattr(row, name) for name in Attempt.model_fields})
-            replies.append(await echo.consult(Reply(attempt, row.extracts), context))
-        return await echo.verify(replies, services)
+    async def verify_all(services: Services) -> list[checking.Checked | Error]:
+        watching = asyncio.create_task(watch_if_long(progress))
+        try:
+            return await checking.check(plan, replies, services, progress)
+        finally:
+            watching.cancel()
 
-    verdicts = [found[echo.plan.policy] for found in _using(verify_all, "grader", "firewall")]
+    verdicts = _using(verify_all, "grader", "firewall")
     _print(verdicts)
     return Unavailable.exit_code if any(isinstance(one, Error) for one in verdicts) else 0
 
@@ -79,26 +65,10 @@ def search(file: Path, evidence: Sequence[str]) -> None:
     async def search_all(services: Services) -> None:
         await services[FirewallClient].check(Sources(sources=sources))
         for one in searches:
-            found = await _search(services[FirewallClient], one)
+            found = await checking.search(one, services)
             print(found.model_dump_json(include={"extracts"}), flush=True)
 
     _using(search_all, "firewall")
-
-
-async def _search(firewall: FirewallClient, one: Search) -> Found:
-    def outcome(state: tenacity.RetryCallState) -> Any:
-        return state.outcome and state.outcome.result()
-
-    retrying = tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_result(lambda r: isinstance(r, Failed) and r.remedy == "retry"),
-        wait=lambda state: outcome(state).retry_after_s or tenacity.wait_exponential()(state),
-        stop=tenacity.stop_after_attempt(SEARCH_TRIES),
-        retry_error_callback=outcome,
-    )
-    found: Found | Failed = await retrying(firewall.search, one)
-    if isinstance(found, Failed):
-        raise Unavailable(f"The search for {one.question[:80]!r} failed: {found.message}")
-    return found
 
 
 def _read(file: Path, row_type: type[M], shape: Callable[[Row], Row]) -> list[M]:
@@ -122,18 +92,10 @@ def _text(value: object) -> object:
 
 
 def _using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
-    """As in a run, a service that the user started is used."""
-
-    async def with_services(opening: AbstractAsyncContextManager[Services]) -> T:
-        async with opening as services:
-            return await work(services)
-
-    if not named_addresses(names):
-        return asyncio.run(with_services(in_process(*names)))
-    with services_for(set(names), Path("rows")) as addresses:
-        return asyncio.run(with_services(over_http(addresses)))
+    return asyncio.run(local.using(work, *names))
 
 
 def _print(rows: Iterable[Message]) -> None:
+    """A citation is one of the row's own extracts, so its number is enough."""
     for row in rows:
-        print(row.model_dump_json())
+        print(row.model_dump_json(exclude={"citation"}))

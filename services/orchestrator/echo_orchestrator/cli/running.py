@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
-from echo_orchestrator.cli.progress import attend
+from echo_orchestrator.cli.progress import attend, watch_if_long
 from echo_orchestrator.cli.terminal import say, show
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
@@ -79,14 +79,8 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
     return _conclude(old, check=check)
 
 
-def rescore(
-    folder: Path, out: Path | None, *, policy: str | None, grader: str | None, check: bool
-) -> int:
-    from echo_orchestrator.exams.qa.plan import grader_named, policy_named
-
-    fields: dict[str, str] = {"policy": policy_named(policy)} if policy else {}
-    fields |= {"grader": grader_named(grader)} if grader else {}
-    report = _show(rescored(folder, fields, out))
+def rescore(folder: Path, out: Path | None, options: Options, *, check: bool) -> int:
+    report = _show(rescored(folder, options, out, watch_if_long))
     if report.summary.stopped:
         return Unavailable.exit_code
     return 1 if check and not report.green else 0

@@ -63,6 +63,7 @@ class Stack:
             "ECHO_WORK_DIR": str(work_dir.absolute()),
             "ECHO_MODELS_DIR": str(_shared_cache("models")),
             "ECHO_CORPORA_DIR": str(_shared_cache("corpora")),
+            "ECHO_READERS_DIR": str(_shared_cache("readers")),
             "ECHO_GAMES_DIR": str(_shared_cache("games")),
         }
         variables |= _docker_socket()

@@ -19,6 +19,8 @@ from echo_orchestrator.ledger.provenance import Host
 
 Span = tuple[int, int]
 """A line's offset and length in the file."""
+READING_KEY = "reading/"
+"""Starts the key of the one effect that a rescore may perform: the kit's models read extracts."""
 
 
 @dataclass(slots=True)
@@ -75,7 +77,7 @@ class Book:
             _update(self.attempts[entry.reservation], entry, span)
 
     def _reserve(self, line: int, entry: Reserved) -> None:
-        if self.rescored:
+        if self.rescored and (entry.worst_usd or not entry.key.startswith(READING_KEY)):
             raise ValueError("it makes a call after a rescore")
         earlier = self.effects.setdefault((entry.key, entry.request_sha256), [])
         if earlier and earlier[-1].state == "done":

@@ -20,7 +20,9 @@ class _WithoutAliases(yaml.SafeDumper):  # type: ignore[misc, unused-ignore]
         return True
 
 
-def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]) -> dict[str, Any]:
+def derive(
+    runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights], *, reads: bool
+) -> dict[str, Any]:
     """`names` gives each service's image as the stranger's Docker will know it."""
     project = project_of(runtime.images)
     services = project["services"]
@@ -41,6 +43,9 @@ def derive(runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights]
     orchestrator["volumes"].append(_read_only("bind", "${ECHO_SECRETS_DIR}/run", ORIGINAL))
     if "relay" in services:
         _mount_models(services["relay"], models)
+    if reads:
+        readers = _read_only("bind", "${ECHO_READERS_DIR}", "/cache/readers")
+        services["firewall"]["volumes"].append(readers)
     if "games" in services:
         _mount_games(services)
     if WEIGHTS in names:

@@ -3,8 +3,10 @@
 import contextlib
 import os
 import socket
-from collections.abc import Collection, Iterable, Iterator, Set
+import threading
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Set
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import tenacity
@@ -20,8 +22,12 @@ from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runtimes.child import child_with
 from echo_orchestrator.runtimes.needs import fetch_models
+from echo_orchestrator.services import Services, in_process, over_http
 
 START_DEADLINE_S = 60
+
+T = TypeVar("T")
+Serve = Callable[[Set[str], Path], contextlib.AbstractContextManager[dict[str, Address]]]
 
 
 def log_path(run_folder: Path) -> Path:
@@ -44,7 +50,7 @@ def runs_elsewhere(service: str) -> bool:
 
 
 @contextlib.contextmanager
-def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
+def sitting_for(run: Run, order: Order, serve: Serve | None = None) -> Iterator[Sitting]:
     """A sitting in this process."""
     apart = named_addresses(run.exam.services())
     runtime = Runtime(name="local", elsewhere=tuple(apart))
@@ -53,7 +59,7 @@ def sitting_for(run: Run, order: Order) -> Iterator[Sitting]:
         wait_for_containers(apart.values())
     if "relay" in run.exam.services() - apart.keys():
         fetch_models(run.exam, with_server=True)
-    with services_for(run.exam.services(), run.folder) as addresses:
+    with (serve or services_for)(run.exam.services(), run.folder) as addresses:
         yield Sitting(run, order, addresses, runtime)
 
 
@@ -73,6 +79,49 @@ def services_for(
                 env[f"ECHO_{name.upper()}_TOKEN"] = addresses[name].token
             addresses |= stack.enter_context(_serving(together, run_folder, env))
         yield addresses
+
+
+class KeptServices:
+    """Services that outlive a sitting, with their models loaded, while the environment stays."""
+
+    def __init__(self) -> None:
+        self._lock, self._open = threading.Lock(), contextlib.ExitStack()
+        self._started: tuple[object, dict[str, Address]] | None = None
+
+    @contextlib.contextmanager
+    def serve(self, names: Set[str], _: Path) -> Iterator[dict[str, Address]]:
+        with self._lock:
+            wanted = set(names), dict(os.environ)
+            if not self._started or self._started[0] != wanted or not _answer(self._started[1]):
+                self.close()
+                self._started = wanted, self._open.enter_context(services_for(names, Path("kept")))
+            addresses = self._started[1]
+        yield addresses
+
+    def close(self) -> None:
+        self._started = None
+        self._open.close()
+
+
+def _answer(addresses: dict[str, Address]) -> bool:
+    """A child that has died has closed its socket."""
+    try:
+        for target in {loopback_address(one.url) for one in addresses.values()}:
+            if target:
+                socket.create_connection(target, 5).close()
+    except OSError:
+        return False
+    return True
+
+
+async def using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
+    """Services in this process. As in a run, one that the user started is used."""
+    if not named_addresses(names):
+        async with in_process(*names) as services:
+            return await work(services)
+    with services_for(set(names), Path("rows")) as addresses:
+        async with over_http(addresses) as services:
+            return await work(services)
 
 
 def _without_secrets() -> dict[str, str]:

@@ -70,7 +70,7 @@ def _near_miss(compared: Comparison, span: Span) -> str | None:
     return None
 
 
-def _other_figure(compared: Comparison, _: Span) -> str | None:
+def _other_figure(compared: Comparison, span: Span) -> str | None:
     """A year is no evidence for a day, nor 12 km for 12 miles. `contains` knows more spellings."""
     answer = compared.claim.answer
     figures = _asked_figures(compared, compared.new(terms(answer)))
@@ -87,7 +87,7 @@ def _denied(compared: Comparison, span: Span) -> str | None:
     return "the reply denies it" if is_denied else None
 
 
-def _other_answer(compared: Comparison, _: Span) -> str | None:
+def _other_answer(compared: Comparison, span: Span) -> str | None:
     """A reply that has named its answer gets no credit for another that it mentions later."""
     claim = compared.claim
     new = compared.new(terms(claim.answer))
@@ -101,7 +101,7 @@ def _other_answer(compared: Comparison, _: Span) -> str | None:
     return None
 
 
-def _undecided(compared: Comparison, _: Span) -> str | None:
+def _undecided(compared: Comparison, span: Span) -> str | None:
     """Between names or figures. Other words around an "or" mostly mean the same."""
     hedge = r"(?i),? or(?: maybe| perhaps| possibly)?\b"
     sides = [compared.new(terms(one)) for one in re.split(hedge, compared.claim.answer)[:20]]
@@ -113,7 +113,7 @@ def _undecided(compared: Comparison, _: Span) -> str | None:
     return None
 
 
-def _other_item(compared: Comparison, _: Span) -> str | None:
+def _other_item(compared: Comparison, span: Span) -> str | None:
     """In a bare list. "Porto, Portugal" is no list."""
     answer, held = compared.claim.answer, stems(compared.held)
     items = re.split(r",? (?:and|&) |[,;] ", answer)

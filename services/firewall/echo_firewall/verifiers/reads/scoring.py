@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, Claim, Verdict
+from echo_core.firewall import ABSTENTION, NO_EVIDENCE, Claim, Verdict
 from echo_core.reader import Read
 from echo_firewall.verifiers.reads import polar
 from echo_firewall.verifiers.reads.combiner import Combiner, fitted
 from echo_firewall.verifiers.reads.objections import objection
 from echo_firewall.verifiers.reads.signals import Comparison
-from echo_firewall.verifiers.verify import NO_EVIDENCE, verify
+from echo_firewall.verifiers.verify import verify
 
 
 class _Finding(NamedTuple):

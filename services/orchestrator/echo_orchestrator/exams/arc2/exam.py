@@ -62,6 +62,9 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
     def services(self) -> set[str]:
         return {"relay", "grader"} | ({"sandbox"} if self.plan.chosen_arms != (Arm.M,) else set())
 
+    def spread(self) -> str:
+        return "sandbox"
+
     async def check(self, items: Sequence[Task], services: Services) -> None:
         if "sandbox" in self.services():
             await services[SandboxClient].boundary()

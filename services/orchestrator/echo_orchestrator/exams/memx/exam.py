@@ -63,6 +63,9 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     def services(self) -> set[str]:
         return {"memx"}
 
+    def spread(self) -> str:
+        return "memx"
+
     async def check(self, items: Sequence[Item], services: Services) -> None:
         plan = self.plan
         used = (plan.training, plan.orthogonal, plan.stage.worlds, plan.stage.ceiling)

@@ -3,20 +3,21 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import NO_ANSWER, Extract, Verdict
+from echo_core.firewall import NO_EVIDENCE, Extract
 from echo_core.folders import cache_dir
 from echo_core.messages import Failed
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa import play, prompts
+from echo_orchestrator.exams.qa.checking import BANK, Checked, conclude, plan_for
 from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.exam import QaExam
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, policy_named
+from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Error, Item
-from echo_orchestrator.exams.qa.verifiers import foreign
+from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.ledger.entries import Closed, now
 from echo_orchestrator.ledger.journal import writing
@@ -32,38 +33,35 @@ from echo_orchestrator.services import over_http
 
 DEFAULT_MODEL = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_QUESTION_CHARS = 10_000
-BANK = Bank(name="ask", arms=(Arm.M_R_ECHO,))
 
 
 @dataclass(frozen=True)
 class Asked:
-    verdict: Verdict
+    verdict: Checked
     extracts: tuple[Extract, ...]
 
 
-def plan_for(policy: str | None, **fields: Any) -> QaPlan:
-    """What stands in for a plan where there is no exam."""
-    fields |= {"policy": policy_named(policy)} if policy else {}
-    plan = QaPlan(name="ask", exam="qa", title="One question", banks=(BANK,), **fields)
-    return plan.model_copy(update={"foreign": foreign.sources(plan)})
-
-
-def ask(question: str, options: Options) -> tuple[Asked, Sitting]:
+def ask(question: str, options: Options, serve: local.Serve | None = None) -> tuple[Asked, Sitting]:
     question = question.encode(errors="replace").decode().strip()
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
         raise InputError(f"Ask a question of 1 to {MAX_QUESTION_CHARS:,} characters, in quotes.")
     item = Item(id="ask/0", bank=BANK.name, kind="short", question=question, gold=())
-    with local.sitting_for(_run_for(item, options), Order()) as sitting:
-        return asyncio.run(_sit(sitting, item)), sitting
+    with local.sitting_for(_run_for(item, options), Order(), serve) as sitting:
+        try:
+            return asyncio.run(_sit(sitting, item)), sitting
+        finally:
+            sitting.run.exam.release()
 
 
 def _run_for(item: Item, options: Options) -> files.Run:
     plan = plan_for(
         options.policy,
+        threshold=options.threshold,
         models=[{"spec": spec} for spec in options.models or [DEFAULT_MODEL]],
         evidence=open_sources(options.evidence or ["wikipedia"], Path()),
         prompts=complete({}, prompts.DEFAULTS),
     )
+    fetch_weights(plan)
     return write_run(
         cache_dir() / "asked" / new_folder(plan.name).name,
         [item],
@@ -94,11 +92,11 @@ async def _answer(echo: Echo, item: Item, context: Context) -> Asked:
     if isinstance(found, Failed):
         raise Unavailable(f"The search failed. {found.message}")
     if not found.extracts:  # no answer could pass, so no call is paid for
-        return Asked(NO_ANSWER, ())
+        return Asked(Checked(**dict(NO_EVIDENCE)), ())
     played = await play.play(echo, BANK, plan.models[0], item, context)
     if isinstance(said := played.said(Arm.M_R), Error):
         raise Unavailable(f"The model gave no reply. {said.reason}")
-    (verdicts,) = await echo.verify([played.screened[Arm.M_R_ECHO]], context.services)
-    if isinstance(verdict := verdicts[plan.policy], Error):
+    (verdict,) = await conclude(echo, [played.screened[Arm.M_R_ECHO]], context.services)
+    if isinstance(verdict, Error):
         raise Unavailable(verdict.reason)
     return Asked(verdict, found.extracts)

@@ -57,6 +57,10 @@ class Echo:
         for one in self.installed:
             await one.load()
 
+    def release(self) -> None:
+        for one in self.installed:
+            one.end()
+
     async def search(self, item: Item, context: Context) -> Done[Found]:
         """The key names no model, so all models get the same extracts."""
         if item.recorded:
@@ -86,6 +90,7 @@ class Echo:
                 reply=reply.attempt.answer,
                 answer=reading.answer or "",
                 sentence=reading.sentence,
+                statement=reading.statement,
                 extracts=reply.extracts,
             )
             for reply, reading in zip(replies, readings, strict=True)
@@ -105,9 +110,18 @@ class Echo:
             verdicts[name] = (
                 Error(cause="verifier_failed", reason=f"{name} failed. {said.message}")
                 if isinstance(said, Failed)
-                else said
+                else self._at_threshold(name, said, claim)
             )
         return replace(reply, consulted=verdicts)
+
+    def _at_threshold(self, name: str, verdict: Verdict, claim: Claim) -> Verdict:
+        threshold = self.plan.threshold if name == self.plan.thresholded else None
+        if not threshold or verdict.accepted == (verdict.score >= threshold):
+            return verdict
+        moved = Verdict(accepted=not verdict.accepted)
+        output = claim.answer if moved.accepted else moved.output
+        fields = {"accepted": moved.accepted, "cause": moved.cause, "output": output}
+        return verdict.model_copy(update=fields)
 
     async def verify(
         self, replies: Sequence[Reply], services: Services, *, all_of_them: bool = False

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
-from echo_core.firewall import Corpus, FirewallClient, Sources
+from echo_core.firewall import READS, Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
+from echo_orchestrator import host
 from echo_orchestrator.exam import Charts, Context, Exam, Foreseen, with_plan
 from echo_orchestrator.exams.qa import (
     banks,
@@ -22,6 +23,7 @@ from echo_orchestrator.exams.qa import (
     prepare,
     recorded,
     replies,
+    scoring,
     view,
     worth,
 )
@@ -32,9 +34,10 @@ from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
-from echo_orchestrator.exams.qa.verifiers import foreign
+from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.report.view import View
+from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
 
 
@@ -44,13 +47,15 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     record_type = Record
     findings_type = Findings
     counts = (*Exam.counts, "unanswerable")
-    rescorable = frozenset({"policy", "grader"})
+    rescorable = frozenset({"policy", "verifiers", "threshold", "grader"})
     flags = frozenset(
-        {"models", "banks", "data", "sample", "questions", "evidence", "policy", "judge"}
-        | {"replies", "columns", "grader"}
+        {"models", "banks", "data", "sample", "questions", "evidence", "judge"}
+        | {"replies", "columns"}
+        | rescorable
     )
 
     prepare = with_plan(prepare.prepare)
+    rescored = with_plan(scoring.rescored)
     renewed = with_plan(banks.with_due_conditions)
     decide = with_plan(gate.decide)
     conclude = with_plan(worth.conclude)
@@ -94,10 +99,22 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         if items:  # else a dry run could not prepare the plan
             foreign.require_same(self.plan)
             await self.echo.load()
+        if self.plan.reads and not self._lacks_weights():
+            await reads.try_out(services)
+
+    def _lacks_weights(self) -> bool:
+        """Only a dry run gets as far as a check without them."""
+        elsewhere = READS in self.plan.foreign or container_runtime()
+        return self.plan.reads and not elsewhere and not host.readers_are_ready()
 
     def release(self) -> None:
-        for verifier in self.echo.installed:
-            verifier.end()
+        self.echo.release()
+
+    def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
+        fetch_weights(self.plan)
+
+    def spread(self) -> str | None:
+        return reads.SPREAD if self.plan.reads else None
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
         if self.plan.replies:
@@ -110,7 +127,8 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         }
 
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
-        return [f"Replies of {name}: {count:,}." for name, count in replies.planned(items).items()]
+        said = [f"Replies of {name}: {count:,}." for name, count in replies.planned(items).items()]
+        return said + ["`reads` would first fetch 900 MB of weights."] * self._lacks_weights()
 
     def players(self) -> Sequence[Model | None]:
         return (*self.plan.models, *self.plan.dev_models) if self.plan.asks_models else (None,)

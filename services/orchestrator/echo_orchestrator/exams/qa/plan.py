@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated, Final, Literal
+from typing import Annotated, Final, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from echo_core.errors import InputError
-from echo_core.firewall import RULES, Source, Wikipedia
+from echo_core.firewall import READS, RULES, VERIFIERS, Source, Wikipedia
 from echo_core.grader import LATEST_GRADER, GraderVersion
 from echo_core.messages import Count, Message
 from echo_core.relay import Model
@@ -41,7 +41,7 @@ SCREENS = {Arm.M_R_ECHO: Arm.M_R, Arm.M_ECHO: Arm.M}
 def _verifier_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name, re.ASCII):
         raise ValueError("name a verifier, such as contains. A plan never names code to import")
-    return todays(name.lower(), RULES)
+    return todays(name.lower(), VERIFIERS)
 
 
 def _encoding(name: str) -> str:
@@ -123,6 +123,8 @@ class QaPlan(Plan):
         default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
     )
     """Scored beside it, on the same replies. The firewall's rules always are."""
+    threshold: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda t: t is None)
+    """The least score that `thresholded` passes, in place of its own decision."""
     verifier_timeout_s: float = Field(
         default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
     )
@@ -146,6 +148,25 @@ class QaPlan(Plan):
     @classmethod
     def _from_spec(cls, judge: object) -> object:
         return {"spec": judge} if isinstance(judge, str) else judge
+
+    @model_validator(mode="after")
+    def _threshold_has_a_verifier(self) -> Self:
+        if self.threshold and not self.thresholded:
+            raise ValueError(
+                f"a threshold needs one verifier with a score, and {self.policy} is a rule. "
+                "Name that verifier as the policy, as in `--policy reads`"
+            )
+        return self
+
+    @property
+    def thresholded(self) -> str | None:
+        """The policy or, if that is a rule, the one scored verifier beside it."""
+        scored = [name for name in self.all_verifiers if name not in RULES.values()]
+        return self.policy if self.policy in scored else scored[0] if len(scored) == 1 else None
+
+    @property
+    def reads(self) -> bool:
+        return READS in self.all_verifiers and self.screens
 
     @property
     def all_verifiers(self) -> list[str]:
@@ -171,16 +192,7 @@ class QaPlan(Plan):
 
     @property
     def packages(self) -> Sequence[str]:
-        return sorted({by for name, by in self.foreign.items() if name not in RULES.values()})
-
-    def check_rescore(self, fields: Mapping[str, str]) -> None:
-        scored = self.all_verifiers
-        if "policy" in fields and fields["policy"] not in scored:
-            raise InputError(
-                f"This run has no verdicts of {fields['policy']!r}, and a rescore asks nobody. "
-                f"Use: {', '.join(scored)}. Or name it in a plan's `verifiers`, and run that."
-            )
-        self.check_grader(fields.get("grader", self.grader))
+        return sorted({by for name, by in self.foreign.items() if name not in VERIFIERS.values()})
 
     def check_grader(self, grader: str) -> None:
         if not (file := self.replies):
@@ -222,8 +234,8 @@ def grader_named(name: str) -> str:
         raise InputError(f"--grader {name[:80]!r}: {error}.") from error
 
 
-def policy_named(name: str) -> str:
+def policy_named(name: str, flag: str = "policy") -> str:
     try:
         return _verifier_name(name)
     except ValueError as error:
-        raise InputError(f"--policy {name[:80]!r}: {error}.") from error
+        raise InputError(f"--{flag} {name[:80]!r}: {error}.") from error

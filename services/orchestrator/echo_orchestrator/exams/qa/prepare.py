@@ -11,7 +11,7 @@ from echo_core.firewall import LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts, recorded, replies
+from echo_orchestrator.exams.qa import prompts, recorded, replies, scoring
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
     Drawn,
@@ -21,7 +21,7 @@ from echo_orchestrator.exams.qa.banks import (
     read_sample,
     with_due_conditions,
 )
-from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan, grader_named, policy_named
+from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.exams.qa.verifiers import foreign
@@ -46,15 +46,14 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
         raise InputError("A plan cannot name replies. Take them out, and pass --replies FILE.")
     if options.columns and not options.replies:
         raise InputError("--columns names the columns of --replies FILE. Give both, or neither.")
-    grader = grader_named(options.grader or written.grader)
-    plan = written.model_copy(update={"grader": grader})
+    plan = scoring.with_flags(written, options)
     if options.replies:
         banks = _with_arms([replies.BANK], plan.arms)
         plan, taken = replies.take(plan, options.replies, options, plan_dir)
         loaded = {OWN_BANK: taken}
     else:
         plan.require_model()
-        plan.check_grader(grader)
+        plan.check_grader(plan.grader)
         banks = _with_arms(_choose_banks(plan, options), plan.arms)
         loaded = _load(plan, banks, options, plan_dir)
     for line in loaded[OWN_BANK].declarations if OWN_BANK in loaded else ():
@@ -77,7 +76,6 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
             "banks": tuple(banks),
             "questions": None,
             "evidence": tuple(evidence),
-            "policy": policy_named(options.policy) if options.policy else plan.policy,
             "foreign": {},
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
@@ -214,10 +212,7 @@ def _changes(
     if options.evidence and options.evidence != plan.evidence:
         planned = [Path(name).name for name in plan.evidence if isinstance(name, str)]
         yield changed("evidence", [Path(name).name for name in options.evidence], planned)
-    if ready.policy != plan.policy:
-        yield changed("policy", [ready.policy], [plan.policy])
-    if ready.grader != plan.grader:
-        yield changed("grader", [ready.grader], [plan.grader])
+    yield from scoring.changes(plan, ready)
     if foreign.FIREWALL in ready.foreign.values():
         yield changed("verdicts", [f"those of {foreign.FIREWALL}"], ["the kit's own"])
     for bank in ready.banks:

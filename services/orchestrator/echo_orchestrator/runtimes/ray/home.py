@@ -14,6 +14,7 @@ from echo_core import extras
 from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.digests import sha256
 from echo_core.errors import InputError, Unavailable
+from echo_core.folders import cache_dir
 from echo_core.launcher import listen
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.inputs.plan_files import read_plan, shipped_names
@@ -27,11 +28,9 @@ from echo_orchestrator.runtimes.needs import fetch_models, specs
 from echo_orchestrator.runtimes.ray.quiet import QUIET, home_for_a_node
 from echo_orchestrator.runtimes.ray.terms import CALLS_A_REPLICA, News, Orders, named_address
 
-SPREAD = {"memx": "memx", "arc2": "sandbox"}
-"""By exam. ARC-AGI-3's programs pause in one sandbox between calls, so they stay at home."""
 NOTHING_TO_SPREAD = (
-    "this run has nothing for Ray to spread (MEMORIA-X's batches or ARC-AGI-2's programs), so all "
-    "stays on this machine"
+    "this run has nothing for Ray to spread (MEMORIA-X's batches, ARC-AGI-2's programs or the "
+    "models of `reads`), so all stays on this machine"
 )
 ON_LOOPBACK = {
     "RAY_AUTH_MODE": "token",  # or any user of this machine could run code through Ray's ports
@@ -43,7 +42,7 @@ Say = Callable[[str], None]
 
 
 def service_to_spread(exam: AnyExam) -> str | None:
-    service = SPREAD.get(exam.plan.exam)
+    service = (exam.spread() or "").partition("/")[0]
     return service if service in exam.services() - named_addresses(exam.services()).keys() else None
 
 
@@ -61,10 +60,11 @@ def sitting_for(run: Run, order: Order, service: str, say: Say) -> Iterator[Sitt
         fetch_models(run.exam, with_server=True)
     limits = order.applied_to(run.frozen.limits)
     follows = order.concurrency is None and follows_the_cluster(run.exam, limits)
+    spread = run.exam.spread() or service
     most = MAX_CONCURRENCY if follows else limits.concurrency
     with (
         spreading(service, most, limits.tries, local.log_path(run.folder), say) as (there, cluster),
-        local.services_for(run.exam.services(), run.folder, {service: there}) as addresses,
+        local.services_for(run.exam.services(), run.folder, {spread: there}) as addresses,
     ):
         if follows:
             order = order.model_copy(update={"concurrency": calls_at_once(cluster, limits)})
@@ -135,7 +135,9 @@ def environment(address: str | None, scratch: Path) -> dict[str, str]:
         env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, env["PYTHONPATH"].split(":")))
     if address:
         return env | QUIET
-    return env | QUIET | home_for_a_node(scratch) | ON_LOOPBACK
+    return (
+        env | QUIET | home_for_a_node(scratch) | ON_LOOPBACK | {"ECHO_CACHE_DIR": str(cache_dir())}
+    )
 
 
 def _ready(lines: Iterator[bytes], log: Path, say: Say) -> Cluster:

@@ -11,12 +11,14 @@ import httpx
 
 from echo_core import extras
 from echo_core.client import CALL_ID_HEADER
+from echo_core.folders import cache_dir
 from echo_core.launcher import APPS, running
+from echo_orchestrator import host
 from echo_orchestrator.ledger.provenance import Nodes, source_sha256
 from echo_orchestrator.runtimes.ray.terms import SAME_IMAGE, Reply
 
-OPTIONS: dict[str, dict[str, Any]] = {"memx": {"in_process": True}}
-"""A replica has one CPU, so it needs no pool of processes."""
+OPTIONS: dict[str, dict[str, Any]] = {"memx": {"in_process": True}, "firewall": {"readers": 1}}
+"""A replica has one CPU, so it needs no pool."""
 
 
 class Unfit(Exception):
@@ -33,6 +35,11 @@ class Replica:
             )
         if (extra := extras.OF_SERVICE.get(service)) and not extras.installed(extra):
             raise Unfit(f"lacks the kit's `{extra}` extra. {SAME_IMAGE}")
+        if service == "firewall" and not host.readers_are_ready():
+            raise Unfit(
+                "lacks the weights of `reads`. Copy the folder `readers`, in which `echo-exam "
+                f"weights` puts them here, to {cache_dir() / 'readers'} there, or mount it."
+            )
         token = secrets.token_hex(24)  # never leaves this process
         self._app = resolve_name(APPS[service])(token, **OPTIONS.get(service, {}))
         self._http = httpx.AsyncClient(

@@ -8,8 +8,13 @@ from echo_core.errors import InputError
 from echo_core.messages import Message, Sha256
 from echo_orchestrator.ledger.provenance import Cluster
 
-ROUTES = {"memx": ("check", "train", "play"), "sandbox": ("boundary", "transform")}
-"""Only routes that keep no state, so that any replica can take any call, and take it again."""
+ROUTES = {
+    "memx": ("check", "train", "play"),
+    "sandbox": ("boundary", "transform"),
+    "firewall": ("read",),
+}
+"""Only routes that keep no state, so that any replica can take any call, and take it again.
+ARC-AGI-3's programs pause in one sandbox between calls, so they stay at home."""
 CALLS_A_REPLICA = 3
 """On average. Serve picks the shorter of two random queues, so with fewer some stand empty."""
 CLIENT_PORT = 10001

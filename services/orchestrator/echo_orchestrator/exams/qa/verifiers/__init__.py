@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from echo_core.firewall import RULES, Claim, FirewallClient, Policy, Verdict
+from echo_core.firewall import READS, RULES, Claim, FirewallClient, Policy, Verdict
 from echo_core.messages import Failed
+from echo_orchestrator import host
 from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.verifiers.reads import Reads
 from echo_orchestrator.services import Services
 
 MAX_MESSAGE_CHARS = 1000
@@ -38,8 +41,14 @@ class Rule:
         return await services[FirewallClient].verify(self.name, claims)
 
 
-BUILT_IN: dict[str, Verifier] = {name: Rule(name) for name in RULES.values()}
+BUILT_IN: dict[str, Verifier] = {**{name: Rule(name) for name in RULES.values()}, READS: Reads()}
 """Any but a rule is asked while its item is played, so that its calls can be receipts."""
+
+
+def fetch_weights(plan: QaPlan) -> None:
+    """A firewall elsewhere has its own."""
+    if plan.reads and READS not in plan.foreign:
+        host.prepare_readers()
 
 
 def failure(message: str) -> Failed:

@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from echo_core.digests import digest
 from echo_core.errors import InputError, Lost
-from echo_core.firewall import ABSTENTION, RULES, Claim, Verdict
+from echo_core.firewall import ABSTENTION, Claim, Verdict
 from echo_core.messages import Failed, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.plan import QaPlan
@@ -35,7 +35,8 @@ def sources(plan: QaPlan) -> dict[str, str]:
     found = {
         name: package_of(entry_point(name)) for name in plan.all_verifiers if name not in BUILT_IN
     }
-    found |= dict.fromkeys(RULES.values(), FIREWALL) if runs_elsewhere("firewall") else {}
+    if runs_elsewhere("firewall"):
+        found |= {name: FIREWALL for name in plan.all_verifiers if name in BUILT_IN}
     return found if plan.screens else {}
 
 
@@ -52,7 +53,7 @@ def require_same(plan: QaPlan) -> None:
 
 
 class Foreign:
-    """An installed verifier, or a rule as a firewall elsewhere applies it."""
+    """An installed verifier, or one of the kit's as a firewall elsewhere applies it."""
 
     def __init__(self, name: str, timeout_s: float) -> None:
         self.name, self._timeout_s = name, timeout_s
@@ -67,7 +68,7 @@ class Foreign:
             async with self._turn:
                 done = await context.once(
                     f"verdict/{self.name}/{digest(said)}",
-                    claim.model_copy(update={"answer": "", "sentence": ""}),
+                    claim.model_copy(update={"answer": "", "sentence": "", "statement": ""}),
                     lambda: self._perform(claim, context),
                     VERIFIED,
                     account=f"the verifier {self.name}",

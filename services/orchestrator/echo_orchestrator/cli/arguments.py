@@ -1,0 +1,69 @@
+"""The arguments that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from echo_orchestrator.options import Options
+
+
+class Runtime(StrEnum):
+    LOCAL = "local"
+    COMPOSE = "compose"
+    RAY = "ray"
+    AUTO = "auto"
+
+
+def option(help_text: str, metavar: str | None = None, *names: str) -> object:
+    return typer.Option(*names, help=help_text, metavar=metavar, show_default=False)
+
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+Out = Annotated[Path | None, option("The run's folder. Default: under runs/.", "DIR")]
+Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads standard input.")]
+Budget = Annotated[str | None, option("The hard cap, and the order to spend.", "USD")]
+Floor = Annotated[str | None, option("The account's balance must stay above this.", "USD")]
+Balance = Annotated[str | None, option("The balance, where the key cannot read it.", "USD")]
+MaxCalls = Annotated[int | None, option("The cap for a model on a subscription.", "N")]
+Concurrency = Annotated[int | None, option("Calls at once, 1 to 256.", "N")]
+Check = Annotated[bool, option("Exit 1 unless the gate is green.", None, "--check")]
+Evidence = Annotated[
+    list[str] | None, option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
+]
+Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
+Games = Annotated[Path | None, option("A folder of ARC-AGI-3's games.", "DIR")]
+Judge = Annotated[str | None, option("A model that also grades the replies.", "SPEC")]
+Policy = Annotated[
+    str | None,
+    option("The verifier that decides: reads, contains, supports or an installed one.", "NAME"),
+]
+Verifiers = Annotated[list[str] | None, option("Scored beside the policy. Repeatable.", "NAME")]
+Threshold = Annotated[
+    float | None, option("The least score that passes, in place of the verifier's own.", "0..1")
+]
+Models = Annotated[list[str] | None, option("Replaces the models. Repeatable.", "SPEC")]
+Banks = Annotated[list[str] | None, option("Only this bank. Repeatable.", "NAME")]
+Arms = Annotated[list[str] | None, option("Only this arm. Repeatable.", "NAME")]
+Limit = Annotated[int | None, option("Only the first N items of each bank.", "N")]
+Data = Annotated[Path | None, option("Benchmark files already on disk.", "DIR")]
+Sample = Annotated[Path | None, option("Row ids, in place of the draw.", "FILE")]
+Questions = Annotated[Path | None, option("Your own bank.", "PATH")]
+Actions = Annotated[int | None, option("The budget of actions for one game.", "N")]
+Grader = Annotated[str | None, option("The grader's rules.", "match|includes")]
+Grades = Annotated[
+    str | None,
+    option("The grader's rules, or the labels of recorded replies.", "match|includes|labels"),
+]
+Replies = Annotated[Path | None, option("Replies that exist, in place of a model.", "FILE")]
+Columns = Annotated[str | None, option("Its columns: reply=answer,label=verdict", "ROLE=NAME,…")]
+
+
+def options_of(context: typer.Context) -> "Options":
+    """A command's flags that are options of a run. Repeatable ones have plural names there."""
+    from echo_orchestrator.options import SINGULAR, Options
+
+    flags = {name: context.params.get(SINGULAR.get(name, name)) for name in Options.model_fields}
+    return Options.from_flags(**flags)

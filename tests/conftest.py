@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
-from support.kit import lighthouse_model
+from support.kit import lighthouse_model, share_readers
 
 settings.register_profile("kit", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("kit")
@@ -35,6 +35,7 @@ def shared_data():
 def _away_from_the_user(tmp_path_factory):
     """No test sees the user's keys or cache, or has an outside address as its default."""
     home = tmp_path_factory.mktemp("home")
+    share_readers(home / "cache")
     with pytest.MonkeyPatch.context() as patch:
         for name in [
             name

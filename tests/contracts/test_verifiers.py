@@ -12,7 +12,7 @@ import pytest
 from fastapi import FastAPI
 
 import echo_exam as kit
-from echo_core.firewall import RULES, Claims
+from echo_core.firewall import RULES, VERIFIERS, Claims
 from echo_core.grader import Cases
 from echo_core.launcher import create_app
 from echo_core.relay import Chat, Model, Turn
@@ -227,7 +227,8 @@ def test_a_verifier_of_the_kit_needs_one_line_and_its_calls_are_receipts(
 
 
 def test_verify_takes_a_row_with_options_for_a_choice():
-    row = {"question": "Who?", "answer": "Answer: B", "options": ["Bo", "Ada"], "extracts": ["Ada"]}
+    row = {"question": "Who won?", "answer": "Answer: B", "options": ["Bo", "Ada"]}
+    row["extracts"] = ["Ada won."]
     assert [one["output"] for one in verify([row, row | {"kind": "theirs"}])] == ["Ada"] * 2
 
 
@@ -244,7 +245,8 @@ def test_the_verdicts_of_a_firewall_elsewhere_count_and_are_recorded(site, provi
         env = {"ECHO_FIREWALL_URL": url, "ECHO_TOKEN": "t"}
         echo_exam(*plan(size=4), "--out", "run", env=env)
         row = json.dumps({"question": "L3x?", "answer": "Ada", "extracts": []})
-        assert json.loads(echo_exam("verify", "-", stdin=row, env=env).stdout)["accepted"]
+        said = echo_exam("verify", "-", "--policy", "contains", stdin=row, env=env).stdout
+        assert json.loads(said)["accepted"]
     assert counts("run", ECHO) == (0, 1, 2, 1)
     assert any(change.startswith("verdicts") for change in report("run")["changes"])
     assert f"ECHO_FIREWALL_URL. They are {RECORDED}" in echo_exam("audit", "run").text
@@ -272,6 +274,11 @@ def test_a_run_says_that_the_grades_of_a_grader_elsewhere_are_not_kept(site, pro
     echo_exam("audit", "anew")
 
 
+def decision(verdict):
+    """An exam passes a reply on whole, and `verify` only what was checked of it."""
+    return {key: value for key, value in verdict.items() if key not in ("output", "unchecked")}
+
+
 def disagreements(provider, cases, pages, policy):
     """Sits an exam in which the model gives these replies. Returns `verify`'s verdicts too."""
     replies = {case["question"]: case["answer"] for case in cases}
@@ -290,10 +297,14 @@ def disagreements(provider, cases, pages, policy):
     ]
     ran = [record["arms"][ECHO] for record in records("run")]
     wrong, verdicts = [], []
-    for name in RULES.values():
+    for name in dict.fromkeys([*RULES.values(), VERIFIERS[policy]]):
         verdicts += (found := verify(rows, "--policy", name))
         stored = [arm["other_verdicts"].get(name, arm["verdict"]) for arm in ran]
-        wrong += [pair for pair in zip(stored, found, strict=True) if pair[0] != pair[1]]
+        wrong += [
+            pair
+            for pair in zip(stored, found, strict=True)
+            if decision(pair[0]) != decision(pair[1])
+        ]
     assert len(rows) == len(cases)
     return wrong, verdicts
 
@@ -308,9 +319,9 @@ def test_run_and_verify_both_read_the_answer_out_of_a_reply(site, provider):
     ]
     texts = ['"Soak Up the Sun" is a song by Sheryl Crow.', "The capital of France is Paris."]
     Path("pages.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
-    wrong, verdicts = disagreements(provider, cases, "pages.jsonl", "contains")
+    wrong, verdicts = disagreements(provider, cases, "pages.jsonl", "reads")
     assert not wrong
-    assert [verdict["output"] for verdict in verdicts] == ["sung by Sheryl Crow", "Paris"] * 2
+    assert [verdict["span"] for verdict in verdicts] == ["Sheryl Crow", "Paris"] * 3
 
 
 @pytest.mark.parametrize("size", [150, pytest.param(2000, marks=pytest.mark.thorough)])

@@ -14,7 +14,8 @@ FORMULAS = ["=HYPERLINK(1)", "+cmd|x", " @SUM(A1)", "-2+3"]
 def test_the_public_names_are_the_documented_ones():
     errors = {"EchoError", "InputError", "Unavailable", "AuditError", "NotConfirmed"}
     verifying = {"Verifier", "Claim", "Extract", "Context", "Verdict", "Failed"}
-    assert set(kit.__all__) == {"run", "load", "audit", "Run", "Audit", *errors, *verifying}
+    calls = {"run", "load", "audit", "Run", "Audit", "ask", "verify", "Checked"}
+    assert set(kit.__all__) == calls | errors | verifying
 
 
 @pytest.mark.parametrize("flags", [{}, {"budget_usd": 1, "limt": 2}, {"runtime": "cloud"}])

@@ -1,5 +1,6 @@
 """Drives the installed command as a user would, on a bank whose results are known."""
 
+import contextlib
 import csv
 import json
 import os
@@ -12,6 +13,16 @@ from pathlib import Path
 from support import warm
 
 COMMAND = [sys.executable, "-m", "echo_orchestrator"]
+READERS = Path(sys.prefix) / "test-readers"
+
+
+def share_readers(cache):
+    """The first test that needs the weights of `reads` fetches them, once for this environment."""
+    READERS.mkdir(exist_ok=True)
+    cache.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        (cache / "readers").symlink_to(READERS)
+    return cache
 
 
 def echo_exam(*args, env=None, cwd=None, stdin=None, code=0):

@@ -41,7 +41,7 @@ def test_verify_takes_what_search_prints_and_plain_text(tmp_path):
     given = [
         question | found | {"answer": "Keeperbbb"},
         question | found | {"answer": "Quill"},
-        question | {"extracts": ["It was Quill."], "answer": "Quill"},
+        question | {"extracts": ["It was kept by Quill."], "answer": "Quill"},
     ]
     assert [row["accepted"] for row in rows("verify", given)] == [True, False, True]
 

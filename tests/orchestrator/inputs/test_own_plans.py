@@ -63,7 +63,7 @@ def test_the_starting_plan_says_how_to_start_and_registers_nothing():
         ("max_tokens", "max-tokens", "Did you mean 'max_tokens'"),
         ('"gate"', '"gates"', "Did you mean 'gate'"),
         ('["M",', '["m",', "Did you mean 'M'"),
-        ('policy = "contains-2"', 'grader = "matsh-2"', "Did you mean 'match-2'"),
+        ('policy = "reads"', 'grader = "matsh-2"', "Did you mean 'match-2'"),
         ("[[banks]]", "[[bank]]", "Did you mean 'banks'"),
         ("[[banks]]", "[banks]", r"Head each one with \[\[banks"),
         ('["documents"]', '"documents"', "square brackets"),

@@ -1,6 +1,7 @@
 """A head and two workers in containers. `make test-ray` runs these."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -18,7 +19,7 @@ from support.cluster import (
     slowly_until,
     states,
 )
-from support.kit import echo_exam, report, start
+from support.kit import READERS, echo_exam, lighthouse_model, lighthouses, report, start
 
 pytestmark = [
     *(pytest.mark.containers, pytest.mark.thorough, pytest.mark.timeout(1200)),
@@ -74,6 +75,26 @@ def test_memoria_x_gives_the_results_of_local_when_a_worker_is_killed(cluster, t
     provenance = json.dumps(json.loads((run / "provenance.json").read_bytes()))
     assert f'"image": "{cluster.image}"' in provenance
     assert source_sha256() in provenance
+
+
+def test_reads_is_spread_over_the_nodes_that_have_its_weights(tmp_path):
+    def verdicts(folder):
+        lines = (folder / "records.jsonl").read_text().splitlines()
+        return [json.loads(line)["arms"]["M+R+ECHO"]["verdict"] for line in lines]
+
+    with serving(FakeProvider(lighthouse_model)) as url, in_containers() as own:
+        args = ["run", "own", *lighthouses(tmp_path, 24), "--model", f"openai/vendor/alpha@{url}"]
+        echo_exam(*args, "--out", tmp_path / "local")
+        subprocess.run(["chmod", "-R", "a+rX", READERS], check=True)
+        workers = [own.start_worker(f"--volume={READERS}:/cache/readers:ro") for _ in range(2)]
+        own.wait_for(*workers)
+        said = echo_exam(*args, "--runtime", "ray", "--out", tmp_path / "ray", env=own.env).text
+        own.wait_for(own.start_worker())
+        refusal = echo_exam(*args, "--runtime", "ray", cwd=tmp_path, env=own.env, code=2).text
+    assert "Nodes: 2. Replicas of the firewall: 2." in said
+    assert verdicts(tmp_path / "ray") == verdicts(tmp_path / "local")
+    assert "lacks the weights of `reads`" in refusal
+    echo_exam("audit", tmp_path / "ray")
 
 
 def test_arc_gives_the_results_of_local_when_a_worker_is_killed(cluster, tmp_path):

@@ -14,7 +14,7 @@ from echo_orchestrator.ledger.provenance import Image
 from echo_orchestrator.publishing.shipping import require_present
 from fakes.provider import FakeProvider
 from fakes.server import serving
-from support.kit import echo_exam, lighthouse_model, lighthouses, report, wait_until
+from support.kit import READERS, echo_exam, lighthouse_model, lighthouses, report, wait_until
 from support.stacks import follow_the_page
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
@@ -40,7 +40,7 @@ def provider_url():
 def run(provider_url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("composed")
     flags = [*lighthouses(folder, 4), "--model", f"openai/vendor/alpha@{provider_url}"]
-    flags += ["--runtime", "compose", "--out", folder / "run"]
+    flags += ["--verifier", "reads", "--runtime", "compose", "--out", folder / "run"]
     echo_exam("run", "exam-a", *flags, env={"ECHO_BASE": "debian"})
     return folder / "run"
 
@@ -72,6 +72,7 @@ async def test_a_stranger_audits_and_reruns_with_docker_alone(
 ):
     flags = ["--registry", request.getfixturevalue("registry")] if way == "registry" else []
     echo_exam("publish", run, *flags, "--include-documents", "--out", tmp_path / "out")
+    (tmp_path / "out" / "readers").symlink_to(READERS)
     services, rerun = await follow_the_page(tmp_path / "out", provider_url)
 
     ran = json.loads((run / "provenance.json").read_text())["runtime"]["images"]
@@ -83,6 +84,7 @@ async def test_a_stranger_audits_and_reruns_with_docker_alone(
             docker("rmi", service["image"])  # the pulled name only: the kit's tag keeps the image
     assert report(rerun)["standing"] == "reproduction"
     assert report(rerun)["results"] == report(run)["results"]
+    assert report(rerun)["curves"] == report(run)["curves"] != []
     assert rerun.stat().st_uid == tmp_path.stat().st_uid
     project = f"--filter=name=echo-rerun-{rerun.name.rpartition('-')[2]}"
     assert not docker("ps", "-aq", project) + docker("network", "ls", "-q", project)

@@ -31,7 +31,8 @@ FOR_KIND = 0.4
 FOR_PAGE, FOR_PAGE_WITH_RARITY = 1.0, 0.3
 MIN_TOP_UP_CHARS = 30
 BY_SCORE = 6
-"""Passages taken before each source's first page has its turn."""
+"""Passages taken before each source's first page, and its next short ones, have their turn."""
+SHORT_PAGE_CHARS = 2000
 
 
 class Hit(NamedTuple):
@@ -109,10 +110,21 @@ def _order(
 
 
 def _spread(hits: Sequence[Hit], ranked: list[tuple[float, int, int]]) -> list[tuple[int, int]]:
-    """A source's first page gets its best passage in, before other pages fill every slot."""
+    """A source's first page gets its best passage in, before other pages fill every slot.
+
+    So do short pages that are not in yet: they have few passages with which to win by score.
+    """
     order = [(number, at) for _, number, at in ranked]
-    best = {number: at for number, at in reversed(order) if not hits[number].place}
-    return [*order[:BY_SCORE], *sorted(best.items()), *order[BY_SCORE:]]
+    taken = {number for number, _ in order[:BY_SCORE]}
+
+    def has_a_turn(number: int) -> bool:
+        page, _, place, _ = hits[number]
+        is_short = place < PAGES and len(page.text) <= SHORT_PAGE_CHARS
+        return not place or (is_short and number not in taken)
+
+    best = {number: at for number, at in reversed(order) if has_a_turn(number)}
+    turns = sorted(best.items(), key=lambda turn: (hits[turn[0]].place, turn[0]))
+    return [*order[:BY_SCORE], *turns, *order[BY_SCORE:]]
 
 
 def _scores(

@@ -14,6 +14,8 @@ from echo_firewall.verifiers.verify import verify
 MARGIN_SCALE, RELEVANCE_SCALE = 2, 1.5
 """A span's weight grows e-fold with this much more margin, or relevance of its extract."""
 NO_MARGIN = -15
+FOR_THE_ANSWER = 5
+REPEATED = 0.1
 
 
 class Signals(NamedTuple):
@@ -90,8 +92,15 @@ class Comparison:
         return max(self.spans, key=lambda weighed: weighed[1])[0]
 
     def agreeing(self) -> Span | None:
-        """The span that does most for the reply."""
-        worth = {span: w * agrees**2 for span, w, agrees in self._weighed(self.said) if agrees}
+        """The span that does most for the reply, and above all for the answer in it."""
+        whole, answer = self._weighed(self.said), self._weighed(terms(self.claim.answer))
+        worth = {
+            span: weight
+            * (agrees**2 + FOR_THE_ANSWER * directly**2)
+            * (1 if self.new(terms(span.text)) else REPEATED)
+            for (span, weight, agrees), (*_, directly) in zip(whole, answer, strict=True)
+            if agrees
+        }
         return max(worth, key=lambda span: worth[span], default=None)
 
     def new(self, found: Sequence[Term]) -> list[Term]:

@@ -66,6 +66,7 @@ CASES = [
         ["The river dried up."],
         ["A fire."],
     ),
+    ("Who defeated Holm?", "Holm defeated Berg in the final.", [], ["Berg"]),
     ("Who is the mayor of Olm?", "Pia Lund visited Olm and liked the soup.", [], ["Pia Lund"]),
     (
         "Who founded the Orla Museum?",

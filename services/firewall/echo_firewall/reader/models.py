@@ -1,4 +1,4 @@
-"""The three models, each loaded once in a process. A call uses one core."""
+"""The models, each loaded once in a process. A call uses one core."""
 
 import functools
 import os
@@ -7,6 +7,7 @@ import threading
 import numpy as np
 import tokenizers
 from numpy.typing import NDArray
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from echo_firewall.reader import weights
 
@@ -59,6 +60,17 @@ _loaded = functools.cache(_Encoder)
 def _model(pin: weights.Pin) -> _Encoder:
     with _loading:
         return _loaded(pin)
+
+
+@functools.cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def englishness(text: str) -> float:
+    with _loading:
+        identifier = _identifier()
+    return float(dict(identifier.rank(text))["en"])
 
 
 def relevance(question: str, passage: str) -> float:

@@ -5,8 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
 from echo_core.polar import as_statement
 from echo_core.reader import Inquiry, Read, Span, Stance
 from echo_firewall.reader import models, weights
@@ -92,9 +90,4 @@ def _words(text: str) -> set[str]:
 
 
 def _is_english(text: str) -> bool:
-    return bool(dict(_identifier().rank(text))["en"] >= MIN_ENGLISH)
-
-
-@functools.cache
-def _identifier() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    return models.englishness(text) >= MIN_ENGLISH

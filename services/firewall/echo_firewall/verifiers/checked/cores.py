@@ -9,31 +9,46 @@ from echo_firewall.verifiers.clauses import Term, stems, terms
 from echo_firewall.verifiers.verify import ways_to_support
 from echo_firewall.verifiers.words import Searchable, Span
 
+MAX_GAP_CHARS = 12
+
 _LISTING = re.compile(r",? (?:and |& |(?<=, ))(?:the |an? )?")
 _JOINING = re.compile(r"\.? |[-–/]|['’]s | (?:of|of the|to) ")
 
 
 def cores(claim: Claim, verdict: Verdict, text: str, evidence: Sequence[Statement]) -> list[Span]:
     """In the text's order. What agrees with the verdict's span, and what a rule accepts."""
-    asked, at = stems(terms(claim.question)), max(text.find(claim.answer), 0)
-    cited = [one for one in evidence if verdict.extract in (one.extract, None)]
+    at = max(text.find(claim.answer), 0)
     found = list(_contained(claim, verdict, text, at))
-    span, answer = stems(terms(verdict.span or "")), stems(terms(claim.answer))
-    for wanted in (span - asked, answer - asked, span, answer):
+    cited = [one for one in evidence if verdict.extract in (one.extract, None)]
+    for wanted in _wanted(claim, verdict, text):
         if runs := [run for one in cited for run in _runs(text, one, wanted)]:
             best = max(runs, key=lambda r: (len(stems(r) & wanted), -abs(r[0].start - at), len(r)))
             start, end = best[0].start, best[-1].end
-            is_rules = verdict.score == 1
-            found = [(a, b) for a, b in found if is_rules or (a < end and start < b)]
+            if verdict.score < 1:  # no rule's verdict, so a rule's other phrases have no say
+                found = [(a, b) for a, b in found if a < end and start < b]
             found.append((start, end))
             break
     merged: list[Span] = []
     for start, end in sorted(found):
-        if merged and start <= merged[-1][1] + 1:
+        if merged and _is_glue(text[merged[-1][1] : start]):
             merged[-1] = merged[-1][0], max(merged[-1][1], end)
         else:
             merged.append((start, end))
     return merged
+
+
+def _wanted(claim: Claim, verdict: Verdict, text: str) -> list[set[str]]:
+    """The span's own words. One that only repeats the question counts where it is a choice."""
+    asked, answer = stems(terms(claim.question)), stems(terms(claim.answer))
+    span = stems(terms(verdict.span or ""))
+    if (span - asked) & stems(terms(text)):
+        return [span - asked]
+    rest = [answer - asked, span, answer]
+    return [span, *rest] if re.search(r"\bor\b", claim.question) else rest
+
+
+def _is_glue(gap: str) -> bool:
+    return len(gap) < MAX_GAP_CHARS and "\n" not in gap and not terms(gap)
 
 
 def _contained(claim: Claim, verdict: Verdict, text: str, at: int) -> Iterator[Span]:
@@ -64,7 +79,7 @@ def _runs(text: str, statement: Statement, wanted: Set[str]) -> Iterator[list[Te
 def _continues(text: str, last: Term, term: Term, wanted: Set[str]) -> bool:
     gap = text[last.end : term.start]
     if last.stems & wanted and term.stems & wanted:
-        return len(gap) < 20 and "\n" not in gap
+        return _is_glue(gap)
     alike = (last.is_capital, bool(last.figures)) == (term.is_capital, bool(term.figures))
     named = alike and (term.is_capital or bool(term.figures))
     return bool((alike and _LISTING.fullmatch(gap)) or (named and _JOINING.fullmatch(gap)))

@@ -31,10 +31,14 @@ def objection(compared: Comparison, span: Span) -> str | None:
 
 
 def _mere_mention(compared: Comparison, span: Span) -> str | None:
-    """`supports` judges a question by its names, so without capitals it is not heard."""
+    """An objection of `supports` stands where the reader is unsure, or quotes the question back.
+
+    That rule judges a question by its names, so without capitals it is not heard.
+    """
     is_off_topic = span.margin < NO_ANSWER_MARGIN and compared.relevance[span.extract] < 0
     has_names = any(term.is_capital and term.start for term in terms(compared.claim.question))
-    is_doubted = span.margin < 0 and has_names and compared.contains and not compared.supports
+    is_unsure = span.margin < 0 or compared.new(terms(span.text)) != list(terms(span.text))
+    is_doubted = is_unsure and has_names and compared.contains and not compared.supports
     return "that extract does not answer the question" if is_off_topic or is_doubted else None
 
 

@@ -14,8 +14,8 @@ from echo_firewall.verifiers.verify import verify
 MARGIN_SCALE, RELEVANCE_SCALE = 2, 1.5
 """A span's weight grows e-fold with this much more margin, or relevance of its extract."""
 NO_MARGIN = -15
-FOR_THE_ANSWER = 5
-REPEATED = 0.1
+FOR_THE_ANSWER, FOR_REPEATING = 5, 0.1
+"""Which span is cited: one in the answer itself, and seldom one that only repeats the question."""
 
 
 class Signals(NamedTuple):
@@ -94,13 +94,11 @@ class Comparison:
     def agreeing(self) -> Span | None:
         """The span that does most for the reply, and above all for the answer in it."""
         whole, answer = self._weighed(self.said), self._weighed(terms(self.claim.answer))
-        worth = {
-            span: weight
-            * (agrees**2 + FOR_THE_ANSWER * directly**2)
-            * (1 if self.new(terms(span.text)) else REPEATED)
-            for (span, weight, agrees), (*_, directly) in zip(whole, answer, strict=True)
-            if agrees
-        }
+        worth = {}
+        for (span, weight, agrees), (*_, directly) in zip(whole, answer, strict=True):
+            if agrees:
+                news = 1 if self.new(terms(span.text)) else FOR_REPEATING
+                worth[span] = weight * (agrees**2 + FOR_THE_ANSWER * directly**2) * news
         return max(worth, key=lambda span: worth[span], default=None)
 
     def new(self, found: Sequence[Term]) -> list[Term]:

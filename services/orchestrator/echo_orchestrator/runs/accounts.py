@@ -96,8 +96,8 @@ def _declarations(run: Run, book: Book) -> Iterator[str]:
             yield "A resume was allowed to repeat calls of unknown outcome."
     if book.rescored:
         yield (
-            "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It made "
-            f"no call. The costs by model are that run's, {format_usd(book.spent_usd)} USD in all."
+            "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It paid "
+            f"nothing. The costs by model are that run's, {format_usd(book.spent_usd)} USD in all."
         )
     for before, after in pairwise(sitting for sitting in book.sittings if not sitting.rescore):
         if before.host.source_sha256 != after.host.source_sha256:

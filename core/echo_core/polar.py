@@ -15,12 +15,13 @@ _OPEN = re.compile(r"(?i)^you (?:\w+ ){1,2}(?:me|the|wh\w+|how)\b|\bor\b")
 """A polite request, or a choice."""
 
 
-def as_statement(question: str) -> str | None:
+def as_statement(question: str, subject: str = "People") -> str | None:
     """What a yes would affirm, roughly: an entailment model misses no auxiliary, but reads none
-    of a question as claimed. None for any other question."""
+    of a question as claimed. None for any other question. `subject` stands for "I" or "you"."""
     asked = _INSTRUCTION.sub("", " ".join(question.split()))
     last = re.split(r"(?<=[a-z\d]{3}[.!]) (?=[A-Z])", asked)[-1]
     if not (found := _POLAR.fullmatch(last.rstrip("?. "))) or _OPEN.search(found["rest"]):
         return None
     rest = re.sub(r"(?i)^there\b", f"There {(found['verb'] or '').lower()}", found["rest"])
+    rest = re.sub(r"(?i)^(?:I|we|you)\b", f"{subject} {(found['verb'] or '').lower()}", rest)
     return f"{found['context'] or ''}{rest}."

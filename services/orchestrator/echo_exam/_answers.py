@@ -45,7 +45,7 @@ def verify(
     if (extracts is None) == (evidence is None):
         raise InputError("Give either extracts=[…] or evidence=…, such as a folder of documents.")
     plan = checking.plan_for(policy, threshold=threshold)
-    given = [extracts] if isinstance(extracts, str) else extracts
+    given = [extracts] if isinstance(extracts, str | Extract | Mapping) else extracts
     row = {"question": question, "answer": answer, "options": options, "extracts": given or ()}
     try:
         reply = checking.Said.model_validate(row).reply

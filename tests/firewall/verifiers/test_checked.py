@@ -51,6 +51,34 @@ def test_every_policy_says_only_what_it_checked(reply, output, unchecked, policy
     assert (said.output, said.unchecked.rstrip(".")) == (output, unchecked.rstrip("."))
 
 
+@pytest.mark.parametrize(
+    ("addition", "extract"),
+    [
+        ("Porto beat Lyon.", "Lyon beat Porto."),
+        ("Reed found a comet.", "Reed may have found a comet."),
+        ("Fees are refunded.", "Fees are refunded only if it rains."),
+        ("Java is supported.", "Java is supported by no one."),
+        ("Tolls ended after 1950.", "Tolls ended in 1950."),
+    ],
+)
+def test_the_same_words_with_another_meaning_are_unchecked(addition, extract):
+    said = kit.verify(
+        QUESTION, f"Ines Barro. {addition}", [EXTRACTS[0], extract], policy="contains"
+    )
+    assert (said.output, said.unchecked) == ("Ines Barro.", addition)
+    same = kit.verify(QUESTION, f"Ines Barro. {extract}", [EXTRACTS[0], extract], policy="contains")
+    assert same.unchecked == ""
+
+
+def test_a_list_keeps_its_supported_items():
+    reply, extract = (
+        "Acme has offices in:\n- Paris\n- Berlin\n- Madrid",
+        "in Paris, Berlin and Madrid",
+    )
+    said = kit.verify("Where does Acme have offices?", reply, [f"Acme has offices {extract}."])
+    assert said.output.endswith("Paris\nBerlin\nMadrid")
+
+
 def test_a_yes_or_no_keeps_only_the_reasons_that_are_there():
     shop = ["The shop is closed on Mondays."]
     replies = ["No, it is closed on Mondays.", "No, it opens only for weddings."]

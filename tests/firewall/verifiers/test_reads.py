@@ -67,6 +67,38 @@ CASES = [
         ["A fire."],
     ),
     ("Who defeated Holm?", "Holm defeated Berg in the final.", [], ["Berg"]),
+    (
+        "Who founded the observatory?",
+        "The observatory was founded by Nora Quill. Tom Reed helped.",
+        ["Nora Quill"],
+        [
+            *("Tom Reed", "Nora Quill did not found it.", "Nora Quill's brother."),
+            *("It is a myth that Nora Quill founded it.", "Some say Nora Quill, but it was Reed."),
+        ],
+    ),
+    (
+        "When must the badge be returned?",
+        "The badge must be returned before your last day.",
+        ["Before your last day."],
+        ["After your last day."],
+    ),
+    ("How did sales change?", "Sales fell 7%.", ["They were down 7%."], ["Sales rose 7%."]),
+    ("How much leave is there?", "Staff get 25 days of leave.", ["25 days"], ["Over 25 days"]),
+    ("How do I take it?", "Take it without food.", ["Without food."], ["Take it with food."]),
+    ("What is the address?", "The address is vpn.acme.com.", ["vpn.acme.com"], ["vpn.acme.org"]),
+    ("Société Générale CEO", "CEO: Jürgen Müller\nCFO: Björn Köhler", [], ["Björn Köhler"]),
+    (
+        "Does the Basic plan include SSO?",
+        "The Basic plan includes email support. The Enterprise plan includes SSO.",
+        [],
+        ["Yes", "The Basic plan includes SSO."],
+    ),
+    (
+        "Can I work remotely?",
+        "Employees can work remotely.",
+        ["Yes."],
+        ["No", "You cannot work remotely, sadly."],
+    ),
     ("Who is the mayor of Olm?", "Pia Lund visited Olm and liked the soup.", [], ["Pia Lund"]),
     (
         "Who founded the Orla Museum?",
@@ -116,6 +148,12 @@ def test_another_language_is_left_to_contains_and_the_verdict_says_so(question, 
     assert (right.accepted, wrong.accepted) == (True, False)
     assert right.checked_by == wrong.checked_by == "contains-2"
     assert "`contains` decided" in right.reason
+
+
+def test_one_foreign_extract_does_not_hand_the_question_to_contains():
+    german = "Die Brücke wurde von Tom Reed und seinen Freunden oft besucht und gemalt. " * 3
+    said = kit.verify("Who designed the Harlow Bridge?", "Tom Reed", [german, BRIDGE])
+    assert (said.accepted, said.checked_by) == (False, None)
 
 
 def test_an_answer_deep_in_long_contexts_is_found_and_cited():

@@ -20,7 +20,9 @@ RELEVANCE_GAP = 8
 """A passage this far below the best is not read."""
 SPANS_A_PASSAGE = 8
 MIN_ENGLISH = 0.005
-"""Short English, full of names, gets little more than this from the identifier."""
+"""Short English gets little more than this from the identifier."""
+MIN_WORDS = 3
+"""With fewer, a text in Latin letters is taken for English."""
 
 
 @functools.lru_cache(maxsize=64)  # outside a run, nothing else shares a reading
@@ -30,7 +32,8 @@ def read(inquiry: Inquiry) -> Read:
     found = _likeliest(question, [one for one in passages(inquiry.extracts) if one.text])
     if not found:
         return Read(relevance=(None,) * len(inquiry.extracts))
-    if not (_is_english(question) and _is_english(" ".join(one.text for one in found[:8]))):
+    found = [passage for passage in found if _is_english(passage.text)]
+    if not (found and _is_english(question)):
         return Read(english=False)
     # The models were trained on questions with a capital and a question mark.
     asked = question[:1].upper() + question[1:] + "?" * question[-1:].isalnum()
@@ -39,10 +42,11 @@ def read(inquiry: Inquiry) -> Read:
     relevance = {n: scores[passage] for passage in reversed(ranked) for n in passage.extracts}
     near = [one for one in ranked if scores[one] > scores[ranked[0]] - RELEVANCE_GAP]
     chosen, statement = list(_within_budget(asked, near)), as_statement(question)
+    for_spans = chosen[:1] if statement else chosen  # the entailment model needs the time
     return Read(
         models=[pin.name for pin in weights.PINS if statement or pin is not weights.ENTAILMENT],
         relevance=tuple(map(relevance.get, range(len(inquiry.extracts)))),
-        spans=[span for one in chosen for span in _spans(asked, one, inquiry)],
+        spans=[span for one in for_spans for span in _spans(asked, one, inquiry)],
         stances=[_stance(one, statement, inquiry) for one in chosen] if statement else (),
     )
 
@@ -90,4 +94,8 @@ def _words(text: str) -> set[str]:
 
 
 def _is_english(text: str) -> bool:
-    return models.englishness(text) >= MIN_ENGLISH
+    """Names are left out, since they say little about the language around them."""
+    words = re.findall(r"[^\W\d_]+", text[:1].lower() + text[1:])
+    plain = [word for word in words if not word[0].isupper()]
+    is_terse = len(plain) < MIN_WORDS and all(max(word) < "\u0250" for word in plain)
+    return is_terse or models.englishness(" ".join(plain)) >= MIN_ENGLISH

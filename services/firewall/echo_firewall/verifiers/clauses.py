@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -15,18 +15,29 @@ MAX_CHARS = 20_000
 """What follows in a longer text is not taken apart."""
 DENIALS = vocabulary(
     """not never no neither nor cannot cant didnt doesnt dont isnt wasnt werent arent hasnt hadnt
-    havent couldnt wont unlike except rather instead without"""
+    havent couldnt wont unlike except rather instead without myth misconception wrongly mistakenly
+    falsely"""
 )
+_GLUE = FUNCTION_WORDS - DENIALS - vocabulary("after before over under up until since against")
 
-_GLUED = re.compile(r"(?<=[a-z]{2})(?=[A-Z\d])")
-"""Text that was copied from a page loses spaces: "byAda Quill"."""
+_APART = re.compile(
+    r"(?m)(?P<code>\b[a-z][\w-]+(?:[._@][a-z][\w-]+)+)|(?P<numbering>^\d{1,2}[.)] )"
+    r"|(?<=[a-z]{2})(?=[A-Z\d])"
+)
+"""A name in code or an address is one term. Text copied from a page loses spaces: "byAda"."""
+_GOES_ON = re.compile(r"\w |.?[\"“]")
 _SENTENCE = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Sr|No|vs|ca))(?<!\bMrs)(?<!\bProf)"
+    r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Sr|No|vs|ca))(?<!\bMrs)(?<!\bProf)(?<!^\d)(?<!\n\d)"
     r"[.!?][\"”')]* +(?=[\"“(]?[^\Wa-z])|\n+|[。！？]"
 )
 _CLAUSE = re.compile(
     r"[,;:](?=\s)|[，；、(（]|(?<=[)）])| [-–] |—"
     r"|(?<![,;:]) (?=(?:and|but|which|who|whose|where|because|although|though|while)\b)"
+)
+_HEARSAY = re.compile(
+    r"(?i)\b(?:some|many|people|often|commonly|widely) (?:\w+ )?"
+    r"(?:say|said|think|thought|believed?|claim|assumed?)\b.*\b(?:but|however)\b"
+    r"|\bbut (?:\w+ ){0,3}(?:actually|in fact|really)\b"
 )
 
 
@@ -45,6 +56,11 @@ class Term(NamedTuple):
     @property
     def figures(self) -> set[Figure]:
         return {figure for _, figure in self.parts if figure}
+
+    @property
+    def is_name(self) -> bool:
+        """Or a figure."""
+        return self.is_capital or bool(self.figures)
 
     @property
     def denies(self) -> bool:
@@ -67,31 +83,29 @@ Sentence = tuple[Clause, ...]
 
 @functools.lru_cache(maxsize=1024)
 def terms(text: str) -> tuple[Term, ...]:
-    text, found = text[:MAX_CHARS], []
-    for first, last in pairwise([0, *(gap.start() for gap in _GLUED.finditer(text)), len(text)]):
-        for (start, end), group in groupby(words(text[first:last]), lambda w: (w.start, w.end)):
-            raw = text[first + start : first + end]
-            parts = [
-                (_root(word.text, text, first + start), word.figure)
-                for word in group
-                if word.figure
-                or word.text in DENIALS
-                or not _is_glue(word.text, raw, first + start)
-            ]
-            if parts and not text.startswith("not only", first + start):
-                found.append(Term(frozenset(parts), first + start, first + end, raw[0].isupper()))
-    return tuple(found)
+    text, found, at = text[:MAX_CHARS], list[Term](), 0
+    for apart in _APART.finditer(text):
+        found += _terms(text, at, apart.start())
+        if apart["code"]:
+            found.append(Term(frozenset([(apart[0].lower(), None)]), *apart.span(), False))
+        at = apart.end()
+    return (*found, *_terms(text, at, len(text)))
 
 
-def _root(word: str, text: str, at: int) -> str:
-    """In code an ending counts: json.load is not json.loads."""
-    is_code = at > 1 and text[at - 1] in "._" and text[at - 2].isalnum() and text[at].islower()
-    return "not" if word in DENIALS else word if is_code else stem(word)
-
-
-def _is_glue(word: str, raw: str, at: int) -> bool:
-    """US, WHO and the A of "vitamin A" are names."""
-    return word in FUNCTION_WORDS and not (raw.isupper() and (raw[1:] or (at and raw != "I")))
+def _terms(text: str, first: int, last: int) -> Iterator[Term]:
+    for (start, end), group in groupby(words(text[first:last]), lambda w: (w.start, w.end)):
+        start, end = first + start, first + end
+        raw = text[start:end]
+        # US, WHO and the A of "vitamin A" are names.
+        is_name = raw.isupper() and (len(raw) > 1 or (start > 0 and raw != "I"))
+        in_a_title = raw[0].isupper() and not is_name and _GOES_ON.match(text, max(start - 2, 0))
+        parts = frozenset(
+            ("not" if word.text in DENIALS and not in_a_title else stem(word.text), word.figure)
+            for word in group
+            if word.figure or is_name or word.text not in _GLUE
+        )
+        if parts and not text.startswith("not only", start):
+            yield Term(parts, start, end, raw[0].isupper())
 
 
 def stems(found: Iterable[Term]) -> set[str]:
@@ -121,19 +135,27 @@ def terms_of(clauses: Sequence[Clause]) -> list[Term]:
     return [term for clause in clauses for term in clause.terms]
 
 
-def affirmed(text: str) -> list[Term]:
-    """Without what follows a "not" in its clause."""
+def affirmed(text: str, asked: Set[str] = frozenset()) -> list[Term]:
+    """Without what follows a "not" in its clause, and without a view that a "but" then corrects.
+
+    A clause goes whole if it denies the very thing `asked`: "Quill did not found it".
+    """
     kept: list[Term] = []
-    for clause in (clause for sentence in sentences(text) for clause in sentence):
-        denials = (at for at, term in enumerate(clause.terms) if term.denies)
-        kept += clause.terms[: next(denials, None)]
+    for sentence in sentences(text):
+        corrected = _HEARSAY.search(text[sentence[0].start : sentence[-1].end][:1000])
+        turn = sentence[0].start + corrected.end() if corrected else 0
+        for clause in (clause for clause in sentence if clause.end >= turn):
+            at = next((at for at, term in enumerate(clause.terms) if term.denies), None)
+            if at is None or asked.isdisjoint(stems(clause.terms[at + 1 : at + 2])):
+                kept += clause.terms[:at]
     return kept
 
 
 def yes_or_no(text: str) -> re.Match[str] | None:
     """The word that opens the text, with the group `no` for a no."""
     return re.match(
-        r"(?i)\W*(?:yes|yeah|true|correct|(?P<no>no|nope|false|incorrect))"
+        r"(?i)\W*(?:(?P<no>no|nope|false|incorrect|(?:\w+ly|I.m afraid) not)"
+        r"|yes|yeah|true|correct|absolutely(?=\W*$))"
         r"(?=\s*(?:$|[,.;:!(\n—–-])| (?:it|he|she|they|there|the|you)\b)(?!\. ?\d)",
         text,
     )

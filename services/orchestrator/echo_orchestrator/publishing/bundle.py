@@ -95,10 +95,10 @@ def _assemble(
         attribution = {"pages": [], "withheld": True}
     runtime, models = audited.host.runtime, weights.local_weights(book.quotes)
     facts = _facts(earlier, audited, book) | {"name": made.zip.stem, "made": made, "models": models}
-    facts["reads"] = "firewall" in runtime.images and earlier.run.exam.plan.reads
+    reads = facts["reads"] = "firewall" in runtime.images and earlier.run.exam.plan.reads
     if runtime.images:
         _ship(made, runtime, models, registry, tell)
-        project = compose_file.derive(runtime, made.images, models, reads=facts["reads"])
+        project = compose_file.derive(runtime, made.images, models, reads=reads)
         (stage / "compose.yaml").write_text(compose_file.dump(project), "utf-8")
         if "workspace" not in runtime.images:  # README.md says why
             script = facts | {"project": project, "original": compose_file.ORIGINAL}

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence, Set
 
 from echo_core.firewall import Claim, Verdict
 from echo_firewall.verifiers.checked.statements import Statement
-from echo_firewall.verifiers.clauses import Term, stems, terms
+from echo_firewall.verifiers.clauses import Term, affirmed, stems, terms
 from echo_firewall.verifiers.verify import ways_to_support
 from echo_firewall.verifiers.words import Searchable, Span
 
 MAX_GAP_CHARS = 12
 
-_LISTING = re.compile(r",? (?:and |& |(?<=, ))(?:the |an? )?")
+_LISTING = re.compile(r",? (?:and |& |(?<=, ))(?:the |an? )?|\n(?:\d{1,2}[.)] )?")
 _JOINING = re.compile(r"\.? |[-–/]|['’]s | (?:of|of the|to) ")
 
 
@@ -20,14 +20,19 @@ def cores(claim: Claim, verdict: Verdict, text: str, evidence: Sequence[Statemen
     at = max(text.find(claim.answer), 0)
     found = list(_contained(claim, verdict, text, at))
     cited = [one for one in evidence if verdict.extract in (one.extract, None)]
+    is_negative = "not" in stems(terms(claim.question) + terms(verdict.span or ""))
+    meant = set(terms(text) if is_negative else affirmed(text))
     for wanted in _wanted(claim, verdict, text):
-        if runs := [run for one in cited for run in _runs(text, one, wanted)]:
+        if runs := [run for one in cited for run in _runs(text, meant, one, wanted)]:
             best = max(runs, key=lambda r: (len(stems(r) & wanted), -abs(r[0].start - at), len(r)))
             start, end = best[0].start, best[-1].end
             if verdict.score < 1:  # no rule's verdict, so a rule's other phrases have no say
                 found = [(a, b) for a, b in found if a < end and start < b]
             found.append((start, end))
             break
+    if verdict.span:  # with its small words too, as in "Killer Within"
+        quoted = re.finditer(rf"(?i)(?<!\w){re.escape(verdict.span)}(?!\w)", text)
+        found += [m.span() for m in quoted if any(a < m.end() and m.start() < b for a, b in found)]
     merged: list[Span] = []
     for start, end in sorted(found):
         if merged and _is_glue(text[merged[-1][1] : start]):
@@ -48,7 +53,7 @@ def _wanted(claim: Claim, verdict: Verdict, text: str) -> list[set[str]]:
 
 
 def _is_glue(gap: str) -> bool:
-    return len(gap) < MAX_GAP_CHARS and "\n" not in gap and not terms(gap)
+    return len(gap) < MAX_GAP_CHARS and not terms(gap) and not re.search(r"[.!?] ", gap[:2])
 
 
 def _contained(claim: Claim, verdict: Verdict, text: str, at: int) -> Iterator[Span]:
@@ -64,11 +69,13 @@ def _contained(claim: Claim, verdict: Verdict, text: str, at: int) -> Iterator[S
                 return
 
 
-def _runs(text: str, statement: Statement, wanted: Set[str]) -> Iterator[list[Term]]:
+def _runs(
+    text: str, meant: Set[Term], statement: Statement, wanted: Set[str]
+) -> Iterator[list[Term]]:
     """Names, figures and lists of which the statement has every part, and a wanted one."""
     run: list[Term] = []
     for term in terms(text):
-        is_held = statement.holds(term) and not term.denies
+        is_held = statement.holds(term) and term in meant
         if run and not (is_held and _continues(text, run[-1], term, wanted)):
             yield from [run] if stems(run) & wanted else ()
             run = []

@@ -7,16 +7,18 @@ from itertools import takewhile
 from echo_core.firewall import Claim, Verdict
 from echo_core.polar import as_statement
 from echo_firewall.verifiers.checked.cores import cores
-from echo_firewall.verifiers.checked.statements import statements
+from echo_firewall.verifiers.checked.statements import reservations, statements
 from echo_firewall.verifiers.clauses import (
     Clause,
     Sentence,
+    affirmed,
     sentences,
     stems,
     terms,
     terms_of,
     yes_or_no,
 )
+from echo_firewall.verifiers.reads.polar import restatement
 from echo_firewall.verifiers.words import Span
 
 MAX_SENTENCES = 40
@@ -35,14 +37,23 @@ def split(claim: Claim, verdict: Verdict, *, foreign: bool) -> tuple[str, str]:
     reply = _Reply(claim, verdict, text)
     if not reply.cores:  # the extract spells it otherwise, or a foreign verifier saw a paraphrase
         first = claim.answer[: sentences(claim.answer)[0][0].end].strip(_EDGES)
-        said = first if foreign else verdict.span or ""
+        said = first if foreign else verdict.span if _is_in(verdict, text) else None
+        said = said or ""
         return said, "" if said == text else text
     kept = reply.kept()
     output = _joined(text, kept)
     # The reply's "John Charles Daly" has all of the extract's "John Daly", but not in one piece.
-    if verdict.span and stems(terms(output)) < stems(terms(verdict.span)) <= stems(terms(text)):
+    named = terms(verdict.span or "")
+    is_name = all(term.is_name for term in named) and _is_in(verdict, text)
+    if verdict.span and is_name and stems(terms(output)) < stems(named):
         return verdict.span, text
     return output, _rest(text, kept)
+
+
+def _is_in(verdict: Verdict, text: str) -> bool:
+    """Whether the reply has the verdict's span. For a rule it has, in some spelling."""
+    spelt_out = {root for root in stems(terms(verdict.span or "")) if root[1:] or root.isdigit()}
+    return verdict.score == 1 or spelt_out <= stems(affirmed(text))
 
 
 class _Reply:
@@ -51,10 +62,9 @@ class _Reply:
         self._asked = stems(terms(claim.question))
         self._is_polar = bool(as_statement(claim.question)) and not verdict.span
         if self._is_polar:
-            opening = yes_or_no(text)
-            start = max(text.find(claim.answer), 0)
-            end = start + sentences(claim.answer)[0][0].end
-            self.cores = [opening.span() if opening else (start, end)]
+            opening, restating = yes_or_no(text), restatement(claim)
+            first = restating or sentences(text)[0][0]
+            self.cores = [opening.span() if opening else (first.start, first.end)]
         else:
             self.cores = cores(claim, verdict, text, self._evidence)
         self._answer = stems(term for term in terms(text) if self._in_core(term.start))
@@ -75,9 +85,12 @@ class _Reply:
     def _in_core(self, at: int) -> bool:
         return any(start <= at < end for start, end in self.cores)
 
+    def _reserved(self, clauses: Sentence) -> set[str]:
+        return reservations(self._text[clauses[0].start : clauses[-1].end])
+
     def _around(self, own: list[Span], sentence: Sentence) -> list[Span]:
         """The answer's clauses with the supported ones next to them, or else the answer alone."""
-        known = self._asked | stems(terms_of(sentence))
+        known = self._asked | stems(terms_of(sentence)) | self._reserved(sentence)
 
         def holds(clause: Clause) -> bool:
             new = [term for term in clause.terms if not self._in_core(term.start)]
@@ -102,7 +115,7 @@ class _Reply:
         found = []
         for count, clause in enumerate(sentence, 1):
             said = terms_of(sentence[:count])
-            known = self._asked | self._answer
+            known = self._asked | self._answer | self._reserved(sentence[:count])
             if said and not any(one.says(said, known) for one in self._evidence):
                 break
             stands = count == len(sentence) or _VERB.search(

@@ -1,27 +1,43 @@
 """A yes or a no, held to what the entailment model found."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 from echo_core.firewall import Claim
 from echo_core.polar import as_statement
 from echo_core.reader import Read, Stance
-from echo_firewall.verifiers.clauses import Term, stems, terms, yes_or_no
+from echo_firewall.verifiers.clauses import (
+    Clause,
+    Term,
+    sentences,
+    stems,
+    terms,
+    terms_of,
+    yes_or_no,
+)
 
-_RESTATES = re.compile(
+_AUXILIARY = re.compile(
     r"(?i)\b(?:is|are|was|were|do|does|did|has|have|had|can|will)(?:n.?t|not)?\b"
 )
 
 
 def says_yes(claim: Claim) -> bool | None:
-    """None for an answer that is neither. "It does not" is a no."""
+    """None for a reply that is neither. "It does not" is a no, and so is the question denied."""
     if found := yes_or_no(claim.statement) or yes_or_no(claim.answer):
         return not found["no"]
-    sentence, asked = claim.sentence or claim.answer, terms(claim.question)
-    said = terms(sentence)
-    restates = _RESTATES.search(sentence) or len(said) > 1
-    if not restates or not stems(said) <= stems(asked) | {"not"}:
-        return None
-    return any(term.denies for term in said) == any(term.denies for term in asked)
+    clause = restatement(claim)
+    return _denies(clause.terms) == _denies(terms(claim.question)) if clause else None
+
+
+def restatement(claim: Claim) -> Clause | None:
+    """The reply's first clause that adds nothing to the question, or only a "not"."""
+    text, asked = claim.statement or claim.answer, stems(terms(claim.question))
+    for clause in (clause for sentence in sentences(text)[:2] for clause in sentence):
+        own = stems(clause.terms) - {"not"}
+        if own <= asked and (len(own) > 1 or _AUXILIARY.search(text, clause.start, clause.end)):
+            return clause
+    return None
 
 
 def weigh(claim: Claim, read: Read, *, yes: bool) -> tuple[float, int | None]:
@@ -36,23 +52,39 @@ def weigh(claim: Claim, read: Read, *, yes: bool) -> tuple[float, int | None]:
 
 
 def _is_about(claim: Claim, number: int, *, yes: bool) -> bool:
-    """The model finds a contradiction wherever a text is about something else."""
-    section = claim.extracts[number].section_of(number)
-    held = [
-        term
-        for n, extract in enumerate(claim.extracts)
-        if extract.section_of(n) == section
-        for term in terms(extract.title) + terms(extract.text)
+    """The model finds a contradiction wherever a text is about something else, and it will take a
+    subject from one sentence and a predicate from another."""
+    key = claim.extracts[number].section_of(number)
+    section = [one for n, one in enumerate(claim.extracts) if one.section_of(n) == key]
+    heading = terms(section[0].title) + terms(section[0].section)
+    said = [terms_of(sentence) for one in section for sentence in sentences(one.text)]
+    is_unique = re.search(r"[A-Z]\w+ the ", claim.question[3:])  # "Is Tarsk the capital?"
+    asked = [
+        term for term in terms(as_statement(claim.question, subject="") or "") if not term.denies
     ]
 
-    def is_met(term: Term) -> bool:
-        corrected = term.figures and any(term.figures <= other.figures for other in held)
-        return term.denies or term.among(held) or bool(corrected and not yes)
+    def lacking(held: Sequence[Term]) -> list[Term]:
+        """A no may rest on another figure of the same kind."""
+        kinds = [term.figures for term in held if term.figures and not yes]
+        missing = (term for term in asked if not term.among([*held, *heading]))
+        return [t for t in missing if not (t.figures and any(t.figures <= kind for kind in kinds))]
 
-    asked = terms(as_statement(claim.question) or "")
-    missing = [term for term in asked if not is_met(term)]
-    if any(term.is_capital or term.figures for term in missing):
+    nowhere = lacking([term for sentence in said for term in sentence])
+    if any(term.is_name for term in nowhere) or len(nowhere) > (len(asked) / 2 if yes else 1):
         return False
-    return (
-        2 * len(missing) <= len(asked) if yes else len(missing) <= 1 and asked[-1:] != (*missing,)
-    )
+    for sentence in said:
+        missing = lacking(sentence)
+        subject = takewhile(lambda term: not term.among([*asked, *heading]), sentence)
+        has_another = any(not term.denies for term in subject) and asked[:1] == missing[:1]
+        ends_alike = asked[-1:] != missing[-1:] or (yes and asked[-1:] == nowhere[-1:])
+        if (
+            len(missing) < len(asked)
+            and ends_alike
+            and (not has_another or (is_unique and not yes))
+        ):
+            return True
+    return False
+
+
+def _denies(found: Sequence[Term]) -> bool:
+    return any(term.denies for term in found)

@@ -1,5 +1,6 @@
 """From a claim and a reading of its extracts to a verdict. It needs no weights."""
 
+import re
 from typing import NamedTuple
 
 from echo_core.errors import InputError
@@ -10,6 +11,9 @@ from echo_firewall.verifiers.reads.combiner import Combiner, fitted
 from echo_firewall.verifiers.reads.objections import objection
 from echo_firewall.verifiers.reads.signals import Comparison
 from echo_firewall.verifiers.verify import verify
+
+_MAY_BE_OPEN = re.compile(r"(?i)\b(?:wh(?:o|om|at|ich|en|ere|y)|how)\b")
+"""As in "Will Smith starred in which film?"."""
 
 
 class _Finding(NamedTuple):
@@ -27,6 +31,8 @@ def score(claim: Claim, read: Read, combiner: Combiner | None = None) -> Verdict
         return verdict
     if read.stances and (yes := polar.says_yes(claim)) is not None:
         found = _of_yes_or_no(claim, read, yes=yes)
+    elif read.stances and not _MAY_BE_OPEN.search(claim.question) and not _is_quoted(claim):
+        found = _Finding(0, "The reply says neither yes nor no.")
     else:
         found = _of_words(Comparison(claim, read), combiner)
     accepted = found.score >= combiner.threshold
@@ -48,6 +54,11 @@ def unread(claim: Claim, read: Read) -> Verdict | None:
     if len(read.relevance) != len(claim.extracts) or not cited <= ranked:
         raise InputError("That reading is not of this claim's extracts. Read them again.")
     return None if ranked else NO_EVIDENCE
+
+
+def _is_quoted(claim: Claim) -> bool:
+    """Such as "It is closed on Mondays", which answers in the extract's own words."""
+    return verify(claim, "contains-2").accepted
 
 
 def _of_yes_or_no(claim: Claim, read: Read, *, yes: bool) -> _Finding:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from echo_core.firewall import Claim
 from echo_core.reader import Read, Span
-from echo_firewall.verifiers.clauses import Term, stems, terms
+from echo_firewall.verifiers.clauses import Term, sentences, stems, terms
 from echo_firewall.verifiers.figures import Figure
 from echo_firewall.verifiers.kinds import FIGURES, kind_asked
 from echo_firewall.verifiers.verify import verify
@@ -47,9 +47,9 @@ class Comparison:
         self.said = terms(claim.statement or claim.answer)
         self.contains = verify(claim, "contains-2").accepted
         self.supports = verify(claim, "supports-2").accepted
-        self._asked = stems(terms(claim.question))
+        self.asked = stems(terms(claim.question))
         self.relevance = {n: one for n, one in enumerate(read.relevance) if one is not None}
-        spans = [span for span in read.spans if terms(span.text)]
+        spans = [span for span in read.spans if terms(span.text) and not _runs_on(span)]
         logits = [
             s.margin / MARGIN_SCALE + self.relevance[s.extract] / RELEVANCE_SCALE for s in spans
         ]
@@ -102,10 +102,10 @@ class Comparison:
         return max(worth, key=lambda span: worth[span], default=None)
 
     def new(self, found: Sequence[Term]) -> list[Term]:
-        return [term for term in found if not term.stems <= self._asked]
+        return [term for term in found if not term.stems <= self.asked]
 
     def _own(self, found: Sequence[Term]) -> set[str]:
-        return stems(found) - self._asked or stems(found)
+        return stems(found) - self.asked or stems(found)
 
     def _weighed(self, said: Sequence[Term]) -> list[tuple[Span, float, float]]:
         """Agreement is the share of either's own words that the other has. Figures must match."""
@@ -125,6 +125,11 @@ class Comparison:
             if kind:
                 by_kind.setdefault(kind, set()).add(root)
         return by_kind
+
+
+def _runs_on(span: Span) -> bool:
+    """Into the next sentence, which is about something else. A list's lines belong together."""
+    return len(sentences(span.text)) > 1 + span.text.count("\n")
 
 
 def _share(own: set[str], others: set[str]) -> float:

@@ -108,6 +108,8 @@ class Verdict(Message):
     """Which of the claim's extracts holds the answer, from 0, even if `supports` refuses it."""
     span: str | None = None
     """The words of that extract which hold it."""
+    other_spans: tuple[str, ...] = Field(default=(), max_length=8, exclude_if=lambda v: not v)
+    """Further words of the extracts that answer the question, and that the reply has too."""
     checked_by: str | None = Field(default=None, exclude_if=lambda name: name is None)
     """The rule that decided in the verifier's place, in a language that its models do not read."""
 

@@ -70,6 +70,15 @@ def test_the_same_words_with_another_meaning_are_unchecked(addition, extract):
     assert same.unchecked == ""
 
 
+def test_a_second_answer_that_the_verifier_found_stays_too():
+    text = "Ines Barro, a cousin of the keeper, designed it together with Tom Reed"
+    claim = Claim(question=QUESTION, answer=text, extracts=[Extract(text=e) for e in EXTRACTS])
+    verdict = Verdict(accepted=True, score=0.9, extract=0, span="Ines Barro")
+    assert split(claim, verdict, foreign=False)[0] == "Ines Barro"
+    verdict = verdict.model_copy(update={"other_spans": ("Tom Reed",)})
+    assert split(claim, verdict, foreign=False)[0] == "Ines Barro … Tom Reed"
+
+
 def test_a_list_keeps_its_supported_items():
     reply, extract = (
         "Acme has offices in:\n- Paris\n- Berlin\n- Madrid",

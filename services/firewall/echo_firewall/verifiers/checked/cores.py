@@ -22,14 +22,20 @@ def cores(claim: Claim, verdict: Verdict, text: str, evidence: Sequence[Statemen
     cited = [one for one in evidence if verdict.extract in (one.extract, None)]
     is_negative = "not" in stems(terms(claim.question) + terms(verdict.span or ""))
     meant = set(terms(text) if is_negative else affirmed(text))
-    for wanted in _wanted(claim, verdict, text):
-        if runs := [run for one in cited for run in _runs(text, meant, one, wanted)]:
-            best = max(runs, key=lambda r: (len(stems(r) & wanted), -abs(r[0].start - at), len(r)))
-            start, end = best[0].start, best[-1].end
-            if verdict.score < 1:  # no rule's verdict, so a rule's other phrases have no say
-                found = [(a, b) for a, b in found if a < end and start < b]
-            found.append((start, end))
-            break
+
+    def best(wanted: set[str], among: Sequence[Statement]) -> list[Span]:
+        runs = [run for one in among for run in _runs(text, meant, one, wanted)]
+        runs.sort(key=lambda run: (len(stems(run) & wanted), -abs(run[0].start - at), len(run)))
+        return [(run[0].start, run[-1].end) for run in runs[-1:]]
+
+    if stems(terms(verdict.span or "")) <= stems(terms(claim.question)):
+        cited = list(evidence)  # a span that only repeats the question points to no extract
+    main = next(filter(None, (best(one, cited) for one in _wanted(claim, verdict, text))), [])
+    if main and verdict.score < 1:  # no rule's verdict, so a rule's other phrases have no say
+        found = [(a, b) for a, b in found if a < main[0][1] and main[0][0] < b]
+    found += main
+    for other in verdict.other_spans:
+        found += best(stems(terms(other)) - stems(terms(claim.question)), evidence)
     if verdict.span:  # with its small words too, as in "Killer Within"
         quoted = re.finditer(rf"(?i)(?<!\w){re.escape(verdict.span)}(?!\w)", text)
         found += [m.span() for m in quoted if any(a < m.end() and m.start() < b for a, b in found)]

@@ -23,6 +23,7 @@ class _Finding(NamedTuple):
     reason: str
     extract: int | None = None
     span: str | None = None
+    other_spans: tuple[str, ...] = ()
 
 
 def score(claim: Claim, read: Read, combiner: Combiner | None = None) -> Verdict:
@@ -81,4 +82,4 @@ def _of_words(compared: Comparison, combiner: Combiner) -> _Finding:
         against = f"it prefers “{favourite}”"
     reason = f"The reader takes “{span.text}” from extract {span.extract + 1}"
     reason += f", but {against}." if against else "."
-    return _Finding(value, reason, span.extract, span.text)
+    return _Finding(value, reason, span.extract, span.text, tuple(compared.others(span)))

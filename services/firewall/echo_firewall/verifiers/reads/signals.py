@@ -1,6 +1,7 @@
 """What the combiner weighs: how an answer stands to the reader's spans and to the extracts."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from echo_firewall.verifiers.verify import verify
 MARGIN_SCALE, RELEVANCE_SCALE = 2, 1.5
 """A span's weight grows e-fold with this much more margin, or relevance of its extract."""
 NO_MARGIN = -15
+MIN_WEIGHT, MAX_OTHERS = 0.02, 4
 FOR_THE_ANSWER, FOR_REPEATING = 5, 0.1
 """Which span is cited: one in the answer itself, and seldom one that only repeats the question."""
 
@@ -101,6 +103,16 @@ class Comparison:
                 worth[span] = weight * (agrees**2 + FOR_THE_ANSWER * directly**2) * news
         return max(worth, key=lambda span: worth[span], default=None)
 
+    def others(self, cited: Span) -> list[str]:
+        """The reader's further answers that the reply has in full."""
+        found, taken, said = [], stems(self.new(terms(cited.text))), stems(self.said)
+        for span, weight in sorted(self.spans, key=lambda weighed: -weighed[1]):
+            own = stems(self.new(terms(span.text)))
+            if weight >= MIN_WEIGHT and own and own <= said and own.isdisjoint(taken):
+                found.append(span.text)
+                taken |= own
+        return found[:MAX_OTHERS]
+
     def new(self, found: Sequence[Term]) -> list[Term]:
         return [term for term in found if not term.stems <= self.asked]
 
@@ -128,8 +140,9 @@ class Comparison:
 
 
 def _runs_on(span: Span) -> bool:
-    """Into the next sentence, which is about something else. A list's lines belong together."""
-    return len(sentences(span.text)) > 1 + span.text.count("\n")
+    """Into the next sentence, which is about something else. A bare list's lines belong together."""
+    lines = 0 if re.search("[=:]", span.text) else span.text.count("\n")
+    return len(sentences(span.text)) > 1 + lines
 
 
 def _share(own: set[str], others: set[str]) -> float:

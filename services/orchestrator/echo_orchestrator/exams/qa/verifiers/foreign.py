@@ -105,6 +105,9 @@ class Foreign:
 def _nonsense(verdict: Verdict, claim: Claim) -> str | None:
     if verdict.accepted != (verdict.cause == "supported"):
         return f"`accepted` is {verdict.accepted}, and `cause` is {verdict.cause}"
+    texts = [text for one in claim.extracts for text in (one.text, one.title)]
+    if not all(any(span in text for text in texts) for span in verdict.other_spans):
+        return "one of its `other_spans` is in no extract"
     if verdict.extract is None:
         return "it has a `span`, and no `extract`" if verdict.span else None
     if verdict.extract not in range(len(claim.extracts)):

@@ -140,7 +140,7 @@ class Comparison:
 
 
 def _runs_on(span: Span) -> bool:
-    """Into the next sentence, which is about something else. A bare list's lines belong together."""
+    """Into the next sentence, which is about something else. A bare list's lines are one."""
     lines = 0 if re.search("[=:]", span.text) else span.text.count("\n")
     return len(sentences(span.text)) > 1 + lines
 

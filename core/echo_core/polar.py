@@ -2,6 +2,9 @@
 
 import re
 
+QUESTION_CHARS = 600
+"""Of a longer question, the end is read."""
+
 _AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may"
 _POLAR = re.compile(
     r"(?i)(?:yes or no[:,] )?(?:(?P<context>(?:in|on|at|as of|under|for|if|according to) [^,?]+, )?"
@@ -16,9 +19,11 @@ _OPEN = re.compile(r"(?i)^you (?:\w+ ){1,2}(?:me|the|wh\w+|how)\b|\bor\b")
 
 
 def as_statement(question: str, subject: str = "People") -> str | None:
-    """What a yes would affirm, roughly: an entailment model misses no auxiliary, but reads none
-    of a question as claimed. None for any other question. `subject` stands for "I" or "you"."""
-    asked = _INSTRUCTION.sub("", " ".join(question.split()))
+    """What a yes would affirm, or None for any other question. `subject` stands for "I" or "you".
+
+    The grammar is rough. An entailment model does not mind that, but finds no claim in a question.
+    """
+    asked = _INSTRUCTION.sub("", " ".join(question[-QUESTION_CHARS:].split()))
     last = re.split(r"(?<=[a-z\d]{3}[.!]) (?=[A-Z])", asked)[-1]
     if not (found := _POLAR.fullmatch(last.rstrip("?. "))) or _OPEN.search(found["rest"]):
         return None

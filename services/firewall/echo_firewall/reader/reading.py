@@ -5,13 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from echo_core.polar import as_statement
+from echo_core.polar import QUESTION_CHARS, as_statement
 from echo_core.reader import Inquiry, Read, Span, Stance
 from echo_firewall.reader import models, weights
 from echo_firewall.reader.passages import Passage, passages
 
-QUESTION_CHARS = 600
-"""Of a longer question, the end is read."""
 MAX_PASSAGES = 24
 """Of more, those with the question's rarest words are reranked."""
 READ_TOKENS = 330

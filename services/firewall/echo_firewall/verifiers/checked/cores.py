@@ -94,5 +94,5 @@ def _continues(text: str, last: Term, term: Term, wanted: Set[str]) -> bool:
     if last.stems & wanted and term.stems & wanted:
         return _is_glue(gap)
     alike = (last.is_capital, bool(last.figures)) == (term.is_capital, bool(term.figures))
-    named = alike and (term.is_capital or bool(term.figures))
+    named = alike and term.is_name
     return bool((alike and _LISTING.fullmatch(gap)) or (named and _JOINING.fullmatch(gap)))

@@ -24,7 +24,7 @@ def test_the_wheel_holds_the_source_and_the_files_for_compose_and_nothing_else(b
     with zipfile.ZipFile(built[1]) as wheel:
         held = {Path(name) for name in wheel.namelist() if ".dist-info/" not in name}
     assert held - expected == {
-        Path("echo_exam", name) for name in ("__init__.py", "_runs.py", "py.typed")
+        Path("echo_exam", name) for name in ("__init__.py", "_answers.py", "_runs.py", "py.typed")
     }
     assert expected <= held
 

@@ -79,7 +79,8 @@ def test_a_rescore_reads_what_the_run_never_read(run, no_weights, tmp_path):
     flags = ["rescore", ruled, "--verifier", "reads", "--out", beside]
     assert "--policy supports" in echo_exam(*flags, env=no_weights, code=2).text
     assert not beside.exists()
-    echo_exam(*flags)
+    said = " ".join(echo_exam(*flags).text.split())
+    assert "Scored beside it, reads-1 would leave 0 wrong and 2 right." in said
     assert counts(beside, "M+ECHO") == counts(ruled, "M+ECHO") == (2, 1, 1, 0)
     verdicts = [arm["other_verdicts"]["reads-1"] for arm in screened(beside)]
     assert verdicts == [arm["verdict"] for arm in screened(run)]

@@ -118,12 +118,25 @@ def _headline(plan: QaPlan, findings: Findings) -> str:
     banks = listed(list(dict.fromkeys(c.bank for c in comparisons)))
     models = counted(len({c.model for c in comparisons}), "model")
     chance = sum(c.screening.random.incorrect for c in comparisons if c.screening)
-    return (
+    said = (
         f"On {banks} ({models}, {counted(before.graded, 'pair')} of replies), ECHO took wrong "
         f"answers from {before.incorrect:,} to {after.incorrect:,}, and right answers from "
         f"{before.correct:,} to {after.correct:,}. Abstaining as often at random would leave "
         f"{chance:,.1f} wrong answers on average."
-    ) + _abstentions(findings, comparisons)
+    )
+    return (
+        said + _abstentions(findings, comparisons) + "".join(_beside(plan, findings, comparisons))
+    )
+
+
+def _beside(plan: QaPlan, findings: Findings, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """One that failed on some replies is left to its table, which counts them."""
+    compared = {(c.model, c.bank) for c in comparisons}
+    for name in (name for name in plan.verifiers if name != plan.policy):
+        rows = [p for p in findings.policies if p.policy == name and (p.model, p.bank) in compared]
+        if rows and not any(row.errors for row in rows):
+            wrong, right = sum(p.after.incorrect for p in rows), sum(p.after.correct for p in rows)
+            yield f" Scored beside it, {name} would leave {wrong:,} wrong and {right:,} right."
 
 
 def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:

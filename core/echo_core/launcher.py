@@ -84,6 +84,7 @@ def _server(app: "ASGIApp") -> "uvicorn.Server":
     logging.getLogger("echo").setLevel(logging.INFO)
     config = uvicorn.Config(
         app,
+        loop="asyncio",  # Ray brings uvloop, which cannot start the relay's programs
         log_config=None,
         access_log=False,
         ws="none",

@@ -63,7 +63,6 @@ class ReaderClient(ServiceClient):
     name = "firewall"
 
     async def read(self, inquiry: Inquiry) -> Read:
-        """With no extracts, it only shows that the weights load."""
         return await self.post("/v1/read", inquiry, Read)
 
     async def score(self, claim: Claim, read: Read) -> Verdict:

@@ -112,6 +112,10 @@ def stems(found: Iterable[Term]) -> set[str]:
     return {root for term in found for root, _ in term.parts}
 
 
+def has_denial(found: Iterable[Term]) -> bool:
+    return any(term.denies for term in found)
+
+
 @functools.lru_cache(maxsize=256)
 def sentences(text: str) -> tuple[Sentence, ...]:
     """They cover the text without gaps, and cut no term in two."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from echo_core.reader import Span
-from echo_firewall.verifiers.clauses import Term, affirmed, sentences, stems, terms
+from echo_firewall.verifiers.clauses import Term, affirmed, has_denial, sentences, stems, terms
 from echo_firewall.verifiers.figures import DATED
 from echo_firewall.verifiers.kinds import FIGURES, Kind
 from echo_firewall.verifiers.reads.directions import turned
@@ -99,10 +99,10 @@ def _other_figure(compared: Comparison, span: Span) -> str | None:
 
 def _denied(compared: Comparison, span: Span) -> str | None:
     claim = compared.claim
-    if any(term.denies for term in terms(claim.question)):
+    if has_denial(terms(claim.question)):
         return None
     found, said = terms(span.text), stems(compared.said)
-    if any(term.denies for term in found):
+    if has_denial(found):
         denied = stems(found) - stems(affirmed(span.text)) - {"not"}
         return "the reply leaves out its “not”" if denied & said and "not" not in said else None
     is_denied = _is_slight(compared, affirmed(claim.statement or claim.answer, compared.asked))
@@ -175,4 +175,4 @@ def _is_name(found: Sequence[Term]) -> bool:
 
 
 def _is_slight(compared: Comparison, said: Sequence[Term]) -> bool:
-    return compared.agreement(said) < SLIGHT * compared.agreement(compared.said)
+    return compared.agreement(said) < SLIGHT * compared.agreed

@@ -10,6 +10,7 @@ from echo_core.reader import Read, Stance
 from echo_firewall.verifiers.clauses import (
     Clause,
     Term,
+    has_denial,
     sentences,
     stems,
     terms,
@@ -27,7 +28,7 @@ def says_yes(claim: Claim) -> bool | None:
     if found := yes_or_no(claim.statement) or yes_or_no(claim.answer):
         return not found["no"]
     clause = restatement(claim)
-    return _denies(clause.terms) == _denies(terms(claim.question)) if clause else None
+    return has_denial(clause.terms) == has_denial(terms(claim.question)) if clause else None
 
 
 def restatement(claim: Claim) -> Clause | None:
@@ -46,9 +47,10 @@ def weigh(claim: Claim, read: Read, *, yes: bool) -> tuple[float, int | None]:
     def strength(stance: Stance, yes: bool) -> float:
         return (stance.yes if yes else stance.no) * _is_about(claim, stance.extract, yes=yes)
 
-    best = max(read.stances, key=lambda stance: strength(stance, yes))
+    strengths = [(strength(stance, yes), stance.extract) for stance in read.stances]
+    best, extract = max(strengths, key=lambda one: one[0])
     against = max(strength(stance, not yes) for stance in read.stances)
-    return strength(best, yes) * (1 - against), best.extract if strength(best, yes) else None
+    return best * (1 - against), extract if best else None
 
 
 def _is_about(claim: Claim, number: int, *, yes: bool) -> bool:
@@ -84,7 +86,3 @@ def _is_about(claim: Claim, number: int, *, yes: bool) -> bool:
         ):
             return True
     return False
-
-
-def _denies(found: Sequence[Term]) -> bool:
-    return any(term.denies for term in found)

@@ -57,6 +57,9 @@ class Comparison:
         ]
         self.spans = list(zip(spans, _softmax(logits), strict=True))
         """Each with its weight. The weights add up to 1."""
+        self._whole = self._weighed(self.said)
+        self.agreed = sum(weight * agrees for _, weight, agrees in self._whole)
+        """The whole reply's agreement."""
         best: dict[object, float] = {}
         held: dict[object, list[Term]] = {}
         for number, relevance in self.relevance.items():
@@ -70,14 +73,12 @@ class Comparison:
 
     def signals(self) -> Signals:
         claim = self.claim
-        weighed = self._weighed(self.said)
-        agreement = sum(weight * agrees for _, weight, agrees in weighed)
         margin = max((span.margin for span, _ in self.spans), default=NO_MARGIN)
         own = self._own(terms(claim.sentence or claim.answer))
         return Signals(
-            agreement=math.sqrt(agreement),
-            whole_span=math.log(0.003 + sum(w for _, w, agrees in weighed if agrees == 1)),
-            rival=(1 - agreement) / (1 + math.exp(-margin / 4)),
+            agreement=math.sqrt(self.agreed),
+            whole_span=math.log(0.003 + sum(w for _, w, agrees in self._whole if agrees == 1)),
+            rival=(1 - self.agreed) / (1 + math.exp(-margin / 4)),
             margin=margin,
             relevance=max(self.relevance.values()),
             found=sum(weight * _share(own, held) for held, weight in self._sections),
@@ -95,9 +96,9 @@ class Comparison:
 
     def agreeing(self) -> Span | None:
         """The span that does most for the reply, and above all for the answer in it."""
-        whole, answer = self._weighed(self.said), self._weighed(terms(self.claim.answer))
+        answer = self._weighed(terms(self.claim.answer))
         worth = {}
-        for (span, weight, agrees), (*_, directly) in zip(whole, answer, strict=True):
+        for (span, weight, agrees), (*_, directly) in zip(self._whole, answer, strict=True):
             if agrees:
                 news = 1 if self.new(terms(span.text)) else FOR_REPEATING
                 worth[span] = weight * (agrees**2 + FOR_THE_ANSWER * directly**2) * news

@@ -52,11 +52,13 @@ def draw(plan: QaPlan, findings: Findings) -> dict[str, bytes]:
     banks: dict[str, list[Result]] = {}
     for result in findings.results:
         banks.setdefault(result.bank, []).append(result)
-    return {
+    drawn = {
         "outcomes": _outcomes(banks, names).svg(),
         "precision-coverage": _precision(banks, names).svg(),
-        "effort": _effort(plan, findings, names).svg(),
-    } | risk_chart.draw(findings.curves, names)
+    }
+    if plan.asks_models:  # that of recorded replies was not measured
+        drawn["effort"] = _effort(plan, findings, names).svg()
+    return drawn | risk_chart.draw(findings.curves, names)
 
 
 def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Canvas:

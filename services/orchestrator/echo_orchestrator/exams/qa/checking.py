@@ -99,7 +99,8 @@ async def conclude(
 ) -> list[Checked | Error]:
     """The policy's verdict on each reply that `consult` gave."""
     policy, found = echo.plan.policy, list[Checked | Error]()
-    claims, verdicts = await echo.read(replies, services), await echo.verify(replies, services)
+    claims = await echo.read(replies, services)
+    verdicts = await echo.verify(replies, claims, services)
     for claim, verdict in zip(claims, (one[policy] for one in verdicts), strict=True):
         if isinstance(verdict, Error):
             found.append(verdict)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from echo_core.firewall import (
+    ABSTENTION,
     NO_ANSWER,
     SEARCHED,
     Claim,
@@ -115,21 +116,26 @@ class Echo:
         return replace(reply, consulted=verdicts)
 
     def _at_threshold(self, name: str, verdict: Verdict, claim: Claim) -> Verdict:
-        threshold = self.plan.threshold if name == self.plan.thresholded else None
-        if not threshold or verdict.accepted == (verdict.score >= threshold):
+        if not self.plan.threshold or name != self.plan.thresholded:
             return verdict
-        moved = Verdict(accepted=not verdict.accepted)
-        output = claim.answer if moved.accepted else moved.output
-        fields = {"accepted": moved.accepted, "cause": moved.cause, "output": output}
-        return verdict.model_copy(update=fields)
+        accepted = verdict.score >= self.plan.threshold
+        if accepted == verdict.accepted:
+            return verdict
+        cause, output = ("supported", claim.answer) if accepted else ("unsupported", ABSTENTION)
+        return verdict.model_copy(update={"accepted": accepted, "cause": cause, "output": output})
 
     async def verify(
-        self, replies: Sequence[Reply], services: Services, *, all_of_them: bool = False
+        self,
+        replies: Sequence[Reply],
+        claims: Sequence[Claim],
+        services: Services,
+        *,
+        all_of_them: bool = False,
     ) -> list[Verdicts]:
-        """For each reply that `consult` gave, the policy's verdict, and perhaps the others'."""
+        """For each reply of `consult` and its claim, the policy's verdict, and perhaps others'."""
         if not replies:
             return []
-        claims, columns = await self.read(replies, services), dict[str, Sequence[Verdict | Error]]()
+        columns: dict[str, Sequence[Verdict | Error]] = {}
         for name in self._verifiers if all_of_them else [self.plan.policy]:
             if isinstance(rule := self._verifiers[name], Rule):
                 columns[name] = await rule.verify_all(claims, services)

@@ -9,7 +9,7 @@ from echo_core.firewall import READS, Corpus, FirewallClient, Sources
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator import host
-from echo_orchestrator.exam import Charts, Context, Exam, Foreseen, with_plan
+from echo_orchestrator.exam import Context, Exam, Foreseen, with_plan
 from echo_orchestrator.exams.qa import (
     banks,
     cases,
@@ -36,7 +36,6 @@ from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
 from echo_orchestrator.inputs.datasets import access
-from echo_orchestrator.report.view import View
 from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
 
@@ -59,8 +58,10 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     renewed = with_plan(banks.with_due_conditions)
     decide = with_plan(gate.decide)
     conclude = with_plan(worth.conclude)
+    describe = with_plan(view.describe)
     cases = staticmethod(cases.cases)
     rows = staticmethod(export.rows)
+    draw = with_plan(charts.draw)
 
     def __init__(self, plan: QaPlan) -> None:
         self.plan, self.echo = plan, Echo(plan)
@@ -164,13 +165,6 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         found = findings.find(self.plan, items, records)
         return replies.recount(found, items) if self.plan.replies else found
-
-    def describe(self, findings: Findings) -> View:
-        shown = view.describe(self.plan, findings)
-        return shown.model_copy(update={"charts": replies.measured(self.plan, shown.charts)})
-
-    def draw(self, findings: Findings) -> Charts:
-        return replies.measured(self.plan, charts.draw(self.plan, findings))
 
 
 def _words(text: str) -> str:

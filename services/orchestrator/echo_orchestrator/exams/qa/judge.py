@@ -27,7 +27,9 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     plan = echo.plan
     replies = {(i, arm): play.said(arm) for i, play in enumerate(plays) for arm in play.arms}
     screened = {(i, arm): one for i, play in enumerate(plays) for arm, one in play.screened.items()}
-    found = await echo.verify(list(screened.values()), services, all_of_them=True)
+    consulted = list(screened.values())
+    claims = await echo.read(consulted, services)
+    found = await echo.verify(consulted, claims, services, all_of_them=True)
     others = dict(zip(screened, found, strict=True))
     verdicts: dict[Cell, Verdict] = {}
     for cell, by_verifier in others.items():

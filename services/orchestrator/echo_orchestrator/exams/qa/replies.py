@@ -1,10 +1,9 @@
 """An exam on replies that already exist: its plan, its counts, and what its report must say."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from echo_core.errors import AuditError, InputError
 from echo_core.firewall import ABSTENTION
@@ -18,8 +17,6 @@ from echo_orchestrator.inputs.plan_files import SHIPPED, STARTER
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs import folder as files
-
-T = TypeVar("T")
 
 BANK = Bank(name=OWN_BANK, role="gate", arms=(Arm.M, Arm.M_ECHO))
 TITLE = "Recorded replies, with and without ECHO"
@@ -90,10 +87,6 @@ def recount(findings: Findings, items: Sequence[Item]) -> Findings:
     return findings.model_copy(
         update={"questions": questions, "comparisons": tuple(comparisons), "effort": ()}
     )
-
-
-def measured(plan: QaPlan, charts: Mapping[str, T]) -> dict[str, T]:
-    return {stem: one for stem, one in charts.items() if plan.asks_models or stem != "effort"}
 
 
 def check_records(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> None:

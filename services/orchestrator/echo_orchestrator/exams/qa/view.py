@@ -63,13 +63,14 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         for r in findings.results
         if SCREENS.get(r.arm) not in arms[r.bank]  # else its replies are that arm's
     )
+    charts = {stem: text for stem, text in CHARTS.items() if plan.asks_models or stem != "effort"}
     return View(
         headline=recorded.origin(plan)
         + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
         + _headline(plan, findings),
         tables=filled(tables(plan, findings, names)),
-        charts=CHARTS | risk_chart.captions(findings.curves),
+        charts=charts | risk_chart.captions(findings.curves),
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
     )

@@ -14,7 +14,7 @@ from echo_core.firewall import Extract, Found
 from echo_core.relay import Chat, Model, Price, Turn
 from echo_orchestrator.exams.qa import prompts
 from echo_orchestrator.exams.qa.plan import Arm
-from echo_orchestrator.ledger.ledger import CAP_REACHED
+from echo_orchestrator.ledger.live import CAP_REACHED
 from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Limits
 from echo_orchestrator.options import Order
 from echo_orchestrator.services import in_process

@@ -13,6 +13,18 @@ GENERATION_HEADER = "x-generation-id"
 TEMPLATE_TOKENS = 64
 """An upper bound on what a chat template adds to each message, and to the whole."""
 
+SETTING_REFUSED = "setting_refused"
+"""The cause of a refusal that the relay has adapted to, so that the next try differs."""
+OTHER_MODEL = "other_model"
+"""The cause where a reply came from another model than the plan's."""
+ABOUT_THE_PROMPT = frozenset(
+    {"context_overflow", "moderated", "content_filter", "empty_reply", "tool_call"}
+    | {"reply_too_large", "unfinished"}
+)
+"""The causes of failure that say little about the next prompt."""
+
+KeyVariable = Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]{0,63}_API_KEY$")]
+
 
 def _unset(value: object) -> bool:
     """Such a field is not written, so requests that never had it keep their digests."""
@@ -47,7 +59,9 @@ class Model(Message):
     providers: tuple[str, ...] = ()
     """OpenRouter providers that may answer. Empty allows any that keeps to the price."""
     price: Price | None = None
-    """For `openai/` servers, which do not state their own."""
+    """For `openai/` servers, which list none, and for Claude Code where it bills."""
+    key_variable: KeyVariable | None = Field(default=None, exclude_if=_unset)
+    """Holds its key, in place of `OPENROUTER_API_KEY` or `OPENAI_API_KEY`."""
     deadline_s: float = Field(default=300, gt=0, le=7200)
 
     @property
@@ -92,6 +106,8 @@ class Quote(Message):
     """What the relay found out about a model, before any call to it."""
 
     price: Price
+    usual_price: Price | None = Field(default=None, exclude_if=_unset)
+    """Where most calls cost less than `price` allows."""
     repeatable: bool = False
     """True where a call costs neither money nor quota, so that a lost one may be repeated."""
     subscription: bool = False
@@ -104,6 +120,10 @@ class Quote(Message):
     """Whatever pins the model down: the weights' sha256, the server's build."""
     caveat: str | None = None
     """A sentence that the report shows with this model."""
+
+    @property
+    def expected_price(self) -> Price:
+        return self.usual_price or self.price
 
 
 class Call(Message):
@@ -121,6 +141,8 @@ class Usage(Outcome):
     served_model: str | None = None
     estimate_usd: Usd | None = None
     """The list price of a call that a subscription covered. It is not spending."""
+    left_out: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    """The settings that the request went without, because the model had refused them."""
 
 
 class Answered(Usage):
@@ -142,6 +164,7 @@ REPLY: TypeAdapter[Answered | Truncated | Failed] = TypeAdapter(Reply)
 class Generation(Message):
     spec: str = Field(min_length=1, max_length=2000)
     generation_id: str = Field(min_length=1, max_length=200)
+    key_variable: KeyVariable | None = Field(default=None, exclude_if=_unset)
 
 
 class Charge(Message):

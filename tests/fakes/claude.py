@@ -70,6 +70,7 @@ def install(folder, monkeypatch):
     program.chmod(0o755)
     (folder / "calls.jsonl").touch()
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder))
     claude = FakeClaude(folder)
     claude.script()
     return claude

@@ -5,11 +5,14 @@
     with serving(provider) as url: ...         # OPENROUTER_BASE_URL=url, or openai/NAME@url
 
 Any prefix, such as /api/v1, may stand before a route. A fault is an HTTP status, a name from
-FAULTS, or a `Raw` reply.
+FAULTS, or a `Raw` reply. As a real one, it states costs only to OpenRouter's requests, unless
+`states_costs` is set. `fakes.refusals` has other services' words.
 """
 
 import asyncio
 import json
+import time
+from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 from urllib.parse import parse_qs
@@ -18,7 +21,16 @@ KEY = "sk-or-v1-fake-0123456789abcdef"
 DEFAULT_PRICE = ("0.000001", "0.000002")
 """USD for one token of prompt, and of completion."""
 
-UNBILLED_FAULTS = ("error_in_200", "context_overflow", "moderated", "not_retryable")
+UNBILLED_FAULTS = (
+    "error_in_200",  # with no id, so nothing shows that it was free
+    "waived_in_200",  # its record shows a cost of 0
+    "context_overflow",
+    "moderated",
+    "guardrail",
+    "not_retryable",
+    "new_account",
+    "in_flight",
+)
 BILLED_FAULTS = (
     "truncated",  # reasoning used every token
     "truncated_text",
@@ -36,6 +48,11 @@ BILLED_FAULTS = (
     "hang",  # padding until the caller leaves, or `release` is set
     "broken",  # the connection closes within the body
     "not_json",
+    "billed_in_200",  # an error and an id, with no usage
+    "unrecorded_in_200",  # the same, and /generation never has it
+    "aborted",
+    "native_cut",  # only `native_finish_reason` tells
+    "other_model",
 )
 FAULTS = UNBILLED_FAULTS + BILLED_FAULTS
 
@@ -53,6 +70,22 @@ def error(code, message="scripted fault", **more):
     return {"error": {"code": code, "message": message, **more}}
 
 
+def new_account(reset_s):
+    """OpenRouter's own 429, which has no Retry-After."""
+    limits = {"Limit": "20", "Remaining": "0", "Reset": str(round(reset_s * 1000))}
+    headers = {f"X-RateLimit-{name}": value for name, value in limits.items()}
+    metadata = {"limit_source": "openrouter_new_account", "headers": headers}
+    return Raw(
+        error(429, "Rate limit exceeded: new-account-rpm/x", metadata=metadata), 429, headers
+    )
+
+
+def in_flight(wait_s):
+    metadata = {"limit_source": "openrouter_in_flight_budget", "remedy_hint": "Wait a moment."}
+    body = error(402, "This request would exceed your available credits", metadata=metadata)
+    return Raw(body, 402, {"retry-after": str(wait_s)})
+
+
 class FakeProvider:
     def __init__(
         self,
@@ -63,6 +96,7 @@ class FakeProvider:
         delay_s=0,
         fault=lambda body: None,
         credits_usd=None,
+        per_minute=None,
     ):
         self.answer = answer
         self.prices = prices or {"vendor/alpha": DEFAULT_PRICE, "vendor/beta": DEFAULT_PRICE}
@@ -77,6 +111,13 @@ class FakeProvider:
         self.credits_usd = credits_usd
         """None refuses /credits, as for an ordinary key."""
         self.supported_parameters = ["max_tokens", "temperature", "seed", "reasoning"]
+        self.per_minute = per_minute
+        """A new account's limit for each model, by clock minute."""
+        self.by_minute = Counter()
+        self.refused = 0
+        self.refuses = {}
+        """A field of a request -> the `Raw` reply to every request that has it."""
+        self.states_costs = False
         self.routes = {}
         """Last part of a GET's path -> `Raw`, in place of the usual reply."""
         self.release = False
@@ -85,6 +126,8 @@ class FakeProvider:
         self.requests = []
         """(method, path, headers) of every request."""
         self.generations = {}
+        self.bought = []
+        """(body, fault) of every request that was billed."""
         self.billed_usd = Decimal(0)
         self.in_flight = self.most_in_flight = 0
 
@@ -130,7 +173,7 @@ class FakeProvider:
             if self.credits_usd is None:
                 return Raw(error(403, "Only management keys may read credits"), 403)
             data = {"total_credits": Decimal(self.credits_usd), "total_usage": self.billed_usd}
-        elif route == "generation" and query["id"][0] in self.generations:
+        elif route == "generation" and self.generations.get(query["id"][0]) is not None:
             data = {"total_cost": self.generations[query["id"][0]], "is_byok": False}
         else:
             return Raw(error(404, "Not found"), 404)
@@ -138,8 +181,12 @@ class FakeProvider:
 
     async def _chat(self, body, receive, send):
         self.calls.append(body)
-        fault = self.faults.pop(0) if self.faults else self.fault(body)
+        fault = self._turned_away(body) or (self.faults.pop(0) if self.faults else self.fault(body))
+        if fault == "waived_in_200":
+            self.generations[generation_id := f"gen-{len(self.generations) + 1}"] = Decimal(0)
+            fault = Raw({"id": generation_id} | error(502))
         if refusal := _refusal(fault):
+            self.refused += 1
             if fault in (408, 504):
                 self._generate(body, None)
             await _send(send, refusal)
@@ -166,6 +213,13 @@ class FakeProvider:
             content = {"only_padding": b" ", "not_json": b"<html>Hello</html>"}.get(fault, content)
             await send({"type": "http.response.body", "body": content})
 
+    def _turned_away(self, body):
+        minute = (body["model"], time.time() // 60)
+        self.by_minute[minute] += 1
+        if self.per_minute and self.by_minute[minute] > self.per_minute:
+            return new_account(60 * (minute[1] + 1))
+        return next((reply for name, reply in self.refuses.items() if name in body), None)
+
     def _generate(self, body, fault):
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         text, finish = self.answer(body), "stop"
@@ -177,11 +231,14 @@ class FakeProvider:
             text = ""
         elif fault in ("content_filter", "tool_calls", "finish_error"):
             finish = fault.removeprefix("finish_")
+        elif fault == "aborted":
+            finish = "abort"
         pricing = self._pricing(body["model"])
         cost = read * Decimal(pricing["prompt"]) + written * Decimal(pricing["completion"])
         cost += Decimal(pricing.get("request", 0))
         generation_id = f"gen-{len(self.generations) + 1}"
-        self.generations[generation_id] = cost
+        self.generations[generation_id] = None if fault == "unrecorded_in_200" else cost
+        self.bought.append((body, fault))
         self.billed_usd += cost
         usage = {
             "prompt_tokens": read,
@@ -194,10 +251,18 @@ class FakeProvider:
         choice = {"finish_reason": finish, "message": {"role": "assistant", "content": text}}
         reply = {"id": generation_id, "model": body["model"], "provider": "Fake"}
         reply |= {"choices": [choice], "usage": usage}
-        if fault == "choice_error":
+        if not (self.states_costs or "provider" in body):
+            del usage["cost"], usage["is_byok"], usage["cost_details"]
+        if fault in ("billed_in_200", "unrecorded_in_200"):
+            reply = {"id": generation_id} | error(502, "Provider returned error")
+        elif fault == "native_cut":
+            choice["native_finish_reason"] = "MAX_TOKENS"
+        elif fault == "other_model":
+            reply["model"] = next(name for name in self.prices if name != body["model"])
+        elif fault == "choice_error":
             choice |= error(502)
         elif fault == "no_cost":
-            del usage["cost"]
+            usage.pop("cost", None)
         elif fault in ("no_choices", "no_usage"):
             del reply[fault.removeprefix("no_")]
         return reply
@@ -212,6 +277,9 @@ def _refusal(fault):
         "error_in_200": Raw(error(429, "busy")),
         "context_overflow": Raw(error(400, "The maximum context length is 8192 tokens"), 400),
         "moderated": Raw(error(403, metadata={"reasons": ["violence"]}), 403),
+        "guardrail": Raw(error(403, "Request blocked", metadata={"patterns": ["secret"]}), 403),
+        "new_account": new_account(time.time() + 0.005),
+        "in_flight": in_flight(0),
         "not_retryable": Raw(error(503, availability={"retryable": False}), 503),
     }.get(fault)
 

@@ -28,6 +28,10 @@ def completion(content, **usage):
         (504, "timeout", "retry", None),
         ("context_overflow", "context_overflow", "skip", 0),
         ("moderated", "moderated", "skip", 0),
+        ("guardrail", "moderated", "skip", 0),
+        ("billed_in_200", "provider_error", "retry", None),
+        ("aborted", "unfinished", "skip", BILL),
+        ("other_model", "other_model", "skip", BILL),
         ("not_retryable", "overloaded", "skip", 0),
         ("empty", "empty_reply", "skip", BILL),
         ("content_filter", "content_filter", "skip", BILL),
@@ -65,7 +69,7 @@ async def test_an_answer_costs_what_was_billed(relay, provider, fault):
 async def test_an_error_inside_a_success_is_never_an_answer(relay, provider):
     provider.faults = ["error_in_200"]
     first, second = await relay.ask(), await relay.ask()
-    assert (first.cause, first.remedy, first.cost_usd) == ("rate_limited", "retry", 0)
+    assert (first.cause, first.remedy, first.cost_usd) == ("rate_limited", "retry", None)
     assert second.text == "Answer: Paris"
 
 
@@ -111,6 +115,8 @@ async def test_an_openai_server_is_free_unless_priced(relay, provider):
     price = Price(input_usd_per_mtok=Decimal(1), output_usd_per_mtok=Decimal(2))
     assert (await relay.ask(spec, price=price)).cost_usd == provider.billed_usd
     assert (await relay.ask(spec)).cost_usd == 0
+    provider.states_costs = True
+    assert (await relay.ask(spec)).cost_usd == provider.generations["gen-3"] > 0
     provider.faults = ["no_usage"]
     assert (await relay.ask(spec, price=price)).cost_usd is None
 

@@ -8,7 +8,8 @@ from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Opened, now
 from echo_orchestrator.ledger.journal import writing
 from echo_orchestrator.ledger.keys import receipt_key
-from echo_orchestrator.ledger.ledger import Effect, LiveLedger
+from echo_orchestrator.ledger.ledger import Effect
+from echo_orchestrator.ledger.live import LiveLedger
 from echo_orchestrator.ledger.provenance import Runtime, this_host
 from echo_orchestrator.ledger.terms import Limits
 
@@ -18,14 +19,14 @@ async def no_record(account, generation_id):
 
 
 @contextlib.asynccontextmanager
-async def sitting(path, cap="1", *, retry_unknown=False, look_up_cost=no_record):
+async def sitting(path, cap="1", *, retry_unknown=False, look_up_cost=no_record, **limits):
     with writing(path, receipt_key()) as journal:
         opened = Opened(
             at=now(),
             plan_sha256="0" * 64,
             hmac_key=journal.key.name,
             host=this_host(Runtime(name="local")),
-            limits=Limits(tries=3, backoff_s=0),
+            limits=Limits(**{"tries": 3, "backoff_s": 0} | limits),
             retry_unknown=retry_unknown,
         )
         await journal.append(opened)

@@ -44,23 +44,23 @@ def create_app(token: str) -> FastAPI:
     @app.post("/v1/quote")
     async def quote(model: Model) -> Quote:
         """Checks the key, the model and its price, with no model call."""
-        return await providers.renew(model.spec).quote(model)
+        return await providers.renew(model.spec, model.key_variable).quote(model)
 
     @app.post("/v1/count")
     async def count(chat: Chat) -> Counted:
         """The prompt's tokens, by the server's own template and tokenizer."""
-        return await providers.get(chat.model.spec).count(chat)
+        return await providers.get(chat.model.spec, chat.model.key_variable).count(chat)
 
     @app.post("/v1/charge")
     async def charge(generation: Generation) -> Charge:
         """What a call cost whose reply was lost."""
-        provider = providers.get(generation.spec)
+        provider = providers.get(generation.spec, generation.key_variable)
         return Charge(cost_usd=await provider.charge(generation.generation_id))
 
     @app.post("/v1/balance")
     async def balance(model: Model) -> Balance:
         """What is left in the account that pays for this model."""
-        return Balance(balance_usd=await providers.get(model.spec).balance())
+        return Balance(balance_usd=await providers.get(model.spec, model.key_variable).balance())
 
     return app
 
@@ -89,8 +89,11 @@ class _ChatResponse(Response):
         await send({"type": "http.response.body", "body": body})
 
     async def _attempt(self, announce: Announce) -> Reply:
+        model = self._call.chat.model
         try:
-            return await self._providers.get(self._call.chat.model.spec).chat(self._call, announce)
+            return await self._providers.get(model.spec, model.key_variable).chat(
+                self._call, announce
+            )
         except EchoError as error:
             passing = isinstance(error, Unavailable)
             return Failed(

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from decimal import Decimal
 
 import httpx
@@ -12,12 +12,13 @@ from echo_core import __version__
 from echo_core.errors import Unavailable
 from echo_core.relay import GENERATION_HEADER, Chat, Reply
 from echo_core.transport import NEVER_SENT, distrust, posting, read_within
-from echo_relay.fields import parse
+from echo_relay.dialect import Dialect
+from echo_relay.fields import as_text, at, parse
 from echo_relay.replies import Reader
 
 MAX_REPLY_BYTES = 16 * 2**20
-MAX_RETRY_AFTER_S = 3600
 LOOKUP_DEADLINE_S = 30
+GENERATION_ID = re.compile(r"[\w.:-]{1,200}", re.ASCII)
 
 Announce = Callable[[str], Awaitable[None]]
 """Is told a generation's id as soon as the server gives it."""
@@ -27,6 +28,7 @@ class Endpoint:
     def __init__(self, http: httpx.AsyncClient, url: str, key: str = "") -> None:
         self.url = url
         self._http = http
+        self._dialect = Dialect()
         self._headers = {
             "accept": "*/*",
             "accept-encoding": "identity",  # so that the size limit counts what is held in memory
@@ -54,7 +56,24 @@ class Endpoint:
             ) from None
 
     async def complete(
-        self, path: str, body: object, reader: Reader, deadline_s: float, announce: Announce
+        self,
+        path: str,
+        body: Mapping[str, object],
+        reader: Reader,
+        deadline_s: float,
+        announce: Announce,
+    ) -> Reply:
+        sent = self._dialect.speak(body)
+        reply = await self._post(path, sent, reader, deadline_s, announce)
+        return self._dialect.hear(reply, body, sent)
+
+    async def _post(
+        self,
+        path: str,
+        body: Mapping[str, object],
+        reader: Reader,
+        deadline_s: float,
+        announce: Announce,
     ) -> Reply:
         try:
             async with (
@@ -62,7 +81,7 @@ class Endpoint:
                 posting(self._http, self.url + path, to_json(body), self._headers) as response,
             ):
                 generation_id = reader.scrub(response.headers.get(GENERATION_HEADER, ""))
-                if re.fullmatch(r"[\w.:-]{1,200}", generation_id, re.ASCII):
+                if announced := GENERATION_ID.fullmatch(generation_id):
                     await announce(generation_id)
                 content = await read_within(response, MAX_REPLY_BYTES)
         except NEVER_SENT:
@@ -75,7 +94,13 @@ class Endpoint:
         if content is None:
             what = f"sent over {MAX_REPLY_BYTES // 2**20} MiB. Lower the token limit."
             return reader.failed("reply_too_large", "skip", None, what)
-        return reader.read(response.status_code, content, _retry_after_s(response))
+        limit = body.get("max_tokens") or body.get("max_completion_tokens")
+        reply = reader.read(response.status_code, content, response.headers, limit)
+        if reply.cost_usd is None and not announced:
+            generation_id = reader.scrub(as_text(at(parse(content), "id")))
+            if generation_id.startswith("gen") and GENERATION_ID.fullmatch(generation_id):
+                await announce(generation_id)
+        return reply
 
 
 def chat_body(name: str, chat: Chat) -> dict[str, object]:
@@ -89,8 +114,3 @@ def chat_body(name: str, chat: Chat) -> dict[str, object]:
     if chat.model.seed is not None:
         body["seed"] = chat.model.seed
     return body
-
-
-def _retry_after_s(response: httpx.Response) -> float | None:
-    text = response.headers.get("retry-after", "")
-    return min(float(text), MAX_RETRY_AFTER_S) if re.fullmatch(r"\d+(\.\d+)?", text) else None

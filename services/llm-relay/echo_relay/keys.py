@@ -10,14 +10,41 @@ from echo_core.errors import InputError
 from echo_core.transport import loopback_address
 from echo_relay.specs import base_url
 
+OPENAI_KEY, OPENROUTER_KEY = "OPENAI_API_KEY", "OPENROUTER_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"
+HOMES = {"OPENAI": OPENAI_URL, "OPENROUTER": "https://openrouter.ai/api/v1"}
 MAX_KEY_CHARS = 8192
 
 
-def openrouter_key() -> str:
+def beside(variable: str, ending: str) -> str:
+    """`X_API_KEY` has `X_KEY_FILE` and `X_BASE_URL` beside it."""
+    return variable.removesuffix("API_KEY") + ending
+
+
+def home_of(variable: str) -> str | None:
+    """The server that the user meant this key for."""
+    service = variable.partition("_")[0]
+    names = [beside(variable, "BASE_URL"), *[f"{service}_BASE_URL"] * (service in HOMES)]
+    name = next(filter(os.environ.get, names), None)
+    return base_url(os.environ[name], name) if name else HOMES.get(service)
+
+
+def openrouter_url() -> str:
+    return home_of(OPENROUTER_KEY) or HOMES["OPENROUTER"]
+
+
+def openai_server() -> str | None:
+    """The one that the user has set up, if any."""
+    names = (OPENAI_KEY, beside(OPENAI_KEY, "KEY_FILE"), beside(OPENAI_KEY, "BASE_URL"))
+    return home_of(OPENAI_KEY) if any(map(os.environ.get, names)) else None
+
+
+def openrouter_key(variable: str | None = None) -> str:
+    if variable not in (None, OPENROUTER_KEY):
+        return key_for(openrouter_url(), variable)
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     default = config / "openrouter" / "key"
-    if key := _named_key("OPENROUTER"):
+    if key := _named_key(OPENROUTER_KEY):
         return key
     if default.exists() and (key := _file_key(default)):
         return key
@@ -26,21 +53,30 @@ def openrouter_key() -> str:
     )
 
 
-def openai_key(url: str) -> str:
-    """A plan may come from a stranger, so its address alone never earns the user's key."""
-    target = httpx.URL(url)
-    home = httpx.URL(base_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL, "OPENAI_BASE_URL"))
-    if loopback_address(url) or (target.scheme, target.netloc) == (home.scheme, home.netloc):
-        return _named_key("OPENAI")
-    return ""
+def key_for(url: str, variable: str | None = None) -> str:
+    """A plan may come from a stranger, so what it names never earns the user's key alone.
+
+    A server may need no key, but a variable that the plan names must yield one.
+    """
+    target, home = httpx.URL(url), httpx.URL(home_of(variable or OPENAI_KEY) or "")
+    meant = loopback_address(url) or (target.scheme, target.netloc) == (home.scheme, home.netloc)
+    key = _named_key(variable or OPENAI_KEY) if meant else ""
+    if variable and not key:
+        raise InputError(
+            f"The plan takes the key for {url} from {variable}. Set that or "
+            f"{beside(variable, 'KEY_FILE')}"
+            + ("." if meant else f", and {beside(variable, 'BASE_URL')}={url} to send it there.")
+        )
+    return key
 
 
-def _named_key(prefix: str) -> str:
-    if key := os.environ.get(f"{prefix}_API_KEY", "").strip():
-        return _checked(key, f"{prefix}_API_KEY")
-    if name := os.environ.get(f"{prefix}_KEY_FILE"):
+def _named_key(variable: str) -> str:
+    if key := os.environ.get(variable, "").strip():
+        return _checked(key, variable)
+    file_variable = beside(variable, "KEY_FILE")
+    if name := os.environ.get(file_variable):
         # A key pasted in place of its file's name must not reach a message.
-        return _file_key(Path(name).expanduser(), f"The file that {prefix}_KEY_FILE names")
+        return _file_key(Path(name).expanduser(), f"The file that {file_variable} names")
     return ""
 
 

@@ -1,5 +1,7 @@
 """`openai/<name>@<base URL>`: any server with a /chat/completions route."""
 
+import difflib
+import re
 from decimal import Decimal
 from functools import partial
 
@@ -10,39 +12,32 @@ from echo_core.relay import Call, Model, Price, Quote, Reply
 from echo_core.transport import loopback_address
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_usd, at
-from echo_relay.keys import OPENAI_URL, openai_key
-from echo_relay.provider import Provider, unknown_model
+from echo_relay.keys import OPENAI_KEY, OPENAI_URL, beside
+from echo_relay.provider import Provider, no_price, price_of, unknown_model
+from echo_relay.refusals import error_in, refusal_of, words_of
 from echo_relay.replies import Reader
 from echo_relay.specs import Spec
 
+LISTING_CLOSED = re.compile("scope|x-api-key|bearer token", re.IGNORECASE)
+"""A key that calls models may be refused their list: a restricted one, or Anthropic's."""
+AZURE_PATH = "/openai/v1"
+"""There a model goes by its deployment's name, which no list has."""
+
 
 class OpenAiCompatible(Provider):
-    def __init__(self, http: httpx.AsyncClient, spec: Spec) -> None:
+    def __init__(self, http: httpx.AsyncClient, spec: Spec, key: str) -> None:
         self._name = spec.name
-        self._key = openai_key(spec.url)
-        self._endpoint = Endpoint(http, spec.url, self._key)
+        self._key = key
+        self._endpoint = Endpoint(http, spec.url, key)
 
     async def quote(self, model: Model) -> Quote:
         url = self._endpoint.url
-        reader = self._reader(model)
-        status, listing = await self._endpoint.get("/models")
-        if status == 401 and self._key:
-            raise InputError(f"{url} refused the key. Check OPENAI_API_KEY or OPENAI_KEY_FILE.")
-        if status == 401:
-            also = "" if loopback_address(url) else f", and OPENAI_BASE_URL={url} to send it there"
-            raise InputError(f"{url} wants a key. Set OPENAI_API_KEY or OPENAI_KEY_FILE{also}.")
-        if status in (502, 503, 504):
-            raise Unavailable(f"{url} is not ready (HTTP {status}). Wait, then try again.")
-        names = [name for e in as_list(at(listing, "data")) if (name := reader.brief(at(e, "id")))]
-        caveats = []
-        if names and not {self._name, f"{self._name}:latest"} & set(names):
-            # Servers of a single model commonly answer to any name.
-            if len(names) > 1:
-                raise unknown_model(url, self._name, names, f"{url}/models")
-            caveats.append(f"The server calls its only model {names[0]}.")
         if model.price is None and not loopback_address(url):
-            caveats.append("The plan gives no price, so calls to this server count as free.")
-        return Quote(price=model.price or Price(), caveat=" ".join(caveats) or None)
+            raise no_price(f"{url} may bill for {self._name}, and lists no prices")
+        caveats = [self._check_name(await self._listed(model.key_variable or OPENAI_KEY))]
+        if model.price and model.price.free and not loopback_address(url):
+            caveats.append("Its price of 0 is the user's word.")
+        return Quote(price=model.price or Price(), caveat=" ".join(filter(None, caveats)) or None)
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         model = call.chat.model
@@ -52,16 +47,48 @@ class OpenAiCompatible(Provider):
         if model.reasoning_effort:
             body["reasoning_effort"] = model.reasoning_effort
         return await self._endpoint.complete(
-            "/chat/completions", body, self._reader(model), model.deadline_s, announce
+            "/chat/completions", body, self._reader(price_of(call)), model.deadline_s, announce
         )
 
-    def _reader(self, model: Model) -> Reader:
-        return Reader(self._endpoint.url, self._key, partial(_cost_usd, model.price))
+    async def _listed(self, variable: str) -> list[str]:
+        url, brief = self._endpoint.url, self._reader(None).brief
+        status, listing = await self._endpoint.get("/models")
+        words = words_of(error := error_in(listing))
+        if refusal_of(status, error, words).cause == "bad_key":
+            where = f"{variable} or {beside(variable, 'KEY_FILE')}"
+            if not self._key:
+                also = f", and OPENAI_BASE_URL={url} to send it there" * (not loopback_address(url))
+                raise InputError(f"{url} wants a key. Set {where}{also}.")
+            if not LISTING_CLOSED.search(words):
+                raise InputError(f"{url} refused the key. Check {where}.")
+        if status in (502, 503, 504):
+            raise Unavailable(f"{url} is not ready (HTTP {status}). Wait, then try again.")
+        return [name for entry in as_list(at(listing, "data")) if (name := brief(at(entry, "id")))]
+
+    def _check_name(self, listed: list[str]) -> str | None:
+        """Lists leave out aliases and deployments, so only what looks like a slip is refused."""
+        url, name = self._endpoint.url, self._name.removeprefix("models/")
+        names = [one.removeprefix("models/") for one in listed]  # Gemini's spelling
+        if not names or any(_is_variant(name, one) or _is_variant(one, name) for one in names):
+            return None
+        if len(names) == 1:  # such servers commonly answer to any name
+            return f"The server calls its only model {names[0]}."
+        if url.endswith(AZURE_PATH) or not difflib.get_close_matches(name.lower(), names, 1, 0.75):
+            return "The server does not list this name."
+        raise unknown_model(url, name, names, f"{url}/models")
+
+    def _reader(self, price: Price | None) -> Reader:
+        known = price or (Price() if loopback_address(self._endpoint.url) else None)
+        return Reader(self._endpoint.url, self._key, partial(_cost_usd, known))
+
+
+def _is_variant(name: str, of: str) -> bool:
+    return name == of or name.startswith((f"{of}-", f"{of}:"))
 
 
 def _cost_usd(price: Price | None, usage: object) -> Decimal | None:
     if price is None or price.free:
-        return Decimal(0)
+        return Decimal(0) if price else None
     read, written = as_count(at(usage, "prompt_tokens")), as_count(at(usage, "completion_tokens"))
     # No prompt is empty, so a count of zero is a server that does not count.
     if not read or written is None:

@@ -1,75 +1,79 @@
 """`openrouter/<id>`: prices from the catalogue, and costs as OpenRouter states them."""
 
 import asyncio
-import os
+from collections.abc import Sequence
 from decimal import Decimal
 from urllib.parse import quote
 
 import httpx
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.relay import Call, Model, Price, Quote, Reply
+from echo_core.messages import Failed
+from echo_core.relay import OTHER_MODEL, Call, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, as_usd, at
-from echo_relay.keys import openrouter_key
 from echo_relay.provider import Provider, unknown_model
-from echo_relay.replies import Reader
-from echo_relay.specs import base_url
+from echo_relay.replies import Reader, spend_usd, stated_usd
 
-OPTIONAL_PARAMETERS = ("temperature", "seed", "reasoning")
+LIMITS = ("max_tokens", "max_completion_tokens")
+OPTIONAL_PARAMETERS = ("reasoning", "temperature", "seed")
+"""If no provider takes them all, the last goes first."""
 MAX_USD_PER_TOKEN = 1000
 
 
-def openrouter_url() -> str:
-    url = os.environ.get("OPENROUTER_BASE_URL") or "https://openrouter.ai/api/v1"
-    return base_url(url, "OPENROUTER_BASE_URL")
-
-
 class OpenRouter(Provider):
-    def __init__(self, http: httpx.AsyncClient, url: str, name: str) -> None:
-        key = openrouter_key()
+    def __init__(self, http: httpx.AsyncClient, url: str, key: str, name: str) -> None:
         self._name = name
         self._endpoint = Endpoint(http, url, key)
-        self._reader = Reader("OpenRouter", key, _cost_usd)
-        self._entry: object = None
+        self._reader = Reader("OpenRouter", key, stated_usd)
+        self._catalogue: dict[str, object] = {}
+        self._endpoints: list[object] = []
         self._looking_up = asyncio.Lock()
 
     async def quote(self, model: Model) -> Quote:
         remaining_usd = at(await self._data("/key"), "limit_remaining")
         if isinstance(remaining_usd, int | Decimal) and remaining_usd <= 0:
             raise InputError("The OpenRouter key has reached its limit. Raise it, or use another.")
-        entry = await self._catalogue_entry()
+        offers = await self._offers(model)
+        entry = self._catalogue[self._name]
         if model.reasoning_effort == "none" and at(entry, "reasoning", "mandatory") is True:
             raise InputError(f"{self._name} always reasons. Set another reasoning_effort.")
-        price = _worst_price(await self._offers(model.providers) or [entry])
-        if price is None:
-            raise InputError(
-                f"OpenRouter states no fixed price for {self._name}, so no budget can be kept. "
-                "Name a model that has one."
-            )
-        asked = (model.temperature, model.seed, model.reasoning_effort)
-        dropped = [
-            name
-            for name, value in zip(OPTIONAL_PARAMETERS, asked, strict=True)
-            if value is not None and not _supports(entry, name)
-        ]
+        # The catalogue's price is one provider's. As a ceiling it would shut out the dearer ones.
+        price, usual = _worst_price(offers), None if model.providers else _worst_price([entry])
+        assert price
+        asked, taken = _asked(model), _taken(model, offers)
+        dropped = " or ".join(name for name in reversed(asked) if name not in taken)
         slug = self._reader.brief(at(entry, "canonical_slug"))
         return Quote(
             price=price,
+            usual_price=usual if usual and usual.cost_usd(1, 1) < price.cost_usd(1, 1) else None,
             context_tokens=as_count(at(entry, "context_length")),
             identity={"canonical_slug": slug} if slug else {},
-            caveat=f"This model takes no {' or '.join(dropped)} setting." if dropped else None,
+            caveat=f"This model takes no {dropped} setting." if dropped else None,
         )
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
-        body = _request(self._name, call, self._entry or await self._catalogue_entry())
-        return await self._endpoint.complete(
-            "/chat/completions", body, self._reader, call.chat.model.deadline_s, announce
+        model = call.chat.model
+        body = _request(self._name, call, _taken(model, await self._offers(model)))
+        reply = await self._endpoint.complete(
+            "/chat/completions", body, self._reader, model.deadline_s, announce
         )
+        if isinstance(reply, Failed) or (served := reply.served_model) in (None, self._name):
+            return reply
+        if served in (_base(self._name), at(self._catalogue[self._name], "canonical_slug")):
+            return reply.model_copy(update={"served_model": self._name})  # by its other names
+        if (
+            served in self._catalogue
+            and _base(served) != _base(self._name)
+            and "~" not in self._name
+        ):
+            what = f"answered with {served}, in place of {self._name}. Check the account's routing."
+            return self._reader.failed(OTHER_MODEL, "skip", reply.cost_usd, what)
+        return reply
 
     async def charge(self, generation_id: str) -> Decimal | None:
         record = await self._data(f"/generation?id={quote(generation_id, safe='')}")
-        return _spend_usd(record, at(record, "total_cost"), at(record, "upstream_inference_cost"))
+        return spend_usd(record, at(record, "total_cost"), at(record, "upstream_inference_cost"))
 
     async def balance(self) -> Decimal | None:
         status, body = await self._endpoint.get("/credits")
@@ -92,52 +96,78 @@ class OpenRouter(Provider):
             raise Unavailable(f"OpenRouter gave error {status} for {path}. Try again later.")
         return at(body, "data") if status == 200 else None
 
-    async def _catalogue_entry(self) -> object:
-        async with self._looking_up:
-            if self._entry is None:
-                listing_url = f"{self._endpoint.url}/models"
-                entries = {as_text(at(e, "id")): e for e in as_list(await self._data("/models"))}
-                if not entries:
-                    raise Unavailable(f"{listing_url} lists no models. Check OPENROUTER_BASE_URL.")
-                if self._name not in entries:
-                    names = map(self._reader.brief, entries)
-                    raise unknown_model("OpenRouter", self._name, names, listing_url)
-                self._entry = entries[self._name]
-        return self._entry
-
-    async def _offers(self, providers: tuple[str, ...]) -> list[object]:
-        """A provider that the plan names may charge more than the catalogue's price."""
-        if not providers:
-            return []
+    async def _look_up(self) -> None:
+        listing_url = f"{self._endpoint.url}/models"
+        entries = {as_text(at(e, "id")): e for e in as_list(await self._data("/models"))}
+        if not entries:
+            raise Unavailable(f"{listing_url} lists no models. Check OPENROUTER_BASE_URL.")
+        if self._name not in entries:
+            names = map(self._reader.brief, entries)
+            raise unknown_model("OpenRouter", self._name, names, listing_url)
         path = f"/models/{quote(self._name, safe='/:')}/endpoints"
-        offers = as_list(at(await self._data(path), "endpoints"))
-        wanted = {name.lower() for name in providers}
-        chosen = [offer for offer in offers if wanted & _slugs(offer)]
-        if offers and not chosen:
+        endpoints = as_list(at(await self._data(path), "endpoints"))
+        if self._name.endswith(":free"):
+            endpoints = [one for one in endpoints if _worst_price([one]) == Price()]
+        self._endpoints = [one for one in endpoints or [entries[self._name]] if _worst_price([one])]
+        self._catalogue = entries
+
+    async def _offers(self, model: Model) -> list[object]:
+        """The endpoints that may answer: at a fixed price, and within a limit on tokens."""
+        async with self._looking_up:
+            if not self._catalogue:
+                await self._look_up()
+        offers = [one for one in self._endpoints if any(_supports(one, name) for name in LIMITS)]
+        if not offers:
+            lacks = "takes no limit on tokens" if self._endpoints else "states no fixed price"
+            raise InputError(
+                f"OpenRouter {lacks} for {self._name}, so no budget can be kept. Name another."
+            )
+        wanted = {name.lower() for name in model.providers}
+        chosen = [one for one in offers if not wanted or not _slugs(one) or wanted & _slugs(one)]
+        if not chosen:
             tags = self._reader.brief(", ".join(as_text(at(offer, "tag")) for offer in offers))
             raise InputError(f"None of the plan's providers serves {self._name}. Choose: {tags}.")
         return chosen
 
 
+def _base(name: str) -> str:
+    return name.partition(":")[0]
+
+
 def _slugs(offer: object) -> set[str]:
     tag = as_text(at(offer, "tag")).lower()
-    return {tag, tag.partition("/")[0], as_text(at(offer, "provider_name")).lower()}
+    return {tag, tag.partition("/")[0], as_text(at(offer, "provider_name")).lower()} - {""}
 
 
-def _supports(entry: object, parameter: str) -> bool:
-    supported = as_list(at(entry, "supported_parameters"))
+def _supports(offer: object, parameter: str) -> bool:
+    supported = as_list(at(offer, "supported_parameters"))
     return not supported or parameter in supported
 
 
-def _request(name: str, call: Call, entry: object) -> dict[str, object]:
+def _asked(model: Model) -> list[str]:
+    values = (model.reasoning_effort, model.temperature, model.seed)
+    return [name for name, one in zip(OPTIONAL_PARAMETERS, values, strict=True) if one is not None]
+
+
+def _taken(model: Model, offers: Sequence[object]) -> list[str]:
+    """Parameters that one endpoint takes together: each that it lacked would shut it out."""
+    taken = []
+    for name in (*_asked(model), *LIMITS):
+        if takers := [offer for offer in offers if _supports(offer, name)]:
+            offers = takers
+            taken.append(name)
+    return taken
+
+
+def _request(name: str, call: Call, taken: Sequence[str]) -> dict[str, object]:
     model = call.chat.model
     body = chat_body(name, call.chat)
     if model.reasoning_effort:
         body["reasoning"] = {"effort": model.reasoning_effort}
     for parameter in OPTIONAL_PARAMETERS:
-        if not _supports(entry, parameter):
+        if parameter not in taken:
             body.pop(parameter, None)
-    if not _supports(entry, "max_tokens") and _supports(entry, "max_completion_tokens"):
+    if "max_tokens" not in taken:
         body["max_completion_tokens"] = body.pop("max_tokens")
     max_price = {
         "prompt": float(call.price.input_usd_per_mtok),
@@ -154,7 +184,7 @@ def _request(name: str, call: Call, entry: object) -> dict[str, object]:
     }
 
 
-def _worst_price(offers: list[object]) -> Price | None:
+def _worst_price(offers: Sequence[object]) -> Price | None:
     tables = []
     for offer in offers:
         pricing = at(offer, "pricing")
@@ -176,15 +206,3 @@ def _worst_price(offers: list[object]) -> Price | None:
     return Price(
         input_usd_per_mtok=read * 10**6, output_usd_per_mtok=written * 10**6, call_usd=per_call
     )
-
-
-def _cost_usd(usage: object) -> Decimal | None:
-    upstream = at(usage, "cost_details", "upstream_inference_cost")
-    return _spend_usd(usage, at(usage, "cost"), upstream)
-
-
-def _spend_usd(record: object, cost: object, upstream: object) -> Decimal | None:
-    """The upstream cost is a second bill only where the user's own provider key paid it."""
-    own_usd = as_usd(cost)
-    upstream_usd = as_usd(upstream) if at(record, "is_byok") is True else Decimal(0)
-    return None if own_usd is None or upstream_usd is None else own_usd + upstream_usd

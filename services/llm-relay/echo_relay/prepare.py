@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from echo_core.errors import EchoError
-from echo_relay.keys import openai_key, openrouter_key
+from echo_core.relay import Model
+from echo_relay.keys import OPENAI_KEY, OPENROUTER_KEY, key_for, openrouter_key, openrouter_url
 from echo_relay.llama_build import choose_build, fetched
-from echo_relay.openrouter import openrouter_url
 from echo_relay.specs import parse_spec
 from echo_relay.weights import find_weights
+
+USUAL_SECRETS = {OPENROUTER_KEY: "openrouter.key", OPENAI_KEY: "openai.key"}
+"""Any other key's secret is named as its variable is."""
 
 
 def prepare_model(spec: str, *, with_server: bool = True) -> Path | None:
@@ -42,15 +45,16 @@ def describe_build() -> str:
     return f"a run would use {build}. {build.remark}".strip()
 
 
-def keys_for(specs: Sequence[str]) -> dict[str, str]:
+def keys_for(models: Sequence[Model]) -> dict[str, str]:
     """The keys that these models need, and no others, by the name of the relay's secret."""
     keys = {}
-    for spec in map(parse_spec, specs):
+    for model in models:
+        spec, variable = parse_spec(model.spec), model.key_variable
         if spec.kind == "openrouter":
-            keys["openrouter.key"] = openrouter_key()
-        elif spec.url and (key := openai_key(spec.url)):
-            keys["openai.key"] = key
-    return keys
+            keys[variable or OPENROUTER_KEY] = openrouter_key(variable)
+        elif spec.url and (key := key_for(spec.url, variable)):
+            keys[variable or OPENAI_KEY] = key
+    return {USUAL_SECRETS.get(variable, variable): key for variable, key in keys.items()}
 
 
 def urls_for(specs: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Protocol
 
 from echo_core.errors import InputError
-from echo_core.relay import Call, Chat, Counted, Model, Quote, Reply
+from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce
 
 
@@ -27,6 +27,19 @@ class Provider(Protocol):
 
     async def balance(self) -> Decimal | None:
         return None
+
+
+def price_of(call: Call) -> Price | None:
+    """Where the user states it: as the run reserved for it, or else as the model has it."""
+    return call.chat.model.price if call.price.free else call.price
+
+
+def no_price(why: str) -> InputError:
+    return InputError(
+        f"{why}, so no cap can be kept without its price. Give that with `--price IN,OUT`, in USD "
+        "for a million tokens read and written, or as the model's `price` in the plan. "
+        "`--price 0` says that it is free."
+    )
 
 
 def unknown_model(server: str, name: str, names: Iterable[str], listing_url: str) -> InputError:

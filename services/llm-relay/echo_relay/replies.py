@@ -1,46 +1,36 @@
 """Turns what a chat-completions server sent into an answer, a truncation or a failure."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
 from echo_core.messages import MAX_TEXT_CHARS, Failed, Remedy
 from echo_core.relay import Answered, Reply, Truncated
-from echo_relay.fields import as_count, as_list, as_text, at, parse
+from echo_relay.fields import as_count, as_list, as_text, as_usd, at, parse
+from echo_relay.refusals import error_in, refusal_of, words_of
 from echo_relay.scrub import scrub
+from echo_relay.waits import stated_wait_s
 
 Meter = Callable[[object], Decimal | None]
 """Gives a call's cost from its `usage`, or None where that does not tell."""
 
-MAX_DETAIL_CHARS = 400
+MAX_DETAIL_CHARS = 600
 
-FAULTS: dict[str, tuple[Remedy, str]] = {
-    "bad_request": ("skip", "Check the model's settings in the plan."),
-    "context_overflow": ("skip", "Use a shorter prompt, or a model with a longer context."),
-    "moderated": ("skip", "Use another model or provider for this request."),
-    "bad_key": ("stop", "Check the key, then resume."),
-    "no_credit": ("stop", "Add credit, then resume."),
-    "forbidden": ("stop", "Check the key's permissions and spending limit, then resume."),
-    "not_found": ("stop", "Check the address, the model's id, its price and the plan's providers."),
-    "timeout": ("retry", "It may have been billed. Try again."),
-    "rate_limited": ("retry", "Try again later, or with a lower --concurrency."),
-    "overloaded": ("retry", "Try again later."),
-    "provider_error": ("retry", "Try again later."),
+ENDINGS = {
+    "complete": "stop(_sequence|_word)?|eos(_token)?|end(_turn|_of_turn|_of_text)?|completed?"
+    "|finish(ed)?|done|normal|success",
+    "truncated": r"(\w+_)?length|max_\w*tokens|token_limit|model_context_window_exceeded",
+    "content_filter": "content_filter(ed)?|refusal|safety|recitation|prohibited_content|blocklist",
+    "tool_call": "tool_calls?|tool_use|function_call",
 }
-STATUS_CAUSES = {
-    401: "bad_key",
-    402: "no_credit",
-    403: "forbidden",
-    404: "not_found",
-    405: "not_found",
-    408: "timeout",
-    429: "rate_limited",
-    501: "not_found",
-    503: "overloaded",
-    504: "timeout",
-    524: "timeout",
+"""Servers' names for how a reply ended. After any other, it is `unfinished`."""
+NO_ANSWER = {
+    "content_filter": "withheld the reply ({}). Use another model or provider.",
+    "tool_call": "called a tool ({}), though none was offered. Use another model.",
+    "unfinished": "ended its reply with {}, which is not known to mean that it was finished. "
+    "Check the server's log, or use another provider.",
 }
 
 
@@ -64,7 +54,7 @@ class Reader:
         return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
     def failed(self, cause: str, remedy: Remedy, cost_usd: Decimal | None, what: str) -> Failed:
-        if self.repeatable:
+        if self.repeatable and cost_usd is None:
             cost_usd = Decimal(0)
         message = f"{self.server} {what}"
         return Failed(cause=cause, remedy=remedy, cost_usd=cost_usd, message=message)
@@ -76,59 +66,66 @@ class Reader:
         advice = "The call may have been billed: `resume --retry-unknown` orders it again."
         return self.failed(cause, "ask", None, f"{what}. {advice}")
 
-    def read(self, status: int, body: bytes, retry_after_s: float | None = None) -> Reply:
+    def read(self, status: int, body: bytes, headers: Mapping[str, str], limit: object) -> Reply:
+        """`limit` is the request's, on tokens."""
         data = parse(body)
-        choice = at(data, "choices", 0)
-        error = at(data, "error") or at(choice, "error")
+        choice, error, usage = at(data, "choices", 0), error_in(data), at(data, "usage")
+        cost_usd = self._cost_usd(usage) if usage else None
         if not 200 <= status < 300:
             error = error or data or body.decode(errors="replace")
-        elif error or at(choice, "finish_reason") == "error":
-            code = at(error, "code")
-            status = int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else 502
-        elif isinstance(choice, dict):
-            return self._choice(data, choice)
-        elif not body.strip():
+            worked = bool(usage or choice)
+            return self.refusal(status, error, headers, cost_usd, worked=worked)
+        if error or at(choice, "finish_reason") == "error":
+            # The 200 went out when a provider had taken the call.
+            code = str(at(error, "code"))
+            status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+            return self.refusal(status, error, headers, cost_usd, worked=True)
+        message = {"content": at(choice, "text")} if self.plain else at(choice, "message")
+        if isinstance(choice, dict) and (isinstance(message, dict) or at(choice, "finish_reason")):
+            return self._choice(data, choice, at(message, "content"), limit)
+        if not body.strip():
             return self.lost("only_padding", "ended its reply with nothing but padding")
-        elif data is None and body.lstrip().startswith(b"{"):
+        if data is None and body.lstrip().startswith(b"{"):
             return self.lost("connection_lost", "sent a reply that breaks off")
-        else:
-            return self._malformed(data)
-        return self._refusal(status, data, error).model_copy(
-            update={"retry_after_s": retry_after_s}
-        )
-
-    def _malformed(self, data: object) -> Failed:
         what = "sent something that is no chat completion. Check its address, or try again."
-        return self.failed("malformed_reply", "retry", self.meter(at(data, "usage")), what)
+        return self.failed("malformed_reply", "retry", cost_usd, what)
 
-    def _refusal(self, status: int, data: object, error: object) -> Failed:
-        detail = self.brief(at(error, "message") or error).rstrip(".")
-        cause = cause_of(status, error, detail)
-        remedy, advice = FAULTS[cause]
+    def refusal(
+        self,
+        status: int,
+        error: object,
+        headers: Mapping[str, str],
+        cost_usd: Decimal | None = None,
+        *,
+        worked: bool = False,
+    ) -> Failed:
+        """With no stated cost it is free, unless a model has or may have `worked`."""
+        words = words_of(error)[:MAX_TEXT_CHARS]
+        row = refusal_of(status, error, words)
+        remedy, advice = row.remedy, row.advice
         retryable = at(error, "availability", "retryable")
         if retryable is True:
             remedy = "retry"
         elif retryable is False and remedy == "retry":
             remedy, advice = "skip", "It says that trying again will not help."
-        usage = at(data, "usage")
-        cost_usd: Decimal | None = Decimal(0)
-        if usage or at(data, "choices"):
-            cost_usd = self.meter(usage)
-        elif cause == "timeout":
-            cost_usd = None
-        what = f"gave error {status}{': ' if detail else ''}{detail}. {advice}"
-        return self.failed(cause, remedy, cost_usd, what)
+        if cost_usd is None and not (worked or row.may_bill):
+            cost_usd = Decimal(0)
+        what = ": ".join(filter(None, (f"gave error {status or ''}".strip(), self.brief(words))))
+        wait_s = stated_wait_s(headers, error, words) if remedy == "retry" else None
+        failed = self.failed(row.cause, remedy, cost_usd, f"{what}. {advice}")
+        return failed.model_copy(update={"retry_after_s": wait_s})
 
-    def _choice(self, data: object, choice: object) -> Reply:
+    def _cost_usd(self, usage: object) -> Decimal | None:
+        """A stated cost counts, whoever states it. A proxy that knows no price states 0."""
+        return stated_usd(usage) or self.meter(usage)
+
+    def _choice(
+        self, data: object, choice: Mapping[str, object], content: object, limit: object
+    ) -> Reply:
         usage = at(data, "usage")
-        cost_usd = self.meter(usage)
-        finish = at(choice, "finish_reason")
-        message = {"content": at(choice, "text")} if self.plain else at(choice, "message")
-        content = at(message, "content")
         parts = [at(part, "text") for part in as_list(content) if at(part, "type") == "text"]
-        text = "".join(map(as_text, parts or [content]))
         facts: dict[str, Any] = {
-            "cost_usd": cost_usd,
+            "cost_usd": self._cost_usd(usage),
             "input_tokens": as_count(at(usage, "prompt_tokens")),
             "output_tokens": as_count(at(usage, "completion_tokens")),
             "reasoning_tokens": as_count(
@@ -137,21 +134,20 @@ class Reader:
             "provider": self.brief(at(data, "provider")) or None,
             "served_model": self.brief(at(data, "model")) or None,
         }
-        if finish == "length":
-            return Truncated(partial_text=self.scrub(text[:MAX_TEXT_CHARS]), **facts)
-        if finish == "content_filter":
-            cause, what = "content_filter", "withheld the reply. Use another model or provider."
-        elif finish in ("tool_calls", "function_call"):
-            cause, what = "tool_call", "called a tool, though none was offered. Use another model."
-        elif not isinstance(message, dict):
-            return self._malformed(data)
-        else:
-            return self.answer(text, facts)
-        return self.failed(cause, "skip", cost_usd, what)
+        # A server that has no such field at all is judged by its count of tokens.
+        counted = "length" if facts["output_tokens"] == limit else "stop"
+        reasons = [choice.get("finish_reason", counted), choice.get("native_finish_reason")]
+        return self.ended("".join(map(as_text, parts or [content])), reasons, facts)
 
-    def answer(self, text: str, facts: dict[str, Any]) -> Answered | Failed:
-        """The text of a call that ended well, unless it is empty or too long."""
-        if not text.strip():
+    def ended(self, text: str, reasons: list[object], facts: dict[str, Any]) -> Reply:
+        """An answer only if each reason that was given says that the text is finished."""
+        names = [self.brief(str(reason)) for reason in reasons if reason] or ["no reason"]
+        endings = {_ending(name): name for name in names}
+        if "truncated" in endings:
+            return Truncated(partial_text=self.scrub(text[:MAX_TEXT_CHARS]), **facts)
+        if cause := next((cause for cause in NO_ANSWER if cause in endings), None):
+            what = NO_ANSWER[cause].format(repr(endings[cause]))
+        elif not text.strip():
             cause, what = "empty_reply", "finished without any text. Check the model's settings."
         elif len(text) > MAX_TEXT_CHARS:
             cause = "reply_too_large"
@@ -161,16 +157,20 @@ class Reader:
         return self.failed(cause, "skip", facts["cost_usd"], what)
 
 
-def cause_of(status: int, error: object, detail: str) -> str:
-    labels = (at(error, "type"), at(error, "code"), at(error, "metadata", "error_type"), detail)
-    words = " ".join(map(as_text, labels)).lower()
-    if status in (400, 413, 422) and re.search(r"context[ _](length|size|window)|too long", words):
-        return "context_overflow"
-    if status == 403 and (at(error, "metadata", "reasons") or re.search("moderat|flagged", words)):
-        return "moderated"
-    if status == 429 and "insufficient_quota" in words:
-        return "no_credit"
-    if status in STATUS_CAUSES:
-        return STATUS_CAUSES[status]
-    # Redirects are never followed: they would carry the prompt to an address nobody named.
-    return {3: "not_found", 4: "bad_request"}.get(status // 100, "provider_error")
+def _ending(reason: str) -> str:
+    name = reason.lower().removeprefix("finish_reason_")
+    return next(
+        (kind for kind, names in ENDINGS.items() if re.fullmatch(names, name)), "unfinished"
+    )
+
+
+def stated_usd(usage: object) -> Decimal | None:
+    upstream = at(usage, "cost_details", "upstream_inference_cost")
+    return spend_usd(usage, at(usage, "cost"), upstream)
+
+
+def spend_usd(record: object, cost: object, upstream: object) -> Decimal | None:
+    """The upstream cost is a second bill only where the user's own provider key paid it."""
+    own_usd = as_usd(cost)
+    upstream_usd = as_usd(upstream) if at(record, "is_byok") is True else Decimal(0)
+    return None if own_usd is None or upstream_usd is None else own_usd + upstream_usd

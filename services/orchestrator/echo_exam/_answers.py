@@ -74,6 +74,7 @@ def ask(
     policy: str | None = None,
     threshold: float | None = None,
     budget_usd: Money | None = None,
+    price: str | None = None,
 ) -> Checked:
     """Does what `echo-exam ask` does. `budget_usd` caps this one call."""
     options = Options.from_flags(
@@ -83,6 +84,7 @@ def ask(
         policy=policy,
         threshold=threshold,
         budget_usd=budget_usd,
+        prices=price,
     )
     with ThreadPoolExecutor(1) as aside:
         return aside.submit(asking.ask, question, options, _kept.serve).result()[0].verdict

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from fastapi import FastAPI, HTTPException
@@ -36,6 +36,9 @@ class Status(Message):
     total: int
     cost_usd: Usd
     error: str | None
+    waiting: str = ""
+    """What a pause is for, while there is one."""
+    notices: tuple[str, ...] = ()
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Job:
     sitting: Attended | None = None
     state: State = "running"
     error: str | None = None
+    notices: list[str] = field(default_factory=list)
 
     def status(self) -> Status:
         progress = self.sitting.progress if self.sitting else Progress()
@@ -56,6 +60,8 @@ class Job:
             total=progress.total,
             cost_usd=progress.cost_usd(),
             error=self.error,
+            waiting=progress.waiting(),
+            notices=tuple(self.notices),
         )
 
     async def work(self) -> None:
@@ -64,6 +70,7 @@ class Job:
             with contextlib.ExitStack() as stack:
                 opening = open_sitting(run, Order(), self.runtime, log.info)
                 self.sitting = await asyncio.to_thread(lambda: stack.enter_context(opening))
+                self.sitting.progress.tell = self.notices.append
                 await self.sitting.sit()
             summary = run.read_report().summary
             self.state, self.error = summary.status, summary.stopped

@@ -10,7 +10,7 @@ from echo_core.firewall import Claim, Corpus, Verdict
 from echo_firewall.reader.weights import are_ready as readers_are_ready
 from echo_firewall.reader.weights import prepare as prepare_readers
 from echo_relay.hub_models import CONVERTED_REVISIONS
-from echo_relay.keys import openrouter_key
+from echo_relay.keys import openai_server, openrouter_key
 from echo_relay.prepare import describe_build, host_build, keys_for, prepare_model, urls_for
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "host_build",
     "index_corpus",
     "keys_for",
+    "openai_server",
     "openrouter_key",
     "prepare_model",
     "prepare_readers",

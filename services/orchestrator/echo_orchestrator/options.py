@@ -1,18 +1,21 @@
 """What a user may say about a run, on the command line or to the orchestrator's routes."""
 
+import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from echo_core.errors import InputError
 from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
+from echo_core.relay import Price
 from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Admission, Limits
 from echo_orchestrator.plan import Split
 
-SINGULAR = {"models": "model", "banks": "bank", "arms": "arm", "verifiers": "verifier"}
+SINGULAR = {name: name[:-1] for name in ("models", "banks", "arms", "verifiers", "prices")}
 """The flags whose names are not their options'."""
+PRICE = re.compile(r"(?:(.+)=)?\s*(?:0|(\d*\.?\d+)\s*,\s*(\d*\.?\d+))\s*")
 
 
 class Spending(Message):
@@ -21,8 +24,27 @@ class Spending(Message):
     budget_usd: Usd | None = None
     floor_usd: Usd | None = None
     balance_usd: Usd | None = None
+    prices: dict[str, Price] | None = None
+    """By a model's name or spec. An empty name stands for the one model that takes a price."""
     max_calls: int | None = Field(default=None, ge=0, le=10**9)
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
+
+    @field_validator("prices", mode="before")
+    @classmethod
+    def _as_flags_spell_them(cls, given: object) -> object:
+        if not isinstance(given, str | list | tuple):
+            return given
+        prices = {}
+        for text in [given] if isinstance(given, str) else given:
+            if not (found := PRICE.fullmatch(str(text))):
+                raise ValueError(
+                    "write IN,OUT in USD for a million tokens, such as 0.15,0.6, or 0 for free. "
+                    "With several models, put NAME= before it"
+                )
+            name, read, written = found.groups("0")
+            fields = {"input_usd_per_mtok": read, "output_usd_per_mtok": written}
+            prices[name.strip() if found[1] else ""] = fields
+        return prices or None
 
     @classmethod
     def from_flags(cls, **flags: object) -> Self:
@@ -30,11 +52,15 @@ class Spending(Message):
             return cls.model_validate({k: v for k, v in flags.items() if v is not None})
         except ValidationError as error:
             fault = error.errors()[0]
-            flag = str(fault["loc"][0]).replace("_", "-")
-            raise InputError(f"--{flag} {fault['input']}: {fault['msg']}.") from error
+            name, given = str(fault["loc"][0]), fault["input"]
+            flag = SINGULAR.get(name, name).replace("_", "-")
+            shown = " ".join(map(str, given)) if isinstance(given, list | tuple) else given
+            why = fault["msg"].removeprefix("Value error, ")
+            raise InputError(f"--{flag} {shown}: {why}.") from error
 
     def applied_to(self, limits: Limits) -> Limits:
         given = {name: getattr(self, name) for name in Spending.model_fields}
+        given["max_calls_given"] = self.max_calls is not None or None
         return limits.model_copy(update={k: v for k, v in given.items() if v is not None})
 
 

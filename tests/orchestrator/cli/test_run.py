@@ -26,19 +26,21 @@ def test_the_arms_get_the_counts_that_the_replies_deserve(finished_run):
 def test_a_resume_counts_each_question_once_and_every_attempts_cost(provider, tmp_path):
     plan = tmp_path / "plan.toml"
     plan.write_text(plan_path("exam-a").read_text() + "tries = 1\n")
-    provider.faults += [None, None, None, "finish_error"]
+    provider.faults += [None, None, None, 500, "finish_error"]
     out = tmp_path / "run"
     flags = [*lighthouses(tmp_path, 6), *PAID, "--arm", "M", "--concurrency", 1, "--out", out]
     echo_exam("run", plan, *flags, "--check", code=1)
-    assert counts(out, "M") == (3, 2, 0, 1)
-    echo_exam("resume", out)
+    assert counts(out, "M") == (2, 2, 0, 2)
+    assert "only `resume --retry-unknown`" in echo_exam("resume", out).text
+    assert counts(out, "M") == (2, 3, 0, 1)
+    echo_exam("resume", out, "--retry-unknown")
     assert counts(out, "M") == (3, 3, 0, 0)
-    assert len(provider.calls) == len(receipts(out, "receipt")) == 7
+    assert len(provider.calls) == len(receipts(out, "receipt")) == 8
     assert Decimal(report(out)["cost_usd"]) == provider.billed_usd
 
 
 def test_errors_in_a_success_and_spent_token_limits_are_never_graded(provider, tmp_path):
-    provider.faults += ["error_in_200", None, "truncated"]
+    provider.faults += ["waived_in_200", None, "truncated"]
     out = tmp_path / "run"
     flags = [*lighthouses(tmp_path, 2), *PAID, "--arm", "M", "--concurrency", 1, "--out", out]
     echo_exam("run", "exam-a", *flags)

@@ -30,7 +30,7 @@ def test_a_key_that_the_provider_echoes_appears_nowhere(provider, tmp_path, monk
         for finish in ("stop", "length"):
             choice = {"finish_reason": finish, "message": {"content": f"Answer: {echo}"}}
             provider.faults.append(Raw(reply | {"choices": [choice]}, 200, headers))
-        provider.faults += [Raw(error(400, echo), 400, headers), Raw(echo.encode(), 400)]
+        provider.faults += [Raw(error(400, echo), 400, headers), Raw(echo.encode(), 400), None]
     provider.faults.append(Raw(error(401, " ".join(SPELLINGS)), 401))
     seen = {}
 

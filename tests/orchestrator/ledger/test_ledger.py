@@ -9,13 +9,14 @@ from echo_core.errors import InputError, Lost
 from echo_core.messages import Failed
 from echo_core.relay import Answered, Truncated
 from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.ledger.ledger import OUTAGE_STREAK, Ledger, NotReached
+from echo_orchestrator.ledger.ledger import Ledger, NotReached
+from echo_orchestrator.ledger.outages import OUTAGE_STREAK
 from support.ledgers import Script, chat, effect, sitting
 
 pytestmark = pytest.mark.anyio
 
 PARIS = Answered(text="Paris", cost_usd=Decimal("0.001"))
-BUSY = Failed(cause="rate_limited", message="busy", remedy="retry")
+BUSY = Failed(cause="overloaded", message="busy", remedy="retry")
 
 
 @pytest.fixture
@@ -53,15 +54,46 @@ async def test_callers_of_one_effect_share_one_call(path):
     assert {d.outcome for d in done} == {PARIS}
 
 
-async def test_a_failure_is_tried_again_on_resume_and_both_attempts_are_counted(path):
-    billed = Failed(cause="provider", message="no", remedy="retry", cost_usd=Decimal("0.002"))
-    script = Script(billed, billed, billed, PARIS)
+async def test_a_free_failure_is_tried_again_in_the_sitting_and_on_resume(path):
+    script = Script(BUSY, BUSY, BUSY, PARIS)
     async with sitting(path) as ledger:
-        assert (await ledger.once(effect(script))).outcome == billed
+        assert (await ledger.once(effect(script))).outcome == BUSY
         assert (await ledger.once(effect(script))).attempts == 3
     async with sitting(path) as ledger:
         done = await ledger.once(effect(script))
-    assert (done.outcome, done.attempts, done.cost_usd) == (PARIS, 4, Decimal("0.007"))
+    assert (done.outcome, done.attempts, done.cost_usd) == (PARIS, 4, Decimal("0.001"))
+
+
+@pytest.mark.parametrize("remedy", ["retry", "stop"])
+@pytest.mark.parametrize(("stated", "counted"), [(Decimal("0.002"), "0.002"), (None, "0.01")])
+async def test_a_failure_that_may_be_billed_is_bought_again_only_on_order(
+    path, remedy, stated, counted
+):
+    script = Script(Failed(cause="x", message="no", remedy=remedy, cost_usd=stated), PARIS)
+    for _ in range(2):
+        async with sitting(path) as ledger:
+            done = await ledger.once(effect(script))
+    assert (script.calls, done.cost_usd) == (1, Decimal(counted))
+    async with sitting(path, retry_unknown=True) as ledger:
+        assert (await ledger.once(effect(script))).outcome == PARIS
+
+
+@pytest.mark.parametrize(("misses", "sittings"), [(0, 1), (3, 1), (4, 2)])
+async def test_a_record_that_shows_a_failure_free_allows_another_try(path, misses, sittings):
+    script, records = Script(BUSY.model_copy(update={"cost_usd": None}), PARIS), [None] * misses
+
+    async def perform(on_generation):
+        await on_generation("gen-1")
+        return await script(on_generation)
+
+    async def look_up_cost(account, generation_id):
+        return records.pop() if records else Decimal(0)
+
+    for _ in range(sittings):
+        assert script.calls < 2
+        async with sitting(path, look_up_cost=look_up_cost) as ledger:
+            done = await ledger.once(effect(perform))
+    assert (done.outcome, done.cost_usd) == (PARIS, PARIS.cost_usd)
 
 
 async def test_a_truncated_reply_is_paid_once(path):

@@ -8,7 +8,8 @@ import pytest
 
 from echo_core.messages import Failed
 from echo_core.relay import Answered
-from echo_orchestrator.ledger.ledger import OUTAGE_STREAK, NotReached
+from echo_orchestrator.ledger.ledger import NotReached
+from echo_orchestrator.ledger.outages import OUTAGE_STREAK
 from support.ledgers import Script, effect, sitting
 
 pytestmark = pytest.mark.anyio

@@ -6,14 +6,19 @@ import sys
 
 from echo_core.errors import EchoError
 from echo_orchestrator.cli.commands import app
-from echo_orchestrator.cli.terminal import say
+from echo_orchestrator.cli.terminal import outliving, say
 
 __all__ = ["app", "main"]
+
+FILTERS = {"grade", "verify", "search", "mcp"}
+"""Their output is all that they make, so they end when nobody reads it."""
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    if FILTERS.isdisjoint(sys.argv[1:2]):
+        sys.stdout, sys.stderr = outliving(sys.stdout), outliving(sys.stderr)
     try:
         app(prog_name="echo-exam")
     except EchoError as error:

@@ -27,7 +27,11 @@ Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads 
 Budget = Annotated[str | None, option("The hard cap, and the order to spend.", "USD")]
 Floor = Annotated[str | None, option("The account's balance must stay above this.", "USD")]
 Balance = Annotated[str | None, option("The balance, where the key cannot read it.", "USD")]
-MaxCalls = Annotated[int | None, option("The cap for a model on a subscription.", "N")]
+MaxCalls = Annotated[int | None, option("The cap on calls to each model.", "N")]
+Prices = Annotated[
+    list[str] | None,
+    option("USD for a million tokens, where a server lists none. Repeatable.", "[NAME=]IN,OUT"),
+]
 Concurrency = Annotated[int | None, option("Calls at once, 1 to 256.", "N")]
 Check = Annotated[bool, option("Exit 1 unless the gate is green.", None, "--check")]
 Evidence = Annotated[

@@ -49,6 +49,7 @@ def run(
     budget_usd: arg.Budget = None,
     floor_usd: arg.Floor = None,
     balance_usd: arg.Balance = None,
+    price: arg.Prices = None,
     max_calls: arg.MaxCalls = None,
     concurrency: arg.Concurrency = None,
     runtime: Annotated[
@@ -115,6 +116,7 @@ def resume(
     budget_usd: arg.Budget = None,
     floor_usd: arg.Floor = None,
     balance_usd: arg.Balance = None,
+    price: arg.Prices = None,
     max_calls: arg.MaxCalls = None,
     concurrency: arg.Concurrency = None,
     runtime: Annotated[arg.Runtime | None, option("Default: as the run began.")] = None,
@@ -128,6 +130,7 @@ def resume(
         budget_usd=budget_usd,
         floor_usd=floor_usd,
         balance_usd=balance_usd,
+        prices=price,
         max_calls=max_calls,
         concurrency=concurrency,
         retry_unknown=retry_unknown,
@@ -217,13 +220,16 @@ def ask(
     policy: arg.Policy = None,
     threshold: arg.Threshold = None,
     budget_usd: arg.Budget = None,
+    price: arg.Prices = None,
 ) -> None:
     """Print what ECHO checked of a model's answer and its source, or "I don't know" and why."""
     from echo_orchestrator.cli import asking
     from echo_orchestrator.options import Options
 
     flags = {"models": [model] if model else None, "evidence": evidence, "policy": policy}
-    options = Options.from_flags(plan="ask", threshold=threshold, budget_usd=budget_usd, **flags)
+    options = Options.from_flags(
+        plan="ask", threshold=threshold, budget_usd=budget_usd, prices=price, **flags
+    )
     asking.ask(question, options)
 
 
@@ -350,8 +356,25 @@ def plans(name: Annotated[str | None, typer.Argument()] = None) -> None:
 
 
 @app.command()
-def doctor() -> None:
-    """Say what this machine has, and what a run would still need. It calls nothing outside."""
+def doctor(
+    live: Annotated[
+        bool, option("Also try each configured service once, for under a cent.", None, "--live")
+    ] = False,
+    plan: Annotated[
+        str | None, option("Whose models --live tries. Default: exam-a.", "PLAN", "--plan")
+    ] = None,
+    model: arg.Models = None,
+    price: arg.Prices = None,
+) -> None:
+    """Say what this machine has, and what a run would still need. Only --live calls outside."""
     from echo_orchestrator.cli import doctor
 
+    if not live and (plan or model or price):
+        raise typer.BadParameter("--plan, --model and --price are for --live. Add that.")
     doctor.examine()
+    if live:
+        from echo_orchestrator.cli.doctor_live import try_services
+        from echo_orchestrator.options import Options
+
+        options = Options.from_flags(plan=plan or "exam-a", models=model, prices=price)
+        raise typer.Exit(try_services(options, chosen=bool(plan or model)))

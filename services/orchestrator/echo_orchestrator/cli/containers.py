@@ -11,6 +11,7 @@ from echo_core.digests import sha256
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS, listen
+from echo_core.relay import Model
 from echo_orchestrator import host
 from echo_orchestrator.cli.serving import default_port, service_name
 from echo_orchestrator.cli.terminal import say
@@ -48,7 +49,7 @@ def up(given: Sequence[str], port: int | None) -> None:
         listen("127.0.0.1", ports[name]).close()
     secrets = {f"{name}.token": token for name in APPS}
     with contextlib.suppress(InputError):  # the relay says so itself, when a call needs the key
-        secrets |= host.keys_for(["openrouter/any"])
+        secrets |= host.keys_for([Model(spec="openrouter/any")])
     stack.write_secrets(secrets)
     stack.variables = {f"ECHO_{name.upper()}_PORT": str(port) for name, port in ports.items()}
     runs = cache_dir() / "debug-runs"

@@ -16,7 +16,7 @@ from echo_orchestrator.exam import AnyExam, exam_type
 from echo_orchestrator.inputs.flags import apply_flags
 from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.options import Options
-from echo_orchestrator.runs.forecast import Forecast, forecast
+from echo_orchestrator.runs.forecast import Forecast, forecast, shortfall
 from echo_orchestrator.runs.preflight import Preflight, preflight
 from echo_orchestrator.runs.start import Wanted
 from echo_orchestrator.runtimes import local
@@ -73,7 +73,10 @@ def dry_run(options: Options, runtime: str = "local") -> int:
     for line in (*checked.notes, *exam.announce(items)):
         say(line)
     if items and checked.quotes:
-        _print(list(forecast(exam, items, checked.quotes, checked.cap_usd(limits))), limits)
+        cap_usd = checked.cap_usd(limits)
+        _print(list(forecast(exam, items, checked.quotes, cap_usd)), limits)
+        if cap_usd is not None and (short := shortfall(exam, items, checked.quotes, cap_usd)):
+            say(f"\n{short}")
     for what, n in exam.pairs(items).items():
         if n:
             say(f"\n{sensitivity(n, what)}")

@@ -42,10 +42,12 @@ async def watch(progress: Progress) -> None:
     """Runs until it is cancelled: a bar in a terminal, and a line now and then in a log."""
     if sys.stderr.isatty():
         await _bar(progress)
-    shown, shown_at = "", 0.0
+    step, paused, shown_at = "", False, 0.0
     while True:
-        if progress.total and (progress.step != shown or time.monotonic() - shown_at > LOG_EVERY_S):
-            shown, shown_at = progress.step, time.monotonic()
+        since_s, waits = time.monotonic() - shown_at, bool(progress.waiting())
+        news = progress.step != step or (waits and not paused) or since_s > LOG_EVERY_S
+        if progress.total and news:
+            step, paused, shown_at = progress.step, waits, time.monotonic()
             say(f"{progress.step}: {_figures(progress)}", error=True)
         await asyncio.sleep(0.1)
 
@@ -62,7 +64,7 @@ async def _bar(progress: Progress) -> None:
     columns = (
         rich.TextColumn("{task.description}", markup=False),
         rich.BarColumn(),
-        rich.TextColumn("{task.fields[figures]}"),
+        rich.TextColumn("{task.fields[figures]}", markup=False),
         rich.TimeElapsedColumn(),
     )
     with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
@@ -79,4 +81,7 @@ async def _bar(progress: Progress) -> None:
 
 
 def _figures(progress: Progress) -> str:
-    return f"{progress.done}/{progress.total} items, {progress.cost_usd():.4f} USD spent"
+    figures = f"{progress.done}/{progress.total} items, {progress.cost_usd():.4f} USD spent"
+    # The step already names a model that is waited for.
+    waiting = progress.waiting().replace(f" for {progress.step} (", " (")
+    return f"{figures}, {waiting}" if waiting else figures

@@ -1,17 +1,19 @@
 """`run`, `resume` and `rescore`."""
 
 import asyncio
+import contextlib
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator.cli.progress import attend, watch_if_long
 from echo_orchestrator.cli.terminal import say, show
-from echo_orchestrator.ledger.journal import reading
-from echo_orchestrator.ledger.ledger import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
+from echo_orchestrator.ledger.journal import MOVED, reading
+from echo_orchestrator.ledger.live import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.stored import Report
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.audit import check_files
@@ -53,15 +55,37 @@ def say_why(new: files.Run) -> None:
 
 
 def begin(new: files.Run, runtime: str, attendant: Callable[[Attended], None]) -> None:
-    try:
-        with open_sitting(new, Order(), runtime, say) as sitting:
-            attendant(sitting)
-    except (EchoError, OSError, KeyboardInterrupt) as error:
-        if not discard_if_unstarted(new.folder):
-            raise _stopped(new, error) from error
-        if isinstance(error, EchoError):
-            raise InputError(f"{error}\nThe run did not start, and nothing was spent.") from error
-        raise
+    with _followed(new.folder) as whereabouts:
+        try:
+            _sit(new, Order(), runtime, attendant)
+        except (EchoError, OSError, KeyboardInterrupt) as error:
+            if not discard_if_unstarted(new.folder):
+                raise _stopped(new, whereabouts(), error) from error
+            if isinstance(error, EchoError):
+                raise InputError(
+                    f"{error}\nThe run did not start, and nothing was spent."
+                ) from error
+            raise
+
+
+def _sit(
+    this: files.Run, order: Order, runtime: str, attendant: Callable[[Attended], None]
+) -> None:
+    with open_sitting(this, order, runtime, say) as sitting:
+        sitting.progress.tell = say
+        attendant(sitting)
+
+
+@contextlib.contextmanager
+def _followed(folder: Path) -> Iterator[Callable[[], Path | None]]:
+    """Tells where the folder is now. Only Linux knows that of one that was moved."""
+
+    def whereabouts() -> Path | None:
+        places = (folder, Path(f"/proc/self/fd/{file.fileno()}").resolve().parent)
+        return next((place for place in places if (place / files.PLAN).exists()), None)
+
+    with (folder / files.PLAN).open("rb") as file:
+        yield whereabouts
 
 
 def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
@@ -71,11 +95,11 @@ def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> i
     if _is_finished(old, order):
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
-        try:
-            with open_sitting(old, order, runtime or last_runtime(old), say) as sitting:
-                _attend(sitting)
-        except (Unavailable, OSError, KeyboardInterrupt) as error:
-            raise _stopped(old, error) from error
+        with _followed(folder) as whereabouts:
+            try:
+                _sit(old, order, runtime or last_runtime(old), _attend)
+            except (Unavailable, OSError, KeyboardInterrupt) as error:
+                raise _stopped(old, whereabouts(), error) from error
     return _conclude(old, check=check)
 
 
@@ -95,22 +119,37 @@ def _is_finished(old: files.Run, order: Order) -> bool:
         return False
     with reading(old.folder / files.RECEIPTS) as journal:
         book = journal.book
-    return not book.count("failed") and not (order.retry_unknown and book.count("unknown"))
+    # The provider's record may by now show that such a call was free.
+    unknown = (last for *_, last in book.effects.values() if last.state == "unknown")
+    due = any(order.retry_unknown or (a.generation_id and a.cost_usd is None) for a in unknown)
+    return not book.count("failed") and not due
 
 
 def _attend(sitting: Attended) -> None:
     asyncio.run(attend(sitting))
 
 
-def _stopped(this: files.Run, error: BaseException) -> EchoError:
-    if isinstance(error, AuditError | InputError):
+def _stopped(this: files.Run, folder: Path | None, error: BaseException) -> EchoError:
+    if folder == this.folder and isinstance(error, AuditError | InputError):
         return error
     cause = f"{error.strerror}." if isinstance(error, OSError) else str(error) or "Interrupted."
-    return Unavailable(f"{cause}\nWhat was paid for is on record. {_how_to_resume(this)}")
+    if folder != this.folder and MOVED not in cause:
+        cause = MOVED
+    if not folder:
+        return Unavailable(f"{cause}\n{_how_to_resume(Path('ITS-NEW-PATH'))}")
+    kept = "What was paid for is on record."
+    with contextlib.suppress(EchoError, OSError), reading(folder / files.RECEIPTS) as journal:
+        lasts = (last for *_, last in journal.book.effects.values())
+        if lost := sum(last.state == "unknown" and not last.receipt for last in lasts):
+            kept = (
+                f"For {counted(lost, 'call')} that went out, no reply is on record. Each counts at "
+                "its worst case, and only `resume --retry-unknown` buys it again."
+            )
+    return Unavailable(f"{cause}\n{kept} {_how_to_resume(folder)}")
 
 
-def _how_to_resume(this: files.Run, flags: str = "") -> str:
-    return f"To carry on:\n  echo-exam resume {shlex.quote(str(this.folder))}{flags}"
+def _how_to_resume(folder: Path, flags: str = "") -> str:
+    return f"To carry on:\n  echo-exam resume {shlex.quote(str(folder))}{flags}"
 
 
 def _show(this: files.Run) -> Report:
@@ -125,11 +164,11 @@ def _conclude(this: files.Run, *, check: bool) -> int:
     summary = report.summary
     if summary.unrepeated_calls:
         say(
-            f"{summary.unrepeated_calls} calls of unknown outcome count as errors. They may have "
-            "been billed, so only `resume --retry-unknown` repeats them."
+            f"{summary.unrepeated_calls} calls failed or are of unknown outcome, and count as "
+            "errors. They may have been billed, so only `resume --retry-unknown` repeats them."
         )
     if summary.stopped:
-        say(_how_to_resume(this, WAYS_ON.get(summary.stopped.partition(":")[0], "")))
+        say(_how_to_resume(this.folder, WAYS_ON.get(summary.stopped.partition(":")[0], "")))
         return Unavailable.exit_code
     for line in this.exam.plan.next_steps:
         say(line)

@@ -1,14 +1,36 @@
 """Plain lines, and a report."""
 
+import errno
+import io
+import os
 import re
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from echo_orchestrator.report.stored import Report
     from echo_orchestrator.report.view import View
 
 LOG_WIDTH = 120
+
+
+class _Unheeded(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
+            return len(data)
+
+
+def outliving(stream: TextIO | None) -> TextIO:
+    """The same stream, but a reader that leaves (`| head`, a closed terminal) stops no work."""
+    raw = _Unheeded(stream.fileno(), "w", closefd=False) if stream else _Unheeded(os.devnull, "w")
+    encoding = stream.encoding if stream else "utf-8"
+    return io.TextIOWrapper(
+        io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True
+    )
 
 
 def say(text: str, *, error: bool = False) -> None:

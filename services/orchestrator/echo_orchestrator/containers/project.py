@@ -8,9 +8,19 @@ import yaml
 from echo_orchestrator.containers.kit_files import kit_file
 
 
-def project_of(names: Collection[str]) -> dict[str, Any]:
+def project_of(names: Collection[str], key_variables: Collection[str] = ()) -> dict[str, Any]:
     """Docker has room for about thirty networks, so a run makes only those that it uses."""
     kit = yaml.safe_load(kit_file("compose.yaml").read_text("utf-8"))
+    relay = kit["services"]["relay"]
+    for variable in sorted(key_variables):  # each is a secret of that name, as the usual two are
+        prefix = variable.removesuffix("API_KEY")
+        if f"{prefix}KEY_FILE" not in relay["environment"]:
+            kit["secrets"][variable] = {"file": f"${{ECHO_SECRETS_DIR}}/{variable}"}
+            relay["secrets"].append(variable)
+            relay["environment"] |= {
+                f"{prefix}KEY_FILE": f"/run/secrets/{variable}",
+                f"{prefix}BASE_URL": None,
+            }
     services = {name: dict(kit["services"][name]) for name in names}
     absent = kit["services"].keys() - services.keys()
     for service in services.values():

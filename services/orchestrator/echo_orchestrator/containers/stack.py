@@ -71,7 +71,8 @@ class Stack:
             image = runtime.images.get(name)
             variables[f"ECHO_{name.upper()}_IMAGE"] = image.id if image else "not-started"
         base, own = self.folder / "base.json", self.folder / "overlay.json"
-        base.write_text(json.dumps(project_of(APPS if overlays else runtime.images)))
+        keys = [path.name for path in self.folder.glob("*_API_KEY")]
+        base.write_text(json.dumps(project_of(APPS if overlays else runtime.images, keys)))
         own.write_text(json.dumps({"services": self.overlay}).replace("$", "$$"))
         parts = [f"--file={path}" for path in (base, *overlays, own)]
         merge = [*compose_command(), f"--project-name={self.project}", "--env-file=/dev/null"]

@@ -47,7 +47,7 @@ def access(repo: str) -> str:
 
 def obtain(pin: Pin, data_dir: Path | None) -> DataFile:
     """The file from `data_dir` if one is given, and otherwise from the Hub or its cache."""
-    path = _download(pin) if data_dir is None else _on_disk(pin, data_dir)
+    path = Path(_from_hub(pin)) if data_dir is None else _on_disk(pin, data_dir)
     try:
         found = file_sha256(path)
     except OSError as error:
@@ -79,19 +79,23 @@ def _on_disk(pin: Pin, data_dir: Path) -> Path:
     )
 
 
-def _download(pin: Pin) -> Path:
+def reach(pin: Pin) -> None:
+    """Raises as a download would, and fetches nothing."""
+    _from_hub(pin, dry_run=True)
+
+
+def _from_hub(pin: Pin, *, dry_run: bool = False) -> Any:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(
-            hf_hub_download(
-                pin.repo,
-                pin.file,
-                repo_type="dataset",
-                revision=pin.revision,
-                cache_dir=cache_dir() / "datasets",
-                endpoint=os.environ.get("HF_ENDPOINT"),
-            )
+        return hf_hub_download(
+            pin.repo,
+            pin.file,
+            repo_type="dataset",
+            revision=pin.revision,
+            cache_dir=cache_dir() / "datasets",
+            endpoint=os.environ.get("HF_ENDPOINT"),
+            dry_run=dry_run,
         )
     except Exception as error:  # the library also passes on the errors of its transports
         if pin.gated and (why := _locked_out(error)):

@@ -99,5 +99,6 @@ def _validate(fields: dict[str, Any]) -> tuple[Plan, Limits]:
         file_type.model_validate(fields)
     except ValidationError as error:
         raise InputError(plan_faults.explain(error, file_type)) from error
-    limits = Limits.model_validate(fields.pop("limits", {}))
+    given = fields.pop("limits", {})
+    limits = Limits.model_validate(given | {"max_calls_given": "max_calls" in given})
     return plan_type.model_validate(fields), limits

@@ -16,6 +16,7 @@ from echo_orchestrator.ledger.entries import (
     Started,
 )
 from echo_orchestrator.ledger.provenance import Host
+from echo_orchestrator.ledger.seen import Seen
 
 Span = tuple[int, int]
 """A line's offset and length in the file."""
@@ -56,8 +57,12 @@ class Book:
     attempts: dict[int, Attempt] = field(default_factory=dict)
     effects: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)
     """Attempts by key and request digest."""
+    accounts: dict[str, Seen] = field(default_factory=dict)
 
-    def enter(self, line: int, entry: Entry, span: Span) -> None:
+    def seen(self, account: str) -> Seen:
+        return self.accounts.get(account) or self.accounts.setdefault(account, Seen(account))
+
+    def enter(self, line: int, entry: Entry, span: Span, body: object) -> None:
         """Raises ValueError for an entry that no honest ledger writes."""
         if isinstance(entry, Opened):
             if self.rescored and not entry.rescore:
@@ -74,7 +79,10 @@ class Book:
         elif entry.reservation not in self.attempts:
             raise ValueError("it has no reservation")
         else:
-            _update(self.attempts[entry.reservation], entry, span)
+            attempt = self.attempts[entry.reservation]
+            _update(attempt, entry, span)
+            if isinstance(entry, Receipt) and isinstance(body, dict):
+                self.seen(attempt.account).enter(body, entry.cost_usd)
 
     def _reserve(self, line: int, entry: Reserved) -> None:
         if self.rescored and (entry.worst_usd or not entry.key.startswith(READING_KEY)):

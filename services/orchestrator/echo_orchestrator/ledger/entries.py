@@ -74,7 +74,8 @@ class Receipt(Message):
     key: str
     state: Literal["done", "retry", "failed", "unknown"]
     """done: never performed again. retry: still to do. failed: an error, until a resume tries it
-    again. unknown: an error, until `--retry-unknown`."""
+    again. unknown: an error that was or may have been billed, until `--retry-unknown` or until
+    the provider's record shows that it was free."""
     cost_usd: Usd | None
     elapsed_s: float
     provider: str | None = None

@@ -6,6 +6,7 @@ import errno
 import hmac
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ from echo_orchestrator.ledger.locks import lock
 ROOM_A_CALL_BYTES = 32 * 1024
 OPENING = re.compile(rb'"kind"\s*:\s*"open"')
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+FULL = "The disk is full. Make room on it."
+MOVED = "The run's folder was moved or removed while it ran."
 
 
 class Journal:
@@ -52,7 +55,7 @@ class Journal:
         try:
             entry = ENTRY.validate_python({k: v for k, v in link.items() if k not in CHAIN_FIELDS})
             _check_body(entry, link)
-            self._enter(entry, line)
+            self._enter(entry, line, link.get("body"))
         except ValidationError as error:
             raise AuditError(f"{place}: {describe(error)}.") from error
         except ValueError as error:
@@ -64,8 +67,8 @@ class Journal:
                 raise AuditError(f"{place}: its HMAC is not that of your key.")
             self.hmacs_checked += 1
 
-    def _enter(self, entry: Entry, line: bytes) -> None:
-        self.book.enter(self.chain.length, entry, (self.size, len(line)))
+    def _enter(self, entry: Entry, line: bytes, body: object) -> None:
+        self.book.enter(self.chain.length, entry, (self.size, len(line)), body)
         self.size += len(line)
 
     def body(self, span: Span) -> Any:
@@ -92,19 +95,54 @@ class Writer(Journal):
         self._flushing = asyncio.Lock()
         self._failure: OSError | None = None
         self._ballast: IO[bytes] | None = None
-        self.on_full: Callable[[str], None] = lambda _: None
+        self._held_bytes = 2 * ROOM_A_CALL_BYTES
+        self.on_trouble: Callable[[str], None] = lambda _: None
+        """Is told why no further call should be made."""
+
+    @property
+    def moved(self) -> bool:
+        return not Path(self.file.name).exists()
 
     @contextlib.contextmanager
-    def keeping_room(self, calls: int) -> Iterator[None]:
-        """Holds disk space for the receipts of the calls in flight, in case the disk fills."""
+    def keeping_room(self) -> Iterator[None]:
+        """Meanwhile a spare file holds what `room_for` asks, and gives it up if the disk fills."""
         with tempfile.TemporaryFile(dir=Path(self.file.name).parent, buffering=0) as ballast:
-            # Random bytes, because some file systems store zeros in no space.
-            ballast.write(os.urandom((calls + 2) * ROOM_A_CALL_BYTES))
             self._ballast = ballast
             try:
                 yield
             finally:
                 self._ballast = None
+
+    @contextlib.contextmanager
+    def room_for(self, text_bytes: int) -> Iterator[None]:
+        """Holds disk space for the entries of one call, or reports trouble before it is made."""
+        self._held_bytes += text_bytes + ROOM_A_CALL_BYTES
+        try:
+            while self._ballast and (lacking := self._held_bytes - self._ballast.tell()) > 0:
+                # Random bytes, because some file systems store zeros in no space.
+                self._ballast.write(os.urandom(lacking))
+        except OSError as error:
+            self._free_room(f"The disk has no room for more replies: {error.strerror}. Make room.")
+        try:
+            yield
+        finally:
+            self._held_bytes -= text_bytes + ROOM_A_CALL_BYTES
+
+    def _free_room(self, why: str) -> None:
+        self.on_trouble(why)
+        if self._ballast:
+            self._ballast.truncate(0)
+        self._ballast = None
+
+    def rescue(self, folder: Path) -> Path | None:
+        """Copies the entries out of a file that has lost its name, as in a move to another disk."""
+        if os.fstat(self.file.fileno()).st_nlink:
+            return None
+        folder.mkdir(parents=True, exist_ok=True)
+        self.file.seek(0)
+        with (folder / self.chain.name).open("wb") as copy:
+            shutil.copyfileobj(self.file, copy)
+        return folder / self.chain.name
 
     def set_torn_line_aside(self, aside: Path) -> None:
         aside.write_bytes(self.torn)
@@ -113,7 +151,7 @@ class Writer(Journal):
     async def append(self, entry: Entry, body: Any = None) -> int:
         """Returns the entry's line number once it is on disk."""
         line = self.chain.extend(entry.model_dump(mode="json"), body, self.key.secret)
-        self._enter(entry, line)
+        self._enter(entry, line, body)
         self._pending.append(line)
         number, end = self.chain.length, self.size
         async with self._flushing:
@@ -127,20 +165,21 @@ class Writer(Journal):
     async def _flush(self) -> None:
         data, self._pending = b"".join(self._pending), []
         try:
+            had_room = self._ballast is not None
             try:
                 await asyncio.to_thread(self._write, data)
             except OSError as error:
-                if error.errno not in DISK_FULL or not self._ballast:
+                if error.errno not in DISK_FULL or not had_room:
                     raise
-                self.on_full("The disk is full. Make room on it.")
-                self._ballast.truncate(0)
-                self._ballast = None
+                self._free_room(FULL)
                 self.file.truncate(self._durable)
                 await asyncio.to_thread(self._write, data)
         except OSError as error:
             self._failure = error
         else:
             self._durable += len(data)
+        if self.moved:
+            self.on_trouble(MOVED)
 
     def _write(self, data: bytes) -> None:
         while data:

@@ -21,6 +21,7 @@ from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit, audit, check_files
+from echo_orchestrator.runs.preflight import models_of
 from echo_orchestrator.runs.sealed import SealedRun
 
 NOT_CONFIRMED = (
@@ -96,9 +97,11 @@ def _assemble(
     runtime, models = audited.host.runtime, weights.local_weights(book.quotes)
     facts = _facts(earlier, audited, book) | {"name": made.zip.stem, "made": made, "models": models}
     reads = facts["reads"] = "firewall" in runtime.images and earlier.run.exam.plan.reads
+    variables = {model.key_variable for model in models_of(earlier.run.exam)}
+    keys = facts["key_variables"] = sorted(filter(None, variables))
     if runtime.images:
         _ship(made, runtime, models, registry, tell)
-        project = compose_file.derive(runtime, made.images, models, reads=reads)
+        project = compose_file.derive(runtime, made.images, models, reads=reads, key_variables=keys)
         (stage / "compose.yaml").write_text(compose_file.dump(project), "utf-8")
         if "workspace" not in runtime.images:  # README.md says why
             script = facts | {"project": project, "original": compose_file.ORIGINAL}
@@ -153,7 +156,7 @@ def _facts(earlier: SealedRun, audited: Audit, book: Book) -> dict[str, Any]:
         "host": audited.host,
         "version": __version__,
         "documents": earlier.run.exam.documents() if quoted_documents(earlier.run) else (),
-        "paid": any(not quote.price.free for quote in book.quotes.values()),
+        "paid": bool(book.spent_usd) or any(not quote.price.free for quote in book.quotes.values()),
         "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
         "mixed": any(host != audited.host for host in audited.hosts),
         "plays_games": "games" in earlier.run.exam.services(),

@@ -21,10 +21,15 @@ class _WithoutAliases(yaml.SafeDumper):  # type: ignore[misc, unused-ignore]
 
 
 def derive(
-    runtime: Runtime, names: Mapping[str, str], models: Sequence[Weights], *, reads: bool
+    runtime: Runtime,
+    names: Mapping[str, str],
+    models: Sequence[Weights],
+    *,
+    reads: bool,
+    key_variables: Sequence[str] = (),
 ) -> dict[str, Any]:
     """`names` gives each service's image as the stranger's Docker will know it."""
-    project = project_of(runtime.images)
+    project = project_of(runtime.images, key_variables)
     services = project["services"]
     for name, service in services.items():
         service["image"] = names[name]

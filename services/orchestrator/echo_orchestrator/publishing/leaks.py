@@ -20,7 +20,7 @@ MIN_KEY_BYTES = 12
 MAX_KEY_BYTES = 8192
 CHUNK_BYTES = 2**24
 KEY_VARIABLE = re.compile(r"\w+_API_KEY|(HF|HUGGING_FACE_HUB|ECHO(_\w+)?)_TOKEN")
-FILE_VARIABLE = re.compile(r"(OPENROUTER|OPENAI)_KEY_FILE|HF_TOKEN_PATH|ECHO(_\w+)?_TOKEN_FILE")
+FILE_VARIABLE = re.compile(r"\w+_KEY_FILE|HF_TOKEN_PATH|ECHO(_\w+)?_TOKEN_FILE")
 SHAPES = {
     "an OpenRouter key": rb"sk-or-v1-[0-9a-f]{32}",
     "an OpenAI or Anthropic key": rb"sk-(?:(?:proj|svcacct|admin|ant)-[\w-]{40}|[A-Za-z0-9]{40})",
@@ -91,7 +91,7 @@ def _own_keys() -> Iterator[tuple[str, bytes]]:
         elif FILE_VARIABLE.fullmatch(name):
             paths[f"the key in the file that {name} names"] = Path(value)
     for what, path in paths.items():
-        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
+        with contextlib.suppress(OSError):  # what cannot be read here was sent nowhere
             yield what, path.expanduser().read_text("utf-8-sig", "replace").strip().encode()
     for path in config_dir().glob("*.key"):
         secret = path.read_bytes()

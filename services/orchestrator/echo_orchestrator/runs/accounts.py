@@ -5,11 +5,13 @@ from decimal import Decimal
 from itertools import pairwise
 
 from echo_core.messages import format_usd
+from echo_core.relay import Quote
 from echo_orchestrator.exam import JUDGE_KEY
 from echo_orchestrator.ledger.book import Attempt, Book, total_usd
+from echo_orchestrator.ledger.seen import Seen
 from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.summary import Account, ModelAccount, Summary
-from echo_orchestrator.report.text import listed
+from echo_orchestrator.report.text import counted, listed
 from echo_orchestrator.runs.engine import Played
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration import standing
@@ -80,6 +82,18 @@ def _progress(account: Account, played: int, planned: int) -> ModelAccount:
     )
 
 
+def _as_served(seen: Seen, quote: Quote) -> Iterator[str]:
+    spec, planned = seen.account, seen.planned()
+    if seen.left_out:
+        yield f"{spec} refused the plan's {listed(list(seen.left_out))}, so it ran on its default."
+    for name, replies in seen.served.items():
+        if name != planned:
+            calls = counted(replies, "call")
+            yield f"{name} answered {calls} to {spec}, in place of {planned}. None is scored."
+    if quote.price.free and seen.billed_usd:
+        yield f"{spec} passed as free, but its replies stated costs, which are counted."
+
+
 def _declarations(run: Run, book: Book) -> Iterator[str]:
     yield from standing.declarations(run, book.sittings)
     yield from run.frozen.declarations
@@ -94,6 +108,8 @@ def _declarations(run: Run, book: Book) -> Iterator[str]:
                 yield "Grades are not recorded, so those shown are from the kit's own grader."
         if sitting.retry_unknown:
             yield "A resume was allowed to repeat calls of unknown outcome."
+    for spec, quote in book.quotes.items():
+        yield from _as_served(book.seen(spec), quote)
     if book.rescored:
         yield (
             "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It paid "

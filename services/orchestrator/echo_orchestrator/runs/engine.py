@@ -1,9 +1,10 @@
 """Plays every item with every player. A run, a resume and an audit all go through here."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from echo_core.client import call_id
@@ -23,6 +24,10 @@ class Progress:
     done: int = 0
     total: int = 0
     cost_usd: Callable[[], Decimal] = Decimal
+    waiting: Callable[[], str] = str
+    """What a pause is for, while there is one."""
+    tell: Callable[[str], None] = lambda _: None
+    """Takes a line that the user should see at once."""
 
 
 @dataclass
@@ -38,43 +43,54 @@ async def play_all(
 ) -> Played:
     players = list(exam.players())
     progress.total = len(players) * len(items)
-    records: dict[Model | None, list[Any]] = {}
-    for model in in_turn(exam, context.quotes):
+    records: dict[Model | None, dict[int, Any]] = {model: {} for model in players}
+    for model, part in in_turn(exam, items, context.quotes):
         progress.step = model.spec if model else exam.plan.name
-        records[model] = await _play(exam, model, items, context, progress, concurrency)
+        records[model] |= await _play(exam, model, part, context, progress, concurrency)
     return Played(
-        [record for model in players for record in records[model]],
+        [records[model][index] for model in players for index in sorted(records[model])],
         {model.spec if model else None: len(records[model]) for model in players},
     )
 
 
-def in_turn(exam: AnyExam, quotes: Mapping[str, Quote]) -> list[Model | None]:
-    """Cheapest first, and the optional models last."""
+def in_turn(
+    exam: AnyExam, items: Sequence[Any], quotes: Mapping[str, Quote]
+) -> Iterator[tuple[Model | None, dict[int, Any]]]:
+    """Players with their items by index: cheapest first, and the optional models last.
 
-    def rank(model: Model | None) -> tuple[bool, Decimal]:
+    Where money can run out, all sit what decides the gate before any sits the rest.
+    """
+
+    def price_usd(model: Model | None) -> Decimal:
         quote = quotes.get(model.spec) if model else None
-        price_usd = quote.price.cost_usd(1000, 1000) if quote else Decimal(0)
-        return model in exam.plan.dev_models, price_usd
+        return quote.expected_price.cost_usd(1000, 1000) if quote else Decimal(0)
 
-    return sorted(exam.players(), key=rank)
+    paid = any(not quote.price.free for quote in quotes.values())
+    parts: tuple[dict[int, Any], ...] = ({}, {})
+    for index, item in enumerate(items):
+        parts[paid and not exam.decides(item)][index] = item
+    for optional in (False, True):
+        players = (one for one in exam.players() if (one in exam.plan.dev_models) == optional)
+        for part, model in product(filter(None, parts), sorted(players, key=price_usd)):
+            yield model, part
 
 
 async def _play(
     exam: AnyExam,
     model: Model | None,
-    items: Sequence[Any],
+    items: Mapping[int, Any],
     context: Context,
     progress: Progress,
     concurrency: int,
-) -> list[Any]:
-    waiting = enumerate(items)
+) -> dict[int, Any]:
+    waiting = iter(items.items())
     plays: dict[int, Any] = {}
     records: dict[int, Any] = {}
     failures: list[Exception] = []
     in_view = asyncio.Semaphore(concurrency)
 
     async def look_ahead() -> None:
-        for item in items:
+        for item in items.values():
             await in_view.acquire()
             if failures:
                 return
@@ -118,4 +134,4 @@ async def _play(
         raise failures[0]
     if plays:
         await judge()
-    return [records[index] for index in sorted(records)]
+    return records

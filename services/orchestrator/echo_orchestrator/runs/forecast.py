@@ -1,12 +1,14 @@
 """What a run would cost, from its prompts and its models' prices."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from echo_core.relay import Quote
-from echo_orchestrator.exam import AnyExam
+from echo_core.messages import format_usd
+from echo_core.relay import Model, Quote
+from echo_orchestrator.exam import AnyExam, Foreseen
 from echo_orchestrator.runs.engine import in_turn
 
 
@@ -48,29 +50,55 @@ def forecast(
     judging: dict[str, list[_Cost]] = {judge.spec: [] for judge in exam.judges()}
     if not judging.keys() <= quotes.keys():
         return  # without the judge's price, every figure would be too low
+
+    def cost(call: Foreseen, model: Model) -> _Cost:
+        quote = quotes[model.spec]
+        return _Cost(call.expected_usd(quote.expected_price), call.worst_usd(quote.price))
+
     for call in (call for item in items for call in exam.foresee_judges(item)):
         assert call.judge
-        price = quotes[call.judge.spec].price
-        judging[call.judge.spec].append(_Cost(call.expected_usd(price), call.worst_usd(price)))
-    for model in filter(None, in_turn(exam, quotes)):
-        if model.spec not in quotes:
+        judging[call.judge.spec].append(cost(call, call.judge))
+    own: dict[str, list[_Cost]] = {}
+    expected_items: Counter[str] = Counter()
+    worst_items: Counter[str] = Counter()
+    for model, part in in_turn(exam, items, quotes):
+        if not model or model.spec not in quotes:
             continue
-        own: list[_Cost] = []
-        expected_items = worst_items = 0
-        for item in items:
+        playing = own.setdefault(model.spec, [])
+        for item in part.values():
             costs = []
             for call in exam.foresee(model, item):
-                price = quotes[(call.judge or model).spec].price
-                costs.append(_Cost(call.expected_usd(price), call.worst_usd(price)))
-                (judging[call.judge.spec] if call.judge else own).append(costs[-1])
+                costs.append(cost(call, call.judge or model))
+                (judging[call.judge.spec] if call.judge else playing).append(costs[-1])
             whole = _total(costs)
-            reserve_usd = max((cost.worst_usd for cost in costs), default=0)
+            reserve_usd = max((one.worst_usd for one in costs), default=0)
             peak_usd = _total(costs[:-1]).expected_usd + reserve_usd
-            expected_items += usual.buy(whole.expected_usd, peak_usd)
-            worst_items += worst.buy(whole.worst_usd, whole.worst_usd)
-        yield Forecast(model.spec, len(items), len(own), *_total(own), expected_items, worst_items)
+            expected_items[model.spec] += usual.buy(whole.expected_usd, peak_usd)
+            worst_items[model.spec] += worst.buy(whole.worst_usd, whole.worst_usd)
+    for spec, costs in own.items():
+        bought = expected_items[spec], worst_items[spec]
+        yield Forecast(spec, len(items), len(costs), *_total(costs), *bought)
     for spec, costs in judging.items():
         yield Forecast(f"Judge: {spec}", 0, len(costs), *_total(costs), 0, 0)
+
+
+def shortfall(
+    exam: AnyExam, items: Sequence[Any], quotes: Mapping[str, Quote], cap_usd: Decimal
+) -> str | None:
+    """What to say if the cap is not expected to buy the whole run."""
+    rows = list(forecast(exam, items, quotes, cap_usd))
+    expected_usd = sum(row.expected_usd for row in rows)
+    bought, planned = sum(row.expected_items for row in rows), sum(row.items for row in rows)
+    if expected_usd <= cap_usd and bought == planned:
+        return None
+    mixed = len({exam.decides(item) for item in items}) > 1
+    return (
+        f"The budget of {format_usd(cap_usd)} USD is likely too small: the forecast is "
+        f"{expected_usd:.4f} USD, and each call must fit at its worst case."
+        + (f" Expect a stop after about {bought:,} of {planned:,} items." if planned else "")
+        + (" Those that decide the gate are sat first." if mixed else "")
+        + " `resume --budget-usd MORE` carries on from a stop."
+    )
 
 
 def _total(costs: Sequence[_Cost]) -> _Cost:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from echo_core.errors import EchoError
+from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote, RelayClient
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.ledger.entries import Funds
 from echo_orchestrator.ledger.funds import find_funds
 from echo_orchestrator.ledger.terms import Limits
+from echo_orchestrator.report.text import short_name
 from echo_orchestrator.services import Services
+
+PRICED_BY_USER = ("openai/", "claude-code/")
 
 
 @dataclass
@@ -50,14 +53,12 @@ async def preflight(
         await exam.check(items, services)
     except EchoError as error:
         found.problems.append(error)
-    judges = [judge.spec for judge in exam.judges()]
-    for model in filter(None, (*exam.players(), *exam.judges())):
-        if model.spec in found.quotes:
-            continue
+    optional = {model.spec for model in exam.plan.dev_models} - {one.spec for one in exam.judges()}
+    for model in as_priced(models_of(exam), limits):
         try:
             found.quotes[model.spec] = await services[RelayClient].quote(model)
         except EchoError as error:
-            if model in exam.plan.dev_models and model.spec not in judges:
+            if model.spec in optional:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")
             else:
                 found.problems.append(error)
@@ -76,6 +77,32 @@ async def preflight(
         balance = format_usd(found.funds.balance_usd)
         found.notes.append(f"The balance of {balance} USD was declared by the user, not read.")
     return found
+
+
+def models_of(exam: AnyExam) -> list[Model]:
+    """Those that it calls, each spec once."""
+    models: dict[str, Model] = {}
+    for model in filter(None, (*exam.players(), *exam.judges())):
+        models.setdefault(model.spec, model)
+    return list(models.values())
+
+
+def as_priced(models: Sequence[Model], limits: Limits) -> list[Model]:
+    """For quotes alone: a price from a flag is no part of a request."""
+    specs = [model.spec for model in models if model.spec.startswith(PRICED_BY_USER)]
+    prices = {}
+    for name, price in limits.prices.items():
+        meant = [
+            s for s in specs if name in ("", s, short_name(s), s.split("@")[0].split("/", 1)[1])
+        ]
+        if len(meant) != 1:
+            raise InputError(
+                f"--price must name one model, as NAME=IN,OUT, among: {', '.join(specs)}."
+                if specs
+                else "--price is for openai/ and claude-code/ models, and there is none. Drop it."
+            )
+        prices[meant[0]] = price
+    return [one.model_copy(update={"price": prices.get(one.spec, one.price)}) for one in models]
 
 
 def _placed(spec: str, identity: Mapping[str, str]) -> str:

@@ -16,7 +16,7 @@ from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Closed, Opened, now
 from echo_orchestrator.ledger.journal import Writer, reading, writing
 from echo_orchestrator.ledger.keys import receipt_key
-from echo_orchestrator.ledger.ledger import LiveLedger
+from echo_orchestrator.ledger.live import LiveLedger
 from echo_orchestrator.ledger.provenance import Runtime, this_host
 from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.options import Options

@@ -6,16 +6,17 @@ from decimal import Decimal
 from typing import Any
 
 from echo_core.addresses import Address
-from echo_core.errors import EchoError, InputError
+from echo_core.errors import EchoError, InputError, Unavailable
+from echo_core.folders import cache_dir
 from echo_core.relay import Generation, RelayClient
 from echo_orchestrator.exam import Context
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Closed, Opened, now
 from echo_orchestrator.ledger.funds import carried_balance_usd
-from echo_orchestrator.ledger.journal import Writer, writing
+from echo_orchestrator.ledger.journal import MOVED, Writer, writing
 from echo_orchestrator.ledger.keys import receipt_key
-from echo_orchestrator.ledger.ledger import LiveLedger
+from echo_orchestrator.ledger.live import LiveLedger
 from echo_orchestrator.ledger.provenance import Runtime, this_host
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs import folder as files
@@ -23,7 +24,8 @@ from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.audit import check_files, check_plan
 from echo_orchestrator.runs.build import build, finish, load_libraries, reopen
 from echo_orchestrator.runs.engine import Played, Progress, play_all
-from echo_orchestrator.runs.preflight import preflight
+from echo_orchestrator.runs.forecast import shortfall
+from echo_orchestrator.runs.preflight import models_of, preflight
 from echo_orchestrator.runs.start import NEEDS_BUDGET
 from echo_orchestrator.services import Services, over_http
 
@@ -61,6 +63,10 @@ class Sitting:
                 finally:
                     run.exam.release()
             await loading
+            if journal.moved:
+                copy = journal.rescue(cache_dir() / "rescued" / run.folder.absolute().name)
+                kept = f" Its receipts were saved as {copy}: put that file into it." if copy else ""
+                raise Unavailable(MOVED + kept)
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None
             del played  # the second build needs the room, and keeps a book of its own
@@ -81,13 +87,14 @@ class Sitting:
     async def play(
         self, items: Sequence[Any], journal: Writer, services: Services
     ) -> Played | None:
-        """From the opening entry to the closing one. None if a service or the disk gave out."""
+        """From the opening entry to the closing one. None if a service or the disk gave out,
+        or if replies that were played turned out to be another model's."""
         ledger = self._ledger = await self.open_ledger(items, journal, services)
         context = Context(ledger, services, journal.book.quotes)
         concurrency = journal.book.sittings[-1].limits.concurrency
         played: Played | None = None
         try:
-            with journal.keeping_room(concurrency):
+            with journal.keeping_room():
                 played = await play_all(self.run.exam, items, context, self.progress, concurrency)
         except EchoError as error:
             ledger.stop(str(error))
@@ -95,7 +102,7 @@ class Sitting:
         if played and played.counts.get(None, len(items)) < len(items):
             ledger.stop("Some work that needs no model kept failing. The receipts say why.")
         await journal.append(Closed(at=now(), stopped=ledger.stopped))
-        return played
+        return None if any(seen.revised for seen in journal.book.accounts.values()) else played
 
     async def open_ledger(
         self, items: Sequence[Any], journal: Writer, services: Services
@@ -132,9 +139,13 @@ class Sitting:
             )
         )
 
+        variables = {model.spec: model.key_variable for model in models_of(self.run.exam)}
+
         async def look_up_cost(spec: str, generation_id: str) -> Decimal | None:
             try:
-                generation = Generation(spec=spec, generation_id=generation_id)
+                generation = Generation(
+                    spec=spec, generation_id=generation_id, key_variable=variables.get(spec)
+                )
                 return (await services[RelayClient].charge(generation)).cost_usd
             except EchoError:
                 return None  # the worst case stands
@@ -142,7 +153,12 @@ class Sitting:
         budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
         self.progress.cost_usd = lambda: budget.spent_usd
         ledger = LiveLedger(journal, budget, look_up_cost)
+        self.progress.waiting = ledger.waiting
         await ledger.settle_earlier_calls()
         if (spare_usd := checked.spare_usd(limits)) is not None:
             budget.keep_above_floor(spare_usd)
+        if checked.paid and (
+            short := shortfall(self.run.exam, items, checked.quotes, budget.cap_usd)
+        ):
+            self.progress.tell(short)
         return ledger

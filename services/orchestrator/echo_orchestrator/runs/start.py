@@ -170,9 +170,12 @@ def _called(plan: Plan) -> list[Model]:
 
 
 def discard_if_unstarted(folder: Path) -> bool:
-    """A run that never began leaves nothing behind, so the same command works again."""
+    """A run that never began leaves nothing behind, so the same command works again.
+
+    One whose folder is gone may have begun.
+    """
     receipts = folder / files.RECEIPTS
-    if receipts.exists() and receipts.stat().st_size:
+    if not (folder / files.PLAN).exists() or (receipts.exists() and receipts.stat().st_size):
         return False
     for name in (files.PLAN, files.ITEMS, files.RECEIPTS):
         (folder / name).unlink(missing_ok=True)

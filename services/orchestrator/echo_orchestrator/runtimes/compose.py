@@ -27,6 +27,7 @@ from echo_orchestrator.options import Order
 from echo_orchestrator.report.text import listed
 from echo_orchestrator.runs.engine import Progress
 from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.preflight import models_of
 from echo_orchestrator.runtimes.inside import Update
 from echo_orchestrator.runtimes.local import log_path
 from echo_orchestrator.runtimes.needs import fetch_models, outside_urls, specs
@@ -152,7 +153,7 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
     given = {f"{name}.token": address.token for name, address in apart.items()}
     weights = {}
     if "relay" in services:
-        given |= host.keys_for(specs(run.exam))
+        given |= host.keys_for(models_of(run.exam))
         weights = fetch_models(run.exam, with_server=False)
     runtime = ensure_images([*services, "orchestrator"], engine)
     engines.compose_command()

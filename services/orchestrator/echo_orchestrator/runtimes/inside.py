@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import sys
-from decimal import Decimal
 from pathlib import Path
 
 from echo_core.errors import EchoError, Unavailable
@@ -23,6 +22,8 @@ class Update(Message):
     done: int
     total: int
     cost_usd: Usd
+    waiting: str
+    told: str | None = None
     ended: bool = False
     error: str | None = None
     error_type: str = EchoError.__name__
@@ -30,11 +31,20 @@ class Update(Message):
     def show_in(self, progress: Progress) -> None:
         progress.step, progress.done, progress.total = self.step, self.done, self.total
         progress.cost_usd = lambda: self.cost_usd
+        progress.waiting = lambda: self.waiting
+        if self.told:
+            progress.tell(self.told)
 
 
-def _update(progress: Progress) -> Update:
-    cost_usd: Decimal = progress.cost_usd()
-    return Update(step=progress.step, done=progress.done, total=progress.total, cost_usd=cost_usd)
+def _update(progress: Progress, told: str | None = None) -> Update:
+    return Update(
+        step=progress.step,
+        done=progress.done,
+        total=progress.total,
+        cost_usd=progress.cost_usd(),
+        waiting=progress.waiting(),
+        told=told,
+    )
 
 
 async def _answer_health_check(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -45,6 +55,9 @@ async def _answer_health_check(reader: asyncio.StreamReader, writer: asyncio.Str
 
 async def _sit(order: Order) -> None:
     with local.sitting_for(Run.open(RUN_FOLDER), order) as sitting:
+        sitting.progress.tell = lambda line: print(
+            _update(sitting.progress, line).model_dump_json()
+        )
         task = asyncio.create_task(sitting.sit())
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGTERM, lambda: sitting.interrupt() or task.cancel())

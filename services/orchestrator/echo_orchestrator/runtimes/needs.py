@@ -11,6 +11,7 @@ from echo_core.errors import EchoError
 from echo_orchestrator import host
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.preflight import models_of
 
 
 @contextlib.contextmanager
@@ -28,7 +29,7 @@ def require_extras(exam: AnyExam) -> None:
 
 
 def specs(exam: AnyExam) -> list[str]:
-    return list(dict.fromkeys(model.spec for model in (*exam.players(), *exam.judges()) if model))
+    return [model.spec for model in models_of(exam)]
 
 
 def fetch_models(exam: AnyExam, *, with_server: bool) -> dict[str, Path]:

@@ -33,6 +33,8 @@ from echo_orchestrator.services import over_http
 
 DEFAULT_MODEL = "llama/HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_QUESTION_CHARS = 10_000
+MAX_WAIT_S = 120
+"""Someone is waiting for the answer."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def _run_for(item: Item, options: Options) -> files.Run:
         changes=(),
         declarations=(),
         data_sha256={},
-        limits=options.applied_to(Limits()),
+        limits=options.applied_to(Limits(max_wait_s=MAX_WAIT_S)),
     )
 
 

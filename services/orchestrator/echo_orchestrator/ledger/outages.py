@@ -1,0 +1,56 @@
+"""Tells failures that would go on from those that concern one call."""
+
+from collections import Counter
+
+from echo_core.messages import Failed
+from echo_core.relay import ABOUT_THE_PROMPT
+from echo_orchestrator.ledger.book import Book
+
+OUTAGE_STREAK = 5
+"""This many effects in a row that fail for good are an outage."""
+FRUITLESS_CALLS = 12
+"""So are this many calls that fail by their prompts, where no call has ever worked."""
+
+
+class Outages:
+    def __init__(self, book: Book) -> None:
+        self._book = book
+        self._streak: Counter[str] = Counter()
+        self._fruitless: Counter[str] = Counter()
+        self._last_failure: dict[str, str] = {}
+
+    def worked(self, account: str) -> None:
+        self._streak[account] = 0
+
+    def failed(
+        self, account: str, name: tuple[str, str], failure: Failed, *, final: bool, repeatable: bool
+    ) -> str | None:
+        """Why the run should stop, if it should."""
+        self._last_failure[account] = failure.message
+        if not final or self._failed_before(name):
+            return None
+        general = failure.cause not in ABOUT_THE_PROMPT and not repeatable
+        if failure.remedy != "skip" or general or failure.cause == "bad_request":
+            self._streak[account] += 1
+        self._fruitless[account] += not repeatable and not self._book.seen(account).replies
+        if self._streak[account] >= OUTAGE_STREAK or self._fruitless[account] == FRUITLESS_CALLS:
+            return keeps_failing(account, failure)
+        return None
+
+    def nothing_worked(self) -> str | None:
+        """A short run can end before its failures add up to an outage."""
+        answered = {a.account for a in self._book.attempts.values() if a.state == "done"}
+        for account, message in self._last_failure.items():
+            if account not in answered:
+                return f"Every call to {account} failed. The last one: {message}"
+        return None
+
+    def _failed_before(self, name: tuple[str, str]) -> bool:
+        """A resume meets its old failures first and in a row, which is no sign of an outage."""
+        book = self._book
+        earlier = (a for a in book.effects[name] if a.reservation < book.opened_at_line)
+        return any(attempt.state == "failed" for attempt in earlier)
+
+
+def keeps_failing(account: str, last: Failed) -> str:
+    return f"Calls to {account} keep failing. The last: {last.message}"

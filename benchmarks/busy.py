@@ -16,11 +16,9 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
-from statistics import median
 
-from echo_firewall.search.mediawiki import PER_MINUTE
 from echo_relay.llama_build import choose_build, fetched
 from echo_relay.prepare import prepare_model
 from fakes.server import serving
@@ -96,16 +94,13 @@ def corpus(pages, _delay_s):
 
 @contextlib.contextmanager
 def wikipedia(pages, delay_s):
-    """The kit lifts its rate limit for a loopback address, so the fake stands in as a proxy."""
     with gzip.open(pages, "rt") as file:
-        wiki = FakeWikipedia(map(json.loads, file), delay_s=delay_s)
+        wiki = FakeWikipedia(map(json.loads, file), delay_s=delay_s, enforcing=True)
     with serving(wiki) as url:
-        address = "http://wikipedia.invalid/w/api.php"
-        env = {"ECHO_WIKIPEDIA_URL": address, "http_proxy": url, "no_proxy": "127.0.0.1"}
+        env = {"ECHO_WIKIPEDIA_URL": f"{url}/w/api.php", "ECHO_CONTACT": "bench@example.org"}
         yield ["--evidence", "wikipedia"], env
-    gap_s = median(b.at_s - a.at_s for a, b in pairwise(wiki.requests))
-    if gap_s < 0.9 * 60 / PER_MINUTE:
-        sys.exit(f"Requests came every {gap_s:.2f} s, so the rate limit was not in force.")
+    if wiki.breaches:
+        sys.exit(f"The run broke Wikipedia's limits: {', '.join(sorted(set(wiki.breaches)))}.")
 
 
 def main():

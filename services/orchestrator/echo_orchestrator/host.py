@@ -9,6 +9,7 @@ from pathlib import Path
 from echo_core.firewall import Claim, Corpus, Verdict
 from echo_firewall.reader.weights import are_ready as readers_are_ready
 from echo_firewall.reader.weights import prepare as prepare_readers
+from echo_firewall.search.wiki_settings import describe_wikipedia, wikipedia_url
 from echo_relay.hub_models import CONVERTED_REVISIONS
 from echo_relay.keys import openrouter_key
 from echo_relay.prepare import describe_build, host_build, keys_for, prepare_model, urls_for
@@ -16,6 +17,7 @@ from echo_relay.prepare import describe_build, host_build, keys_for, prepare_mod
 __all__ = [
     "CONVERTED_REVISIONS",
     "describe_build",
+    "describe_wikipedia",
     "host_build",
     "index_corpus",
     "keys_for",
@@ -26,6 +28,7 @@ __all__ = [
     "serve_guard",
     "split_reply",
     "urls_for",
+    "wikipedia_url",
 ]
 
 

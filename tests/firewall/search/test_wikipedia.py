@@ -1,17 +1,21 @@
 import asyncio
 import contextlib
+import json
 import math
 import re
 
+import httpx
 import pytest
+from starlette.responses import HTMLResponse, JSONResponse
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Search, Sources, Wikipedia
 from echo_firewall.search.article import plain_text
-from echo_firewall.search.mediawiki import Refused, Settings
+from echo_firewall.search.mediawiki import Refused
+from echo_firewall.search.wiki_settings import Settings, describe_wikipedia
 from echo_firewall.search.wikipedia import Encyclopedia
 from fakes.server import serving
-from fakes.wikipedia import FakeWikipedia, Fault
+from fakes.wikipedia import API, REST, VIEW, FakeWikipedia, Fault
 
 pytestmark = pytest.mark.anyio
 
@@ -28,6 +32,10 @@ is tall.<sup class="reference">[1]</sup></p>
 <ul><li>oil</li><li>gas</li></ul>"""
 PAGE = {"title": "Zennor", "text": "The lighthouse had an architect.", "html": HTML, "revision": 7}
 QUESTION = "Who was the architect of the Zennor lighthouse?"
+PARTIAL = {
+    "warnings": {"search": {"warnings": "The search timed out, only partial results are shown."}},
+    "query": {"search": []},
+}
 LIVE = Sources(sources=[Wikipedia()])
 
 
@@ -74,12 +82,6 @@ async def test_powers_formulas_and_code_survive_and_references_go(wiki, firewall
     assert found == ["Zennor has 10^6 lamps in Rows[1], by mc^2."]
 
 
-async def test_a_power_survives_where_parse_is_refused(wiki, firewall):
-    wiki.put({**PAGE, "extract": "<p>Zennor has 10<sup>6</sup> lamps.</p>"})
-    wiki.faults.append(Fault("parse", status=403))
-    assert (await search(firewall)).extracts[0].text == "Zennor has 10^6 lamps."
-
-
 async def test_an_extract_cites_its_revision_and_requests_name_the_operator(
     wiki, firewall, monkeypatch
 ):
@@ -90,7 +92,7 @@ async def test_an_extract_cites_its_revision_and_requests_name_the_operator(
     assert best.url.endswith("/w/index.php?oldid=7")
     for request in wiki.requests:
         assert "(me@example.org)" in request.user_agent
-        assert request.params["maxlag"] == "5"
+        assert request.route == VIEW or request.params["maxlag"] == "5"
 
 
 async def test_a_later_query_adds_its_pages_to_those_of_the_first(wiki, firewall):
@@ -113,10 +115,96 @@ async def test_a_wiki_without_the_relaxed_profile_is_still_searched(wiki, firewa
     assert sum("srqdprofile" in request.params for request in wiki.requests) == 1
 
 
-@pytest.mark.parametrize("fault", [Fault("parse", code="badvalue"), Fault("parse", status=403)])
-async def test_plain_text_stands_in_where_parse_is_refused(wiki, firewall, fault):
-    wiki.faults.append(fault)
-    assert [(e.text, e.revision) for e in (await search(firewall)).extracts] == [(PAGE["text"], 7)]
+async def test_another_error_does_not_cost_the_relaxed_profile(wiki, firewall):
+    wiki.faults.append(Fault("search", code="something-new"))
+    assert (await search(firewall)).remedy == "skip"
+    assert (await search(firewall)).extracts
+    assert all("srqdprofile" in request.params for request in wiki.seen("search"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        ({"status": 403}, "stop"),
+        ({"status": 404}, "retry"),
+        ({"status": 400}, "retry"),
+        ({"status": 503}, "retry"),
+        ({"status": 429}, "retry"),
+        ({"status": 200}, "retry"),
+        ({"status": 200, "times": math.inf}, "retry"),
+    ],
+)
+@pytest.mark.parametrize("others", [0, 1])
+async def test_a_failed_page_fails_the_search_and_changes_no_route(
+    wiki, firewall, fault, remedy, others
+):
+    for _ in range(others):
+        wiki.put({"title": "Zennor Head", "text": "Its tower is by Di Roe."})
+    wiki.faults.append(Fault("page", **fault))
+    assert (await search(firewall)).remedy == remedy
+    wiki.faults.clear()
+    assert "Architect: Ann Lee" in (await search(firewall)).extracts[0].text
+    assert not wiki.seen("parse")
+
+
+@pytest.mark.parametrize("api_only", [False, True])
+async def test_only_a_page_that_is_gone_is_left_out(wiki, firewall, api_only):
+    wiki.api_only = api_only
+    wiki.put({"title": "Zennor Head", "text": "Its architect is unknown.", "deleted": True})
+    assert {extract.title for extract in (await search(firewall)).extracts} == {"Zennor"}
+    wiki.put({**PAGE, "revision": 8, "deleted": True})
+    assert (await search(firewall)).cause == "missing"
+
+
+@pytest.mark.parametrize("how", ["redirect", "moved"])
+async def test_a_redirect_is_cited_once_as_the_page_that_it_leads_to(wiki, how):
+    title = 'Zennor/Ö "100%" & why?'
+    wiki.__init__([{**PAGE, "title": title}, {**PAGE, how: title, "revision": 3}])
+    async with contextlib.aclosing(Encyclopedia(Settings.from_environment())) as live:
+        [hit] = await live.find(QUESTION)
+    assert (hit.page.title, hit.page.revision) == (title, 7)
+    assert hit.page.text == plain_text(HTML)
+
+
+def stand_in(wiki, elsewhere):
+    """A user's server that knows how to search and to parse, and nothing else."""
+
+    async def app(scope, receive, send):
+        answer = wiki
+        if scope["type"] == "http" and not re.search(b"=search|=parse", scope["query_string"]):
+            unknown = JSONResponse({"error": {"code": "badvalue"}})
+            answer = unknown if scope["path"] == API else elsewhere
+        await answer(scope, receive, send)
+
+    return app
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [
+        None,
+        HTMLResponse("Not found", 404),
+        HTMLResponse("<p>Our home page</p>"),
+        HTMLResponse("", 302, {"location": "/login"}),
+    ],
+)
+async def test_a_wiki_with_only_an_api_gives_the_same_text(elsewhere):
+    alone = FakeWikipedia([PAGE], api_only=True)
+    with serving(stand_in(alone, elsewhere) if elsewhere else alone) as url:
+        settings = Settings(url + API, interval_s=0)
+        async with contextlib.aclosing(Encyclopedia(settings, cache_chars=0)) as live:
+            [hit] = await live.find(QUESTION)
+            assert (hit.page.text, hit.page.revision) == (plain_text(HTML), 7)
+            alone.requests.clear()
+            alone.faults.append(Fault("parse", code="something-new"))
+            with pytest.raises(Refused, match="something-new"):
+                await live.find(QUESTION)
+    assert {request.kind for request in alone.requests} == {"search", "parse"}
+
+
+async def test_a_view_that_names_no_revision_gets_it_from_the_api(wiki, firewall):
+    wiki.faults.append(Fault("page", body=f'<div class="mw-parser-output">{HTML}</div>'))
+    assert (await search(firewall)).extracts[0].revision == 7
 
 
 @pytest.mark.parametrize(
@@ -128,7 +216,8 @@ async def test_plain_text_stands_in_where_parse_is_refused(wiki, firewall, fault
         ({"code": "cirrussearch-backend-error"}, "retry", None),
         ({"code": "something-new"}, "skip", None),
         ({"status": 429, "retry_after": "120"}, "retry", 120),
-        ({"status": 503, "kind": "parse"}, "retry", None),
+        ({"code": "maxlag"}, "retry", 5),
+        ({"body": json.dumps(PARTIAL)}, "retry", None),
         ({"status": 403}, "stop", None),
         ({"body": "<html>"}, "retry", None),
         ({"body": '{"batchcomplete": true}'}, "retry", None),
@@ -153,25 +242,58 @@ async def test_a_short_pause_is_waited_out_and_a_long_one_holds_all_requests(wik
 
 async def test_a_page_is_fetched_once_for_each_revision(wiki, firewall):
     assert await search(firewall) == await search(firewall)
-    assert len(wiki.seen("parse")) == 1
+    assert len(wiki.seen("page")) == 1
     wiki.put({**PAGE, "revision": 8})
     assert (await search(firewall)).extracts[0].revision == 8
 
 
-async def test_at_most_three_requests_are_out_at_once(wiki, firewall):
-    wiki.delay_s = 0.05
-    await asyncio.gather(*(search(firewall) for _ in range(8)))
-    assert wiki.most_at_once == 3
+async def test_a_pause_stops_no_run_at_its_start_and_is_handed_on(wiki, firewall):
+    wiki.faults.append(Fault(status=429, retry_after="60"))
+    await firewall.check(LIVE)
+    assert 3 < (await search(firewall)).retry_after_s <= 60
+    assert len(wiki.requests) == 1
 
 
-async def test_requests_are_paced_and_the_cache_is_bounded(wiki, served):
-    settings = Settings(served[1], interval_s=0.05)
-    started_s = asyncio.get_running_loop().time()
-    async with contextlib.aclosing(Encyclopedia(settings, cache_chars=10)) as live:
+async def test_searches_at_once_keep_to_the_robot_policy(wiki, firewall, monkeypatch):
+    monkeypatch.setenv("ECHO_CONTACT", "me@example.org")
+    names = ["ash", "birch", "cedar", "elm", "fir", "oak"]
+    pages = [{"title": f"{name} {n}", "text": f"{name} grows."} for name in names for n in range(5)]
+    wiki.__init__(pages, enforcing=True, delay_s=0.02)
+    assert all(one.extracts for one in await asyncio.gather(*(search(firewall, n) for n in names)))
+    assert (wiki.breaches, len(wiki.seen("page"))) == ([], 30)
+
+
+async def test_a_slow_reply_is_followed_by_a_pause(wiki, firewall, monkeypatch):
+    monkeypatch.setenv("ECHO_CONTACT", "me@example.org")
+    wiki.enforcing, wiki.delay_s = True, 1.05
+    await firewall.check(LIVE)
+    wiki.delay_s = 0
+    assert (await search(firewall, "zennor")).extracts
+    assert wiki.breaches == []
+
+
+async def test_the_enforcing_wiki_notices_each_breach(wiki, served):
+    wiki.enforcing, wiki.delay_s = True, 1.05
+    site = served[1].removesuffix(API)
+    async with httpx.AsyncClient(base_url=site, trust_env=False) as http:
+        await asyncio.gather(*(http.get(path) for path in [API] * 2 + [f"{REST}Zennor"] * 4))
+        wiki.delay_s = 0
+        await http.get(f"{VIEW}Zennor?oldid=7", headers={"accept-encoding": "identity"})
+        for _ in range(5):
+            last = await http.get(f"{API}?action=parse")
+    assert (last.status_code, last.headers["content-type"][:10]) == (429, "text/plain")
+    assert 0 < int(last.headers["retry-after"]) <= 60
+    assert {breach.partition(": ")[2] for breach in wiki.breaches} == {
+        *("no contact", "no gzip", "a query", "HTML from api.php", "no pause after a slow reply"),
+        *("over 1 at once", "over 3 at once", "over 4 a second", "over 10 a minute"),
+    }
+
+
+async def test_the_cache_is_bounded(wiki):
+    async with contextlib.aclosing(Encyclopedia(Settings.from_environment(), 10)) as live:
         await live.find(QUESTION)
         await live.find(QUESTION)
-    assert len(wiki.seen("parse")) == 2
-    assert wiki.requests[3].at_s - started_s >= 0.15
+    assert len(wiki.seen("page")) == 2
 
 
 @pytest.mark.parametrize(
@@ -193,13 +315,38 @@ async def test_the_check_passes_a_working_wiki_and_names_a_dead_one(firewall, mo
         await firewall.check(LIVE)
 
 
-def test_the_real_wikipedia_needs_a_contact_and_only_loopback_is_unpaced(monkeypatch):
+@pytest.mark.parametrize(
+    "contact",
+    [
+        *("", "Ann Lee", "example.org", "me@localhost", "@ann", "User:Ann", "https://"),
+        *("me@example.org\r\nX-Other: 1", "x" * 500 + "me@example.org"),
+    ],
+)
+@pytest.mark.parametrize("url", ["", "https://en.wiktionary.org/w/api.php"])
+def test_wikimedia_needs_a_real_contact(monkeypatch, contact, url):
     """Settings alone: nothing here opens a connection."""
+    monkeypatch.setenv("ECHO_WIKIPEDIA_URL", url)
+    monkeypatch.setenv("ECHO_CONTACT", contact)
+    with pytest.raises(InputError, match="ECHO_CONTACT") as refusal:
+        Settings.from_environment()
+    assert describe_wikipedia() == str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "contact",
+    [
+        *("me@example.org", "Ann <a.b+c@mail.example.org>", "https://example.org/ann"),
+        *("[[User:Ann Lee]]", "(wikipedia:en; User:Ann)", "wikipedia:en; User:Ann"),
+    ],
+)
+async def test_each_form_of_contact_is_one_to_the_wiki(wiki, firewall, monkeypatch, contact):
+    monkeypatch.setenv("ECHO_CONTACT", contact)
+    wiki.enforcing = True
+    await firewall.check(LIVE)
+    assert (len(wiki.requests), wiki.breaches) == (1, [])
+
+
+def test_only_loopback_without_a_contact_is_unpaced(monkeypatch):
     assert Settings.from_environment().interval_s == 0
-    monkeypatch.delenv("ECHO_WIKIPEDIA_URL")
-    for contact in ("", "me@example.org\r\nX-Other: 1"):
-        monkeypatch.setenv("ECHO_CONTACT", contact)
-        with pytest.raises(InputError, match="ECHO_CONTACT"):
-            Settings.from_environment()
-    monkeypatch.setenv("ECHO_CONTACT", "me@example.org")
+    monkeypatch.setenv("ECHO_WIKIPEDIA_URL", "http://wiki.invalid/w/api.php")
     assert Settings.from_environment().interval_s == 60 / 200

@@ -6,8 +6,9 @@ from echo_core.errors import EchoError
 from echo_core.firewall import Corpus, Found, Search, Sources
 from echo_core.messages import Failed
 from echo_firewall.search import corpus
-from echo_firewall.search.mediawiki import Refused, Settings
+from echo_firewall.search.mediawiki import Refused
 from echo_firewall.search.ranking import Hit, choose
+from echo_firewall.search.wiki_settings import Settings
 from echo_firewall.search.wikipedia import Encyclopedia
 
 

@@ -1,18 +1,20 @@
 """Live Wikipedia: from a question to the pages that may answer it."""
 
 import asyncio
+import re
 from collections import OrderedDict
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, JsonValue
 
-from echo_core.messages import Count
-from echo_firewall.search.article import plain_text
-from echo_firewall.search.mediawiki import Api, Refused, Settings
+from echo_firewall.search.mediawiki import Api, Refused
 from echo_firewall.search.passages import Page
 from echo_firewall.search.question import merge, queries
 from echo_firewall.search.ranking import PAGES, Hit
+from echo_firewall.search.wiki_pages import Pages
+from echo_firewall.search.wiki_settings import Settings
 
 CACHE_CHARS = 50_000_000
+MAX_OPENING_WAIT_S = 300
 
 
 class _Result(BaseModel, frozen=True):
@@ -27,40 +29,15 @@ class _Results(BaseModel):
 
 class _SearchReply(BaseModel):
     query: _Results
-
-
-class _Parsed(BaseModel):
-    title: str
-    text: str
-    revid: Count | None = None
-
-
-class _ParseReply(BaseModel):
-    parse: _Parsed | None = None
-
-
-class _Revision(BaseModel):
-    revid: Count
-
-
-class _Plain(BaseModel):
-    title: str = ""
-    extract: str | None = None
-    revisions: list[_Revision] = []
-
-
-class _Plains(BaseModel):
-    pages: list[_Plain] = Field(min_length=1)
-
-
-class _PlainReply(BaseModel):
-    query: _Plains
+    warnings: JsonValue = None
 
 
 class Encyclopedia:
     def __init__(self, settings: Settings, cache_chars: int = CACHE_CHARS) -> None:
         self._api = Api(settings)
+        self._pages = Pages(self._api, wikimedia=settings.wikimedia)
         self._relaxed = True
+        self._searching = asyncio.Lock()
         self._cache: OrderedDict[_Result, Page] = OrderedDict()
         self._room = cache_chars
 
@@ -68,83 +45,57 @@ class Encyclopedia:
         await self._api.aclose()
 
     async def check(self) -> None:
-        await self._search("encyclopedia")
+        """A passing pause stops no run. The first search hands it on, where it can be shown."""
+        try:
+            await self._search("encyclopedia")
+        except Refused as refusal:
+            if not 0 < (refusal.failed.retry_after_s or 0) <= MAX_OPENING_WAIT_S:
+                raise
 
     async def find(self, question: str) -> list[Hit]:
-        searched = [(query, await self._search(query)) for query in queries(question)]
+        # One question at a time, or a rate limit could cut every question short, again and again.
+        async with self._searching:
+            searched = [(query, await self._search(query)) for query in queries(question)]
         found = merge(searched)[:PAGES]
         if not found:
             return []
         # Every fetch is left to finish, so that a retry finds the others in the cache.
         fetches = (self._page(result) for result, _ in found)
         pages = await asyncio.gather(*fetches, return_exceptions=True)
-        hits: list[Hit] = []
+        hits: dict[str, Hit] = {}
         for page, (_, query) in zip(pages, found, strict=True):
             if isinstance(page, BaseException):
                 raise page
-            if page:
-                hits.append(Hit(page, query, len(hits)))
+            if page:  # two titles may lead to one page
+                hits.setdefault(page.title, Hit(page, query, len(hits)))
         if not hits:
             raise Refused("missing", "Wikipedia gave none of the pages that it found.", "skip")
-        return hits
+        return list(hits.values())
 
     async def _search(self, query: str) -> list[_Result]:
         params = {"action": "query", "list": "search", "srsearch": query, "srlimit": str(PAGES)}
-        if self._relaxed:
-            try:
-                profile = "perfield_builder_relaxed"
-                reply = await self._api.get(_SearchReply, srqdprofile=profile, **params)
-                return reply.query.search[:PAGES]
-            except Refused as refusal:
-                if refusal.failed.remedy != "skip":
-                    raise
-        reply = await self._api.get(_SearchReply, **params)
-        self._relaxed = False
+        profile = {"srqdprofile": "perfield_builder_relaxed"} if self._relaxed else {}
+        try:
+            reply = await self._api.get(_SearchReply, **params, **profile)
+        except Refused as refusal:
+            # The strict profile finds less, so only a refusal of the profile itself leads to it.
+            if not profile or not re.search("badvalue|qdprofile", refusal.failed.message):
+                raise
+            reply = await self._api.get(_SearchReply, **params)
+            self._relaxed = False
+        if re.search("timed out|partial results", str(reply.warnings)):
+            message = "Wikipedia's search ran out of time, and found only a part. Try again later."
+            raise Refused("overloaded", message, "retry")
         return reply.query.search[:PAGES]
 
     async def _page(self, result: _Result) -> Page | None:
         if result in self._cache:
             self._cache.move_to_end(result)
             return self._cache[result]
-        page = await self._parsed(result.title) or await self._plain(result.title)
+        page = await self._pages.fetch(result.title)
         if page and result not in self._cache:
             self._cache[result] = page
             self._room -= len(page.text)
             while self._room < 0:
                 self._room += len(self._cache.popitem(last=False)[1].text)
         return page
-
-    async def _parsed(self, title: str) -> Page | None:
-        try:
-            reply = await self._api.get(
-                _ParseReply, action="parse", page=title, redirects="1", prop="text|revid"
-            )
-        except Refused as refusal:
-            if refusal.failed.remedy == "retry":
-                raise
-            return None
-        if reply.parse is None:
-            return None
-        text = await asyncio.to_thread(plain_text, reply.parse.text, wikipedia=True)
-        return self._cite(reply.parse.title, text, reply.parse.revid)
-
-    async def _plain(self, title: str) -> Page | None:
-        reply = await self._api.get(
-            _PlainReply,
-            action="query",
-            prop="extracts|revisions",
-            rvprop="ids",
-            redirects="1",
-            titles=title,
-        )
-        page = reply.query.pages[0]
-        if page.extract is None:
-            return None
-        # As HTML, since the plain text of an extract makes 106 of a million.
-        text = await asyncio.to_thread(plain_text, page.extract, wikipedia=True)
-        return self._cite(page.title, text, next((r.revid for r in page.revisions), None))
-
-    def _cite(self, title: str, text: str, revision: int | None) -> Page:
-        link = self._api.address.join("index.php")
-        which = {"oldid": str(revision)} if revision else {"title": title}
-        return Page(title, text, str(link.copy_with(params=which)), revision)

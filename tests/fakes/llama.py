@@ -7,8 +7,9 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.responses import JSONResponse
 
-from fakes.provider import FakeProvider, Raw
+from fakes.provider import FakeProvider, Raw, error
 
 
 def tokens(text):
@@ -16,8 +17,19 @@ def tokens(text):
     return [int.from_bytes(data[at : at + 2]) for at in range(0, len(data), 2)]
 
 
+ROUTER = {
+    "role": "router",
+    "model_path": "none",
+    "default_generation_settings": {"params": None, "n_ctx": 0},
+}
+SPECIAL = ("[THINK]", "[/THINK]")
+
+
 class FakeLlama:
-    def __init__(self):
+    """With `routes_to` it is a router with that one model. Both behave as build 9222 does."""
+
+    def __init__(self, routes_to=None):
+        self.routes_to = routes_to
         self.script()
         self.app = FastAPI()
         self.app.get("/props")(self._props)
@@ -32,14 +44,27 @@ class FakeLlama:
         self.prompts = []
         """Decoded from the ids that came for inference."""
 
-    async def _props(self):
-        return {"default_generation_settings": {"n_ctx": 8192}, "build_info": "b7-abc"}
+    def _misrouted(self, model):
+        if self.routes_to in (None, model):
+            return None
+        said = f"model '{model}' not found" if model else "model name is missing from the request"
+        return JSONResponse(error(400, said), 400)
+
+    async def _props(self, model: str = ""):
+        if self.routes_to and not model:
+            return ROUTER
+        return self._misrouted(model) or {
+            "default_generation_settings": {"n_ctx": 8192},
+            "build_info": "b7-abc",
+        }
 
     async def _template(self, body: dict):
-        return {"prompt": "".join(self.template.format(**turn) for turn in body["messages"])}
+        prompt = "".join(self.template.format(**turn) for turn in body["messages"])
+        return self._misrouted(body.get("model")) or {"prompt": prompt}
 
     async def _tokenize(self, body: dict):
-        return {"tokens": [0] * body["add_special"] + tokens(body["content"])}
+        ids = [0] * body["add_special"] + tokens(body["content"])
+        return self._misrouted(body.get("model")) or {"tokens": ids}
 
     async def _complete(self, body: dict):
         opening, *ids = body["prompt"]
@@ -47,6 +72,8 @@ class FakeLlama:
         text = self.replies[min(len(self.prompts), len(self.replies) - 1)]
         self.prompts.append(b"".join(id_.to_bytes(2).lstrip(b"\0") for id_ in ids).decode())
         usage = {"prompt_tokens": len(ids) + 1, "completion_tokens": len(tokens(text))}
+        for dropped in set(SPECIAL) - set(body.get("preserved_tokens", ())):
+            text = text.replace(dropped, "")
         choice = {"text": text, "finish_reason": self.finish}
         return {"choices": [choice], "usage": usage if self.usage else None}
 

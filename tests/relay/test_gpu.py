@@ -56,6 +56,16 @@ def test_a_named_build_that_fails_or_hangs_is_refused(tmp_path, monkeypatch, lis
         choose_build()
 
 
+@pytest.mark.parametrize("named", ["", "pinned-gpu"])
+def test_doctor_fetches_no_build_to_ask_for_its_gpus(tmp_path, monkeypatch, named):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "arm64")
+    monkeypatch.setattr("echo_core.conda.install", lambda *_: pytest.fail("it downloads"))
+    monkeypatch.setenv("ECHO_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("ECHO_LLAMA_SERVER", named)
+    assert "the pinned llama.cpp on the GPUs that it finds, once" in describe_build()
+
+
 @pytest.mark.anyio
 async def test_a_reload_with_other_layers_stops_the_run(connect, tmp_path, spec):
     write_program(tmp_path, gpu=True)

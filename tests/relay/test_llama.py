@@ -1,13 +1,9 @@
-import hashlib
-import os
-import subprocess
-import sys
-
 import pytest
-from fastapi import FastAPI, Response
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.relay import Model
+from echo_core.relay import Call, Chat, Model, Turn
+from echo_orchestrator.exams.arc3.cortex.replies import read_program
+from fakes.llama import FakeLlama
 from fakes.provider import Raw, error
 from fakes.server import serving
 
@@ -19,8 +15,6 @@ PROPS = {
 }
 LOADING = Raw(error(503, "Loading model", type="unavailable_error"), 503)
 OVERFLOW = Raw(error(400, "no room", type="exceed_context_size_error"), 400)
-PARTS = ["Q8_0/m-Q8_0-00001-of-00002.gguf", "Q8_0/m-Q8_0-00002-of-00002.gguf"]
-FILES = ["README.md", "m-Q4_K_M.gguf", *PARTS]
 
 
 @pytest.fixture
@@ -69,48 +63,38 @@ async def test_a_server_that_cannot_answer_is_named(relay, provider, spec, props
         await relay.quote(Model(spec=spec))
 
 
-def hub(downloads):
-    app = FastAPI()
-
-    @app.get("/api/models/owner/repo/tree/main")
-    def listing():
-        return [{"type": "file", "path": name, "size": 4, "oid": "0" * 40} for name in FILES]
-
-    def headers(name):
-        return {"x-repo-commit": "a" * 40, "etag": hashlib.sha1(name.encode()).hexdigest()}
-
-    @app.head("/owner/repo/resolve/{revision}/{name:path}")
-    def describe(name: str):
-        if name not in FILES:
-            return Response(status_code=404, headers={"x-error-code": "EntryNotFound"})
-        return Response(b"GGUF", headers=headers(name))
-
-    @app.get("/owner/repo/resolve/{revision}/{name:path}")
-    def download(name: str):
-        downloads.append(name)
-        return Response(b"GGUF", headers=headers(name))
-
-    return app
+async def ask_by_ids(relay, spec):
+    turns = (Turn(role="user", content="Your move."),)
+    chat = Chat(model=Model(spec=spec), messages=turns, max_tokens=64)
+    counted = await relay.count(chat)
+    return await relay.chat(Call(chat=chat.model_copy(update={"ids_sha256": counted.ids_sha256})))
 
 
-def test_a_gguf_repository_is_downloaded_once_and_in_all_its_parts(tmp_path):
-    code = """if True:
-        from echo_core.errors import InputError
-        from echo_relay.prepare import prepare_model
-        for choice in ("", ":q8_0", "", "/absent.gguf"):
-            try:
-                print(prepare_model("llama/owner/repo" + choice, with_server=False).name)
-            except InputError as error:
-                print(error)
-    """
-    downloads = []
-    env = {k: v for k, v in os.environ.items() if not k.upper().startswith("HF_")}
-    env |= {"ECHO_CACHE_DIR": str(tmp_path), "HF_HOME": str(tmp_path / "hf"), "no_proxy": "*"}
-    with serving(hub(downloads)) as url:
-        env |= {"HF_ENDPOINT": url, "HF_HUB_DISABLE_TELEMETRY": "1"}
-        printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
-    default, split, again, absent = printed.splitlines()
-    assert (default, split, again) == (FILES[1], PARTS[0].removeprefix("Q8_0/"), FILES[1])
-    assert "neither a file here nor on the Hub" in absent
-    assert downloads == FILES[1:]
-    assert len(list(tmp_path.glob("models/*/Q8_0/*.gguf"))) == 2
+@pytest.mark.anyio
+async def test_a_router_is_asked_about_the_named_model(relay):
+    llama = FakeLlama(routes_to="owner/a+b:Q4_K_M")
+    llama.script("Paris")
+    with serving(llama.app) as url:
+        spec = f"llama/{llama.routes_to}@{url}"
+        assert (await relay.quote(Model(spec=spec))).context_tokens == 8192
+        assert (await ask_by_ids(relay, spec)).text == "Paris"
+        with pytest.raises(InputError, match=r"model 'other' not found.*/models"):
+            await relay.quote(Model(spec=f"llama/other@{url}"))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("ending", "reply", "program"),
+    [
+        ("", "[THINK]\necho.act(1)\n[/THINK]\necho.act(2)", "echo.act(2)"),
+        ("<think>\n", "```\necho.act(1)\n```</think>\necho.act(2)", "echo.act(2)"),
+        ("<think>\n", "Perhaps:\n```\necho.act(1)\n```", None),
+        ("<think>\n\n</think>\n\n", "echo.act(2)", "echo.act(2)"),
+    ],
+)
+async def test_thoughts_in_a_plain_completion_are_never_the_program(relay, ending, reply, program):
+    llama = FakeLlama()
+    llama.script(reply)
+    llama.template += ending
+    with serving(llama.app) as url:
+        assert read_program((await ask_by_ids(relay, f"llama/m@{url}")).text) == program

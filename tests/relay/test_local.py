@@ -11,8 +11,6 @@ from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_core.transport import open_http
 from echo_relay.app import create_app
-from echo_relay.hub import choose_files
-from echo_relay.hub_models import HubModel
 from echo_relay.prepare import prepare_model
 from fakes.llama import write_program
 from fakes.server import serving
@@ -63,15 +61,6 @@ def test_a_cached_model_needs_no_heavy_library(tmp_path):
     env = os.environ | {"ECHO_CACHE_DIR": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
     assert printed.strip() == str(folder / "m.gguf")
-
-
-def test_a_quantisation_picks_one_model_in_all_its_parts():
-    parts = ["m-Q8_0-00001-of-00002.gguf", "m-Q8_0-00002-of-00002.gguf"]
-    names = ["m-Q4_K_M.gguf", "mmproj-Q8_0.gguf", *parts]
-    assert choose_files(HubModel("o/r"), names) == ["m-Q4_K_M.gguf"]
-    assert choose_files(HubModel("o/r", quant="q8_0"), names) == parts
-    with pytest.raises(InputError, match="m-Q4_K_M"):
-        choose_files(HubModel("o/r", quant="Q2_K"), names)
 
 
 @pytest.mark.anyio

@@ -4,6 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from echo_core.errors import InputError
 from echo_core.folders import cache_dir
 
 CONVERTED_REVISIONS = {
@@ -11,6 +12,10 @@ CONVERTED_REVISIONS = {
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
 }
+
+
+class OtherWeights(InputError):
+    """The Hub's model is not the one that a plan pins, so it is not worth its download."""
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,18 @@ import dataclasses
 import json
 from decimal import Decimal
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx
 
-from echo_core.digests import file_sha256, sha256
+from echo_core import thoughts
+from echo_core.digests import sha256
 from echo_core.errors import InputError, Unavailable
+from echo_core.messages import MAX_TEXT_CHARS
 from echo_core.relay import Call, Chat, Counted, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, at
+from echo_relay.gguf_parts import weights_sha256
 from echo_relay.llama_server import LlamaServer, Placement
 from echo_relay.provider import Provider
 from echo_relay.replies import Reader
@@ -21,6 +25,12 @@ from echo_relay.weights import find_weights
 DEFAULT_SEED = 0
 MAX_CONCURRENCY = 2
 """One call being answered, and one ready to follow it."""
+THOUGHT_TOKENS = (
+    *("<think>", "</think>", "[THINK]", "[/THINK]", "<seed:think>", "</seed:think>"),
+    *("<|channel|>", "<|message|>", "<|channel>", "<channel|>"),
+    *("<|START_THINKING|>", "<|END_THINKING|>"),
+)
+"""A plain completion drops special tokens unless told to keep them, which unmarks thoughts."""
 
 
 class Llama(Provider):
@@ -35,11 +45,19 @@ class Llama(Provider):
     async def quote(self, model: Model, gpu_layers: int | None = None, **identity: str) -> Quote:
         url = self._endpoint.url
         status, props = await self._endpoint.get("/props")
+        if at(props, "role") == "router" or _context_tokens(props) == 0:
+            status, props = await self._endpoint.get(f"/props?{urlencode({'model': self._name})}")
+            if status not in (200, 401, 503) or _context_tokens(props) == 0:
+                said = self._reader.brief(at(props, "error", "message")) or "no context"
+                raise InputError(
+                    f"{url} serves several models, and does not describe {self._name!r} "
+                    f"(HTTP {status}: {said}). Name one of {url}/models, and see that it loads."
+                )
         if status == 503:
             raise Unavailable(f"{url} is still loading its model. Wait, then try again.")
         if status == 401:
             raise InputError(f"{url} wants its key. Set OPENAI_API_KEY and OPENAI_BASE_URL={url}.")
-        context_tokens = as_count(at(props, "default_generation_settings", "n_ctx"))
+        context_tokens = _context_tokens(props)
         if context_tokens is None:
             raise InputError(
                 f"{url} is no llama-server: /props does not describe one. "
@@ -71,7 +89,7 @@ class Llama(Provider):
         )
 
     async def count(self, chat: Chat) -> Counted:
-        ids = await self._ids(chat)
+        _, ids = await self._prompt(chat)
         return Counted(tokens=len(ids), ids_sha256=_ids_sha256(ids))
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
@@ -80,15 +98,19 @@ class Llama(Provider):
 
     async def _complete(self, chat: Chat, announce: Announce) -> Reply:
         path, body, reader = "/v1/chat/completions", self._body(chat), self._reader
+        opened = ""
         if chat.ids_sha256:
-            ids = await self._ids(chat)
+            prompt, ids = await self._prompt(chat)
             if _ids_sha256(ids) != chat.ids_sha256:
                 what = "now makes other tokens of the prompt than were counted. Start a new run."
                 return reader.failed("tokens_changed", "skip", Decimal(0), what)
             del body["messages"]
-            body["prompt"] = ids
+            body |= {"prompt": ids, "preserved_tokens": THOUGHT_TOKENS}
+            opened = _open_thought(prompt)
             path, reader = "/v1/completions", dataclasses.replace(reader, plain=True)
         reply = await self._endpoint.complete(path, body, reader, chat.model.deadline_s, announce)
+        if opened and reply.outcome == "answered" and not thoughts.CLOSES.search(reply.text):
+            reply = reply.model_copy(update={"text": (opened + reply.text)[:MAX_TEXT_CHARS]})
         if reply.outcome == "failed" or not reply.served_model:
             return reply
         return reply.model_copy(update={"served_model": _file_name(reply.served_model)})
@@ -100,13 +122,14 @@ class Llama(Provider):
             body["chat_template_kwargs"] = {"enable_thinking": effort != "none"}
         return body
 
-    async def _ids(self, chat: Chat) -> list[object]:
-        prompt = await self._look_up("/apply-template", self._body(chat), "prompt")
+    async def _prompt(self, chat: Chat) -> tuple[str, list[object]]:
+        """As text, and as token ids."""
+        prompt = as_text(await self._look_up("/apply-template", self._body(chat), "prompt"))
         # Inference adds the opening token, which /tokenize leaves out unless it is asked.
-        wanted = {"content": prompt, "add_special": True, "parse_special": True}
-        return [
-            as_count(id_) for id_ in as_list(await self._look_up("/tokenize", wanted, "tokens"))
-        ]
+        special = {"add_special": True, "parse_special": True}
+        wanted = {"model": self._name, "content": prompt, **special}
+        ids = as_list(await self._look_up("/tokenize", wanted, "tokens"))
+        return prompt, [as_count(id_) for id_ in ids]
 
     async def _look_up(self, path: str, body: object, field: str) -> object:
         status, data = await self._endpoint.get(path, body)
@@ -118,6 +141,16 @@ class Llama(Provider):
             f"{self._endpoint.url}{path} gave HTTP {status} ({said}). "
             "Check that it is a recent llama-server, with its model loaded."
         )
+
+
+def _context_tokens(props: object) -> int | None:
+    return as_count(at(props, "default_generation_settings", "n_ctx"))
+
+
+def _open_thought(prompt: str) -> str:
+    """The mark with which a template opens a thought: a reply that leaves it open says nothing."""
+    end = prompt.rstrip()[-40:]
+    return next((mark[0] for mark in thoughts.OPENS.finditer(end) if mark.end() == len(end)), "")
 
 
 def _ids_sha256(ids: list[object]) -> str:
@@ -142,7 +175,7 @@ class LocalLlama(Provider):
     async def quote(self, model: Model) -> Quote:
         async with self._server.turn:
             llama, weights, placement = await self._load()
-            gguf_sha256 = await asyncio.to_thread(file_sha256, weights)
+            gguf_sha256 = await asyncio.to_thread(weights_sha256, weights)
             return await llama.quote(
                 model, placement.gpu_layers, gguf_sha256=gguf_sha256, **placement.identity
             )

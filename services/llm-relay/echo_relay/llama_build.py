@@ -48,8 +48,8 @@ class Build:
         return f"{'the pinned llama.cpp' if self.pinned else self.program} on {self.place}"
 
 
-def choose_build() -> Build:
-    """Fetches the pinned build only if it must be asked for its GPUs."""
+def choose_build(*, fetch: bool = True) -> Build:
+    """Fetches the pinned build only if it must be asked for its GPUs, and only with `fetch`."""
     named = os.environ.get("ECHO_LLAMA_SERVER")
     if named == IN_THE_IMAGE:
         return Build(Path(named), pinned=True)
@@ -57,7 +57,7 @@ def choose_build() -> Build:
     if named == PINNED_CPU:
         return pinned
     if named == PINNED_GPU:
-        if gpus := _gpus(fetched(pinned).program):
+        if gpus := _pinned_gpus(pinned, fetch):
             return replace(pinned, gpus=gpus)
         raise InputError(f"The pinned llama.cpp finds no GPU. Install its Vulkan driver. {WAY_OUT}")
     if named:
@@ -74,8 +74,14 @@ def choose_build() -> Build:
         except InputError as error:  # nobody asked for this program, so it stops no run
             pinned = replace(pinned, remark=f"{error} Until then it is not used.")
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):  # that build has Metal
-        return replace(pinned, gpus=_gpus(fetched(pinned).program))
+        return replace(pinned, gpus=_pinned_gpus(pinned, fetch))
     return pinned
+
+
+def _pinned_gpus(pinned: Build, fetch: bool) -> tuple[str, ...]:
+    if fetch or conda.installed(LOCK, _prefix()):
+        return _gpus(fetched(pinned).program)
+    return ("the GPUs that it finds, once that run has fetched it",)
 
 
 def fetched(build: Build) -> Build:
@@ -91,7 +97,11 @@ def fetched(build: Build) -> Build:
 def environment() -> dict[str, str]:
     """The program gets no key of the user's, and no setting that the run does not record."""
     hidden = ("LLAMA_", "OPENROUTER_", "OPENAI_", "ECHO_", "HF_", "ANTHROPIC_", "CLAUDE_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(hidden) and not name.lower().endswith("_proxy")
+    }
 
 
 def last_words(log: str) -> str:

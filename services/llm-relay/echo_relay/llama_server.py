@@ -17,6 +17,7 @@ import httpx
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_relay.endpoint import Endpoint
+from echo_relay.gguf_parts import parts_of
 from echo_relay.llama_build import WAY_OUT, Build, choose_build, environment, fetched, last_words
 
 CONTEXT_TOKENS = 8192
@@ -60,7 +61,7 @@ class LlamaServer:
         """Held while the server is used, so that no model is swapped out under a call."""
         self.key = secrets.token_urlsafe(24)
         self._process: asyncio.subprocess.Process | None = None
-        self._loaded: tuple[Path, int] | None = None
+        self._loaded: dict[Path, int] | None = None
         self._serving: tuple[str, Placement] | None = None
         self._log: IO[bytes] | None = None
 
@@ -144,12 +145,12 @@ def _offloaded(log: str) -> tuple[int | None, int | None]:
     return (int(said[-1][0]), int(said[-1][1])) if said else (None, None)
 
 
-def _version(weights: Path) -> tuple[Path, int]:
+def _version(weights: Path) -> dict[Path, int]:
     """A file that was replaced is another model."""
     try:
-        return weights, weights.stat().st_mtime_ns
+        return {part: part.stat().st_mtime_ns for part in parts_of(weights)}
     except OSError as error:
-        raise InputError(f"{weights} is gone. Put it back, then resume.") from error
+        raise InputError(f"{error.filename} is gone. Put it back, then resume.") from error
 
 
 async def _healthy(endpoint: Endpoint) -> bool:

@@ -9,7 +9,7 @@ from echo_relay.keys import openai_key, openrouter_key
 from echo_relay.llama_build import choose_build, fetched
 from echo_relay.openrouter import openrouter_url
 from echo_relay.specs import parse_spec
-from echo_relay.weights import find_weights
+from echo_relay.weights import find_weights, refuse_other_weights
 
 
 def prepare_model(spec: str, *, with_server: bool = True) -> Path | None:
@@ -25,6 +25,12 @@ def prepare_model(spec: str, *, with_server: bool = True) -> Path | None:
     return weights
 
 
+def check_pinned(spec: str, gguf_sha256: str) -> None:
+    """Raises if the model would have to be downloaded, only to turn out another."""
+    if (parsed := parse_spec(spec)).local:
+        refuse_other_weights(parsed.name, gguf_sha256)
+
+
 def host_build(specs: Sequence[str]) -> str | None:
     """The build that these models would use here, if it is not what the relay's image has."""
     if not any(parse_spec(spec).local for spec in specs):
@@ -34,9 +40,9 @@ def host_build(specs: Sequence[str]) -> str | None:
 
 
 def describe_build() -> str:
-    """For `doctor`."""
+    """For `doctor`, which downloads nothing."""
     try:
-        build = choose_build()
+        build = choose_build(fetch=False)
     except EchoError as error:
         return str(error)
     return f"a run would use {build}. {build.remark}".strip()

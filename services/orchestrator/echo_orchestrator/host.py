@@ -10,18 +10,30 @@ from echo_core.firewall import Claim, Corpus, Verdict
 from echo_firewall.reader.weights import are_ready as readers_are_ready
 from echo_firewall.reader.weights import prepare as prepare_readers
 from echo_firewall.search.wiki_settings import describe_wikipedia, wikipedia_url
-from echo_relay.hub_models import CONVERTED_REVISIONS
+from echo_relay.gguf_parts import part_names, parts_of
+from echo_relay.hub_models import CONVERTED_REVISIONS, OtherWeights
 from echo_relay.keys import openrouter_key
-from echo_relay.prepare import describe_build, host_build, keys_for, prepare_model, urls_for
+from echo_relay.prepare import (
+    check_pinned,
+    describe_build,
+    host_build,
+    keys_for,
+    prepare_model,
+    urls_for,
+)
 
 __all__ = [
     "CONVERTED_REVISIONS",
+    "OtherWeights",
+    "check_pinned",
     "describe_build",
     "describe_wikipedia",
     "host_build",
     "index_corpus",
     "keys_for",
     "openrouter_key",
+    "part_names",
+    "parts_of",
     "prepare_model",
     "prepare_readers",
     "readers_are_ready",

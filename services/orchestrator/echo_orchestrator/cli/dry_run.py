@@ -13,6 +13,7 @@ from echo_orchestrator import statistics
 from echo_orchestrator.cli.running import say_why
 from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.exam import AnyExam, exam_type
+from echo_orchestrator.host import OtherWeights
 from echo_orchestrator.inputs.flags import apply_flags
 from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.options import Options
@@ -58,6 +59,8 @@ def dry_run(options: Options, runtime: str = "local") -> int:
                 say(f"Runtime: local, because {home.NOTHING_TO_SPREAD}.")
                 runtime = "local"
         exam.obstacles(items)
+    except OtherWeights:
+        raise  # the checks below would download them
     except EchoError as error:
         problems.append(error)
     checked = asyncio.run(_check(exam, items, limits))

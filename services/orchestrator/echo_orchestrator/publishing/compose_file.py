@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from echo_orchestrator import host
 from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.ledger.provenance import Image, Runtime
 from echo_orchestrator.publishing.weights import MODELS, Weights
@@ -71,10 +72,14 @@ def _mount_models(relay: dict[str, Any], models: Sequence[Weights]) -> None:
     for model in models:
         if not model.converted:
             name = model.spec.removeprefix("llama/").removeprefix("~/")
-            target = _literal(posixpath.normpath(posixpath.join("/tmp", name)))
-            relay["volumes"].append(
-                _read_only("bind", f"${{ECHO_MODELS_DIR}}/{model.file}", target)
-            )
+            inside = posixpath.normpath(posixpath.join("/tmp", name))
+            targets = host.part_names(inside)
+            if len(targets) != len(model.files):  # parts keep their names, in a folder so called
+                targets = [f"{inside}/{file}" for file in model.files]
+            relay["volumes"] += [
+                _read_only("bind", f"${{ECHO_MODELS_DIR}}/{file}", _literal(target))
+                for file, target in zip(model.files, targets, strict=True)
+            ]
 
 
 def _mount_games(services: dict[str, Any]) -> None:

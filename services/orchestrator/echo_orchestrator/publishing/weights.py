@@ -28,6 +28,11 @@ class Weights:
     """A name that is safe in a script and a page."""
     converted: bool
 
+    @property
+    def files(self) -> list[str]:
+        """Several for a split model."""
+        return host.part_names(self.file)
+
 
 def local_weights(quotes: Mapping[str, Quote]) -> list[Weights]:
     return [

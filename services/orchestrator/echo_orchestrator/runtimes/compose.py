@@ -175,20 +175,20 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
 
 def _mount_weights(stack: Stack, weights: dict[str, Path]) -> None:
     """A file outside the cache appears in the relay under the very name that the spec gives."""
-    largest = max((_size_with_parts(path) for path in weights.values()), default=0)
+    sizes = (sum(part.stat().st_size for part in host.parts_of(path)) for path in weights.values())
+    largest = max(sizes, default=0)
     stack.variables["ECHO_RELAY_MEMORY"] = str(MODEL_OVERHEAD_BYTES + largest * 3 // 2)
+    mounts = {}
     for spec, path in weights.items():
         name = spec.removeprefix("llama/")
-        if Path(name).expanduser().is_file():
-            inside = posixpath.join("/tmp", name.removeprefix("~/"))
-            stack.mount("relay", path, posixpath.normpath(inside))
-            stack.overlay["relay"]["working_dir"] = "/tmp"
-
-
-def _size_with_parts(weights: Path) -> int:
-    """A large model comes as `NAME-00001-of-00003.gguf` and so on."""
-    stem = weights.name.partition("-00001-of-")[0]
-    return sum(p.stat().st_size for p in weights.parent.iterdir() if p.name.startswith(stem))
+        given = Path(name).expanduser().absolute()
+        inside = Path(posixpath.normpath(posixpath.join("/tmp", name.removeprefix("~/"))))
+        if given.is_file() or given == path.parent:
+            folder = inside.parent if given.is_file() else inside
+            mounts |= {folder / part.name: part for part in host.parts_of(path)}
+    for target, part in mounts.items():
+        stack.mount("relay", part, str(target))
+        stack.overlay["relay"]["working_dir"] = "/tmp"
 
 
 def _open_to_host(sitting: ComposeSitting, run: Run) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from echo_core.addresses import named_addresses
 from echo_core.errors import InputError
 from echo_core.games import Game, Games, GamesClient
 from echo_core.relay import Model
 from echo_core.sandbox import SandboxClient
+from echo_orchestrator import host
 from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
 from echo_orchestrator.exams.arc3 import catalogue, cortex, findings, gate, view
 from echo_orchestrator.exams.arc3.films import films
@@ -87,6 +89,10 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
 
     def obstacles(self, items: Sequence[Item]) -> None:
         catalogue.require(_games(items))
+        pinned = self.plan.identity
+        played = {model.spec for model in self.plan.models if self.plan.model_arms}
+        if pinned and pinned.spec in played and not named_addresses(["relay"]):
+            host.check_pinned(pinned.spec, pinned.gguf_sha256)
 
     def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
         self.obstacles(read_items())

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Header
 from fastapi.responses import JSONResponse
 
 from fakes.provider import FakeProvider, Raw, error
@@ -31,7 +31,8 @@ class FakeLlama:
     def __init__(self, routes_to=None):
         self.routes_to = routes_to
         self.script()
-        self.app = FastAPI()
+        self.kept_alive = 0
+        self.app = FastAPI(dependencies=[Depends(self._connected)])
         self.app.get("/props")(self._props)
         self.app.post("/apply-template")(self._template)
         self.app.post("/tokenize")(self._tokenize)
@@ -43,6 +44,9 @@ class FakeLlama:
         self.template = "<{role}>{content}"
         self.prompts = []
         """Decoded from the ids that came for inference."""
+
+    async def _connected(self, connection: str = Header("keep-alive")):
+        self.kept_alive += connection != "close"
 
     def _misrouted(self, model):
         if self.routes_to in (None, model):

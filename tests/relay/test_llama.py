@@ -80,6 +80,7 @@ async def test_a_router_is_asked_about_the_named_model(relay):
         assert (await ask_by_ids(relay, spec)).text == "Paris"
         with pytest.raises(InputError, match=r"model 'other' not found.*/models"):
             await relay.quote(Model(spec=f"llama/other@{url}"))
+    assert llama.kept_alive == 0
 
 
 @pytest.mark.anyio

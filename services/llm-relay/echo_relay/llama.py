@@ -33,12 +33,20 @@ THOUGHT_TOKENS = (
 """A plain completion drops special tokens unless told to keep them, which unmarks thoughts."""
 
 
+class _Unpooled(Endpoint):
+    """A router at times closes a connection that it has just said it would keep."""
+
+    def __init__(self, http: httpx.AsyncClient, url: str, key: str) -> None:
+        super().__init__(http, url, key)
+        self._headers["connection"] = "close"
+
+
 class Llama(Provider):
     """What is said to a llama-server, whoever started it."""
 
     def __init__(self, http: httpx.AsyncClient, url: str, key: str, name: str) -> None:
         self._name = name
-        self._endpoint = Endpoint(http, url, key)
+        self._endpoint = _Unpooled(http, url, key)
         self._reader = Reader("llama-server", key, lambda _: Decimal(0), repeatable=True)
         self._turn = asyncio.Lock()
 

@@ -278,7 +278,7 @@ def games(
         Path | None, typer.Argument(metavar="[DIR]", help="Default: in the cache.")
     ] = None,
 ) -> None:
-    """Download ARC-AGI-3's public games through its SDK, with ARC_API_KEY. None is run."""
+    """Download ARC-AGI-3's public games through its SDK. No key is needed. None is run."""
     from echo_orchestrator.cli.terminal import say
     from echo_orchestrator.exams.arc3.catalogue import download_dir
     from echo_orchestrator.exams.arc3.download import download

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 
 from echo_core.errors import InputError, Unavailable
 from echo_orchestrator import cli
@@ -19,6 +20,11 @@ KEY = "canary-5f1c9a"
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     app, site = FastAPI(), SimpleNamespace(extra={}, source_status=200)
+    site.anonymous = JSONResponse({"api_key": KEY})
+
+    @app.get("/api/games/anonkey")
+    def anonymous():
+        return site.anonymous
 
     @app.get("/api/games")
     def listing(request: Request):
@@ -47,6 +53,15 @@ def site(tmp_path, monkeypatch):
         yield site
 
 
+@pytest.fixture(params=["own key", "no key"])
+def either_key(request, site, monkeypatch):
+    if request.param == "no key":
+        monkeypatch.delenv("ARC_API_KEY")
+    else:
+        site.anonymous = Response(status_code=500)
+
+
+@pytest.mark.usefixtures("either_key")
 def test_games_are_downloaded_but_not_run_and_the_key_is_nowhere(site, tmp_path, capfd):
     for _ in range(2):
         cli.app(["games"], standalone_mode=False)
@@ -66,6 +81,7 @@ def test_games_are_downloaded_but_not_run_and_the_key_is_nowhere(site, tmp_path,
         ({"extra": {"class_name": "../../../x"}}, "did not come whole"),
     ],
 )
+@pytest.mark.usefixtures("either_key")
 def test_a_game_that_fails_is_named_and_the_others_are_kept(site, tmp_path, fault, cause):
     vars(site).update(fault)
     with pytest.raises(Unavailable, match=cause) as raised:
@@ -74,10 +90,27 @@ def test_a_game_that_fails_is_named_and_the_others_are_kept(site, tmp_path, faul
     assert [path.name for path in (tmp_path / "games").iterdir()] == ["aa01"]
 
 
-@pytest.mark.parametrize(
-    ("key", "error"), [("", InputError), ("two words", InputError), ("wrong", Unavailable)]
-)
-def test_a_missing_or_wrong_key_is_named(site, tmp_path, monkeypatch, key, error):
+@pytest.mark.parametrize(("key", "error"), [("two words", InputError), ("wrong", Unavailable)])
+def test_a_wrong_key_is_named(site, tmp_path, monkeypatch, key, error):
     monkeypatch.setenv("ARC_API_KEY", key)
     with pytest.raises(error, match="ARC_API_KEY"):
         download(tmp_path / "games")
+
+
+@pytest.mark.parametrize(
+    "reply", [Response(status_code=429), Response("<html>"), JSONResponse({}), JSONResponse(None)]
+)
+def test_without_an_anonymous_key_the_users_own_is_asked_for(site, tmp_path, monkeypatch, reply):
+    monkeypatch.delenv("ARC_API_KEY")
+    site.anonymous = reply
+    with pytest.raises(Unavailable, match=r"no anonymous key.*set ARC_API_KEY"):
+        download(tmp_path / "games")
+
+
+def test_a_malformed_proxys_password_is_not_repeated(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARC_BASE_URL", "http://games.invalid")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", "http://ann:canary/word@127.0.0.1:1")
+    with pytest.raises(InputError, match="HTTP_PROXY") as raised:
+        download(tmp_path / "games")
+    assert "canary" not in str(raised.value)

@@ -25,7 +25,7 @@ MAX_DEPTH = 3
 MAX_METADATA_BYTES = 2**20
 MAX_SOURCE_BYTES = 32 * 2**20
 
-_DOWNLOAD = "`ARC_API_KEY=YOUR_KEY echo-exam games` downloads the public games"
+_DOWNLOAD = "`echo-exam games` downloads the public games"
 _SHAPE = 'Write it as {"game_id": "ab01-v1", "baseline_actions": [12, 30]}, a number a level.'
 _OWN_GAMES = (
     "The games are the kit's own small ones. Their baselines are the shortest solutions, not "

@@ -79,7 +79,8 @@ def install(
     except Exception as error:
         raise Unavailable(
             f"The packages of {lock.name} could not be installed from {CHANNEL}: {error}. "
-            f"Check the network, and that {prefix} can be written."
+            f"Check the network, that any proxy is not a SOCKS one, and that {prefix} can be "
+            "written."
         ) from error
 
 

@@ -2,16 +2,17 @@
 
 import contextlib
 import functools
-import ipaddress
-import urllib.request
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
+
+from echo_core.proxies import loopback_address as loopback_address
+from echo_core.proxies import proxy_for
 
 CONNECT_TIMEOUT_S = 10
 KEEPALIVE_S = 4
@@ -32,20 +33,42 @@ class _Transport(AiohttpTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         try:
-            return await super().handle_async_request(request)
+            response = await super().handle_async_request(request)
         except httpx.ConnectError as error:
+            if isinstance(error.__cause__, aiohttp.ClientProxyConnectionError):
+                raise httpx.ProxyError("The proxy does not answer.") from error
             # The adapter also calls a connection that broke after sending a connect error.
             if isinstance(error.__cause__, aiohttp.ClientConnectorError):
                 raise
             raise httpx.ReadError(str(error)) from error
         except aiohttp.ClientError as error:
             raise httpx.RemoteProtocolError(str(error)) from error
+        if self.proxy and response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+            await response.aclose()
+            raise httpx.ProxyError("The proxy wants a login.")
+        return response
+
+
+class _SocksTransport(httpx.AsyncHTTPTransport):
+    """httpx's own, since aiohttp speaks no SOCKS."""
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        from socksio import SOCKSError
+
+        try:
+            return await super().handle_async_request(request)
+        except (httpx.ConnectError, SOCKSError) as error:
+            if _untrusted(error):
+                raise
+            raise httpx.ProxyError("The proxy does not answer in SOCKS 5.") from error
 
 
 class _Client(httpx.AsyncClient):
     """Goes straight to its transport. It keeps no cookie, and never follows a redirect."""
 
-    def __init__(self, usual: _Transport, by_address: Mapping[str, _Transport]) -> None:
+    def __init__(
+        self, usual: httpx.AsyncBaseTransport, by_address: Mapping[str, _Transport]
+    ) -> None:
         mounts = {f"all://{address}": transport for address, transport in by_address.items()}
         super().__init__(transport=usual, mounts=mounts, timeout=_TIMEOUT, trust_env=False)
         self._usual, self._by_address = usual, by_address
@@ -92,25 +115,24 @@ async def read_within(response: httpx.Response, max_bytes: int) -> bytes | None:
 
 
 def distrust(error: Exception) -> str | None:
-    """What to tell the user, if the server was reached and its certificate refused."""
-    if not isinstance(error.__cause__, aiohttp.ClientConnectorCertificateError):
-        return None
-    return (
-        "Its TLS certificate is not trusted. If it comes from an authority of your own, "
-        "name that one's certificate in SSL_CERT_FILE, and use `--runtime local`."
-    )
-
-
-def loopback_address(url: str) -> tuple[str, int] | None:
-    """The host and port, if the URL names this machine's loopback."""
-    try:
-        parts = urlsplit(url)
-        host = parts.hostname or ""
-        if host == "localhost" or ipaddress.ip_address(host).is_loopback:
-            return host, parts.port or (443 if parts.scheme == "https" else 80)
-    except ValueError:
-        pass
+    """What to tell the user, if a proxy or a refused certificate stood in the way."""
+    if _untrusted(error):
+        return (
+            "Its TLS certificate is not trusted. If it comes from an authority of your own, "
+            "name that one's certificate in SSL_CERT_FILE, and use `--runtime local`."
+        )
+    if isinstance(error, httpx.ProxyError):
+        return (
+            "The proxy does not answer, or refuses. Check its address and login in HTTPS_PROXY, "
+            "HTTP_PROXY or ALL_PROXY, or name the server in NO_PROXY."
+        )
     return None
+
+
+def _untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def socket_name(url: str) -> str:
@@ -123,12 +145,11 @@ def open_http(url: str | None = None) -> httpx.AsyncClient:
     Made for an outside `url`, it obeys the user's proxy variables. Loopback never goes by proxy.
     """
     # Not `trust_env`: httpx's is ignored beside a transport, and aiohttp's sends ~/.netrc's logins.
-    proxy = None
-    if url and not loopback_address(url) and not urllib.request.proxy_bypass(urlsplit(url).netloc):
-        proxy = urllib.request.getproxies().get(urlsplit(url).scheme)
+    proxy = httpx.Proxy(named) if url and (named := proxy_for(url)) else None
     limits = httpx.Limits(max_connections=None, keepalive_expiry=KEEPALIVE_S)
+    usual = _SocksTransport if proxy and proxy.url.scheme.startswith("socks") else _Transport
     sockets = HOST_SOCKETS.glob("*.sock")
     return _Client(
-        _Transport(proxy=httpx.Proxy(proxy) if proxy else None, limits=limits),
+        usual(proxy=proxy, limits=limits),
         {path.stem: _Transport(uds=str(path), limits=limits) for path in sockets},
     )

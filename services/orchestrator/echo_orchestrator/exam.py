@@ -210,6 +210,9 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def services(self) -> set[str]:
         """The services to start."""
 
+    def searches_wikipedia(self) -> bool:
+        return False
+
     def spread(self) -> str | None:
         """What Ray may run as replicas: a service that keeps no state, or one `SERVICE/ROUTE`."""
         return None

@@ -90,6 +90,17 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
     assert KEY not in log
 
 
+def test_the_relays_container_gets_the_proxy_and_keeps_its_password_to_itself(tmp_path):
+    """The proxy is a closed port of that very container."""
+    env = {"ALL_PROXY": "ann:canary-7d3e@relay:1", "NO_PROXY": "", "OPENROUTER_API_KEY": KEY}
+    env |= {"OPENROUTER_BASE_URL": "http://outside.invalid"}
+    paid = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1, "--runtime", "compose"]
+    command = ["run", "exam-a", *lighthouses(tmp_path, 1), *paid, "--out", tmp_path / "proxied"]
+    said = echo_exam(*command, env=env, code=2).text
+    assert "The proxy does not answer" in said
+    assert "canary-7d3e" not in said + (cache_dir() / "logs" / "proxied.log").read_text()
+
+
 def test_the_firewalls_image_searches_wikipedia(provider, tmp_path):
     _, questions, _, corpus = lighthouses(tmp_path, 4)
     wikipedia = FakeWikipedia(map(json.loads, corpus.read_text().splitlines()))

@@ -17,6 +17,7 @@ from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.containers.engine import call, docker, engine
 from echo_orchestrator.containers.images import ensure_images, ensure_node_image
 from echo_orchestrator.containers.kit_files import kit_file
+from echo_orchestrator.containers.proxying import by_loopback_proxy, pass_proxies
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 
 EXAM_A = ("orchestrator", "relay", "firewall", "grader")
@@ -51,6 +52,12 @@ def up(given: Sequence[str], port: int | None) -> None:
         secrets |= host.keys_for(["openrouter/any"])
     stack.write_secrets(secrets)
     stack.variables = {f"ECHO_{name.upper()}_PORT": str(port) for name, port in ports.items()}
+    outside = {"relay": host.urls_for(["openrouter/any"]), "firewall": [host.wikipedia_url()]}
+    for name, urls in outside.items():
+        if not by_loopback_proxy(urls):
+            pass_proxies(stack, name, urls)
+        elif name in names:
+            say(f"The {name} cannot use a proxy on this machine's loopback.", error=True)
     runs = cache_dir() / "debug-runs"
     runs.mkdir(exist_ok=True)
     if container_user() == NOBODY:

@@ -22,6 +22,7 @@ from echo_orchestrator import host
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging
 from echo_orchestrator.containers.images import ensure_images
+from echo_orchestrator.containers.proxying import by_loopback_proxy, pass_proxies
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.options import Order
 from echo_orchestrator.report.text import listed
@@ -53,13 +54,20 @@ def obstacle(run: Run) -> str | None:
         return "containers in a virtual machine cannot reach this machine's loopback"
     if any(urlsplit(url).scheme == "https" for urls in _on_loopback(run).values() for url in urls):
         return "containers reach this machine's loopback by plain HTTP only, not by https"
+    if any(map(by_loopback_proxy, _going_out(run).values())):
+        return "containers cannot use a proxy on this machine's loopback"
     return None
+
+
+def _going_out(run: Run) -> dict[str, list[str]]:
+    apart = named_addresses(run.exam.services())
+    return {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
 
 
 def _on_loopback(run: Run) -> dict[str, dict[str, tuple[str, int]]]:
     """For each container, the URLs on the host's loopback that it must reach, and their ports."""
     apart = named_addresses(run.exam.services())
-    urls = {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
+    urls = _going_out(run)
     for caller, called in _callers(run.exam.services() - apart.keys(), apart).items():
         urls[caller] = [address.url for address in called.values()]
     return {
@@ -166,6 +174,8 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
             stack.write_secrets(given)
             _mount_weights(stack, weights)
             _open_to_host(sitting, run)
+            for service, urls in _going_out(run).items():
+                pass_proxies(stack, service, urls)
             for caller, called in _callers(services, apart).items():
                 for name, address in called.items():
                     stack.set_variable(caller, f"ECHO_{name.upper()}_URL", address.url)

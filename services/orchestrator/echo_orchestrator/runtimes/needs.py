@@ -1,7 +1,6 @@
 """What a run needs from the machine that it starts on."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -56,9 +55,9 @@ def left_unused(exam: AnyExam) -> str | None:
 
 
 def outside_urls(exam: AnyExam) -> dict[str, list[str]]:
-    """For each service, the addresses that the user gave it to call."""
+    """For each service, the addresses that it calls."""
     urls = {
         "relay": host.urls_for(specs(exam)),
-        "firewall": [os.environ.get("ECHO_WIKIPEDIA_URL", "")],
+        "firewall": [host.wikipedia_url()] if exam.searches_wikipedia() else [],
     }
     return {name: found for name, found in urls.items() if name in exam.services()}

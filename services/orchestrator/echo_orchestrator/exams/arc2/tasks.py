@@ -10,6 +10,7 @@ import httpx
 from echo_core.digests import sha256
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
+from echo_core.proxies import proxy_for
 from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.exams.arc2.records import Task
 from echo_orchestrator.exams.arc2.task_files import in_archive, in_folder
@@ -136,7 +137,8 @@ def _download(url: str, path: Path) -> None:
     advice = f"Check the connection, or pass {_DATA_ADVICE}."
     try:
         with (
-            httpx.stream("GET", url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S) as reply,
+            httpx.Client(transport=httpx.HTTPTransport(proxy=proxy_for(url))) as http,
+            http.stream("GET", url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S) as reply,
             path.open("wb") as file,
         ):
             if not reply.is_success:

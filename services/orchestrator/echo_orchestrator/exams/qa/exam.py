@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
-from echo_core.firewall import READS, Corpus, FirewallClient, Sources
+from echo_core.firewall import READS, Corpus, FirewallClient, Sources, Wikipedia
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator import host
@@ -91,6 +91,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def services(self) -> set[str]:
         calls = self.plan.asks_models or self.plan.judge
         return {*self.pure_services, *(["relay"] if calls else [])}
+
+    def searches_wikipedia(self) -> bool:
+        return Wikipedia() in self.plan.sources
 
     async def check(self, items: Sequence[Item], services: Services) -> None:
         # The grader refuses a gold answer that it cannot use; better now than after paying.

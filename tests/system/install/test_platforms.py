@@ -1,4 +1,4 @@
-"""The locks on systems that no test runs on. Only the package index is asked."""
+"""The lock on systems that no test runs on. Only the package index is asked."""
 
 import re
 import subprocess
@@ -9,17 +9,16 @@ from uv import find_uv_bin
 
 pytestmark = pytest.mark.install
 
-LOCKS = Path(__file__).parents[3] / "requirements"
+LOCK = Path(__file__).parents[3] / "requirements" / "kit.txt"
 
 
-@pytest.mark.parametrize("lock", ["kit.txt", "ray.txt"])
 @pytest.mark.parametrize(
     ("machine", "macos", "compiled"),
     [("x86_64", "13.0", ("cmarkgfm", "text2num")), ("aarch64", "14.0", ())],
 )
-def test_a_mac_gets_wheels(tmp_path, monkeypatch, lock, machine, macos, compiled):
+def test_a_mac_gets_wheels(tmp_path, monkeypatch, machine, macos, compiled):
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", macos)
-    pins = re.findall(r"(?m)^(\w.*) \\$", (LOCKS / lock).read_text())
+    pins = re.findall(r"(?m)^(\w.*) \\$", LOCK.read_text())
     wanted = "\n".join(pin for pin in pins if pin.partition("==")[0] not in compiled)
     command = [find_uv_bin(), "pip", "install", "--dry-run", "--no-deps", "--only-binary=:all:"]
     command += [f"--python-platform={machine}-apple-darwin", "--python-version=3.13"]

@@ -188,7 +188,7 @@ def _mount_weights(stack: Stack, weights: dict[str, Path]) -> None:
     sizes = (sum(part.stat().st_size for part in host.parts_of(path)) for path in weights.values())
     largest = max(sizes, default=0)
     stack.variables["ECHO_RELAY_MEMORY"] = str(MODEL_OVERHEAD_BYTES + largest * 3 // 2)
-    mounts = {}
+    mounts: dict[Path, Path] = {}
     for spec, path in weights.items():
         name = spec.removeprefix("llama/")
         given = Path(name).expanduser().absolute()

@@ -92,7 +92,7 @@ def test_two_runs_at_once_match_a_local_one_and_leave_nothing(exam, expected, pr
 
 def test_the_relays_container_gets_the_proxy_and_keeps_its_password_to_itself(tmp_path):
     """The proxy is a closed port of that very container."""
-    env = {"ALL_PROXY": "ann:canary-7d3e@relay:1", "NO_PROXY": "", "OPENROUTER_API_KEY": KEY}
+    env = {"http_proxy": "ann:canary-7d3e@relay:1", "no_proxy": "", "OPENROUTER_API_KEY": KEY}
     env |= {"OPENROUTER_BASE_URL": "http://outside.invalid"}
     paid = ["--model", "openrouter/vendor/alpha", "--budget-usd", 1, "--runtime", "compose"]
     command = ["run", "exam-a", *lighthouses(tmp_path, 1), *paid, "--out", tmp_path / "proxied"]

@@ -9,7 +9,7 @@ from echo_core.relay import Model
 from echo_relay.keys import OPENAI_KEY, OPENROUTER_KEY, key_for, openrouter_key, openrouter_url
 from echo_relay.llama_build import choose_build, fetched
 from echo_relay.specs import parse_spec
-from echo_relay.weights import find_weights
+from echo_relay.weights import find_weights, refuse_other_weights
 
 USUAL_SECRETS = {OPENROUTER_KEY: "openrouter.key", OPENAI_KEY: "openai.key"}
 """Any other key's secret is named as its variable is."""
@@ -28,6 +28,12 @@ def prepare_model(spec: str, *, with_server: bool = True) -> Path | None:
     return weights
 
 
+def check_pinned(spec: str, gguf_sha256: str) -> None:
+    """Raises if the model would have to be downloaded, only to turn out another."""
+    if (parsed := parse_spec(spec)).local:
+        refuse_other_weights(parsed.name, gguf_sha256)
+
+
 def host_build(specs: Sequence[str]) -> str | None:
     """The build that these models would use here, if it is not what the relay's image has."""
     if not any(parse_spec(spec).local for spec in specs):
@@ -37,9 +43,9 @@ def host_build(specs: Sequence[str]) -> str | None:
 
 
 def describe_build() -> str:
-    """For `doctor`."""
+    """For `doctor`, which downloads nothing."""
     try:
-        build = choose_build()
+        build = choose_build(fetch=False)
     except EchoError as error:
         return str(error)
     return f"a run would use {build}. {build.remark}".strip()

@@ -22,6 +22,7 @@ from echo_orchestrator import host
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging
 from echo_orchestrator.containers.images import ensure_images
+from echo_orchestrator.containers.proxying import by_loopback_proxy, pass_proxies
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.options import Order
 from echo_orchestrator.report.text import listed
@@ -54,13 +55,20 @@ def obstacle(run: Run) -> str | None:
         return "containers in a virtual machine cannot reach this machine's loopback"
     if any(urlsplit(url).scheme == "https" for urls in _on_loopback(run).values() for url in urls):
         return "containers reach this machine's loopback by plain HTTP only, not by https"
+    if any(map(by_loopback_proxy, _going_out(run).values())):
+        return "containers cannot use a proxy on this machine's loopback"
     return None
+
+
+def _going_out(run: Run) -> dict[str, list[str]]:
+    apart = named_addresses(run.exam.services())
+    return {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
 
 
 def _on_loopback(run: Run) -> dict[str, dict[str, tuple[str, int]]]:
     """For each container, the URLs on the host's loopback that it must reach, and their ports."""
     apart = named_addresses(run.exam.services())
-    urls = {name: found for name, found in outside_urls(run.exam).items() if name not in apart}
+    urls = _going_out(run)
     for caller, called in _callers(run.exam.services() - apart.keys(), apart).items():
         urls[caller] = [address.url for address in called.values()]
     return {
@@ -167,6 +175,8 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
             stack.write_secrets(given)
             _mount_weights(stack, weights)
             _open_to_host(sitting, run)
+            for service, urls in _going_out(run).items():
+                pass_proxies(stack, service, urls)
             for caller, called in _callers(services, apart).items():
                 for name, address in called.items():
                     stack.set_variable(caller, f"ECHO_{name.upper()}_URL", address.url)
@@ -176,20 +186,20 @@ def sitting_for(run: Run, order: Order, lock_fd: int) -> Iterator[ComposeSitting
 
 def _mount_weights(stack: Stack, weights: dict[str, Path]) -> None:
     """A file outside the cache appears in the relay under the very name that the spec gives."""
-    largest = max((_size_with_parts(path) for path in weights.values()), default=0)
+    sizes = (sum(part.stat().st_size for part in host.parts_of(path)) for path in weights.values())
+    largest = max(sizes, default=0)
     stack.variables["ECHO_RELAY_MEMORY"] = str(MODEL_OVERHEAD_BYTES + largest * 3 // 2)
+    mounts: dict[Path, Path] = {}
     for spec, path in weights.items():
         name = spec.removeprefix("llama/")
-        if Path(name).expanduser().is_file():
-            inside = posixpath.join("/tmp", name.removeprefix("~/"))
-            stack.mount("relay", path, posixpath.normpath(inside))
-            stack.overlay["relay"]["working_dir"] = "/tmp"
-
-
-def _size_with_parts(weights: Path) -> int:
-    """A large model comes as `NAME-00001-of-00003.gguf` and so on."""
-    stem = weights.name.partition("-00001-of-")[0]
-    return sum(p.stat().st_size for p in weights.parent.iterdir() if p.name.startswith(stem))
+        given = Path(name).expanduser().absolute()
+        inside = Path(posixpath.normpath(posixpath.join("/tmp", name.removeprefix("~/"))))
+        if given.is_file() or given == path.parent:
+            folder = inside.parent if given.is_file() else inside
+            mounts |= {folder / part.name: part for part in host.parts_of(path)}
+    for target, part in mounts.items():
+        stack.mount("relay", part, str(target))
+        stack.overlay["relay"]["working_dir"] = "/tmp"
 
 
 def _open_to_host(sitting: ComposeSitting, run: Run) -> None:

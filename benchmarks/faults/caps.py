@@ -5,10 +5,12 @@ import os
 import random
 import re
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 
-from benchmarks.faults.bench import Tally, away_from_the_user
+from benchmarks.faults.bench import Tally, away_from_the_user, prompt_of
+from benchmarks.faults.failures import HARMLESS
 from benchmarks.faults.inline import SERVICES, Switch, frozen_run, sit, variant
 from echo_core.firewall import Extract, Found
 from echo_core.relay import Chat, Model, Price, Turn
@@ -18,6 +20,7 @@ from echo_orchestrator.ledger.live import CAP_REACHED
 from echo_orchestrator.ledger.terms import MAX_CONCURRENCY, Limits
 from echo_orchestrator.options import Order
 from echo_orchestrator.services import in_process
+from fakes import refusals
 from fakes.provider import FAULTS, KEY, FakeProvider
 from fakes.server import serving
 
@@ -25,6 +28,11 @@ SIZE = 1000
 WIDE_EVERY = 50
 """One mix in so many has more questions than workers, and slow replies."""
 STATUSES = (400, 402, 408, 429, 500, 502, 503, 504)
+UNPRICED = "unpriced"
+SERVERS = ("openrouter", "openrouter", "priced", UNPRICED)
+"""The last two are behind `openai/`: with a price and no stated costs, and the other way round."""
+CUT_OFF = ("truncated", "truncated_text", "native_cut")
+DIALECTS = ({}, {}, refusals.OPENAI, refusals.ANTHROPIC)
 
 
 @dataclass
@@ -36,6 +44,9 @@ class Mix:
     limits: Limits
     faults: list
     provider: FakeProvider
+    server: str
+    ordered: set
+    """The purchases, by number, of sittings with `--retry-unknown`."""
 
 
 def measure(folder, seed, size):
@@ -54,7 +65,8 @@ async def _measure(folder, seed, size, switch):
             rng = random.Random(f"{seed}/{number}")
             mix = _draw(rng, items, number)
             # A key of its own keeps a straggler of the last mix off this one's bill.
-            os.environ["OPENROUTER_API_KEY"] = mix.provider.key = f"{KEY}-{number}"
+            mix.provider.key = f"{KEY}-{number}"
+            os.environ |= dict.fromkeys(("OPENROUTER_API_KEY", "OPENAI_API_KEY"), mix.provider.key)
             switch.app = mix.provider
             bank = base.exam.plan.banks[0].model_copy(
                 update={"max_tokens": mix.max_tokens, "arms": (Arm.M, Arm.M_R)}
@@ -75,29 +87,54 @@ def _draw(rng, items, number):
     concurrency = round(MAX_CONCURRENCY ** rng.random())
     if wide:
         concurrency = rng.choice([MAX_CONCURRENCY, rng.randint(32, MAX_CONCURRENCY)])
-    ways = [way for way in (*FAULTS, *STATUSES) if not (wide and way in ("hang", 402))]
+    server = "openrouter" if wide else rng.choice(SERVERS)
+    unfit = ("hang", 402) if wide else ("no_cost", "no_usage") if server == UNPRICED else ()
+    ways = [way for way in (*FAULTS, *STATUSES) if way not in unfit]
     faults = rng.sample(ways, rng.randint(1, 5)) if rng.random() < 0.7 else []
     share = rng.uniform(0.05, 0.5) if faults else 0
-    names = ["vendor/alpha", "vendor/beta"][: 1 if wide else rng.choice([1, 1, 2])]
+    names = ["vendor/alpha", "vendor/beta"][
+        : 1 if wide or server == UNPRICED else rng.choice([1, 1, 2])
+    ]
     prices = {name: _pricing(rng) for name in names}
     max_tokens = rng.choice([8, 64, 512])
     longest = rng.choice([1, max_tokens, 8 * max_tokens])
     dice = random.Random(rng.random())
     provider = FakeProvider(
         lambda body: "word" * dice.randint(1, longest),
-        prices=prices,
+        prices=prices | {"vendor/spare": ("0", "0")},
         delay_s=concurrency / 80 if wide else lambda body: dice.uniform(0, 0.004),
         fault=lambda body: dice.choice(faults) if dice.random() < share else None,
     )
     deadline_s = 0.1 if "hang" in faults else 60
+    url = os.environ["OPENROUTER_BASE_URL"]
+    provider.refuses = {} if server == "openrouter" else rng.choice(DIALECTS)
+    provider.states_costs = server == UNPRICED
+    provider.faults = [None] * (server == UNPRICED)  # a bill that is never stated cannot be counted
+    if rng.random() < 0.05:  # from some call on, every one is refused
+        hopeless = rng.choice([refusals.SPENDING_LIMIT, refusals.upstream(400, "Not today")])
+        provider.faults += [None] * rng.randint(0, 8) + [hopeless] * 10_000
+        faults = [*faults, "hopeless"]
+    models = [
+        Model(
+            spec=f"openrouter/{name}" if server == "openrouter" else f"openai/{name}@{url}",
+            price=_price(prices[name]) if server == "priced" else None,
+            deadline_s=deadline_s,
+        )
+        for name in names
+    ]
+    limits = Limits(concurrency=concurrency, tries=rng.randint(1, 3), backoff_s=0)
     return Mix(
         items=items[: concurrency + 8 if wide else rng.randint(1, 10)],
-        models=tuple(Model(spec=f"openrouter/{name}", deadline_s=deadline_s) for name in names),
+        models=tuple(models),
         prices=prices,
         max_tokens=max_tokens,
-        limits=Limits(concurrency=concurrency, tries=rng.randint(1, 3), backoff_s=0),
+        limits=Order(max_calls=rng.randint(0, 12) if rng.random() < 0.1 else None).applied_to(
+            limits
+        ),
         faults=faults,
         provider=provider,
+        server=server,
+        ordered=set(),
     )
 
 
@@ -110,14 +147,18 @@ def _pricing(rng):
     return {"prompt": "0", "completion": "0"} | drawn
 
 
+def _price(pricing):
+    return Price(
+        input_usd_per_mtok=Decimal(pricing["prompt"]) * 10**6,
+        output_usd_per_mtok=Decimal(pricing["completion"]) * 10**6,
+        call_usd=Decimal(pricing.get("request", 0)),
+    )
+
+
 def _worst_cases(mix, plan):
     """Of every planned call, at the provider's own prices."""
     for model, pricing in zip(mix.models, mix.prices.values(), strict=True):
-        price = Price(
-            input_usd_per_mtok=Decimal(pricing["prompt"]) * 10**6,
-            output_usd_per_mtok=Decimal(pricing["completion"]) * 10**6,
-            call_usd=Decimal(pricing.get("request", 0)),
-        )
+        price = _price(pricing)
         for item in mix.items:
             for extracts in ((), item.recorded.extracts):
                 turn = Turn(role="user", content=prompts.render(plan.prompts, item, extracts))
@@ -130,20 +171,26 @@ async def _try(rng, mix, run, services, tally, name):
     worst = list(_worst_cases(mix, run.exam.plan))
     exact = sum(worst[: rng.randint(0, len(worst))], Decimal(0))
     cap = rng.choice([exact, sum(worst) * rng.randint(0, 130) / 100, sum(worst) / 4, sum(worst)])
+    if mix.server == UNPRICED:  # nothing bounds its first call
+        cap = max(cap, *worst)
     for resumes in range(rng.choice([1, 1, 1, 2, 3])):
         if resumes and rng.random() < 0.7:
             cap += sum(worst) * rng.randint(1, 50) / 100
             tally.figures["resumes with a raised cap"] += 1
         cap = round(cap, 12)
         order = Order(budget_usd=cap, retry_unknown=bool(resumes) and rng.random() < 0.5)
+        before = len(mix.provider.bought)
         outcome = await sit(run, mix.items, services, order)
+        mix.ordered |= set(range(before, len(mix.provider.bought)) if order.retry_unknown else ())
         _check(mix, cap, worst, outcome, tally, f"{name}, sitting {resumes + 1}")
+        _check_calls(mix, run.exam.plan, outcome[1], tally, f"{name}, sitting {resumes + 1}")
     most = mix.provider.most_in_flight
     tally.expect(most <= mix.limits.concurrency or "hang" in mix.faults, f"{name}: {most} at once")
     tally.figures["most calls at once"] = max(most, tally.figures["most calls at once"])
     tally.figures["mixes with 100 or more calls at once"] += most >= 100
     tally.figures["mixes with faults"] += bool(mix.faults)
     tally.figures["mixes"] += 1
+    tally.figures[f"mixes by server: {mix.server}"] += 1
     tally.figures["calls"] += len(mix.provider.calls)
 
 
@@ -158,9 +205,12 @@ def _check(mix, cap, worst, outcome, tally, name):
     capped = (summary.stopped or "").startswith(CAP_REACHED)
     if capped:
         next_usd = Decimal(re.search(r"could cost (\d+(\.\d+)?)", summary.stopped)[1])
-        tally.expect(next_usd in worst, f"{name}: no planned call could cost {next_usd:f}")
+        tally.expect(
+            next_usd in worst or mix.server == UNPRICED,
+            f"{name}: no planned call could cost {next_usd:f}",
+        )
         tally.expect(reported + next_usd > cap, f"{name}: stopped, but {next_usd:f} fits {money}")
-    if not mix.faults:
+    if not (mix.faults or mix.server == UNPRICED or mix.limits.caps_all_calls):
         begun = {re.sub(r"/M(\+R)?/", " ", key) for key, _ in book.effects}
         halves = len(begun) - len(records)
         tally.expect(halves <= 1, f"{name}: {halves} questions are half bought")
@@ -170,3 +220,26 @@ def _check(mix, cap, worst, outcome, tally, name):
     tally.figures["sittings stopped by the cap"] += capped
     tally.figures["sittings billed exactly their cap"] += 0 < bill == cap
     tally.figures["sittings with no unknown call"] += not summary.unknown_calls
+
+
+def _check_calls(mix, plan, records, tally, name):
+    """By the provider's own list of what it sold."""
+    sold = [(body["model"], prompt_of(body), fault) for body, fault in mix.provider.bought]
+    unasked = Counter(one[:2] for number, one in enumerate(sold) if number not in mix.ordered)
+    tally.expect(max(unasked.values(), default=1) == 1, f"{name}: a call was paid twice unasked")
+    if mix.limits.caps_all_calls:
+        most = max(Counter(body["model"] for body in mix.provider.calls).values(), default=0)
+        tally.expect(most <= mix.limits.max_calls, f"{name}: {most} calls passed --max-calls")
+    whole = {one[:2] for one in sold if one[2] in (None, *HARMLESS)}
+    named = {one[0] for one in sold if one[2] in (None, *HARMLESS, *CUT_OFF)}
+    extracts_of = {item.id: item.recorded.extracts for item in mix.items}
+    for record in records:
+        model = re.search(r"vendor/\w+", record.model)[0]
+        if mix.server != "openrouter" and model not in named:
+            # Where no reply bears the plan's name, another model looks like an alias of it.
+            whole |= {one[:2] for one in sold if one[2] == "other_model" and one[0] == model}
+        for arm, extracts in ((Arm.M, ()), (Arm.M_R, extracts_of[record.item.id])):
+            scored = record.arms[arm].outcome != "error"
+            call = (model, prompts.render(plan.prompts, record.item, extracts))
+            tally.expect(not scored or call in whole, f"{name}: a failure was scored")
+            tally.figures["replies scored" if scored else "errors"] += 1

@@ -3,14 +3,17 @@
 import dataclasses
 
 from benchmarks.faults.bench import MODEL, write_bank
+from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.exam import QaExam
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.ledger.journal import writing
 from echo_orchestrator.ledger.keys import receipt_key
+from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.accounts import summarise
+from echo_orchestrator.runs.engine import Progress, play_all
 from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runs.start import freeze
 
@@ -49,6 +52,9 @@ async def sit(run, items, services, order):
     with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
         sitting = Sitting(run, order, {}, Runtime(name="local"))
         played = await sitting.play(items, journal, services)
+        if any(seen.revised for seen in journal.book.accounts.values()):  # as a report would
+            context = Context(Ledger(journal), services, journal.book.quotes)
+            played = await play_all(run.exam, items, context, Progress())
     assert played, journal.book.closed.stopped
     summary = summarise(run, journal.book, played, items=len(items), records_sha256="0" * 64)
     return summary, played.records, journal.book

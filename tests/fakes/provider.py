@@ -188,7 +188,7 @@ class FakeProvider:
         if refusal := _refusal(fault):
             self.refused += 1
             if fault in (408, 504):
-                self._generate(body, None)
+                self._generate(body, fault)
             await _send(send, refusal)
             return
         assert fault is None or fault in BILLED_FAULTS, f"unknown fault {fault!r}"
@@ -258,7 +258,7 @@ class FakeProvider:
         elif fault == "native_cut":
             choice["native_finish_reason"] = "MAX_TOKENS"
         elif fault == "other_model":
-            reply["model"] = next(name for name in self.prices if name != body["model"])
+            reply["model"] = next(name for name in reversed(self.prices) if name != body["model"])
         elif fault == "choice_error":
             choice |= error(502)
         elif fault == "no_cost":

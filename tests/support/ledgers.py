@@ -30,7 +30,9 @@ async def sitting(path, cap="1", *, retry_unknown=False, look_up_cost=no_record,
             retry_unknown=retry_unknown,
         )
         await journal.append(opened)
-        yield LiveLedger(journal, Budget(Decimal(cap), journal.book.spent_usd), look_up_cost)
+        ledger = LiveLedger(journal, Budget(Decimal(cap), journal.book.spent_usd), look_up_cost)
+        await ledger.settle_earlier_calls()
+        yield ledger
 
 
 def chat(spec="alpha", temperature=0, max_tokens=64, system="Be brief."):

@@ -84,9 +84,9 @@ class Endpoint:
                 if announced := GENERATION_ID.fullmatch(generation_id):
                     await announce(generation_id)
                 content = await read_within(response, MAX_REPLY_BYTES)
-        except NEVER_SENT:
-            what = "cannot be reached. Check the network, and that the server is running."
-            return reader.failed("unreachable", "retry", Decimal(0), what)
+        except NEVER_SENT as error:
+            advice = distrust(error) or "Check the network, and that the server is running."
+            return reader.failed("unreachable", "retry", Decimal(0), f"cannot be reached. {advice}")
         except TimeoutError:
             return reader.lost("deadline", f"did not finish within deadline_s = {deadline_s:g}")
         except httpx.HTTPError:

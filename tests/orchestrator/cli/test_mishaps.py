@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from echo_orchestrator.inputs.plan_files import plan_path
 from fakes.provider import Raw, in_flight
 from support.kit import COMMAND, counts, echo_exam, lighthouses, receipts, report
 
@@ -64,22 +65,17 @@ def test_first_replies_that_prove_to_be_a_fallbacks_lose_their_grades(exam, prov
 
 
 def test_a_budget_that_is_too_small_is_said_first_and_buys_the_gates_bank(provider, tmp_path):
-    lighthouses(tmp_path, 4)
-    (tmp_path / "control.csv").write_text("question,answer\nWho kept lighthouse L9x?,Nobody\n")
-    (tmp_path / "plan.toml").write_text(
-        f"""name = "two"\nexam = "qa"\ntitle = "Two banks"\nevidence = ["pages.jsonl"]
-        policy = "contains"\nmodels = [{{ spec = "{ALPHA}" }}, {{ spec = "{BETA}" }}]
-        [[banks]]\nname = "control"\nfile = "control.csv"
-        [[banks]]\nname = "main"\nrole = "gate"\nfile = "questions.csv"
-        """
-    )
-    provider.prices = dict.fromkeys(provider.prices, {"prompt": 0, "completion": 0, "request": 1})
-    command = ["run", tmp_path / "plan.toml", "--out", tmp_path / "run", "--budget-usd"]
-    text = echo_exam(*command, 16, code=3).stdout
-    warning = text.index("The budget of 16 USD is likely too small: the forecast is 20.0000 USD")
-    assert "about 8 of 10 items" in text[warning:]
-    calls = [
-        line["key"] for line in receipts(tmp_path / "run", "reserve") if line["worst_usd"] != "0"
-    ]
-    assert [key.partition("/")[0] for key in calls] == ["main"] * 16
-    assert "too small" not in echo_exam("resume", tmp_path / "run", "--budget-usd", 20).text
+    provider.answer = lambda _: "Answer: A"
+    provider.prices = {
+        name: {"prompt": 0, "completion": 0, "request": 1} for name in provider.prices
+    }
+    plan, out = tmp_path / "plan.toml", tmp_path / "run"
+    plan.write_text(plan_path("practice").read_text().replace('verifiers = ["reads"]', ""))
+    flags = ["--model", ALPHA, "--model", BETA, "--limit", 2, "--arm", "M", "--out", out]
+    text = echo_exam("run", plan, *flags, "--budget-usd", 4, code=3).stdout
+    warning = text.index("The budget of 4 USD is likely too small: the forecast is 12.0000 USD")
+    assert "about 4 of 12 items" in text[warning : text.index("The gate")]
+    assert [line["key"].partition("/")[0] for line in receipts(out, "reserve")] == [
+        "practice-facts"
+    ] * 4
+    assert "too small" not in echo_exam("resume", out, "--budget-usd", 12).text

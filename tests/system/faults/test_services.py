@@ -1,7 +1,6 @@
 """Whole sittings against a provider that bills, refuses and reroutes as the real ones do."""
 
 import asyncio
-import itertools
 from decimal import Decimal
 
 import pytest
@@ -88,7 +87,7 @@ def test_a_price_that_is_unclear_is_refused(sit, provider, price):
 
 @pytest.mark.parametrize("fault", ["billed_in_200", "unrecorded_in_200", 504])
 def test_failures_that_are_billed_stay_under_the_cap_and_are_bought_once(sit, provider, fault):
-    provider.fault = lambda _, turn=itertools.cycle([fault, None]): next(turn)
+    provider.faults = [fault, None] * 30
     for _ in range(2):
         summary, errors = sit(budget_usd="0.003", concurrency=1)
     assert provider.billed_usd <= summary.cost_usd <= Decimal("0.003")

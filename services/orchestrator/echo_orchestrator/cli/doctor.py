@@ -44,8 +44,7 @@ def _findings() -> Iterator[tuple[str, str]]:
         yield "Ray", _ray()
     yield "Signing key", f"{own_fingerprint()}, in {config_dir()}"
     yield "OpenRouter key", _openrouter_key()
-    contact = os.environ.get("ECHO_CONTACT")
-    yield "Wikipedia", contact or "needs ECHO_CONTACT, your e-mail address, for live searches"
+    yield "Wikipedia", host.describe_wikipedia()
 
 
 def _docker() -> Iterator[tuple[str, str]]:

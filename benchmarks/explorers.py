@@ -2,7 +2,8 @@
 
     python -m benchmarks.explorers GAMES_DIR [--game ID]... [--arm ARM]... [--seeds N] [--actions N]
 
-The games run unsandboxed. Times are CPU microseconds an action, and the score is the SDK's.
+The process confines itself as a game's does. Times are CPU microseconds an action, and the score is
+the SDK's.
 """
 
 import argparse
@@ -13,7 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from echo_core.game_files import UNCONFINED, unconfined_allowed
 from echo_core.games import Explorer
+from echo_sandbox.games.confinement import Confinement
 from echo_sandbox.games.engine import Engine
 from echo_sandbox.games.explorers.players import new_player
 from echo_sandbox.games.wire import Opening
@@ -72,6 +75,10 @@ def main() -> None:
     names = {name: game for game in folders for name in (game, game.partition("-")[0])}
     if not folders or set(args.game) - set(names):
         parser.error(f"The games in {args.games_dir} are: {', '.join(folders) or 'none'}.")
+    confinement = Confinement()
+    if confinement.lacks and not unconfined_allowed():
+        parser.error(f"{'; '.join(confinement.lacks)}. If you trust the games, set {UNCONFINED}=1.")
+    confinement.enter(args.games_dir)
 
     print(
         f"| Arm | Game | Levels | Score | Choosing / engine, µs | First {WINDOW} | Last {WINDOW} |"

@@ -1,6 +1,7 @@
 """The cache's `games` folder, where each game lies under the digest of its files."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +10,18 @@ from echo_core.folders import cache_dir
 from echo_core.games import Game
 
 METADATA = "metadata.json"
+BUNDLED_SHA256 = (
+    "0715d9f20b672d8b0c4a551b9a244a66f80e7e595eba2522aa1c8f7506cbf142",
+    "490ffd505fa229c91b34d74d41d4961b63b9158c860b451c8f071f1cadea7210",
+    "3771c9d11564a0c2301a7eaea07945cf368663ffb2b0a65740d22b1df5f4279f",
+)
+"""The kit's own games, which are no foreign code."""
+UNCONFINED = "ECHO_ALLOW_UNCONFINED_GAMES"
+
+
+def unconfined_allowed() -> bool:
+    """Whether the user lets games run where they cannot be confined."""
+    return os.environ.get(UNCONFINED) == "1"
 
 
 def folder_of(game: Game) -> Path:

@@ -152,7 +152,7 @@ class GamesClient(ServiceClient):
     name = "games"
 
     async def check(self, games: Games) -> None:
-        """Raises unless the SDK and each game's files are here."""
+        """Raises unless the SDK and each game's files are here, and each may be played."""
         await self.post("/v1/check", games, Games)
 
     async def explore(self, solo: Solo) -> Explored:

@@ -14,6 +14,7 @@ import tenacity
 from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
+from echo_core.game_files import UNCONFINED, unconfined_allowed
 from echo_core.launcher import APART, CALLS
 from echo_core.transport import loopback_address
 from echo_orchestrator.ledger.provenance import Runtime
@@ -25,6 +26,10 @@ from echo_orchestrator.runtimes.needs import fetch_models
 from echo_orchestrator.services import Services, in_process, over_http
 
 START_DEADLINE_S = 60
+UNCONFINED_GAMES = (
+    f"The user set {UNCONFINED}=1: if the machine could not confine the games, they ran with the "
+    "user's rights to files and the network, and could have changed this run."
+)
 
 T = TypeVar("T")
 Serve = Callable[[Set[str], Path], contextlib.AbstractContextManager[dict[str, Address]]]
@@ -53,7 +58,9 @@ def runs_elsewhere(service: str) -> bool:
 def sitting_for(run: Run, order: Order, serve: Serve | None = None) -> Iterator[Sitting]:
     """A sitting in this process."""
     apart = named_addresses(run.exam.services())
-    runtime = Runtime(name="local", elsewhere=tuple(apart))
+    unconfined = "games" in run.exam.services() and unconfined_allowed()
+    notes = (UNCONFINED_GAMES,) if unconfined else ()
+    runtime = Runtime(name="local", elsewhere=tuple(apart), notes=notes)
     if described := container_runtime():
         runtime = described
         wait_for_containers(apart.values())
@@ -125,7 +132,8 @@ async def using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
 
 
 def _without_secrets() -> dict[str, str]:
-    kept = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_", "ECHO_GAME_STEP_S")
+    kept: tuple[str, ...] = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_")
+    kept += ("ECHO_GAME_STEP_S", UNCONFINED)
     env = {name: value for name, value in os.environ.items() if name.startswith(kept)}
     return env | {"ECHO_CACHE_DIR": str(cache_dir())}
 

@@ -50,8 +50,7 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
         extras.require("arc3")
         for game in games.games:
             _require(game)
-        if games.games:
-            await forks.warm()
+            await forks.admit(game)
         return games
 
     @app.post("/v1/explore")

@@ -5,6 +5,7 @@ import socket
 import sys
 
 from echo_core.gate import permits
+from echo_sandbox.games.confinement import Confinement
 from echo_sandbox.games.engine import Engine, Misbehaved
 from echo_sandbox.games.explorers.player import Player
 from echo_sandbox.games.explorers.players import new_player
@@ -13,13 +14,14 @@ from echo_sandbox.games.wire import MAX_FAULT_CHARS, Acting, Failure, Finished, 
 MEMORY_BYTES = 2 * 2**30
 
 
-def run(service: socket.socket) -> None:
+def run(service: socket.socket, confinement: Confinement) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # macOS refuses this limit
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     orders = service.makefile("rb")
     opening = Opening.model_validate_json(orders.readline())
     try:
+        confinement.enter(opening.folder)
         engine = Engine(opening)
         service.sendall(line(engine.seen))
         if opening.explorer:

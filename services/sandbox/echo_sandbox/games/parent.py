@@ -6,6 +6,7 @@ import socket
 import sys
 
 from echo_sandbox import forking
+from echo_sandbox.games.confinement import Confinement
 
 
 def serve() -> None:
@@ -14,15 +15,16 @@ def serve() -> None:
     from echo_sandbox.games import child
 
     del sys.modules["matplotlib"]
+    confinement = Confinement()
     gc.freeze()
 
     def become_child(channel: int) -> None:
         for standard in (0, 2):
             os.dup2(os.open(os.devnull, os.O_RDWR), standard)
-        child.run(socket.socket(fileno=channel))
+        child.run(socket.socket(fileno=channel), confinement)
 
     service = socket.socket(fileno=0)
-    forking.answer(service)
+    forking.answer(service, lacks=confinement.lacks)
     forking.take_orders(service, become_child)
 
 

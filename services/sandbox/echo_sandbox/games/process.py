@@ -41,7 +41,7 @@ class Process:
         with theirs:
             self._reader, self._writer = await asyncio.open_connection(sock=ours)
             try:
-                self._pid = await self._forks.fork(theirs.fileno())
+                self._pid = await self._forks.fork(self._game, theirs.fileno())
             except BaseException:
                 self._writer.close()
                 raise

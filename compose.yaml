@@ -6,7 +6,9 @@ x-confined: &confined
   init: true
   read_only: true
   cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
+  # Under SELinux a labelled container could read no mount or secret, unless the user's own files
+  # were relabelled.
+  security_opt: ["no-new-privileges:true", "label=disable"]
   tmpfs: ["/tmp:size=256m"]
   pids_limit: 128
   mem_limit: 2g
@@ -159,6 +161,7 @@ services:
     <<: *confined
     image: "${ECHO_SANDBOX_IMAGE}"
     profiles: [arc]
+    security_opt: ["no-new-privileges:true"]
     tmpfs: []
     ipc: none
     mem_limit: 2g
@@ -168,7 +171,8 @@ services:
       ECHO_TOKEN_SHA256: "${ECHO_SANDBOX_TOKEN_SHA256}"
     networks: [sandbox]
 
-  # A game could read a secret's file, so this service too knows its token by the digest alone.
+  # Without Landlock a game could read a secret's file, so this service too knows its token
+  # by the digest alone.
   games:
     <<: *confined
     image: "${ECHO_GAMES_IMAGE}"

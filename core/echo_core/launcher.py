@@ -44,6 +44,7 @@ CALLS = {"guard": ("workspace",)}
 """The services that a service calls. The orchestrator calls all."""
 APART = ("harness", "workspace", "sandbox", "games")
 """These run foreign code, so on the `local` runtime each has its own process, with no keys."""
+USE_DOCKER = ("harness", "workspace")
 KEEPALIVE_S = 3600
 """Clients close idle connections first, so that no request meets a closing one."""
 GRACE_S = 2

@@ -12,6 +12,7 @@ from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 from echo_orchestrator.containers.engine import call, docker, find_image
 from echo_orchestrator.containers.kit_files import pins
+from echo_orchestrator.containers.pulling import TRIES, pull
 from echo_orchestrator.ledger.provenance import Image
 
 PULL_DEADLINE_S = 600
@@ -51,10 +52,11 @@ def ensure_base() -> Base:
 
 
 def _try_to_pull(name: str) -> None:
+    can_build = shutil.which("apt-get")
     try:
-        call(["docker", "pull", "-q", name], what="Pulling the base", timeout_s=PULL_DEADLINE_S)
+        pull(name, tries=1 if can_build else TRIES, timeout_s=PULL_DEADLINE_S)
     except Unavailable as error:
-        if not shutil.which("apt-get"):
+        if not can_build:
             raise
         print(f"{str(error).splitlines()[0]} Using Debian's packages instead.", file=sys.stderr)
 

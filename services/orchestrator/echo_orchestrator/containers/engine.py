@@ -5,18 +5,23 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import IO
 
 from echo_core import conda
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
+from echo_orchestrator.containers.info import Engine as Engine
+from echo_orchestrator.containers.info import described
 from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.ledger.provenance import Image
 
 ANSWER_DEADLINE_S = 20
 LOCAL = "`--runtime local` (with make, RUNTIME=local)"
+MORE_IDS = (
+    "Give the engine's user 262144 ids in /etc/subuid and /etc/subgid and restart the engine "
+    "(`podman system migrate`, or `systemctl --user restart docker`)"
+)
 
 CAUSES = {
     r"no space left|disk quota": "A disk is full. `docker system df` shows what Docker holds; "
@@ -25,6 +30,11 @@ CAUSES = {
     f"or use {LOCAL}.",
     r"connect to the docker (daemon|api)|docker daemon running|error during connect": "The Docker "
     f"daemon is not running. Start it, or use {LOCAL}.",
+    r"connect to podman": f"Podman is not running. Start it, or use {LOCAL}.",
+    r"toomanyrequests|too many requests|pull rate limit": "The registry limits pulls, most of all "
+    "anonymous ones. Run `docker login`, or wait some hours; what has been pulled is kept.",
+    r"lchown|insufficient UIDs|cannot be mapped": "The image has a file whose owner is beyond "
+    f"this engine's range of ids. {MORE_IDS}.",
     r"port is already allocated|address already in use": "A port is taken. Stop what listens on "
     "it, or name another with `--port N` (with make, PORT=N).",
     r"non-overlapping ipv4|address pools have been fully": "Docker has no room for another "
@@ -34,18 +44,6 @@ CAUSES = {
     r"dial tcp|no such host|i/o timeout|request canceled|deadline exceeded|https client": "The "
     "registry cannot be reached. Check its address and your network.",
 }
-
-
-@dataclass(frozen=True)
-class Engine:
-    version: str
-    machine: str
-    """`x86_64` or `aarch64`."""
-    memory_bytes: int
-    data_dir: str
-    shares_kernel: bool
-    """False where containers run in a virtual machine, as under Docker Desktop."""
-    rootless: bool
 
 
 def failure(what: str, output: str) -> Unavailable:
@@ -76,6 +74,8 @@ def call(
         )
     except FileNotFoundError as error:
         raise Unavailable(f"{what} failed: `{command[0]}` is not installed.") from error
+    except OSError as error:
+        raise Unavailable(f"{what} failed: `{command[0]}`: {error.strerror}.") from error
     except subprocess.TimeoutExpired as error:
         raise Unavailable(f"{what} failed: no answer came in {timeout_s} s.") from error
     if done.returncode:
@@ -89,17 +89,19 @@ def docker(*arguments: object, what: str = "", stdin: IO[bytes] | int = subproce
 
 def engine() -> Engine:
     command = ["docker", "info", "--format", "{{json .}}"]
-    info = json.loads(call(command, what="Reaching Docker", timeout_s=ANSWER_DEADLINE_S))
-    if info.get("ServerErrors"):
-        raise failure("Reaching Docker", " ".join(info["ServerErrors"]))
-    return Engine(
-        version=info["ServerVersion"],
-        machine=info["Architecture"].replace("arm64", "aarch64"),
-        memory_bytes=info["MemTotal"],
-        data_dir=info["DockerRootDir"],
-        shares_kernel=sys.platform == "linux" and "Desktop" not in info["OperatingSystem"],
-        rootless=any("rootless" in option for option in info["SecurityOptions"] or ()),
-    )
+    said = call(command, what="Reaching Docker", timeout_s=ANSWER_DEADLINE_S)
+    try:
+        # A wrapper may print a notice first.
+        info, _ = json.JSONDecoder().raw_decode(said, said.index("{"))
+        if info.get("ServerErrors"):
+            raise failure("Reaching Docker", " ".join(info["ServerErrors"]))
+        return described(info)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise Unavailable(
+            "What `docker info` says describes neither a Docker nor a Podman engine. Check that "
+            f"`docker` is one of them and runs, or use {LOCAL}.\n"
+            f"It said: {' '.join(said.split())[:200] or 'nothing.'}"
+        ) from error
 
 
 def find_image(name: str) -> Image | None:
@@ -107,7 +109,7 @@ def find_image(name: str) -> Image | None:
         (found,) = json.loads(docker("image", "inspect", name))
     except Unavailable:
         return None
-    return Image(id=found["Id"], digests=tuple(sorted(found["RepoDigests"] or ())))
+    return Image(id=found["Id"], digests=tuple(sorted(found.get("RepoDigests") or ())))
 
 
 def installed_compose() -> tuple[list[str], str] | None:

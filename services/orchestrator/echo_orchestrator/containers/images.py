@@ -12,11 +12,12 @@ from pathlib import Path
 
 from echo_core import conda
 from echo_core.digests import digest, file_sha256
-from echo_core.errors import Unavailable
+from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.base import Base, ensure_base
-from echo_orchestrator.containers.engine import Engine, call, docker, find_image
+from echo_orchestrator.containers.engine import LOCAL, call, docker, find_image
+from echo_orchestrator.containers.info import Engine
 from echo_orchestrator.containers.kit_files import kit_file, pins
 from echo_orchestrator.ledger.provenance import Image, Runtime, package_dirs, source_files
 
@@ -24,10 +25,20 @@ Tagged = tuple[str, Image]
 
 BUILDS_AT_ONCE = 3
 CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+NOT_ON_PODMAN = "Podman cannot make the closed networks that the kit's containers need"
 UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_tbb_thread*", "*blacs*", "*scalapack*")
 
 
+def unfit(engine: Engine) -> str | None:
+    """Why the services' containers cannot run on it."""
+    if engine.machine not in CONDA_PLATFORMS:
+        return f"the kit has no images for {engine.machine}"
+    return NOT_ON_PODMAN if engine.podman else None
+
+
 def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
+    if why := unfit(engine):
+        raise InputError(f"Compose cannot be used: {why}. Use {LOCAL}.")
     with _building() as base:
 
         def ensure(name: str) -> tuple[str, Image]:

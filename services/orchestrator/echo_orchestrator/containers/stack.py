@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 from echo_core.addresses import new_token
 from echo_core.digests import file_sha256
 from echo_core.folders import cache_dir
-from echo_core.launcher import APPS
-from echo_orchestrator.containers.engine import call, compose_command
+from echo_core.launcher import APPS, USE_DOCKER
+from echo_orchestrator.containers.engine import call, compose_command, docker, engine
 from echo_orchestrator.containers.project import project_of
 from echo_orchestrator.ledger.keys import receipt_key, seal_key
 from echo_orchestrator.ledger.provenance import Runtime
@@ -66,7 +65,7 @@ class Stack:
             "ECHO_READERS_DIR": str(_shared_cache("readers")),
             "ECHO_GAMES_DIR": str(_shared_cache("games")),
         }
-        variables |= _docker_socket()
+        variables |= _docker_socket(runtime)
         for name in APPS:
             image = runtime.images.get(name)
             variables[f"ECHO_{name.upper()}_IMAGE"] = image.id if image else "not-started"
@@ -87,13 +86,19 @@ class Stack:
         return [*compose_command(), *project, *arguments]
 
 
-def _docker_socket() -> dict[str, str]:
-    """Under Docker Desktop the usual path is the virtual machine's own, and root's group has it."""
-    named = os.environ.get("DOCKER_HOST", "")
-    on_linux = sys.platform == "linux"
-    path = named.removeprefix("unix://") if on_linux and named.startswith("unix://") else SOCKET
-    group = Path(path).stat().st_gid if on_linux and Path(path).exists() else 0
-    return {"ECHO_DOCKER_SOCKET": path, "ECHO_DOCKER_GROUP": str(group)}
+def _docker_socket(runtime: Runtime) -> dict[str, str]:
+    """The socket where the engine runs. In a virtual machine, only a container sees its group."""
+    path, group = SOCKET, "0"
+    if images := [runtime.images[name] for name in USE_DOCKER if name in runtime.images]:
+        named = docker("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
+        named = os.environ.get("DOCKER_HOST") or named
+        if engine().shares_kernel and named.startswith("unix://"):
+            path = named.removeprefix("unix://")
+        flags = ["--rm", "--network=none", "--cap-drop=ALL", "--security-opt=label=disable"]
+        flags += [f"--mount=type=bind,source={path},target={SOCKET},readonly", images[0].id]
+        what = "Finding the group of Docker's socket"
+        group = docker("run", *flags, "stat", "-c%g", SOCKET, what=what).strip()
+    return {"ECHO_DOCKER_SOCKET": path, "ECHO_DOCKER_GROUP": group}
 
 
 def _shared_cache(name: str) -> Path:

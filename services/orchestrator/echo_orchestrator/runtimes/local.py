@@ -15,7 +15,7 @@ from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 from echo_core.game_files import UNCONFINED, unconfined_allowed
-from echo_core.launcher import APART, CALLS
+from echo_core.launcher import APART, CALLS, USE_DOCKER
 from echo_core.transport import loopback_address
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
@@ -78,7 +78,8 @@ def services_for(
     own = set(names) - addresses.keys()
     with contextlib.ExitStack() as stack:
         for name in sorted(own.intersection(APART)):
-            addresses |= stack.enter_context(_serving([name], run_folder, _without_secrets()))
+            env = (_podman_host() if name in USE_DOCKER else {}) | _without_secrets()
+            addresses |= stack.enter_context(_serving([name], run_folder, env))
         if together := own.difference(APART):
             env = dict(os.environ)
             for name in {called for caller in together for called in CALLS.get(caller, ())}:
@@ -129,6 +130,15 @@ async def using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
     with services_for(set(names), Path("rows")) as addresses:
         async with over_http(addresses) as services:
             return await work(services)
+
+
+def _podman_host() -> dict[str, str]:
+    from echo_orchestrator.containers.engine import engine
+
+    with contextlib.suppress(Unavailable):  # the exam's own check names the cause
+        if path := engine().socket:
+            return {"DOCKER_HOST": f"unix://{path}"}
+    return {}
 
 
 def _without_secrets() -> dict[str, str]:

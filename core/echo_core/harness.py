@@ -29,6 +29,12 @@ class Evaluation(Message):
     patch: Diff
     """An empty patch is tested too."""
     timeout_s: int = Field(default=1800, ge=1, le=7200)
+    network: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Whether the patch and its tests may use the network."""
+
+    @property
+    def offline(self) -> bool:
+        return not (self.network or self.instance.test_command)
 
 
 class Evaluated(Outcome):
@@ -41,6 +47,8 @@ class Evaluated(Outcome):
     image_id: str
     image_digests: tuple[str, ...]
     logs: dict[Literal["run_instance.log", "test_output.txt", "report.json"], str]
+    offline: bool = Field(default=False, exclude_if=lambda value: not value)
+    """An official instance ran without the network that the harness itself would give it."""
 
 
 EVALUATED: TypeAdapter[Evaluated | Failed] = TypeAdapter(

@@ -9,6 +9,8 @@ from echo_core.messages import MAX_TEXT_CHARS, Failed, Message, Outcome
 
 MAX_DIFF_CHARS = 1_000_000
 MAX_TRIAL_OUTPUT_CHARS = 8_000_000
+CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER"]
+"""All that root keeps in an instance's container. It needs them for other owners' files."""
 
 EpisodeId = Annotated[str, Field(pattern=r"^[0-9a-f]{8,64}$")]
 ImageName = Annotated[str, Field(pattern=r"^[a-z0-9][A-Za-z0-9_./:@-]{0,254}$")]

@@ -32,9 +32,11 @@ def tiny():
     return built("practice", "practice__pages-1")
 
 
-async def grade(item, patch, timeout_s=600, **changes):
+async def grade(item, patch, timeout_s=600, network=False, **changes):
     instance = item.instance.model_copy(update=changes)
-    body = Evaluation(instance=instance, patch=patch, timeout_s=timeout_s).model_dump(mode="json")
+    body = Evaluation(
+        instance=instance, patch=patch, timeout_s=timeout_s, network=network
+    ).model_dump(mode="json")
     async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app("token"))) as http:
         headers = {"Authorization": "Bearer token"}
         reply = await http.post("http://harness/v1/evaluate", json=body, headers=headers)
@@ -74,6 +76,39 @@ async def test_what_is_no_finished_test_run_is_a_failure(tiny):
     )
     causes = ["missing_image", "patch_does_not_apply", "timeout", "tests_unfinished"]
     assert [failed.cause for failed in failures] == causes
+
+
+LOOK = (
+    "import os, sys; print('SAW', sorted(os.listdir('/sys/class/net')), "
+    "open('/proc/self/status').read().split('CapBnd:')[1].split()[0], "
+    "os.environ.get('HTTP_PROXY'), file=sys.stderr)"
+)
+OFFICIAL = {"repo": "pallets/flask", "version": "2.3", "test_command": None}
+"""The harness's own script for this one installs the project with pip, and runs pytest."""
+
+
+def new_file(path, *lines):
+    head = f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n"
+    return f"{head}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
+
+
+async def test_a_patch_has_few_rights_and_a_network_only_if_asked(tiny, tmp_path, monkeypatch):
+    proxies = {"default": {"httpProxy": "http://user:canary@127.0.0.1:1"}}
+    (tmp_path / "config.json").write_text(json.dumps({"proxies": proxies}))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    patch = tiny.gold_patch + new_file("conftest.py", "def pytest_unconfigure():", f"    {LOOK}")
+    closed, opened = await asyncio.gather(
+        grade(tiny, patch, **OFFICIAL), grade(tiny, patch, network=True)
+    )
+    assert (closed.resolved, closed.offline, opened.offline) == (True, True, False)
+    assert "SAW ['lo'] 000000000000000b None" in closed.logs["test_output.txt"]
+    assert "SAW ['eth0', 'lo'] 000000000000000b http" in opened.logs["test_output.txt"]
+
+
+async def test_a_patch_that_could_not_be_built_offline_is_an_error(tiny):
+    build = new_file("pyproject.toml", "[build-system]", 'requires = ["setuptools"]')
+    failed = await grade(tiny, build, **OFFICIAL)
+    assert (failed.cause, "network_for" in failed.message) == ("needs_network", True)
 
 
 async def test_the_container_is_confined_and_ends_with_its_evaluation(tiny, tmp_path):

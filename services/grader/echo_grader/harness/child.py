@@ -12,6 +12,7 @@ from typing import Any
 
 from echo_core.harness import Evaluation
 from echo_core.patches import with_last_newline
+from echo_core.workspace import CAPABILITIES
 from echo_grader.harness.evaluating import REQUEST_FILE, SETUP_S
 
 LABEL = "echo-exam.evaluation"
@@ -32,20 +33,24 @@ class ConfinedDocker:
         self.images = SimpleNamespace(get=lambda _: None)  # the service has found it already
         self.containers = SimpleNamespace(create=self._create)
 
-    def _create(self, *, name: str, user: str, cap_add: list[str], **_: object) -> Any:
-        instance = self._evaluation.instance
+    def _create(self, *, name: str, user: str, **_: object) -> Any:
+        instance, network = self._evaluation.instance, self._evaluation.network
         container = self._client.containers.create(
             self._image_id,
             name=name,
             user=user,
-            cap_add=cap_add,
+            cap_drop=["ALL"],
+            cap_add=CAPABILITIES,
             # It lives while this process holds its input, however this process ends.
             entrypoint=["timeout", str(self._evaluation.timeout_s + SETUP_S), "cat"],
             stdin_open=True,
             detach=False,
             auto_remove=True,
-            # Official scripts install packages, and some of their tests use the network.
-            network_mode="none" if instance.test_command else "bridge",
+            network_mode="bridge" if network else "none",
+            # A proxy's address may hold the user's password.
+            use_config_proxy=network,
+            # Official scripts install the project again, and go on if pip gives up.
+            environment={} if network else {"PIP_RETRIES": "0"},
             mem_limit=MEMORY,
             memswap_limit=MEMORY,
             pids_limit=MAX_PROCESSES,

@@ -48,6 +48,7 @@ async def evaluate(evaluation: Evaluation) -> Evaluated | Failed:
             "test_output.txt": logs.bounded(written.tests),
             "report.json": written.report,
         },
+        offline=evaluation.offline,
     )
 
 

@@ -8,10 +8,15 @@ from pathlib import Path
 
 from echo_core.harness import Evaluation
 from echo_core.messages import Failed
+from echo_core.patches import by_file
 
 CHILD_LOG = "child.log"
 MAX_LOG_CHARS = 300_000
 MAX_QUOTE_CHARS = 600
+START_MARKER = ">>>>> Start Test Output"
+NOT_INSTALLED = re.compile(r"No matching distribution found|Failed to establish a new connection")
+BUILT = re.compile(r"(\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|tp)|\b(setup\.(py|cfg)|pyproject\.toml))$")
+"""A change to such a file takes effect only once the project is installed again."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ def verdict(evaluation: Evaluation, logs: Logs) -> bool | Failed:
         report = json.loads(logs.report)[evaluation.instance.instance_id]
         # Despite its name, this says whether the output has the markers around the tests.
         if report["patch_successfully_applied"]:
-            return bool(report["resolved"])
+            return bool(report["resolved"]) or _unbuilt(evaluation, logs) or False
         message = f"The tests did not run to their end. {_quote(logs.tests[-MAX_QUOTE_CHARS:])}"
         return Failed(cause="tests_unfinished", message=message, remedy="skip")
     if logs.tests.endswith(f"Timeout error: {evaluation.timeout_s} seconds exceeded."):
@@ -72,6 +77,18 @@ def verdict(evaluation: Evaluation, logs: Logs) -> bool | Failed:
     error = re.search(r" - ERROR - (.*)", logs.harness)
     message = f"The harness wrote no report. {_quote(error[1] if error else logs.child)}"
     return Failed(cause="harness_error", message=message, remedy="retry")
+
+
+def _unbuilt(evaluation: Evaluation, logs: Logs) -> Failed | None:
+    """The gold patch shows that the tests need no network, but not that every patch needs none."""
+    built = [path for path, _ in by_file(evaluation.patch) if BUILT.search(path)]
+    if evaluation.offline and built and NOT_INSTALLED.search(logs.tests.partition(START_MARKER)[0]):
+        message = (
+            f"The patch changes {built[0]}, and the project could not be installed again without "
+            "a network. To allow one, name the instance in the plan's `network_for`."
+        )
+        return Failed(cause="needs_network", message=message, remedy="skip")
+    return None
 
 
 def _quote(said: str) -> str:

@@ -12,12 +12,11 @@ from typing import Any
 
 from echo_core import extras
 from echo_core.errors import InputError, Unavailable
+from echo_core.workspace import CAPABILITIES
 
 EPISODE_LABEL = "echo-exam.episode"
 MEMORY = "4g"
 MAX_PROCESSES = 1024
-CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER"]
-"""Root needs these for files that an archive unpacked under another owner."""
 DOCKER_TIMEOUT_S = 120
 
 

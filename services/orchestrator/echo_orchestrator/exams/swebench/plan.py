@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from pydantic import Field
@@ -46,9 +47,14 @@ class SwePlan(Plan):
     """The sample's sizes in `verified`. The other banks are taken whole."""
     agent: Agent = Agent()
     harness_timeout_s: int = Field(default=1800, ge=1, le=7200)
+    network_for: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
+    """The instances whose patches are graded with a network: ids, with `*` for any text."""
     thresholds: Thresholds = Thresholds()
     prompts: dict[str, str] = Field(default_factory=dict)
 
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:
         return tuple(arm for arm in Arm if not self.arms or arm in self.arms)
+
+    def has_network(self, instance_id: str) -> bool:
+        return any(fnmatchcase(instance_id, pattern) for pattern in self.network_for)

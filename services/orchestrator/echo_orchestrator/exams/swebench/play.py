@@ -15,6 +15,10 @@ from echo_orchestrator.exams.swebench.tools import Desk
 
 EXPECTED_STEP_CHARS = 2000
 EXPECTED_TOKENS = 400
+OFFLINE = (
+    "It was graded without a network, which its tests may need. To allow one, name the instance "
+    "in the plan's `network_for`."
+)
 
 
 async def play(plan: SwePlan, model: Model | None, item: Item, context: Context) -> Record:
@@ -26,7 +30,7 @@ async def play(plan: SwePlan, model: Model | None, item: Item, context: Context)
         paid = not context.quote(model).price.free
         async with context.ledger.room(plan.agent.max_cost_usd * len(plan.chosen_arms) * paid):
             for arm in plan.chosen_arms:
-                arms[arm] = await _episode(plan, model, arm, item, context)
+                arms[arm] = await _episode(plan, model, arm, item, controls["gold"], context)
     return Record(
         model=model.spec if model else None,
         instance_id=item.id,
@@ -74,12 +78,15 @@ async def _controls(
     unsound = None
     if not gold.resolved:
         unsound = "The gold patch does not resolve this instance here."
+        unsound += f" {OFFLINE}" if gold.offline else ""
     elif empty.resolved:
         unsound = "This instance counts as resolved with no patch at all."
     return {"gold": gold, "empty": empty}, unsound
 
 
-async def _episode(plan: SwePlan, model: Model, arm: Arm, item: Item, context: Context) -> Episode:
+async def _episode(
+    plan: SwePlan, model: Model, arm: Arm, item: Item, gold: Evaluated, context: Context
+) -> Episode:
     key = _key(item.id, arm, model.spec)
     async with contextlib.aclosing(Desk(key, item.instance.image, plan.agent, context)) as desk:
         episode = await Agent(plan, model, arm, key, desk, context).work_on(item.problem_statement)
@@ -88,13 +95,20 @@ async def _episode(plan: SwePlan, model: Model, arm: Arm, item: Item, context: C
     graded = await _evaluate(plan, item, f"{arm}/{model.spec}", episode.patch, context)
     if isinstance(graded, Failed):
         return episode.model_copy(update={"error": graded.message})
+    if graded.offline and not (gold.offline or graded.resolved):  # the control vouches for nothing
+        return episode.model_copy(update={"error": f"The patch failed its tests. {OFFLINE}"})
     return episode.model_copy(update={"evaluated": graded})
 
 
 async def _evaluate(
     plan: SwePlan, item: Item, whose: str, patch: str, context: Context
 ) -> Evaluated | Failed:
-    evaluation = Evaluation(instance=item.instance, patch=patch, timeout_s=plan.harness_timeout_s)
+    evaluation = Evaluation(
+        instance=item.instance,
+        patch=patch,
+        timeout_s=plan.harness_timeout_s,
+        network=plan.has_network(item.id),
+    )
     done = await context.once(
         f"{item.id}/{whose}/grade",
         evaluation,

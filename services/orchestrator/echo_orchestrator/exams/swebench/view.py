@@ -40,12 +40,21 @@ EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "
 def describe(plan: SwePlan, findings: Findings) -> View:
     names = short_names(result.model for result in findings.results)
     arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
+    allowed = ", ".join(plan.network_for)
+    networked = (
+        [f"The plan let patches use the network while graded, in {allowed}."] if allowed else []
+    )
     return View(
         headline=cut_offs.warning(arms, "`max_tokens` under [agent] in the plan")
         + _headline(findings),
         tables=filled(_tables(findings, names)),
         charts=CHARTS,
-        caveats=(*plan.notes, *([] if plan.bank == "verified" else [NOT_OFFICIAL]), *CAVEATS),
+        caveats=(
+            *plan.notes,
+            *([] if plan.bank == "verified" else [NOT_OFFICIAL]),
+            *networked,
+            *CAVEATS,
+        ),
     )
 
 

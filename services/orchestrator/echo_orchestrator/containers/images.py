@@ -12,11 +12,12 @@ from pathlib import Path
 
 from echo_core import conda
 from echo_core.digests import digest, file_sha256
-from echo_core.errors import Unavailable
+from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_core.launcher import APPS
 from echo_orchestrator.containers.base import Base, ensure_base
-from echo_orchestrator.containers.engine import Engine, call, docker, find_image
+from echo_orchestrator.containers.engine import LOCAL, call, docker, find_image
+from echo_orchestrator.containers.info import Engine
 from echo_orchestrator.containers.kit_files import kit_file, pins
 from echo_orchestrator.ledger.provenance import Image, Runtime, package_dirs, source_files
 
@@ -24,10 +25,20 @@ Tagged = tuple[str, Image]
 
 BUILDS_AT_ONCE = 3
 CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+NOT_ON_PODMAN = "Podman cannot make the closed networks that the kit's containers need"
 UNUSED_BY_LLAMA = ("*ilp64*", "*_gf_*", "*_tbb_thread*", "*blacs*", "*scalapack*")
 
 
+def unfit(engine: Engine) -> str | None:
+    """Why the services' containers cannot run on it."""
+    if engine.machine not in CONDA_PLATFORMS:
+        return f"the kit has no images for {engine.machine}"
+    return NOT_ON_PODMAN if engine.podman else None
+
+
 def ensure_images(names: Collection[str], engine: Engine) -> Runtime:
+    if why := unfit(engine):
+        raise InputError(f"Compose cannot be used: {why}. Use {LOCAL}.")
     with _building() as base:
 
         def ensure(name: str) -> tuple[str, Image]:
@@ -64,14 +75,16 @@ def _building() -> Iterator[Base]:
 
 
 def _libraries(name: str, base: Base, machine: str) -> Tagged:
-    lock = kit_file(f"images/requirements/{name}.txt")
+    # A game is confined with the sandbox's libraries.
+    wanted = [name, "sandbox"] if name == "games" else [name]
+    locks = [kit_file(f"images/requirements/{one}.txt") for one in wanted]
 
     def fill(root: Path) -> None:
-        _install_requirements(lock, root / "opt/echo/site", machine)
+        _install_requirements(locks, root / "opt/echo/site", machine)
         if name == "relay":
             _install_llama(root / "opt/llama", machine)
 
-    inputs = [lock, _llama_lock()] if name == "relay" else [lock]
+    inputs = [*locks, _llama_lock()] if name == "relay" else locks
     return _ensure(f"{name}-libraries", "libraries", (base.name, base.image), inputs, fill)
 
 
@@ -144,14 +157,15 @@ def _context(dockerfile: Path, fill: Callable[[Path], None]) -> Iterator[Path]:
         yield Path(scratch, "context.tar")
 
 
-def _install_requirements(lock: Path, site: Path, machine: str) -> None:
+def _install_requirements(locks: list[Path], site: Path, machine: str) -> None:
     from uv import find_uv_bin
 
     pinned = pins()
     target = [f"--python-version={pinned.python}", f"--target={site}", f"--python={sys.executable}"]
     target += [f"--python-platform={machine}-manylinux_{pinned.glibc}", "--only-binary=:all:"]
-    install = [find_uv_bin(), "pip", "install", "-q", "--no-config", "--require-hashes", "-r", lock]
-    call([*install, *target], what=f"Fetching the libraries in {lock.name}")
+    install = [find_uv_bin(), "pip", "install", "-q", "--no-config", "--require-hashes"]
+    install += [f"--requirements={lock}" for lock in locks]
+    call([*install, *target], what=f"Fetching the libraries in {locks[0].name}")
     # Scripts, and the records of them, name this machine's Python.
     for path in [site / "bin", *site.glob("*.dist-info/RECORD"), *site.rglob("tests")]:
         if path.is_dir():

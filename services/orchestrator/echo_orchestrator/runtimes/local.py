@@ -14,7 +14,8 @@ import tenacity
 from echo_core.addresses import Address, named_addresses, new_token
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
-from echo_core.launcher import APART, CALLS
+from echo_core.game_files import UNCONFINED, unconfined_allowed
+from echo_core.launcher import APART, CALLS, USE_DOCKER
 from echo_core.transport import loopback_address
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
@@ -25,6 +26,10 @@ from echo_orchestrator.runtimes.needs import fetch_models
 from echo_orchestrator.services import Services, in_process, over_http
 
 START_DEADLINE_S = 60
+UNCONFINED_GAMES = (
+    f"The user set {UNCONFINED}=1: if the machine could not confine the games, they ran with the "
+    "user's rights to files and the network, and could have changed this run."
+)
 
 T = TypeVar("T")
 Serve = Callable[[Set[str], Path], contextlib.AbstractContextManager[dict[str, Address]]]
@@ -53,7 +58,9 @@ def runs_elsewhere(service: str) -> bool:
 def sitting_for(run: Run, order: Order, serve: Serve | None = None) -> Iterator[Sitting]:
     """A sitting in this process."""
     apart = named_addresses(run.exam.services())
-    runtime = Runtime(name="local", elsewhere=tuple(apart))
+    unconfined = "games" in run.exam.services() and unconfined_allowed()
+    notes = (UNCONFINED_GAMES,) if unconfined else ()
+    runtime = Runtime(name="local", elsewhere=tuple(apart), notes=notes)
     if described := container_runtime():
         runtime = described
         wait_for_containers(apart.values())
@@ -71,7 +78,8 @@ def services_for(
     own = set(names) - addresses.keys()
     with contextlib.ExitStack() as stack:
         for name in sorted(own.intersection(APART)):
-            addresses |= stack.enter_context(_serving([name], run_folder, _without_secrets()))
+            env = (_podman_host() if name in USE_DOCKER else {}) | _without_secrets()
+            addresses |= stack.enter_context(_serving([name], run_folder, env))
         if together := own.difference(APART):
             env = dict(os.environ)
             for name in {called for caller in together for called in CALLS.get(caller, ())}:
@@ -124,8 +132,18 @@ async def using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
             return await work(services)
 
 
+def _podman_host() -> dict[str, str]:
+    from echo_orchestrator.containers.engine import engine
+
+    with contextlib.suppress(Unavailable):  # the exam's own check names the cause
+        if path := engine().socket:
+            return {"DOCKER_HOST": f"unix://{path}"}
+    return {}
+
+
 def _without_secrets() -> dict[str, str]:
-    kept = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_", "ECHO_GAME_STEP_S")
+    kept: tuple[str, ...] = ("PATH", "HOME", "LANG", "LC_", "TMPDIR", "PYTHONPATH", "DOCKER_")
+    kept += ("ECHO_GAME_STEP_S", UNCONFINED)
     env = {name: value for name, value in os.environ.items() if name.startswith(kept)}
     return env | {"ECHO_CACHE_DIR": str(cache_dir())}
 

@@ -13,6 +13,7 @@ from echo_core.folders import cache_dir, config_dir
 from echo_orchestrator import host
 from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.containers.engine import engine, installed_compose
+from echo_orchestrator.containers.images import unfit
 from echo_orchestrator.ledger.provenance import source_sha256
 from echo_orchestrator.runs.seal import own_fingerprint
 from echo_orchestrator.runtimes.ray.terms import named_address
@@ -57,6 +58,9 @@ def _docker() -> Iterator[tuple[str, str]]:
     yield "Docker engine", f"{found.version}, {found.machine}, {memory}"
     if found.shares_kernel and Path(found.data_dir).exists():
         yield "Docker's disk", f"{_free(Path(found.data_dir))} in {found.data_dir}"
+    if why := unfit(found):
+        yield "Compose", f"cannot be used: {why}. Runs will use the local runtime."
+        return
     compose = installed_compose()
     yield (
         "Compose",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from echo_core.errors import EchoError, InputError
+from echo_core.game_files import UNCONFINED
 from echo_core.messages import format_usd
 from echo_orchestrator import statistics
 from echo_orchestrator.cli.running import say_why
@@ -64,6 +65,9 @@ def dry_run(options: Options, runtime: str = "local") -> int:
     except EchoError as error:
         problems.append(error)
     checked = asyncio.run(_check(exam, items, limits))
+    if runtime in ("compose", "auto"):  # there the container confines a game
+        checked.notes += [f"Outside Compose: {e}" for e in checked.problems if UNCONFINED in str(e)]
+        checked.problems = [one for one in checked.problems if UNCONFINED not in str(one)]
     try:
         require_extras(exam)
     except InputError as missing:

@@ -75,16 +75,14 @@ def _building() -> Iterator[Base]:
 
 
 def _libraries(name: str, base: Base, machine: str) -> Tagged:
-    # A game is confined with the sandbox's libraries.
-    wanted = [name, "sandbox"] if name == "games" else [name]
-    locks = [kit_file(f"images/requirements/{one}.txt") for one in wanted]
+    lock = kit_file(f"images/requirements/{name}.txt")
 
     def fill(root: Path) -> None:
-        _install_requirements(locks, root / "opt/echo/site", machine)
+        _install_requirements(lock, root / "opt/echo/site", machine)
         if name == "relay":
             _install_llama(root / "opt/llama", machine)
 
-    inputs = [*locks, _llama_lock()] if name == "relay" else locks
+    inputs = [lock, _llama_lock()] if name == "relay" else [lock]
     return _ensure(f"{name}-libraries", "libraries", (base.name, base.image), inputs, fill)
 
 
@@ -157,15 +155,14 @@ def _context(dockerfile: Path, fill: Callable[[Path], None]) -> Iterator[Path]:
         yield Path(scratch, "context.tar")
 
 
-def _install_requirements(locks: list[Path], site: Path, machine: str) -> None:
+def _install_requirements(lock: Path, site: Path, machine: str) -> None:
     from uv import find_uv_bin
 
     pinned = pins()
     target = [f"--python-version={pinned.python}", f"--target={site}", f"--python={sys.executable}"]
     target += [f"--python-platform={machine}-manylinux_{pinned.glibc}", "--only-binary=:all:"]
-    install = [find_uv_bin(), "pip", "install", "-q", "--no-config", "--require-hashes"]
-    install += [f"--requirements={lock}" for lock in locks]
-    call([*install, *target], what=f"Fetching the libraries in {locks[0].name}")
+    install = [find_uv_bin(), "pip", "install", "-q", "--no-config", "--require-hashes", "-r", lock]
+    call([*install, *target], what=f"Fetching the libraries in {lock.name}")
     # Scripts, and the records of them, name this machine's Python.
     for path in [site / "bin", *site.glob("*.dist-info/RECORD"), *site.rglob("tests")]:
         if path.is_dir():

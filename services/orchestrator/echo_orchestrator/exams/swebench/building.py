@@ -14,6 +14,7 @@ from echo_core import conda
 from echo_core.digests import sha256
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
+from echo_core.proxies import proxy_for
 from echo_orchestrator.containers.base import ensure_base
 from echo_orchestrator.containers.engine import call, docker, find_image
 from echo_orchestrator.containers.images import CONDA_PLATFORMS
@@ -92,7 +93,9 @@ def _locate(requirements: str) -> list[dict[str, Any]]:
 def _download(url: str, pins: str, folder: Path) -> Path:
     path = folder / httpx.URL(url).path.rpartition("/")[2]
     try:
-        reply = httpx.get(url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S).raise_for_status()
+        with httpx.Client(transport=httpx.HTTPTransport(proxy=proxy_for(url))) as http:
+            reply = http.get(url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S)
+        reply.raise_for_status()
     except httpx.HTTPError as error:
         raise Unavailable(
             f"Cannot fetch {path.name} ({type(error).__name__}). Check the network, and retry."

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from decimal import Decimal
+from itertools import groupby
 
 import pytest
 
@@ -63,7 +64,8 @@ def test_four_models_sit_it_with_no_call_for_echo(
     # SimpleQA and MMLU-Pro have a call for M and one for M+R; GSM8K has one for M.
     calls = 2 * searched + sums
     assert Counter(call["model"] for call in provider.calls) == dict.fromkeys(names, calls)
-    assert [call["model"] for call in provider.calls[::calls]] == names
+    # The gate's bank with every model, cheapest first, and then the controls.
+    assert [name for name, _ in groupby(call["model"] for call in provider.calls)] == names * 2
     assert sum(r["key"].endswith("/search") for r in receipts(out, "receipt")) == searched
     found = report(out)
     assert (found["status"], found["standing"]) == ("complete", standing)

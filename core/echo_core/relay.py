@@ -1,5 +1,6 @@
 """The relay's messages and client."""
 
+import re
 from collections.abc import Awaitable, Callable
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -19,7 +20,7 @@ OTHER_MODEL = "other_model"
 """The cause where a reply came from another model than the plan's."""
 ABOUT_THE_PROMPT = frozenset(
     {"context_overflow", "moderated", "content_filter", "empty_reply", "tool_call"}
-    | {"reply_too_large", "unfinished"}
+    | {"reply_too_large", "unfinished", "truncated"}
 )
 """The causes of failure that say little about the next prompt."""
 
@@ -29,6 +30,14 @@ KeyVariable = Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]{0,63}_API_KEY$")]
 def _unset(value: object) -> bool:
     """Such a field is not written, so requests that never had it keep their digests."""
     return value is None
+
+
+def is_snapshot(served: str, name: str) -> bool:
+    """Whether a served name is this one, at most with an owner, a date, a version or a tag."""
+    own = re.split("[@:]", name.rpartition("/")[2])[0].removesuffix("-latest")
+    return bool(
+        re.fullmatch(rf"(.*/)?{re.escape(own)}(-latest|-[\d-]{{3,}}|[@:].*)?", served, re.I)
+    )
 
 
 class Price(Message):
@@ -128,7 +137,7 @@ class Quote(Message):
 
 class Call(Message):
     chat: Chat
-    price: Price = Field(default_factory=Price)
+    price: Price | None = None
     """The price that was reserved for. The relay holds the provider to it where it can."""
 
 

@@ -156,6 +156,7 @@ async def test_each_model_may_have_its_own_key(relay, provider, monkeypatch):
     provider.key = "another-key-0123456789"
     for model, variable in ((spec, "GEMINI_API_KEY"), (ALPHA.spec, "OPENROUTER_WORK_API_KEY")):
         monkeypatch.setenv(variable, provider.key)
+        monkeypatch.setenv("GEMINI_BASE_URL", provider.url)
         assert (await relay.ask(model, key_variable=variable)).outcome == "answered"
         assert (await relay.ask(model)).cause in ("bad_key", "bad_setup")
 
@@ -165,4 +166,6 @@ def test_a_plan_cannot_send_a_key_where_the_user_did_not(monkeypatch):
     with pytest.raises(InputError, match=r"GEMINI_BASE_URL=https://models\.invalid/v1"):
         key_for("https://models.invalid/v1", "GEMINI_API_KEY")
     monkeypatch.setenv("GEMINI_BASE_URL", "https://models.invalid")
+    with pytest.raises(InputError, match="to send it there"):
+        key_for("http://127.0.0.1:1/v1", "GEMINI_API_KEY")
     assert key_for("https://models.invalid/v1", "GEMINI_API_KEY") == KEY

@@ -36,6 +36,8 @@ def limited(status=402, **metadata):
         ),
         (gemini(429, "Quota exceeded: check your billing"), "rate_limited", "retry", "billing"),
         (openai(429, "Rate limit reached for gpt-5"), "rate_limited", "retry", "gpt-5"),
+        (openai(429, "Per hour limit", retry_after="2"), "rate_limited", "retry", "hour"),
+        (gemini(400, "The input token count exceeds it"), "context_overflow", "skip", "count"),
         (openai(429, "Request too large for gpt-5"), "context_overflow", "skip", "too large"),
         (openai(400, "The prompt was filtered", "content_filter"), "moderated", "skip", "filtered"),
         (limited(403, patterns=["ssn"]), "moderated", "skip", "this request"),
@@ -181,3 +183,26 @@ async def test_an_id_in_the_body_alone_is_passed_on(relay, provider):
 
     assert (await relay.ask(on_generation=note)).cost_usd is None
     assert seen == ["gen-77"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "served", "stands"),
+    [
+        ("openrouter/vendor/alpha", "vendor/alpha-slug", True),
+        ("openrouter/vendor/alpha", "vendor/alpha-mini-slug", False),
+        ("openai/vendor/alpha@URL/v1", "vendor/alpha-2026-01-01", True),
+        ("openai/vendor/alpha@URL/v1", "vendor/alpha-mini", False),
+        ("openai/vendor/alpha@URL/openai/v1", "vendor/alpha-mini", True),
+    ],
+)
+async def test_a_reply_that_names_another_listed_model_is_none(
+    relay, provider, spec, served, stands
+):
+    names = ("vendor/alpha", "vendor/alpha-mini", "vendor/alpha-2026-01-01")
+    pricing = {"prompt": "0", "completion": "0"}
+    listed = [{"id": name, "canonical_slug": f"{name}-slug", "pricing": pricing} for name in names]
+    provider.routes["models"] = Raw({"data": listed})
+    spec = spec.replace("URL", provider.url)
+    await relay.quote(Model(spec=spec))
+    provider.faults = [Raw(ending().body | {"model": served})]
+    assert getattr(await relay.ask(spec), "cause", None) == (None if stands else "other_model")

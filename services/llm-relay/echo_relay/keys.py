@@ -59,7 +59,8 @@ def key_for(url: str, variable: str | None = None) -> str:
     A server may need no key, but a variable that the plan names must yield one.
     """
     target, home = httpx.URL(url), httpx.URL(home_of(variable or OPENAI_KEY) or "")
-    meant = loopback_address(url) or (target.scheme, target.netloc) == (home.scheme, home.netloc)
+    meant = (target.scheme, target.netloc) == (home.scheme, home.netloc)
+    meant |= bool(loopback_address(url)) and variable in (None, OPENAI_KEY)
     key = _named_key(variable or OPENAI_KEY) if meant else ""
     if variable and not key:
         raise InputError(

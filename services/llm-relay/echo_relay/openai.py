@@ -8,7 +8,8 @@ from functools import partial
 import httpx
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.relay import Call, Model, Price, Quote, Reply
+from echo_core.messages import Failed
+from echo_core.relay import Call, Model, Price, Quote, Reply, is_snapshot
 from echo_core.transport import loopback_address
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_usd, at
@@ -28,13 +29,17 @@ class OpenAiCompatible(Provider):
     def __init__(self, http: httpx.AsyncClient, spec: Spec, key: str) -> None:
         self._name = spec.name
         self._key = key
+        self._azure = spec.url.endswith(AZURE_PATH)
+        self._names: list[str] = []
+        """Those that the server lists."""
         self._endpoint = Endpoint(http, spec.url, key)
 
     async def quote(self, model: Model) -> Quote:
         url = self._endpoint.url
         if model.price is None and not loopback_address(url):
             raise no_price(f"{url} may bill for {self._name}, and lists no prices")
-        caveats = [self._check_name(await self._listed(model.key_variable or OPENAI_KEY))]
+        self._names = await self._listed(model.key_variable or OPENAI_KEY)
+        caveats = [self._check_name()]
         if model.price and model.price.free and not loopback_address(url):
             caveats.append("Its price of 0 is the user's word.")
         return Quote(price=model.price or Price(), caveat=" ".join(filter(None, caveats)) or None)
@@ -46,8 +51,18 @@ class OpenAiCompatible(Provider):
             body["max_completion_tokens"] = body.pop("max_tokens")
         if model.reasoning_effort:
             body["reasoning_effort"] = model.reasoning_effort
-        return await self._endpoint.complete(
-            "/chat/completions", body, self._reader(price_of(call)), model.deadline_s, announce
+        reader = self._reader(price_of(call))
+        reply = await self._endpoint.complete(
+            "/chat/completions", body, reader, model.deadline_s, announce
+        )
+        if isinstance(reply, Failed) or not (served := reply.served_model):
+            return reply
+        # Azure answers a deployment's name with that of the model behind it.
+        apart = {served, self._name} <= set(self._names) and not self._azure
+        return (
+            reader.other_model(reply, self._name)
+            if apart and not is_snapshot(served, self._name)
+            else reply
         )
 
     async def _listed(self, variable: str) -> list[str]:
@@ -65,15 +80,15 @@ class OpenAiCompatible(Provider):
             raise Unavailable(f"{url} is not ready (HTTP {status}). Wait, then try again.")
         return [name for entry in as_list(at(listing, "data")) if (name := brief(at(entry, "id")))]
 
-    def _check_name(self, listed: list[str]) -> str | None:
+    def _check_name(self) -> str | None:
         """Lists leave out aliases and deployments, so only what looks like a slip is refused."""
         url, name = self._endpoint.url, self._name.removeprefix("models/")
-        names = [one.removeprefix("models/") for one in listed]  # Gemini's spelling
+        names = [one.removeprefix("models/") for one in self._names]  # Gemini's spelling
         if not names or any(_is_variant(name, one) or _is_variant(one, name) for one in names):
             return None
         if len(names) == 1:  # such servers commonly answer to any name
             return f"The server calls its only model {names[0]}."
-        if url.endswith(AZURE_PATH) or not difflib.get_close_matches(name.lower(), names, 1, 0.75):
+        if self._azure or not difflib.get_close_matches(name.lower(), names, 1, 0.75):
             return "The server does not list this name."
         raise unknown_model(url, name, names, f"{url}/models")
 

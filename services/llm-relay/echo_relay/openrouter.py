@@ -9,7 +9,7 @@ import httpx
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
-from echo_core.relay import OTHER_MODEL, Call, Model, Price, Quote, Reply
+from echo_core.relay import Call, Model, Price, Quote, Reply
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, as_usd, at
 from echo_relay.provider import Provider, unknown_model
@@ -60,15 +60,11 @@ class OpenRouter(Provider):
         )
         if isinstance(reply, Failed) or (served := reply.served_model) in (None, self._name):
             return reply
-        if served in (_base(self._name), at(self._catalogue[self._name], "canonical_slug")):
-            return reply.model_copy(update={"served_model": self._name})  # by its other names
-        if (
-            served in self._catalogue
-            and _base(served) != _base(self._name)
-            and "~" not in self._name
-        ):
-            what = f"answered with {served}, in place of {self._name}. Check the account's routing."
-            return self._reader.failed(OTHER_MODEL, "skip", reply.cost_usd, what)
+        if served in _names(self._catalogue[self._name]):
+            return reply.model_copy(update={"served_model": self._name})
+        alias = self._name.startswith("~")  # it stands for whichever model is the latest
+        if not alias and any(served in _names(entry) for entry in self._catalogue.values()):
+            return self._reader.other_model(reply, self._name)
         return reply
 
     async def charge(self, generation_id: str) -> Decimal | None:
@@ -130,8 +126,9 @@ class OpenRouter(Provider):
         return chosen
 
 
-def _base(name: str) -> str:
-    return name.partition(":")[0]
+def _names(entry: object) -> tuple[object, ...]:
+    """A reply may give a model's id without its variant, or its dated slug."""
+    return as_text(at(entry, "id")).partition(":")[0], at(entry, "id"), at(entry, "canonical_slug")
 
 
 def _slugs(offer: object) -> set[str]:
@@ -169,10 +166,11 @@ def _request(name: str, call: Call, taken: Sequence[str]) -> dict[str, object]:
             body.pop(parameter, None)
     if "max_tokens" not in taken:
         body["max_completion_tokens"] = body.pop("max_tokens")
+    price = call.price or Price()
     max_price = {
-        "prompt": float(call.price.input_usd_per_mtok),
-        "completion": float(call.price.output_usd_per_mtok),
-        "request": float(call.price.call_usd),
+        "prompt": float(price.input_usd_per_mtok),
+        "completion": float(price.output_usd_per_mtok),
+        "request": float(price.call_usd),
     }
     # A provider that ignored the token limit could bill more than was reserved.
     routing: dict[str, object] = {"require_parameters": True, "max_price": max_price}

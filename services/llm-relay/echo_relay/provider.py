@@ -31,7 +31,7 @@ class Provider(Protocol):
 
 def price_of(call: Call) -> Price | None:
     """Where the user states it: as the run reserved for it, or else as the model has it."""
-    return call.chat.model.price if call.price.free else call.price
+    return call.price or call.chat.model.price
 
 
 def no_price(why: str) -> InputError:

@@ -27,6 +27,7 @@ class Refusal:
 
 WAIT = "Try again later, or with a lower --concurrency."
 SHORTEN = "Use a shorter prompt or a lower max_tokens, or a model with a longer context."
+OVERFLOW = "context[ _](length|size|window|limit)|too long|input token count"
 MODERATION = (
     "moderat|flagged|content.?(policy|filter|management)|label=(reasons|patterns|refusal)\\b"
 )
@@ -40,15 +41,17 @@ QUOTA = r"(usage|hour|daily|weekly) limit|hit your \w* ?limit|out of (extra )?us
 REFUSALS = (
     Refusal("rate_limited", [402], "in_flight_budget", "retry", WAIT),
     Refusal("rate_limited", ANY, "temporarily limiting", "retry", WAIT),
-    Refusal("context_overflow", BAD, "context[ _](length|size|window)|too long", "skip", SHORTEN),
+    Refusal("context_overflow", BAD, OVERFLOW, "skip", SHORTEN),
     Refusal("context_overflow", [413, 429], "request.too.large", "skip", SHORTEN),
-    Refusal("unfinished", BAD, "output limit was reached", "skip", "Raise max_tokens.", True),
+    Refusal("truncated", BAD, "output limit was reached", "skip", "Raise max_tokens.", True),
     Refusal("moderated", [400, 403], MODERATION, "skip", "Use another model for this request."),
     Refusal("no_credit", [402], "weight_exceeds", "stop", "Add credit, or lower max_tokens."),
     Refusal("no_credit", [402], "", "stop", "Add credit or raise the key's limit, then resume."),
     Refusal("no_credit", [*BAD, 403, 429], NO_CREDIT, "stop",
             "Add credit or raise the account's limit, then resume."),
+    Refusal("rate_limited", [429], "label=wait", "retry", WAIT),
     Refusal("quota_spent", [429, NO_STATUS], QUOTA, "stop", "Resume when the quota has renewed."),
+    Refusal("timeout", [NO_STATUS], "timed out", "retry", "Try again later.", True),
     Refusal("no_login", [NO_STATUS], "", "stop",
             "Check that `claude` is logged in and online, then resume."),
     Refusal("bad_key", [401], "", "stop", "Check the key or the login, then resume."),
@@ -58,7 +61,7 @@ REFUSALS = (
     # Redirects are never followed: they would carry the prompt to an address nobody named.
     Refusal("not_found", [*range(300, 400), 404, 405, 501], "", "stop",
             "Check the address, the model's id, its price and the plan's providers."),
-    Refusal("timeout", [408, 504, 524], "", "retry", "Try again later.", True),
+    Refusal("timeout", [408, 504, 520, 524], "", "retry", "Try again later.", True),
     Refusal("rate_limited", [429], "", "retry", WAIT),
     Refusal("overloaded", [503, 529], "", "retry", "Try again later."),
     Refusal("bad_request", range(400, 500), "", "skip", "Check the model's settings in the plan."),
@@ -67,8 +70,9 @@ REFUSALS = (
 # fmt: on
 
 
-def refusal_of(status: int, error: object, words: str) -> Refusal:
-    said = f"{words} {' '.join(f'label={label}' for label in _labels(error))}".lower()
+def refusal_of(status: int, error: object, words: str, *, states_wait: bool = False) -> Refusal:
+    labels = _labels(error) + ["wait"] * states_wait
+    said = " ".join([words, *(f"label={label}" for label in labels)]).lower()
     return next(row for row in REFUSALS if status in row.statuses and re.search(row.words, said))
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from echo_core.messages import MAX_TEXT_CHARS, Failed, Remedy
-from echo_core.relay import Answered, Reply, Truncated
+from echo_core.relay import OTHER_MODEL, Answered, Reply, Truncated, Usage
 from echo_relay.fields import as_count, as_list, as_text, as_usd, at, parse
 from echo_relay.refusals import error_in, refusal_of, words_of
 from echo_relay.scrub import scrub
@@ -101,7 +101,8 @@ class Reader:
     ) -> Failed:
         """With no stated cost it is free, unless a model has or may have `worked`."""
         words = words_of(error)[:MAX_TEXT_CHARS]
-        row = refusal_of(status, error, words)
+        wait_s = stated_wait_s(headers, error, words)
+        row = refusal_of(status, error, words, states_wait=wait_s is not None)
         remedy, advice = row.remedy, row.advice
         retryable = at(error, "availability", "retryable")
         if retryable is True:
@@ -111,9 +112,15 @@ class Reader:
         if cost_usd is None and not (worked or row.may_bill):
             cost_usd = Decimal(0)
         what = ": ".join(filter(None, (f"gave error {status or ''}".strip(), self.brief(words))))
-        wait_s = stated_wait_s(headers, error, words) if remedy == "retry" else None
         failed = self.failed(row.cause, remedy, cost_usd, f"{what}. {advice}")
-        return failed.model_copy(update={"retry_after_s": wait_s})
+        return failed.model_copy(update={"retry_after_s": wait_s if remedy == "retry" else None})
+
+    def other_model(self, reply: Usage, name: str) -> Failed:
+        what = (
+            f"answered with {reply.served_model}, in place of {name}. Turn off its fallbacks, or "
+            "name the model that answers."
+        )
+        return self.failed(OTHER_MODEL, "skip", reply.cost_usd, what)
 
     def _cost_usd(self, usage: object) -> Decimal | None:
         """A stated cost counts, whoever states it. A proxy that knows no price states 0."""

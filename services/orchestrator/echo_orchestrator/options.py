@@ -60,6 +60,7 @@ class Spending(Message):
 
     def applied_to(self, limits: Limits) -> Limits:
         given = {name: getattr(self, name) for name in Spending.model_fields}
+        given["prices"] = limits.prices | (self.prices or {})
         given["max_calls_given"] = self.max_calls is not None or None
         return limits.model_copy(update={k: v for k, v in given.items() if v is not None})
 

@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -42,12 +44,18 @@ def test_a_folder_that_moves_stops_the_run_and_loses_no_reply(exam, provider, tm
     assert (len(provider.calls), Decimal(report(new)["cost_usd"])) == (30, provider.billed_usd)
 
 
-def test_a_closed_pipe_changes_nothing(exam, tmp_path):
+def test_a_closed_pipe_a_full_log_and_a_hang_up_under_nohup_change_nothing(
+    exam, provider, tmp_path
+):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*COMMAND, *map(str, exam)], stdout=writer, stderr=writer, check=False)
+    provider.fault = lambda _: command.send_signal(signal.SIGHUP)
+    # Where there is no /dev/full, standard error is the closed pipe too.
+    full = os.open("/dev/full", os.O_WRONLY) if Path("/dev/full").exists() else os.dup(writer)
+    command = subprocess.Popen(["nohup", *COMMAND, *map(str, exam)], stdout=writer, stderr=full)
     os.close(writer)
-    assert (done.returncode, report(tmp_path / "run")["status"]) == (0, "complete")
+    os.close(full)
+    assert (command.wait(), report(tmp_path / "run")["status"]) == (0, "complete")
 
 
 def test_the_progress_line_says_what_it_waits_for(exam, provider):
@@ -57,7 +65,9 @@ def test_the_progress_line_says_what_it_waits_for(exam, provider):
 
 def test_first_replies_that_prove_to_be_a_fallbacks_lose_their_grades(exam, provider, tmp_path):
     choice = {"finish_reason": "stop", "message": {"content": "Keeperaaa"}}
-    provider.faults = [Raw({"model": "spare", "choices": [choice], "usage": {"cost": 0}})]
+    provider.faults = [
+        Raw({"model": "vendor/alpha-mini", "choices": [choice], "usage": {"cost": 0}})
+    ]
     echo_exam(*exam)
     assert counts(tmp_path / "run", "M") == (14, 15, 0, 1)
     assert report(tmp_path / "run")["gate"]["D4"]

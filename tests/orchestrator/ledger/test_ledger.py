@@ -1,6 +1,8 @@
 import asyncio
 import contextlib
+import errno
 import json
+import os
 from decimal import Decimal
 
 import pytest
@@ -16,7 +18,7 @@ from support.ledgers import Script, chat, effect, sitting
 pytestmark = pytest.mark.anyio
 
 PARIS = Answered(text="Paris", cost_usd=Decimal("0.001"))
-BUSY = Failed(cause="overloaded", message="busy", remedy="retry")
+BUSY = Failed(cause="provider_error", message="busy", remedy="retry")
 
 
 @pytest.fixture
@@ -168,3 +170,34 @@ async def test_a_second_writer_is_refused(path):
         with pytest.raises(InputError, match="Another process"):
             async with sitting(path):
                 pass
+
+
+async def test_a_disk_that_fills_has_room_for_the_longest_replies_in_flight(path, monkeypatch):
+    write, calls, disk = os.write, 8, {}
+    all_out = asyncio.Barrier(calls)
+
+    def used():
+        return path.stat().st_size + os.fstat(disk["spare"]).st_size
+
+    def write_while_there_is_room(fd, data):
+        if "size" in disk and used() + len(data) > disk["size"]:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(fd, data)
+
+    async def perform(_):
+        await all_out.wait()
+        disk.setdefault("size", used())
+        return Answered(text="слово " * 16_384)
+
+    monkeypatch.setattr(os, "write", write_while_there_is_room)
+    async with sitting(path) as ledger:
+        await ledger.once(effect(Script(PARIS), key="first"))
+        with ledger.journal.keeping_room():
+            disk["spare"] = ledger.journal._ballast.fileno()
+            long = chat(max_tokens=16_384)
+            await asyncio.gather(
+                *(ledger.once(effect(perform, str(n), long)) for n in range(calls))
+            )
+    assert "disk is full" in ledger.stopped
+    with reading(path) as journal:
+        assert journal.book.count("done") == calls + 1

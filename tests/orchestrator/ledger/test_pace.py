@@ -122,8 +122,16 @@ def test_prompts_that_are_always_refused_stop_no_other(play, own, workers):
     assert (ledger.stopped, Counter(ledger.outcomes.values())) == (None, {PARIS: 96, own: 4})
 
 
-def test_a_run_of_blocked_prompts_is_no_outage_once_a_call_has_worked(play):
-    assert not play(lambda key, _: refusal("moderated", "skip") if key else PARIS).stopped
+@pytest.mark.parametrize(("cause", "sent"), [("context_overflow", 100), ("unfinished", 13)])
+def test_once_a_call_has_worked_only_long_prompts_may_fail_without_end(play, cause, sent):
+    ledger = play(lambda key, _: refusal(cause, "skip") if key else PARIS, workers=1)
+    assert (len(ledger.sent), bool(ledger.stopped)) == (sent, sent < 100)
+
+
+@pytest.mark.parametrize("passing", [refusal("overloaded"), refusal(wait_s=1)], ids=repr)
+def test_fifty_bad_seconds_fail_no_call(play, passing):
+    ledger = play(lambda _, now_s: passing if 0.5 < now_s < 50 else PARIS)
+    assert list(ledger.outcomes.values()) == [PARIS] * 100
 
 
 def test_calls_that_are_each_refused_twice_all_get_through(play):

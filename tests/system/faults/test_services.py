@@ -10,8 +10,10 @@ from echo_core.errors import InputError
 from echo_core.firewall import Found
 from echo_core.relay import Model
 from echo_orchestrator.exams.qa.plan import Arm
+from echo_orchestrator.ledger import pace
 from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.options import Order
+from echo_orchestrator.runs.preflight import as_priced, prices_by_spec
 from echo_orchestrator.services import in_process
 from fakes import refusals
 from fakes.provider import KEY, Raw
@@ -77,6 +79,21 @@ def test_a_price_from_a_flag_needs_a_budget_and_holds_on_resume(sit, provider, p
     assert 0 < summary.cost_usd == provider.billed_usd <= Decimal("0.0006")
     summary, _ = sit(budget_usd=1)
     assert (len(provider.calls), summary.cost_usd) == (30, provider.billed_usd)
+
+
+def test_a_resume_changes_only_the_prices_that_it_names():
+    models = [Model(spec=f"openai/{name}@http://127.0.0.1:1") for name in "ab"]
+    first = Order(prices=["a=1,2", "b=3,4"]).applied_to(Limits())
+    stored = Limits(prices=prices_by_spec(models, first))
+    priced = as_priced(models, Order(prices=["a=5,6"]).applied_to(stored))
+    assert [model.price.output_usd_per_mtok for model in priced] == [6, 4]
+
+
+def test_slow_first_replies_let_few_calls_out_with_no_budget(sit, provider, monkeypatch):
+    monkeypatch.setattr(pace, "TAKEN_AFTER_S", 0.2)
+    provider.states_costs, provider.delay_s = True, 0.3
+    assert sit(provider.spec, concurrency=30)[0].stopped
+    assert len(provider.calls) < 15
 
 
 @pytest.mark.parametrize("price", ["1", "0,15,0,6", "-1,2", "beta=1,2", "$1,$2"])

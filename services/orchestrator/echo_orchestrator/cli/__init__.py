@@ -18,7 +18,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if FILTERS.isdisjoint(sys.argv[1:2]):
-        sys.stdout, sys.stderr = outliving(sys.stdout), outliving(sys.stderr)
+        sys.stdout = outliving(sys.stdout, lossy=sys.argv[1:2] in (["run"], ["resume"]))
+        sys.stderr = outliving(sys.stderr, lossy=True)
     try:
         app(prog_name="echo-exam")
     except EchoError as error:

@@ -9,7 +9,6 @@ from echo_core.errors import EchoError, InputError, Unavailable
 from echo_core.firewall import FirewallClient, Search, Wikipedia
 from echo_core.messages import Failed, format_usd
 from echo_core.relay import (
-    ABOUT_THE_PROMPT,
     SETTING_REFUSED,
     Call,
     Chat,
@@ -120,7 +119,7 @@ class _Trial:
             )
         if isinstance(reply, Failed):
             # So few tokens are themselves a reason for a reply to fall short.
-            return _judged(reply, passes=reply.cause in ABOUT_THE_PROMPT and reply.cost_usd != 0)
+            return _judged(reply, passes=reply.cause in ("empty_reply", "truncated"))
         said = [f"answers, as {reply.served_model}." if reply.served_model else "answers."]
         if reply.left_out:
             said.append(f"It refuses {listed(reply.left_out)}, which a run leaves out.")

@@ -29,7 +29,8 @@ async def attend(sitting: Attended) -> None:
             task.cancel()
 
     for number in STOP_SIGNALS:
-        loop.add_signal_handler(number, interrupt)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            loop.add_signal_handler(number, interrupt)
     try:
         await task
     except asyncio.CancelledError:

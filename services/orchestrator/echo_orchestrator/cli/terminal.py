@@ -15,18 +15,23 @@ LOG_WIDTH = 120
 
 
 class _Unheeded(io.FileIO):
+    lossy = False
+
     def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EIO):
+            if not (self.lossy or error.errno in (errno.EPIPE, errno.EIO)):
+                self.lossy = True  # or the exit would fail on the same bytes
                 raise
             return len(data)
 
 
-def outliving(stream: TextIO | None) -> TextIO:
-    """The same stream, but a reader that leaves (`| head`, a closed terminal) stops no work."""
+def outliving(stream: TextIO | None, *, lossy: bool) -> TextIO:
+    """The same stream, but a reader that leaves (`| head`) stops no work. Nor, if `lossy`, does a
+    log that cannot be written."""
     raw = _Unheeded(stream.fileno(), "w", closefd=False) if stream else _Unheeded(os.devnull, "w")
+    raw.lossy = lossy
     encoding = stream.encoding if stream else "utf-8"
     return io.TextIOWrapper(
         io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True

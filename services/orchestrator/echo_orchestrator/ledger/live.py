@@ -22,7 +22,7 @@ from echo_orchestrator.ledger.entries import Receipt, Reserved, Settled, Started
 from echo_orchestrator.ledger.journal import Writer
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger
 from echo_orchestrator.ledger.outages import Outages, keeps_failing
-from echo_orchestrator.ledger.pace import Pace, Turn, asks_to_wait
+from echo_orchestrator.ledger.pace import Opening, Pace, Turn, asks_to_wait
 
 T = TypeVar("T", bound=Outcome)
 
@@ -160,14 +160,12 @@ class LiveLedger(Ledger):
 
     def _pace(self, effect: Effect[T]) -> Pace:
         if effect.account not in self._paces:
-            # Only a reply tells whether a server that passes as free bills after all.
-            in_doubt = effect.account in self._unpriced and self._limits.budget_usd is not None
-            self._paces[effect.account] = Pace(
-                self._limits.backoff_s,
-                lambda: self.stopped,
-                alone=not effect.repeatable,
-                until_reply=in_doubt and not effect.repeatable,
-            )
+            opening = Opening.TOGETHER if effect.repeatable else Opening.ONE_FIRST
+            if effect.account in self._unpriced and not effect.repeatable:
+                capped = self._limits.budget_usd is not None
+                opening = Opening.UNPRICED_WITH_CAP if capped else Opening.UNPRICED
+            pace = Pace(opening, self._limits.backoff_s, lambda: self.stopped)
+            self._paces[effect.account] = pace
         return self._paces[effect.account]
 
     async def _sleep(self, seconds: float) -> None:
@@ -181,7 +179,8 @@ class LiveLedger(Ledger):
             return None
         if account in self._calls_left:
             if self._calls_left[account] <= 0:
-                self.stop(f"{CALLS_REACHED}: {account} has had its {self._limits.max_calls:,}.")
+                most = f"{self._limits.max_calls:,}, with any that it refused"
+                self.stop(f"{CALLS_REACHED}: {account} has had its {most}.")
                 return None
             self._calls_left[account] -= 1
         seen = self.journal.book.seen(account)

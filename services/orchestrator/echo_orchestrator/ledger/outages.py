@@ -9,7 +9,7 @@ from echo_orchestrator.ledger.book import Book
 OUTAGE_STREAK = 5
 """This many effects in a row that fail for good are an outage."""
 FRUITLESS_CALLS = 12
-"""So are this many calls that fail by their prompts, where no call has ever worked."""
+"""So are this many calls that seem to fail by their prompts."""
 
 
 class Outages:
@@ -20,7 +20,7 @@ class Outages:
         self._last_failure: dict[str, str] = {}
 
     def worked(self, account: str) -> None:
-        self._streak[account] = 0
+        self._streak[account] = self._fruitless[account] = 0
 
     def failed(
         self, account: str, name: tuple[str, str], failure: Failed, *, final: bool, repeatable: bool
@@ -32,16 +32,17 @@ class Outages:
         general = failure.cause not in ABOUT_THE_PROMPT and not repeatable
         if failure.remedy != "skip" or general or failure.cause == "bad_request":
             self._streak[account] += 1
-        self._fruitless[account] += not repeatable and not self._book.seen(account).replies
+        # Long prompts come in runs, and one reply shows that the limit on tokens is not the cause.
+        if failure.cause != "context_overflow" or not self._book.seen(account).replies:
+            self._fruitless[account] += not repeatable
         if self._streak[account] >= OUTAGE_STREAK or self._fruitless[account] == FRUITLESS_CALLS:
             return keeps_failing(account, failure)
         return None
 
     def nothing_worked(self) -> str | None:
         """A short run can end before its failures add up to an outage."""
-        answered = {a.account for a in self._book.attempts.values() if a.state == "done"}
         for account, message in self._last_failure.items():
-            if account not in answered:
+            if not self._book.seen(account).replies:
                 return f"Every call to {account} failed. The last one: {message}"
         return None
 

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from echo_core.messages import Failed, Outcome
 
@@ -21,7 +22,7 @@ PATIENCE = {True: 25, False: 7}
 def asks_to_wait(outcome: Outcome) -> bool:
     if not isinstance(outcome, Failed) or outcome.remedy != "retry":
         return False
-    return outcome.retry_after_s is not None or outcome.cause == "rate_limited"
+    return outcome.retry_after_s is not None or outcome.cause in ("rate_limited", "overloaded")
 
 
 @dataclass
@@ -34,14 +35,24 @@ class Turn:
     returned: bool = False
 
 
+class Opening(Enum):
+    """How an account's calls begin. A first call that goes alone meets what every call would."""
+
+    TOGETHER = auto()
+    """They are free."""
+    ONE_FIRST = auto()
+    """The rest follow once one is taken."""
+    UNPRICED = auto()
+    """Only a reply tells whether they are billed. Until then, each taken call admits one."""
+    UNPRICED_WITH_CAP = auto()
+    """Likewise, but only replies admit more, and one at a time."""
+
+
 class Pace:
-    def __init__(
-        self, backoff_s: float, stopped: Callable[[], object], *, alone: bool, until_reply: bool
-    ) -> None:
-        """The first call may go `alone`, to meet what every call would. With `until_reply` it
-        stays alone however long it takes."""
-        self._backoff_s, self._stopped, self._until_reply = backoff_s, stopped, until_reply
-        self._places = 1 if alone else math.inf
+    def __init__(self, opening: Opening, backoff_s: float, stopped: Callable[[], object]) -> None:
+        self._opening, self._backoff_s, self._stopped = opening, backoff_s, stopped
+        self._places = math.inf if opening is Opening.TOGETHER else 1
+        self._answered = False
         self._line: deque[object] = deque()
         self._changed = asyncio.Event()
         self._pauses = self._in_vain = 0
@@ -62,7 +73,8 @@ class Pace:
             await self._queue(first)
         self._places -= 1
         turn, self._probe_due = Turn(self._pauses, self._probe_due), False
-        if self._places < math.inf and not self._until_reply:
+        by_time = self._answered or self._opening is not Opening.UNPRICED_WITH_CAP
+        if by_time and self._places < math.inf:
             turn.timer = asyncio.get_running_loop().call_later(TAKEN_AFTER_S, self._taken, turn)
         return turn
 
@@ -83,7 +95,7 @@ class Pace:
             self.wake()
 
     def answered(self, turn: Turn) -> None:
-        self._in_vain, self._until_reply = 0, False
+        self._in_vain, self._answered = 0, True
         self._taken(turn)
 
     def pause(self, turn: Turn, refusal: Failed) -> bool:
@@ -93,8 +105,8 @@ class Pace:
             self._pauses, self._places, self._probe_due = self._pauses + 1, 1, True
         stated_s = refusal.retry_after_s
         own_s = self._backoff_s * 2 ** min(self._in_vain, DOUBLINGS)
-        # A little over, since two clocks never quite agree.
-        wait_s = own_s if stated_s is None else stated_s + self._backoff_s / 4
+        # A little over, since two clocks never quite agree, and more each time that it fell short.
+        wait_s = own_s if stated_s is None else stated_s + self._backoff_s * (1 + self._in_vain) / 5
         self._until = max(self._until, time.monotonic() + wait_s)
         self.cause = refusal.cause
         self.wake()
@@ -110,4 +122,8 @@ class Pace:
 
     def _taken(self, turn: Turn) -> None:
         """After a pause the calls grow by one, or a crowd of them would be refused each time."""
-        self.give_back(turn, 2 if self._pauses else math.inf)
+        if self._opening is Opening.UNPRICED and not self._answered:
+            self.give_back(turn)
+        else:
+            gently = self._pauses or self._opening is Opening.UNPRICED_WITH_CAP
+            self.give_back(turn, 2 if gently else math.inf)

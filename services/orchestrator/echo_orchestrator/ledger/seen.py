@@ -7,7 +7,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Any, TypeVar
 
 from echo_core.messages import Failed, Outcome
-from echo_core.relay import OTHER_MODEL, Chat, Usage
+from echo_core.relay import OTHER_MODEL, Chat, Usage, is_snapshot
 
 T = TypeVar("T", bound=Outcome)
 
@@ -38,11 +38,13 @@ class Seen:
             self.billed_input_tokens += _count(body.get("input_tokens"))
             self.billed_output_tokens += _count(body.get("output_tokens"))
 
+    def bears_its_name(self, served: str) -> bool:
+        return is_snapshot(served, re.sub(r"@\w+://.*", "", self.account))
+
     def planned(self, *also: str) -> str | None:
-        """The plan's model: the first served whose name holds the spec's, or else the first."""
+        """The plan's model: the first served under the spec's name, or else the first."""
         names = [*self.served, *also]
-        own = re.split("[@:]", re.sub(r"@\w+://.*", "", self.account).rpartition("/")[2])[0].lower()
-        return next((name for name in names if own in name.lower()), names[0] if names else None)
+        return next(filter(self.bears_its_name, names), names[0] if names else None)
 
     @property
     def revised(self) -> bool:

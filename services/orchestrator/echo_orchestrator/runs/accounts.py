@@ -86,6 +86,8 @@ def _as_served(seen: Seen, quote: Quote) -> Iterator[str]:
     spec, planned = seen.account, seen.planned()
     if seen.left_out:
         yield f"{spec} refused the plan's {listed(list(seen.left_out))}, so it ran on its default."
+    if planned and not (quote.repeatable or quote.subscription or seen.bears_its_name(planned)):
+        yield f"The replies of {spec} name another model, {planned}. It was taken for an alias."
     for name, replies in seen.served.items():
         if name != planned:
             calls = counted(replies, "call")

@@ -7,7 +7,7 @@ from typing import Any
 
 from echo_core.errors import EchoError, InputError
 from echo_core.messages import format_usd
-from echo_core.relay import Model, Quote, RelayClient
+from echo_core.relay import Model, Price, Quote, RelayClient
 from echo_orchestrator.exam import AnyExam
 from echo_orchestrator.ledger.entries import Funds
 from echo_orchestrator.ledger.funds import find_funds
@@ -89,6 +89,12 @@ def models_of(exam: AnyExam) -> list[Model]:
 
 def as_priced(models: Sequence[Model], limits: Limits) -> list[Model]:
     """For quotes alone: a price from a flag is no part of a request."""
+    prices = prices_by_spec(models, limits)
+    return [one.model_copy(update={"price": prices.get(one.spec, one.price)}) for one in models]
+
+
+def prices_by_spec(models: Sequence[Model], limits: Limits) -> dict[str, Price]:
+    """Of two names for one model, the later counts."""
     specs = [model.spec for model in models if model.spec.startswith(PRICED_BY_USER)]
     prices = {}
     for name, price in limits.prices.items():
@@ -102,7 +108,7 @@ def as_priced(models: Sequence[Model], limits: Limits) -> list[Model]:
                 else "--price is for openai/ and claude-code/ models, and there is none. Drop it."
             )
         prices[meant[0]] = price
-    return [one.model_copy(update={"price": prices.get(one.spec, one.price)}) for one in models]
+    return prices
 
 
 def _placed(spec: str, identity: Mapping[str, str]) -> str:

@@ -25,7 +25,7 @@ from echo_orchestrator.runs.audit import check_files, check_plan
 from echo_orchestrator.runs.build import build, finish, load_libraries, reopen
 from echo_orchestrator.runs.engine import Played, Progress, play_all
 from echo_orchestrator.runs.forecast import shortfall
-from echo_orchestrator.runs.preflight import models_of, preflight
+from echo_orchestrator.runs.preflight import models_of, preflight, prices_by_spec
 from echo_orchestrator.runs.start import NEEDS_BUDGET
 from echo_orchestrator.services import Services, over_http
 
@@ -111,6 +111,8 @@ class Sitting:
         limits = self.order.applied_to(
             book.sittings[-1].limits if book.sittings else self.run.frozen.limits
         )
+        models = models_of(self.run.exam)
+        limits = limits.model_copy(update={"prices": prices_by_spec(models, limits)})
         self.progress.step = "checking models and evidence"
         declared_usd = limits.balance_usd
         if book.sittings and self.order.balance_usd is None:
@@ -139,7 +141,7 @@ class Sitting:
             )
         )
 
-        variables = {model.spec: model.key_variable for model in models_of(self.run.exam)}
+        variables = {model.spec: model.key_variable for model in models}
 
         async def look_up_cost(spec: str, generation_id: str) -> Decimal | None:
             try:

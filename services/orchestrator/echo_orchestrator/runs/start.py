@@ -53,7 +53,7 @@ class Wanted:
         """Refuses ahead of any download. The quotes are checked again before the first call."""
         for model in _called(apply_flags(self.source.plan, frozen_file.spelt_out(self.options))[0]):
             routed = model.spec.startswith("openrouter/") and not model.spec.endswith(":free")
-            paid = routed or (model.price and not model.price.free)
+            paid = routed or (model.price and not model.price.free and not self.options.prices)
             if paid and self.options.budget_usd is None:
                 raise InputError(NEEDS_BUDGET.format(spec=model.spec))
         return self

@@ -45,8 +45,8 @@ class Mix:
     faults: list
     provider: FakeProvider
     server: str
-    ordered: set
-    """The purchases, by number, of sittings with `--retry-unknown`."""
+    ordered: Counter
+    """By model and prompt: the sittings with `--retry-unknown` that sent it again."""
 
 
 def measure(folder, seed, size):
@@ -134,7 +134,7 @@ def _draw(rng, items, number):
         faults=faults,
         provider=provider,
         server=server,
-        ordered=set(),
+        ordered=Counter(),
     )
 
 
@@ -179,9 +179,10 @@ async def _try(rng, mix, run, services, tally, name):
             tally.figures["resumes with a raised cap"] += 1
         cap = round(cap, 12)
         order = Order(budget_usd=cap, retry_unknown=bool(resumes) and rng.random() < 0.5)
-        before = len(mix.provider.bought)
+        bought, sent = {_call(body) for body, _ in mix.provider.bought}, len(mix.provider.calls)
         outcome = await sit(run, mix.items, services, order)
-        mix.ordered |= set(range(before, len(mix.provider.bought)) if order.retry_unknown else ())
+        if order.retry_unknown:
+            mix.ordered.update(bought.intersection(map(_call, mix.provider.calls[sent:])))
         _check(mix, cap, worst, outcome, tally, f"{name}, sitting {resumes + 1}")
         _check_calls(mix, run.exam.plan, outcome[1], tally, f"{name}, sitting {resumes + 1}")
     most = mix.provider.most_in_flight
@@ -222,10 +223,14 @@ def _check(mix, cap, worst, outcome, tally, name):
     tally.figures["sittings with no unknown call"] += not summary.unknown_calls
 
 
+def _call(body):
+    return body["model"], prompt_of(body)
+
+
 def _check_calls(mix, plan, records, tally, name):
     """By the provider's own list of what it sold."""
-    sold = [(body["model"], prompt_of(body), fault) for body, fault in mix.provider.bought]
-    unasked = Counter(one[:2] for number, one in enumerate(sold) if number not in mix.ordered)
+    sold = [(*_call(body), fault) for body, fault in mix.provider.bought]
+    unasked = Counter(one[:2] for one in sold) - mix.ordered
     tally.expect(max(unasked.values(), default=1) == 1, f"{name}: a call was paid twice unasked")
     if mix.limits.caps_all_calls:
         most = max(Counter(body["model"] for body in mix.provider.calls).values(), default=0)

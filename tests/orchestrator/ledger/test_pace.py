@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import random
 import time
 from collections import Counter
 from decimal import Decimal
@@ -77,8 +78,15 @@ def test_twenty_calls_a_minute_pace_a_run_and_fail_no_call(play, workers, states
     ledger = play(reply, 130, workers)
     assert (ledger.stopped, list(ledger.outcomes.values())) == (None, [PARIS] * 130)
     assert ledger.sent[-1] < 7 * 60
-    assert max(count for minute, count in used.items() if minute) <= 50
+    assert max(count for minute, count in used.items() if minute) <= 80
     assert any(line.endswith("s for alpha (rate limited)") for line in ledger.shown)
+
+
+def test_refusals_at_random_leave_most_of_the_concurrency(play):
+    dice = random.Random(0)
+    ledger = play(lambda *_: refusal(wait_s=1) if dice.random() < 0.2 else PARIS, 1000, 100)
+    assert list(ledger.outcomes.values()) == [PARIS] * 1000
+    assert ledger.sent[-1] < 40  # a pause for each refusal would take 300 s
 
 
 def test_nothing_is_sent_during_a_pause_of_two_minutes(play):

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 from decimal import Decimal
@@ -13,7 +14,7 @@ from echo_orchestrator.cli.containers import EXAM_A
 from echo_orchestrator.containers.engine import docker, engine
 from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.inputs.plan_files import plan_path
-from fakes.provider import KEY, FakeProvider
+from fakes.provider import KEY, FakeProvider, in_flight
 from fakes.server import serving
 from fakes.wikipedia import FakeWikipedia
 from support.kit import counts, echo_exam, lighthouse_model, lighthouses, report, start, wait_until
@@ -193,3 +194,19 @@ def test_up_publishes_on_loopback_only_and_down_removes_it():
 def test_the_relays_image_runs_the_real_local_model(tmp_path):
     echo_exam("run", "practice", "--limit", 1, "--runtime", "compose", "--out", tmp_path / "run")
     assert not any(row["errors"] for row in report(tmp_path / "run")["results"])
+
+
+def test_a_models_own_key_a_pause_and_a_warning_cross_the_containers(provider, tmp_path):
+    provider.key, provider.faults = "a-key-of-its-own-0123", [None, in_flight(2)]
+    spec = f"openai/vendor/alpha@{provider.url}"
+    model = f'models = [{{ spec = "{spec}", key_variable = "LAB_API_KEY" }}]'
+    plan = tmp_path / "plan.toml"
+    plan.write_text(re.sub(r"(?ms)^models = .*?^]", model, plan_path("exam-a").read_text()))
+    flags = [*lighthouses(tmp_path, 4), "--price", "1,2", "--budget-usd", "0.005"]
+    flags += ["--arm", "M", "--runtime", "compose", "--out", tmp_path / "run"]
+    env = {"LAB_API_KEY": provider.key, "LAB_BASE_URL": provider.url}
+    provider.answer = lambda _: "word " * 500
+    text = echo_exam("run", plan, *flags, env=env, code=3).text
+    assert "(rate limited)" in text
+    assert "likely too small" in text
+    assert Decimal(report(tmp_path / "run")["cost_usd"]) == provider.billed_usd > 0

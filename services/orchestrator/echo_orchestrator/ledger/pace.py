@@ -56,6 +56,8 @@ class Pace:
         self._line: deque[object] = deque()
         self._changed = asyncio.Event()
         self._pauses = self._in_vain = 0
+        self._unrefused = 0
+        """Calls sent and not refused, since calls last began again."""
         self._probe_due = False
         self._until = 0.0
         self.cause = ""
@@ -72,6 +74,7 @@ class Pace:
         if self._line or self.wait_s or self._places < 1:
             await self._queue(first)
         self._places -= 1
+        self._unrefused += 1
         turn, self._probe_due = Turn(self._pauses, self._probe_due), False
         by_time = self._answered or self._opening is not Opening.UNPRICED_WITH_CAP
         if by_time and self._places < math.inf:
@@ -101,6 +104,7 @@ class Pace:
     def pause(self, turn: Turn, refusal: Failed) -> bool:
         """False once waiting is hopeless."""
         self._in_vain += turn.probe
+        self._unrefused -= 1
         if turn.pauses == self._pauses:  # else it was in flight when this pause began
             self._pauses, self._places, self._probe_due = self._pauses + 1, 1, True
         stated_s = refusal.retry_after_s
@@ -121,9 +125,13 @@ class Pace:
             self.wake()
 
     def _taken(self, turn: Turn) -> None:
-        """After a pause the calls grow by one, or a crowd of them would be refused each time."""
+        """After a pause twice as many go as got through before it: all of them would be refused in
+        crowds, and too few would crawl where refusals come at random."""
         if self._opening is Opening.UNPRICED and not self._answered:
             self.give_back(turn)
+        elif turn.probe and not turn.returned:
+            self.give_back(turn, 2 * max(self._unrefused, 1))
+            self._unrefused = 0
         else:
             gently = self._pauses or self._opening is Opening.UNPRICED_WITH_CAP
             self.give_back(turn, 2 if gently else math.inf)

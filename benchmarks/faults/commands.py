@@ -30,6 +30,8 @@ class Subject:
     def __init__(self, out, flags, provider, url):
         self.out, self.flags, self.provider, self.url = out, flags, provider, url
         self.receipts = out / "receipts.jsonl"
+        self.ordered = set()
+        """The prompts that `--retry-unknown` has taken up, and that were not sent since."""
 
     def start(self, *, retry_unknown=False):
         words = ["run", "exam-a", *self.flags, "--out", self.out]

@@ -149,12 +149,17 @@ def _tear(rng, run, tally):
 @contextlib.contextmanager
 def _watched(run, tally, name, *, retry_unknown):
     """Checks what one command did to the file and to the provider."""
-    lines, seen, (_, answered) = run.whole_lines(), run.seen(), run.on_record()
+    lines, seen, (earlier, answered) = run.whole_lines(), run.seen(), run.on_record()
     yield
     reserved, now_answered = run.on_record()
     sent = run.seen() - seen
     repeated = {prompt for prompt, times in sent.items() if times + seen[prompt] > 1}
-    allowed = {p for p in repeated if retry_unknown and sent[p] == 1 and p not in answered}
+    # An order stands until it is carried out: the call may have found the services dead.
+    run.ordered |= {
+        p for p in reserved - earlier if retry_unknown and p in seen and p not in answered
+    }
+    allowed = {p for p in repeated if p in run.ordered and sent[p] == 1}
+    run.ordered -= sent.keys()
     lost = sent.keys() - now_answered.keys()
     tally.expect(run.whole_lines().startswith(lines), f"{name}: earlier lines changed")
     tally.expect(not run.seen() - reserved, f"{name}: a call has no reservation")

@@ -11,7 +11,6 @@ import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
-from echo_core.proxies import loopback_address as loopback_address
 from echo_core.proxies import proxy_for
 
 CONNECT_TIMEOUT_S = 10

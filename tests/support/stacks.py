@@ -12,7 +12,8 @@ from pathlib import Path
 
 import yaml
 
-from echo_core.transport import HOST_SOCKETS, loopback_address, socket_name
+from echo_core.proxies import loopback_address
+from echo_core.transport import HOST_SOCKETS, socket_name
 from echo_orchestrator.containers.bridge import bridging
 from echo_orchestrator.containers.engine import call, docker, engine
 from echo_orchestrator.containers.images import ensure_images

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from echo_core.errors import InputError
-from echo_core.transport import loopback_address
+from echo_core.proxies import loopback_address
 from echo_relay.specs import base_url
 
 OPENAI_KEY, OPENROUTER_KEY = "OPENAI_API_KEY", "OPENROUTER_API_KEY"

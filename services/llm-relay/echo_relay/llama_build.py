@@ -100,7 +100,7 @@ def environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(hidden) and not name.lower().endswith("_proxy")
+        if not name.startswith(hidden) and not name.lower().endswith(("_proxy", "_api_key"))
     }
 
 

@@ -9,8 +9,8 @@ import httpx
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
+from echo_core.proxies import loopback_address
 from echo_core.relay import Call, Model, Price, Quote, Reply, is_snapshot
-from echo_core.transport import loopback_address
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_usd, at
 from echo_relay.keys import OPENAI_KEY, OPENAI_URL, beside

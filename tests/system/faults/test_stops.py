@@ -32,6 +32,16 @@ async def test_a_call_waits_for_the_providers_record_of_an_unknown_cost(tmp_path
     assert (ledger.stopped, ledger.budget.spent_usd) == (None, Decimal("0.002"))
 
 
+async def test_a_resume_gets_past_calls_that_are_always_told_to_wait(tmp_path):
+    busy = Script(Failed(cause="rate_limited", message="no", remedy="retry"))
+    for _ in range(2):
+        async with sitting(tmp_path / "receipts") as ledger:
+            for key in range(4):
+                await ledger.once(effect(busy, key=f"busy-{key}"))
+                await ledger.once(effect(Script(PARIS), key=str(key)))
+        assert not ledger.stopped
+
+
 async def test_a_resume_gets_past_calls_that_always_fail(tmp_path):
     failing = Script(Failed(cause="provider_error", message="no", remedy="retry"))
     for _ in range(2):

@@ -8,7 +8,7 @@ from typing import Self
 import httpx
 
 from echo_core.errors import InputError
-from echo_core.transport import loopback_address
+from echo_core.proxies import loopback_address
 
 DEFAULT_URL = "https://en.wikipedia.org/w/api.php"
 PER_MINUTE = 200

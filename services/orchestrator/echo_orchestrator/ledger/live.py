@@ -228,7 +228,7 @@ class LiveLedger(Ledger):
             tries.count(outcome, turn)
             recorded_usd = None
             if isinstance(outcome, Failed):
-                self._heed(effect.account, outcome, turn)
+                self._heed(effect.account, name, outcome, turn)
                 if outcome.cost_usd is None:  # whether it may be tried again rests on this
                     recorded_usd = await self._recorded_usd(attempt, *RECORD_PAUSES)
             usage = outcome if isinstance(outcome, Usage) else None
@@ -273,15 +273,17 @@ class LiveLedger(Ledger):
         finally:
             call_id.reset(outer)
 
-    def _heed(self, account: str, failure: Failed, turn: Turn) -> None:
+    def _heed(self, account: str, name: tuple[str, str], failure: Failed, turn: Turn) -> None:
         """Does at once what a failure asks of all calls."""
         wait_s = failure.retry_after_s or 0
         if failure.remedy == "stop":
             self.stop(failure.message)
         elif asks_to_wait(failure) and wait_s > self._limits.max_wait_s:
             self.stop(f"Resume after a pause of {wait_s:,.0f} s, as asked. {failure.message}")
-        elif asks_to_wait(failure) and not self._paces[account].pause(turn, failure):
-            self.stop(keeps_failing(account, failure))
+        elif asks_to_wait(failure):
+            telling = not self._outages.failed_before(name)
+            if not self._paces[account].pause(turn, failure, telling=telling):
+                self.stop(keeps_failing(account, failure))
 
     def _watch(
         self, effect: Effect[T], name: tuple[str, str], outcome: T | Failed, receipt: Receipt

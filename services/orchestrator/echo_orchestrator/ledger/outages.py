@@ -27,7 +27,7 @@ class Outages:
     ) -> str | None:
         """Why the run should stop, if it should."""
         self._last_failure[account] = failure.message
-        if not final or self._failed_before(name):
+        if not final or self.failed_before(name):
             return None
         general = failure.cause not in ABOUT_THE_PROMPT and not repeatable
         if failure.remedy != "skip" or general or failure.cause == "bad_request":
@@ -46,7 +46,7 @@ class Outages:
                 return f"Every call to {account} failed. The last one: {message}"
         return None
 
-    def _failed_before(self, name: tuple[str, str]) -> bool:
+    def failed_before(self, name: tuple[str, str]) -> bool:
         """A resume meets its old failures first and in a row, which is no sign of an outage."""
         book = self._book
         earlier = (a for a in book.effects[name] if a.reservation < book.opened_at_line)

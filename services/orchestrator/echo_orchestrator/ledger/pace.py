@@ -101,9 +101,9 @@ class Pace:
         self._in_vain, self._answered = 0, True
         self._taken(turn)
 
-    def pause(self, turn: Turn, refusal: Failed) -> bool:
-        """False once waiting is hopeless."""
-        self._in_vain += turn.probe
+    def pause(self, turn: Turn, refusal: Failed, *, telling: bool) -> bool:
+        """False once waiting is hopeless. The refusal of a known bad call is not `telling`."""
+        self._in_vain += turn.probe and telling
         self._unrefused -= 1
         if turn.pauses == self._pauses:  # else it was in flight when this pause began
             self._pauses, self._places, self._probe_due = self._pauses + 1, 1, True

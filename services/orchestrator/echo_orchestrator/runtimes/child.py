@@ -34,7 +34,8 @@ class Child:
     def serve(self, tokens: Mapping[str, str], log: Path) -> None:
         assert self._process.stdin
         orders = json.dumps({"fd": self._fd, "tokens": tokens, "log": str(log)})
-        os.write(self._process.stdin.fileno(), orders.encode() + b"\n")
+        with contextlib.suppress(BrokenPipeError):  # it has died, which the first request will say
+            os.write(self._process.stdin.fileno(), orders.encode() + b"\n")
 
     def close(self) -> None:
         """Nothing in its group holds state, so there is nothing to wait for."""

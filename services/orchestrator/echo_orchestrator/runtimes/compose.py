@@ -17,7 +17,8 @@ from echo_core.addresses import Address, named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_core.launcher import CALLS
-from echo_core.transport import HOST_SOCKETS, loopback_address, socket_name
+from echo_core.proxies import loopback_address
+from echo_core.transport import HOST_SOCKETS, socket_name
 from echo_orchestrator import host
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging

@@ -16,7 +16,7 @@ from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
 from echo_core.game_files import UNCONFINED, unconfined_allowed
 from echo_core.launcher import APART, CALLS, USE_DOCKER
-from echo_core.transport import loopback_address
+from echo_core.proxies import loopback_address
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs.folder import Run

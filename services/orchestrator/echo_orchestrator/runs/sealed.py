@@ -39,8 +39,9 @@ class SealedRun:
 
     @property
     def source(self) -> PlanFile:
-        """Its order to spend, and the balance behind that, were for that run only."""
-        limits = self.run.frozen.limits.model_copy(update={"budget_usd": None, "balance_usd": None})
+        """Its order to spend, and the balance and prices behind that, were for that run only."""
+        its_own = {"budget_usd": None, "balance_usd": None, "prices": {}}
+        limits = self.run.frozen.limits.model_copy(update=its_own)
         return PlanFile(self.run.folder / files.PLAN, self.run.exam.plan, limits)
 
     def recall(self, read: Callable[[Sequence[Any], Context], Awaitable[T]]) -> T:

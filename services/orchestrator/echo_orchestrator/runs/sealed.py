@@ -40,7 +40,7 @@ class SealedRun:
     @property
     def source(self) -> PlanFile:
         """Its order to spend, and the balance and prices behind that, were for that run only."""
-        its_own = {"budget_usd": None, "balance_usd": None, "prices": {}}
+        its_own: dict[str, object] = {"budget_usd": None, "balance_usd": None, "prices": {}}
         limits = self.run.frozen.limits.model_copy(update=its_own)
         return PlanFile(self.run.folder / files.PLAN, self.run.exam.plan, limits)
 

@@ -197,7 +197,7 @@ def test_the_relays_image_runs_the_real_local_model(tmp_path):
 
 
 def test_a_models_own_key_a_pause_and_a_warning_cross_the_containers(provider, tmp_path):
-    provider.key, provider.faults = "a-key-of-its-own-0123", [None, in_flight(2)]
+    provider.key, provider.faults = "a-key-of-its-own-0123", [in_flight(2)]
     spec = f"openai/vendor/alpha@{provider.url}"
     model = f'models = [{{ spec = "{spec}", key_variable = "LAB_API_KEY" }}]'
     plan = tmp_path / "plan.toml"

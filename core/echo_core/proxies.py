@@ -47,6 +47,11 @@ def proxy_for(url: str) -> str | None:
     )
 
 
+def downloader(url: str) -> httpx.Client:
+    """A blocking client for this address, by its proxy."""
+    return httpx.Client(transport=httpx.HTTPTransport(proxy=proxy_for(url)))
+
+
 def _exempt(target: httpx.URL, no_proxy: str) -> bool:
     """By NO_PROXY, or by the exceptions in macOS's own settings."""
     for entry in filter(None, re.split(r"[,\s]+", no_proxy)):

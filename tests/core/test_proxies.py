@@ -154,7 +154,7 @@ def test_a_run_goes_by_a_proxy_and_keeps_its_password_nowhere(monkeypatch, tmp_p
         [(refused + said).encode(), *map(Path.read_bytes, files)]
     )
 
-    engine = SimpleNamespace(rootless=False, shares_kernel=True)
+    engine = SimpleNamespace(rootless=False, shares_kernel=True, machine="x86_64", podman=False)
     monkeypatch.setattr("echo_orchestrator.containers.engine.engine", lambda: engine)
     assert "proxy on this machine's loopback" in obstacle(Run.open(out))
     # Its firewall has a corpus, and so no need of a proxy.

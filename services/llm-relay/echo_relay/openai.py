@@ -58,12 +58,10 @@ class OpenAiCompatible(Provider):
         if isinstance(reply, Failed) or not (served := reply.served_model):
             return reply
         # Azure answers a deployment's name with that of the model behind it.
-        apart = {served, self._name} <= set(self._names) and not self._azure
-        return (
-            reader.other_model(reply, self._name)
-            if apart and not is_snapshot(served, self._name)
-            else reply
-        )
+        if self._azure or is_snapshot(served, self._name):
+            return reply
+        both_listed = served in self._names and self._name in self._names
+        return reader.other_model(reply, self._name) if both_listed else reply
 
     async def _listed(self, variable: str) -> list[str]:
         url, brief = self._endpoint.url, self._reader(None).brief

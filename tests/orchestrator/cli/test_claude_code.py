@@ -50,7 +50,7 @@ def test_a_killed_run_leaves_no_program_and_compose_needs_a_relay_on_the_host(
     wait_until(lambda: not any(p.is_running() and p.status() != "zombie" for p in programs), 20)
 
     run = Run.open(tmp_path / "run")
-    engine = SimpleNamespace(rootless=False, shares_kernel=True)
+    engine = SimpleNamespace(rootless=False, shares_kernel=True, machine="x86_64", podman=False)
     monkeypatch.setattr("echo_orchestrator.containers.engine.engine", lambda: engine)
     assert "echo-exam serve llm-relay" in obstacle(run)
     monkeypatch.setenv("ECHO_RELAY_URL", "http://127.0.0.1:1")

@@ -81,8 +81,9 @@ def dry_run(options: Options, runtime: str = "local") -> int:
         say(line)
     if items and checked.quotes:
         cap_usd = checked.cap_usd(limits)
-        _print(list(forecast(exam, items, checked.quotes, cap_usd)), limits)
-        if cap_usd is not None and (short := shortfall(exam, items, checked.quotes, cap_usd)):
+        rows = list(forecast(exam, items, checked.quotes, cap_usd))
+        _print(rows, limits)
+        if cap_usd is not None and (short := shortfall(exam, items, rows, cap_usd)):
             say(f"\n{short}")
     for what, n in exam.pairs(items).items():
         if n:

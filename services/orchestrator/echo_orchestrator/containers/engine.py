@@ -11,8 +11,7 @@ from echo_core import conda
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_orchestrator.containers.info import Engine as Engine
-from echo_orchestrator.containers.info import described
+from echo_orchestrator.containers.info import Engine, described
 from echo_orchestrator.containers.kit_files import kit_file
 from echo_orchestrator.ledger.provenance import Image
 

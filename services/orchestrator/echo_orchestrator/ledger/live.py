@@ -141,10 +141,8 @@ class LiveLedger(Ledger):
         outcome: T | Failed | None = None
         pace, tries = self._pace(effect), _Tries(self._limits.tries)
         while True:
-            turn, failures = (
-                await pace.turn(first=0 < tries.refusals <= KEEPS_PLACE),
-                tries.failures,
-            )
+            failures = tries.failures
+            turn = await pace.turn(first=0 < tries.refusals <= KEEPS_PLACE)
             try:
                 with self.journal.room_for(_most_bytes(effect)):
                     if (worst_usd := await self._reserve(effect)) is None:

@@ -83,10 +83,9 @@ def forecast(
 
 
 def shortfall(
-    exam: AnyExam, items: Sequence[Any], quotes: Mapping[str, Quote], cap_usd: Decimal
+    exam: AnyExam, items: Sequence[Any], rows: Sequence[Forecast], cap_usd: Decimal
 ) -> str | None:
     """What to say if the cap is not expected to buy the whole run."""
-    rows = list(forecast(exam, items, quotes, cap_usd))
     expected_usd = sum(row.expected_usd for row in rows)
     bought, planned = sum(row.expected_items for row in rows), sum(row.items for row in rows)
     if expected_usd <= cap_usd and bought == planned:

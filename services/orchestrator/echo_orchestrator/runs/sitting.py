@@ -24,7 +24,7 @@ from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.audit import check_files, check_plan
 from echo_orchestrator.runs.build import build, finish, load_libraries, reopen
 from echo_orchestrator.runs.engine import Played, Progress, play_all
-from echo_orchestrator.runs.forecast import shortfall
+from echo_orchestrator.runs.forecast import forecast, shortfall
 from echo_orchestrator.runs.preflight import models_of, preflight, prices_by_spec
 from echo_orchestrator.runs.start import NEEDS_BUDGET
 from echo_orchestrator.services import Services, over_http
@@ -159,8 +159,8 @@ class Sitting:
         await ledger.settle_earlier_calls()
         if (spare_usd := checked.spare_usd(limits)) is not None:
             budget.keep_above_floor(spare_usd)
-        if checked.paid and (
-            short := shortfall(self.run.exam, items, checked.quotes, budget.cap_usd)
-        ):
-            self.progress.tell(short)
+        if checked.paid:
+            rows = list(forecast(self.run.exam, items, checked.quotes, budget.cap_usd))
+            if short := shortfall(self.run.exam, items, rows, budget.cap_usd):
+                self.progress.tell(short)
         return ledger

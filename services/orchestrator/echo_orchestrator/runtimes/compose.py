@@ -22,7 +22,7 @@ from echo_core.transport import HOST_SOCKETS, socket_name
 from echo_orchestrator import host
 from echo_orchestrator.containers import engine as engines
 from echo_orchestrator.containers.bridge import bridging
-from echo_orchestrator.containers.images import ensure_images
+from echo_orchestrator.containers.images import ensure_images, unfit
 from echo_orchestrator.containers.proxying import by_loopback_proxy, pass_proxies
 from echo_orchestrator.containers.stack import NOBODY, Stack, container_user
 from echo_orchestrator.options import Order
@@ -58,7 +58,7 @@ def obstacle(run: Run) -> str | None:
         return "containers reach this machine's loopback by plain HTTP only, not by https"
     if any(map(by_loopback_proxy, _going_out(run).values())):
         return "containers cannot use a proxy on this machine's loopback"
-    return None
+    return unfit(engine)
 
 
 def _going_out(run: Run) -> dict[str, list[str]]:

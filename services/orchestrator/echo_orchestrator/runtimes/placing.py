@@ -65,12 +65,10 @@ def open_sitting(
 
 
 def _choose(run: files.Run) -> tuple[str, str]:
-    from echo_orchestrator.containers.engine import engine
-    from echo_orchestrator.containers.images import unfit
     from echo_orchestrator.runtimes.compose import obstacle
 
     try:
-        why = obstacle(run) or unfit(engine())
+        why = obstacle(run)
     except Unavailable:
         why = "Docker does not answer (`echo-exam doctor` says more)"
     if build := host_llama(run.exam):

@@ -10,7 +10,7 @@ import httpx
 from echo_core.digests import sha256
 from echo_core.errors import InputError
 from echo_core.folders import cache_dir
-from echo_core.proxies import proxy_for
+from echo_core.proxies import downloader
 from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.exams.arc2.records import Task
 from echo_orchestrator.exams.arc2.task_files import in_archive, in_folder
@@ -137,7 +137,7 @@ def _download(url: str, path: Path) -> None:
     advice = f"Check the connection, or pass {_DATA_ADVICE}."
     try:
         with (
-            httpx.Client(transport=httpx.HTTPTransport(proxy=proxy_for(url))) as http,
+            downloader(url) as http,
             http.stream("GET", url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S) as reply,
             path.open("wb") as file,
         ):

@@ -14,7 +14,7 @@ from echo_core import conda
 from echo_core.digests import sha256
 from echo_core.errors import Unavailable
 from echo_core.folders import cache_dir
-from echo_core.proxies import proxy_for
+from echo_core.proxies import downloader
 from echo_orchestrator.containers.base import ensure_base
 from echo_orchestrator.containers.engine import call, docker, find_image
 from echo_orchestrator.containers.images import CONDA_PLATFORMS
@@ -93,7 +93,7 @@ def _locate(requirements: str) -> list[dict[str, Any]]:
 def _download(url: str, pins: str, folder: Path) -> Path:
     path = folder / httpx.URL(url).path.rpartition("/")[2]
     try:
-        with httpx.Client(transport=httpx.HTTPTransport(proxy=proxy_for(url))) as http:
+        with downloader(url) as http:
             reply = http.get(url, follow_redirects=True, timeout=DOWNLOAD_TIMEOUT_S)
         reply.raise_for_status()
     except httpx.HTTPError as error:

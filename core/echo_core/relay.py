@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, field_validator
 
 from echo_core.client import ServiceClient
 from echo_core.messages import Count, Failed, Message, Outcome, Sha256, Usd
@@ -72,6 +72,8 @@ class Model(Message):
     key_variable: KeyVariable | None = Field(default=None, exclude_if=_unset)
     """Holds its key, in place of `OPENROUTER_API_KEY` or `OPENAI_API_KEY`."""
     deadline_s: float = Field(default=300, gt=0, le=7200)
+    label: str | None = Field(default=None, pattern=r"^\S(.{0,38}\S)?$", exclude_if=_unset)
+    """Its name in tables and charts."""
 
     @property
     def counts_tokens(self) -> bool:
@@ -92,6 +94,12 @@ class Chat(Message):
     max_tokens: int = Field(ge=1, le=1_000_000)
     ids_sha256: Sha256 | None = Field(default=None, exclude_if=_unset)
     """From `Counted`. Exactly those token ids then go to inference, or the call fails."""
+
+    @field_validator("model")
+    @classmethod
+    def _unlabelled(cls, model: Model) -> Model:
+        """A label is no part of a request."""
+        return model.model_copy(update={"label": None}) if model.label else model
 
     @property
     def most_input_tokens(self) -> int:

@@ -47,7 +47,7 @@ class Play:
         if needs_search and self.search and isinstance(self.search.outcome, Failed):
             return Error(cause="search_failed", reason=self.search.outcome.message)
         if self.item.reply:
-            return self.item.reply.text
+            return self.item.reply.error or self.item.reply.text
         reply = self.replies[asked].outcome
         if isinstance(reply, Failed):
             return Error(cause=reply.cause, reason=reply.message)
@@ -101,7 +101,7 @@ async def play_recorded(echo: Echo, bank: Bank, item: Item, context: Context) ->
     if Arm.M_ECHO in bank.arms and isinstance(played.said(Arm.M_ECHO), str):
         reply = Reply(item.attempt(said), tuple(played.extracts))
         played.screened[Arm.M_ECHO] = await echo.consult(reply, context)
-    if model_judge.judges(plan, item):
+    if model_judge.judges(plan, item) and not item.reply.error:
         played.judgements[Arm.M] = await model_judge.ask(plan, item, said, context)
     return played
 

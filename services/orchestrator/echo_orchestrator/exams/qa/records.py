@@ -12,6 +12,18 @@ from echo_orchestrator.exams.qa.compact import Extracts, Lean
 from echo_orchestrator.exams.qa.plan import Arm
 
 
+class Error(Message):
+    """No reply to grade. It has no grade, so it cannot be counted as one."""
+
+    outcome: Literal["error"] = "error"
+    cause: str
+    """`truncated`, `search_failed`, the cause of a failed call, `verifier_failed`, `judge_failed`
+    or `judge_unreadable`."""
+    reason: str
+    other_verdicts: dict[str, "Verdict | Error"] = Field(default={}, exclude_if=lambda v: not v)
+    """Where the policy failed, what the verifiers beside it say."""
+
+
 class RecordedReply(Lean):
     """What a system said before the run."""
 
@@ -20,6 +32,8 @@ class RecordedReply(Lean):
     label: Grade | None = Field(default=None, exclude_if=lambda value: value is None)
     extracts: Extracts = Field(default=(), exclude_if=lambda value: value == ())
     """Its row's own contexts."""
+    error: Error | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The tool that recorded it says that it failed, or was cut off."""
 
 
 class Item(Lean):
@@ -62,18 +76,6 @@ class Effort(Message):
     model_s: float = 0
     search_s: float = 0
     cost_usd: Usd = Decimal(0)
-
-
-class Error(Message):
-    """No reply to grade. It has no grade, so it cannot be counted as one."""
-
-    outcome: Literal["error"] = "error"
-    cause: str
-    """`truncated`, `search_failed`, the cause of a failed call, `verifier_failed`, `judge_failed`
-    or `judge_unreadable`."""
-    reason: str
-    other_verdicts: dict[str, "Verdict | Error"] = Field(default={}, exclude_if=lambda v: not v)
-    """Where the policy failed, what the verifiers beside it say."""
 
 
 class Judgement(Message):

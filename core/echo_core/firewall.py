@@ -21,6 +21,10 @@ Policy = Annotated[
 RULES: dict[str, Policy] = {"contains": "contains-2", "supports": "supports-2"}
 READS = "reads-1"
 VERIFIERS = {**RULES, "reads": READS}
+SELF_CONSISTENCY, LOGPROB, SELF_CHECK = "self-consistency", "logprob", "self-check"
+AGREEMENT = "agreement"
+BASELINES = (SELF_CONSISTENCY, LOGPROB, SELF_CHECK, AGREEMENT)
+"""The orchestrator's own verifiers. They read no extract, so no firewall has them."""
 
 
 class Wikipedia(Message):

@@ -275,6 +275,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         """Verdicts and grades for a batch."""
 
+    def settle(self, records: list[Record]) -> None:
+        """Completes, in place, what a record can only know from all the others. It is pure."""
+        return
+
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:
         """Each reply that the record quotes, after the key of its call."""
         return iter(())

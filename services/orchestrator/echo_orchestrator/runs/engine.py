@@ -47,10 +47,13 @@ async def play_all(
     for model, part in in_turn(exam, items, context.quotes):
         progress.step = model.spec if model else exam.plan.name
         records[model] |= await _play(exam, model, part, context, progress, concurrency)
-    return Played(
+    played = Played(
         [records[model][index] for model in players for index in sorted(records[model])],
         {model.spec if model else None: len(records[model]) for model in players},
     )
+    records.clear()  # so that a record which is replaced is freed
+    exam.settle(played.records)
+    return played
 
 
 def in_turn(

@@ -40,6 +40,9 @@ class Exam:
     async def judge(self, plays, services):
         return plays
 
+    def settle(self, records):
+        pass
+
 
 async def sit(exam, concurrency):
     quotes = {MODEL.spec: Quote(price=Price(), max_concurrency=2)}

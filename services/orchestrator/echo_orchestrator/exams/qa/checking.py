@@ -8,7 +8,16 @@ import tenacity
 from pydantic import Field, ValidationError, model_validator
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import MAX_EXTRACTS, READS, Extract, FirewallClient, Found, Search, Verdict
+from echo_core.firewall import (
+    BASELINES,
+    MAX_EXTRACTS,
+    READS,
+    Extract,
+    FirewallClient,
+    Found,
+    Search,
+    Verdict,
+)
 from echo_core.grader import Attempt, Kind
 from echo_core.messages import Failed, describe
 from echo_orchestrator import host
@@ -63,6 +72,11 @@ class Said(Attempt):
 def plan_for(policy: str | None, **fields: Any) -> QaPlan:
     """What stands in for a plan where there is no exam."""
     fields |= {"policy": policy_named(policy or READS), "banks": (BANK,)}
+    if (name := fields["policy"]) in BASELINES:
+        raise InputError(
+            f"{name} is a baseline for exams: it needs a run's models, and checks no extract. "
+            f"Use `echo-exam run PLAN --policy {name}`, or here reads, contains or supports."
+        )
     try:
         plan = QaPlan(name="ask", exam="qa", title="One question", **fields)
     except ValidationError as error:

@@ -111,17 +111,17 @@ class Echo:
             verdicts[name] = (
                 Error(cause="verifier_failed", reason=f"{name} failed. {said.message}")
                 if isinstance(said, Failed)
-                else self._at_threshold(name, said, claim)
+                else self.at_threshold(name, said, claim.answer)
             )
         return replace(reply, consulted=verdicts)
 
-    def _at_threshold(self, name: str, verdict: Verdict, claim: Claim) -> Verdict:
+    def at_threshold(self, name: str, verdict: Verdict, answer: str) -> Verdict:
         if not self.plan.threshold or name != self.plan.thresholded:
             return verdict
         accepted = verdict.score >= self.plan.threshold
         if accepted == verdict.accepted:
             return verdict
-        cause, output = ("supported", claim.answer) if accepted else ("unsupported", ABSTENTION)
+        cause, output = ("supported", answer) if accepted else ("unsupported", ABSTENTION)
         return verdict.model_copy(update={"accepted": accepted, "cause": cause, "output": output})
 
     async def verify(

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
-from echo_core.firewall import READS, Corpus, FirewallClient, Sources, Wikipedia
+from echo_core.firewall import AGREEMENT, READS, Corpus, FirewallClient, Sources, Wikipedia
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator import host
@@ -35,6 +35,7 @@ from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
+from echo_orchestrator.exams.qa.verifiers.baselines import agreement
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
@@ -157,6 +158,10 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         return await judge.judge(self.echo, plays, services)
+
+    def settle(self, records: list[Record]) -> None:
+        if AGREEMENT in self.plan.all_verifiers:
+            agreement.settle(self.echo, records)
 
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:
         return play.replies_in(record) if self.plan.asks_models else iter(())

@@ -17,6 +17,7 @@ from echo_orchestrator.exams.qa.effort import ArmEffort, add_up
 from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
@@ -183,6 +184,8 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         groups[record.model, record.item.bank].append(record)
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
 
+    unbound = plan.foreign or baselines.named(plan)
+
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []
     agreements: list[Agreement] = []
@@ -200,7 +203,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             if (
                 (echo := bank.treatment)
                 and group
-                and (echo is Arm.M_R_ECHO or plan.foreign or any(evidence(r, echo) for r in group))
+                and (echo is Arm.M_R_ECHO or unbound or any(evidence(r, echo) for r in group))
             ):
                 policies += _by_verifier(plan, group, echo)
                 verified.append((group, echo))

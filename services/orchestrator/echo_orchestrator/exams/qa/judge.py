@@ -1,10 +1,11 @@
 """From replies to records: ECHO's verdicts first, which see no gold answer, then the grades."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 
-from echo_core.firewall import ABSTENTION, Verdict
+from echo_core.firewall import ABSTENTION, AGREEMENT, Verdict
 from echo_core.grader import Case, Grade, Graded, GraderClient
 from echo_orchestrator.exams.qa import model_judge
 from echo_orchestrator.exams.qa.compact import lean
@@ -12,6 +13,7 @@ from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.verifiers.baselines import agreement
 from echo_orchestrator.services import Services
 
 Cell = tuple[int, Arm]
@@ -20,7 +22,7 @@ Cell = tuple[int, Arm]
 # Arms share calls and many calls take equally long, so records can share a fifth of their memory.
 _shared_effort = lru_cache(4096)(Effort)
 _LABELLED = {grade: Graded(grade=grade, reason="The file's label.") for grade in Grade}
-_WITHHELD = Graded(grade=Grade.NOT_ATTEMPTED, reason="ECHO withheld the reply.")
+_WITHHELD = Graded(grade=Grade.NOT_ATTEMPTED, reason=agreement.WITHHELD)
 
 
 async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[Record]:
@@ -31,6 +33,11 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     claims = await echo.read(consulted, services)
     found = await echo.verify(consulted, claims, services, all_of_them=True)
     others = dict(zip(screened, found, strict=True))
+    votes: dict[int, list[agreement.Vote]] = defaultdict(list)
+    if AGREEMENT in plan.all_verifiers:
+        for (index, arm), claim in zip(screened, claims, strict=True):
+            others[index, arm][AGREEMENT] = agreement.UNSETTLED
+            votes[index].append(agreement.Vote.of(arm, claim))
     verdicts: dict[Cell, Verdict] = {}
     for cell, by_verifier in others.items():
         by_verifier.update({name: lean(one) for name, one in by_verifier.items()})
@@ -69,8 +76,8 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             judgement=judgement,
         )
 
-    return [
-        Record(
+    def record(index: int, play: Play) -> Record:
+        whole = Record(
             model=play.model,
             item=play.item,
             extracts=play.extracts,
@@ -79,8 +86,11 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             if plan.asks_models
             else {},
         )
-        for index, play in enumerate(plays)
-    ]
+        return (
+            agreement.Draft(**dict(whole), votes=tuple(votes[index])) if index in votes else whole
+        )
+
+    return [record(index, play) for index, play in enumerate(plays)]
 
 
 def unanswered(items: Sequence[Item]) -> list[Case]:

@@ -24,7 +24,7 @@ from echo_orchestrator.exams.qa.banks import (
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
-from echo_orchestrator.exams.qa.verifiers import foreign
+from echo_orchestrator.exams.qa.verifiers import baselines, foreign
 from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.inputs.samples import LoadedBank
@@ -80,6 +80,7 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
             "prompts": complete(plan.prompts, prompts.DEFAULTS),
         }
     )
+    baselines.require_usable(ready)
     ready = ready.model_copy(update={"foreign": foreign.sources(ready)})
     declarations = [line for bank in loaded.values() for line in bank.declarations] + left_out
     limit = None if plan.replies else plan.limit  # there it has counted questions

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from echo_core.errors import InputError
-from echo_core.firewall import RULES, VERIFIERS
+from echo_core.firewall import AGREEMENT, RULES, VERIFIERS
 from echo_core.messages import describe
 from echo_orchestrator.exams.qa.plan import QaPlan, grader_named, policy_named
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 
@@ -31,12 +32,13 @@ def rescored(plan: QaPlan, options: Options) -> tuple[QaPlan, list[str]]:
     """A scored policy that gives way is still scored."""
     leaves = options.policy and policy_named(options.policy) != plan.policy
     new = with_flags(plan, options, *({plan.policy} - set(RULES.values()) if leaves else ()))
-    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values())))
+    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), AGREEMENT)))
     if lacking := [name for name in new.all_verifiers if name not in usable]:
         raise InputError(
             f"This run has no verdicts of {lacking[0]!r}, and a rescore asks no installed "
             f"verifier. Use: {', '.join(usable)}. Or run the plan with `--verifier {lacking[0]}`."
         )
+    baselines.require_usable(new)
     new.check_grader(new.grader)
     return new, list(changes(plan, new))
 

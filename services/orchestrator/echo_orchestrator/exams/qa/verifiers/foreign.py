@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from echo_core.digests import digest
 from echo_core.errors import InputError, Lost
-from echo_core.firewall import ABSTENTION, Claim, Verdict
+from echo_core.firewall import ABSTENTION, BASELINES, Claim, Verdict
 from echo_core.messages import Failed, Outcome
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa.plan import QaPlan
@@ -32,11 +32,10 @@ VERIFIED: TypeAdapter[Verified | Failed] = TypeAdapter(
 
 def sources(plan: QaPlan) -> dict[str, str]:
     """For each of the plan's verifiers that would be foreign here and now, whose code it is."""
-    found = {
-        name: package_of(entry_point(name)) for name in plan.all_verifiers if name not in BUILT_IN
-    }
+    names = [name for name in plan.all_verifiers if name not in BASELINES]
+    found = {name: package_of(entry_point(name)) for name in names if name not in BUILT_IN}
     if runs_elsewhere("firewall"):
-        found |= {name: FIREWALL for name in plan.all_verifiers if name in BUILT_IN}
+        found |= {name: FIREWALL for name in names if name in BUILT_IN}
     return found if plan.screens else {}
 
 

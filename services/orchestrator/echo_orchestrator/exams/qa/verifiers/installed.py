@@ -13,7 +13,7 @@ from multiprocessing import Pipe
 from pydantic import TypeAdapter
 
 from echo_core.errors import InputError
-from echo_core.firewall import VERIFIERS, Claim, Verdict
+from echo_core.firewall import BASELINES, VERIFIERS, Claim, Verdict
 from echo_core.messages import Failed
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator.exam import Context
@@ -29,7 +29,7 @@ def entry_point(name: str) -> EntryPoint:
     offered = entry_points(group=GROUP)
     found = [one for one in offered if one.name.lower() == name]
     if not found:
-        names = [*VERIFIERS, *sorted(offered.names)]
+        names = [*VERIFIERS, *BASELINES, *sorted(offered.names)]
         raise InputError(
             f"There is no verifier {name!r}.{did_you_mean(name, names)} Use one of: "
             f"{', '.join(names)}. Or install the package that has it, beside the kit."

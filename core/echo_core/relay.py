@@ -13,6 +13,7 @@ from echo_core.messages import Count, Failed, Message, Outcome, Sha256, Usd
 GENERATION_HEADER = "x-generation-id"
 TEMPLATE_TOKENS = 64
 """An upper bound on what a chat template adds to each message, and to the whole."""
+MAX_TOP_LOGPROBS = 20
 
 SETTING_REFUSED = "setting_refused"
 """The cause of a refusal that the relay has adapted to, so that the next try differs."""
@@ -94,6 +95,8 @@ class Chat(Message):
     max_tokens: int = Field(ge=1, le=1_000_000)
     ids_sha256: Sha256 | None = Field(default=None, exclude_if=_unset)
     """From `Counted`. Exactly those token ids then go to inference, or the call fails."""
+    logprobs: int | None = Field(default=None, ge=0, le=MAX_TOP_LOGPROBS, exclude_if=_unset)
+    """Asks for `Logprobs`, with this many of the likeliest first tokens."""
 
     @field_validator("model")
     @classmethod
@@ -133,6 +136,8 @@ class Quote(Message):
     context_tokens: Count | None = None
     gpu_layers: Count | None = Field(default=None, exclude_if=_unset)
     """None where the server does not tell."""
+    logprobs: bool | None = Field(default=None, exclude_if=_unset)
+    """Whether it gives log-probabilities. None where only a call can tell."""
     identity: dict[str, str] = Field(default_factory=dict)
     """Whatever pins the model down: the weights' sha256, the server's build."""
     caveat: str | None = None
@@ -149,6 +154,19 @@ class Call(Message):
     """The price that was reserved for. The relay holds the provider to it where it can."""
 
 
+Logprob = Annotated[float, Field(le=0, allow_inf_nan=False)]
+
+
+class Logprobs(Message):
+    """Of a reply without its thoughts. No list of all its tokens, so that receipts stay small."""
+
+    tokens: Count
+    """0 where the server gave only those of thoughts, or of another text."""
+    total: Logprob
+    first: tuple[tuple[str, Logprob], ...] = Field(default=(), exclude_if=lambda top: not top)
+    """The first token with a letter or digit, and then the likeliest others in its place."""
+
+
 class Usage(Outcome):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -160,6 +178,8 @@ class Usage(Outcome):
     """The list price of a call that a subscription covered. It is not spending."""
     left_out: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
     """The settings that the request went without, because the model had refused them."""
+    logprobs: Logprobs | None = Field(default=None, exclude_if=_unset)
+    """Where they were asked for, and came."""
 
 
 class Answered(Usage):

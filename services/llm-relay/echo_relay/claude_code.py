@@ -76,6 +76,7 @@ class ClaudeCode(Provider):
             price=price,
             subscription=price.free,
             max_concurrency=MAX_CONCURRENCY,
+            logprobs=False,
             identity={"claude_code": version},
             caveat=CAVEAT,
         )

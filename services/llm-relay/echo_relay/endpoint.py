@@ -113,4 +113,8 @@ def chat_body(name: str, chat: Chat) -> dict[str, object]:
     }
     if chat.model.seed is not None:
         body["seed"] = chat.model.seed
+    if chat.logprobs is not None:
+        body["logprobs"] = True
+    if chat.logprobs:
+        body["top_logprobs"] = chat.logprobs
     return body

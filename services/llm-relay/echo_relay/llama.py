@@ -92,6 +92,7 @@ class Llama(Provider):
             max_concurrency=MAX_CONCURRENCY,
             context_tokens=context_tokens,
             gpu_layers=gpu_layers,
+            logprobs=True,
             identity=stated | identity,
             caveat=" ".join(caveats) or None,
         )
@@ -105,7 +106,7 @@ class Llama(Provider):
             return await self._complete(call.chat, announce)
 
     async def _complete(self, chat: Chat, announce: Announce) -> Reply:
-        path, body, reader = "/v1/chat/completions", self._body(chat), self._reader
+        path, body, reader = "/v1/chat/completions", self._body(chat), self._reader.asking(chat)
         opened = ""
         if chat.ids_sha256:
             prompt, ids = await self._prompt(chat)
@@ -126,6 +127,8 @@ class Llama(Provider):
     def _body(self, chat: Chat) -> dict[str, object]:
         # A reused prompt prefix changes the logits, so a reply would depend on the call before.
         body = {"seed": DEFAULT_SEED, "cache_prompt": False} | chat_body(self._name, chat)
+        if chat.logprobs == 0:  # it would list twenty rivals of each token, or with 0 nothing
+            body["top_logprobs"] = 1
         if effort := chat.model.reasoning_effort:
             body["chat_template_kwargs"] = {"enable_thinking": effort != "none"}
         return body

@@ -51,7 +51,7 @@ class OpenAiCompatible(Provider):
             body["max_completion_tokens"] = body.pop("max_tokens")
         if model.reasoning_effort:
             body["reasoning_effort"] = model.reasoning_effort
-        reader = self._reader(price_of(call))
+        reader = self._reader(price_of(call)).asking(call.chat)
         reply = await self._endpoint.complete(
             "/chat/completions", body, reader, model.deadline_s, announce
         )

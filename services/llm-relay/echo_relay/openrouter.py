@@ -48,16 +48,23 @@ class OpenRouter(Provider):
             price=price,
             usual_price=usual if usual and usual.cost_usd(1, 1) < price.cost_usd(1, 1) else None,
             context_tokens=as_count(at(entry, "context_length")),
+            logprobs=_lists_logprobs(offers),
             identity={"canonical_slug": slug} if slug else {},
             caveat=f"This model takes no {dropped} setting." if dropped else None,
         )
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         model = call.chat.model
-        body = _request(self._name, call, _taken(model, await self._offers(model)))
+        offers = await self._offers(model)
+        taken = _taken(model, offers, call.chat.logprobs)
+        body, reader = _request(self._name, call, taken), self._reader.asking(call.chat)
         reply = await self._endpoint.complete(
-            "/chat/completions", body, self._reader, model.deadline_s, announce
+            "/chat/completions", body, reader, model.deadline_s, announce
         )
+        # The endpoints that give log-probabilities may lack a setting that the others take.
+        lost = [name for name in _taken(model, offers) if name not in (*taken, *LIMITS)]
+        if lost and not isinstance(reply, Failed):
+            reply = reply.model_copy(update={"left_out": (*reply.left_out, *lost)})
         if isinstance(reply, Failed) or (served := reply.served_model) in (None, self._name):
             return reply
         if served in _names(self._catalogue[self._name]):
@@ -146,10 +153,17 @@ def _asked(model: Model) -> list[str]:
     return [name for name, one in zip(OPTIONAL_PARAMETERS, values, strict=True) if one is not None]
 
 
-def _taken(model: Model, offers: Sequence[object]) -> list[str]:
+def _lists_logprobs(offers: Sequence[object]) -> bool | None:
+    lists = [as_list(at(offer, "supported_parameters")) for offer in offers]
+    return any("logprobs" in one for one in lists) or (False if all(lists) else None)
+
+
+def _taken(model: Model, offers: Sequence[object], logprobs: int | None = None) -> list[str]:
     """Parameters that one endpoint takes together: each that it lacked would shut it out."""
     taken = []
-    for name in (*_asked(model), *LIMITS):
+    first = () if logprobs is None else ("logprobs",)
+    last = ("top_logprobs",) if logprobs else ()
+    for name in (*first, *_asked(model), *last, *LIMITS):
         if takers := [offer for offer in offers if _supports(offer, name)]:
             offers = takers
             taken.append(name)
@@ -161,7 +175,7 @@ def _request(name: str, call: Call, taken: Sequence[str]) -> dict[str, object]:
     body = chat_body(name, call.chat)
     if model.reasoning_effort:
         body["reasoning"] = {"effort": model.reasoning_effort}
-    for parameter in OPTIONAL_PARAMETERS:
+    for parameter in (*OPTIONAL_PARAMETERS, "top_logprobs"):
         if parameter not in taken:
             body.pop(parameter, None)
     if "max_tokens" not in taken:

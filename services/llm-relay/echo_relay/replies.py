@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
 from echo_core.messages import MAX_TEXT_CHARS, Failed, Remedy
-from echo_core.relay import OTHER_MODEL, Answered, Reply, Truncated, Usage
+from echo_core.relay import OTHER_MODEL, Answered, Chat, Reply, Truncated, Usage
+from echo_relay import logprobs
 from echo_relay.fields import as_count, as_list, as_text, as_usd, at, parse
 from echo_relay.refusals import error_in, refusal_of, words_of
 from echo_relay.scrub import scrub
@@ -44,6 +45,11 @@ class Reader:
     repeatable: bool = False
     plain: bool = False
     """True for the completion of token ids, which is a text and no message."""
+    logprobs: int | None = None
+    """As the chat has it."""
+
+    def asking(self, chat: Chat) -> "Reader":
+        return self if chat.logprobs is None else replace(self, logprobs=chat.logprobs)
 
     def scrub(self, text: str) -> str:
         return scrub(text, self.key)
@@ -144,7 +150,10 @@ class Reader:
         # A server that has no such field at all is judged by its count of tokens.
         counted = "length" if facts["output_tokens"] == limit else "stop"
         reasons = [choice.get("finish_reason", counted), choice.get("native_finish_reason")]
-        return self.ended("".join(map(as_text, parts or [content])), reasons, facts)
+        text = "".join(map(as_text, parts or [content]))
+        if self.logprobs is not None:
+            facts["logprobs"] = logprobs.summary(choice, text, self.logprobs, self.brief)
+        return self.ended(text, reasons, facts)
 
     def ended(self, text: str, reasons: list[object], facts: dict[str, Any]) -> Reply:
         """An answer only if each reason that was given says that the text is finished."""

@@ -129,6 +129,8 @@ class Foreseen:
     """What the input may grow by, where it quotes a reply."""
     judge: Model | None = None
     """Whom it goes to, if not to the player."""
+    verifier: str | None = None
+    """Whom it is charged to, if not to an arm."""
 
     def expected_usd(self, price: Price) -> Decimal:
         written = min(self.expected_tokens, self.max_tokens)
@@ -248,6 +250,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def judges(self) -> Sequence[Model]:
         """Models that `play` calls to grade the players. They play nothing."""
         return ()
+
+    def needs_logprobs(self) -> Mapping[str, int]:
+        """What needs the players' log-probabilities, and how many of the likeliest tokens."""
+        return {}
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         """The calls that `play` would make."""

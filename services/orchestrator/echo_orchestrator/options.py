@@ -89,6 +89,7 @@ class Options(Spending):
     policy: str | None = None
     verifiers: tuple[str, ...] = ()
     threshold: float | None = Field(default=None, gt=0, le=1)
+    consistency_samples: int | None = Field(default=None, ge=1, le=100)
     grader: str | None = None
     judge: str | None = None
     games: Path | None = None

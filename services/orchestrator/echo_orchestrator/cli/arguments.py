@@ -42,12 +42,13 @@ Games = Annotated[Path | None, option("A folder of ARC-AGI-3's games.", "DIR")]
 Judge = Annotated[str | None, option("A model that also grades the replies.", "SPEC")]
 Policy = Annotated[
     str | None,
-    option("The verifier that decides: reads, contains, supports or an installed one.", "NAME"),
+    option("The verifier that decides: reads, contains, supports or another.", "NAME"),
 ]
 Verifiers = Annotated[list[str] | None, option("Scored beside the policy. Repeatable.", "NAME")]
 Threshold = Annotated[
     float | None, option("The least score that passes, in place of the verifier's own.", "0..1")
 ]
+Samples = Annotated[int | None, option("Further replies for self-consistency. Default: 5.", "N")]
 Models = Annotated[list[str] | None, option("Replaces the models. Repeatable.", "SPEC")]
 Banks = Annotated[list[str] | None, option("Only this bank. Repeatable.", "NAME")]
 Arms = Annotated[list[str] | None, option("Only this arm. Repeatable.", "NAME")]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote
 from echo_orchestrator.exam import AnyExam, Foreseen
+from echo_orchestrator.runs import probing
 from echo_orchestrator.runs.engine import in_turn
 
 
@@ -45,7 +46,7 @@ class _Purse:
 def forecast(
     exam: AnyExam, items: Sequence[Any], quotes: Mapping[str, Quote], cap_usd: Decimal | None
 ) -> Iterator[Forecast]:
-    """A row for each player, and then for each judge. A judge plays no item."""
+    """A row for each player, and then for each verifier and judge. Those play no item."""
     usual, worst = _Purse(cap_usd), _Purse(cap_usd)
     judging: dict[str, list[_Cost]] = {judge.spec: [] for judge in exam.judges()}
     if not judging.keys() <= quotes.keys():
@@ -59,6 +60,11 @@ def forecast(
         assert call.judge
         judging[call.judge.spec].append(cost(call, call.judge))
     own: dict[str, list[_Cost]] = {}
+    apart: dict[str, list[_Cost]] = {}
+    for tried in probing.due(exam, quotes):
+        apart[f"Trial call: {tried.spec}"] = [trial := cost(probing.FORESEEN, tried)]
+        usual.buy(trial.expected_usd, trial.worst_usd)
+        worst.buy(trial.worst_usd, trial.worst_usd)
     expected_items: Counter[str] = Counter()
     worst_items: Counter[str] = Counter()
     for model, part in in_turn(exam, items, quotes):
@@ -69,7 +75,10 @@ def forecast(
             costs = []
             for call in exam.foresee(model, item):
                 costs.append(cost(call, call.judge or model))
-                (judging[call.judge.spec] if call.judge else playing).append(costs[-1])
+                if call.verifier:
+                    apart.setdefault(f"{call.verifier}: {model.spec}", []).append(costs[-1])
+                else:
+                    (judging[call.judge.spec] if call.judge else playing).append(costs[-1])
             whole = _total(costs)
             reserve_usd = max((one.worst_usd for one in costs), default=0)
             peak_usd = _total(costs[:-1]).expected_usd + reserve_usd
@@ -78,8 +87,9 @@ def forecast(
     for spec, costs in own.items():
         bought = expected_items[spec], worst_items[spec]
         yield Forecast(spec, len(items), len(costs), *_total(costs), *bought)
-    for spec, costs in judging.items():
-        yield Forecast(f"Judge: {spec}", 0, len(costs), *_total(costs), 0, 0)
+    apart |= {f"Judge: {spec}": costs for spec, costs in judging.items()}
+    for name, costs in apart.items():
+        yield Forecast(name, 0, len(costs), *_total(costs), 0, 0)
 
 
 def shortfall(

@@ -13,6 +13,7 @@ from echo_orchestrator.ledger.entries import Funds
 from echo_orchestrator.ledger.funds import find_funds
 from echo_orchestrator.ledger.terms import Limits
 from echo_orchestrator.report.text import short_name
+from echo_orchestrator.runs import probing
 from echo_orchestrator.services import Services
 
 PRICED_BY_USER = ("openai/", "claude-code/")
@@ -56,7 +57,9 @@ async def preflight(
     optional = {model.spec for model in exam.plan.dev_models} - {one.spec for one in exam.judges()}
     for model in as_priced(models_of(exam), limits):
         try:
-            found.quotes[model.spec] = await services[RelayClient].quote(model)
+            quote = await services[RelayClient].quote(model)
+            found.notes += probing.check_listing(exam, model, quote)
+            found.quotes[model.spec] = quote
         except EchoError as error:
             if model.spec in optional:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")

@@ -20,7 +20,7 @@ from echo_orchestrator.ledger.live import LiveLedger
 from echo_orchestrator.ledger.provenance import Runtime, this_host
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs import folder as files
-from echo_orchestrator.runs import seal
+from echo_orchestrator.runs import probing, seal
 from echo_orchestrator.runs.audit import check_files, check_plan
 from echo_orchestrator.runs.build import build, finish, load_libraries, reopen
 from echo_orchestrator.runs.engine import Played, Progress, play_all
@@ -95,6 +95,7 @@ class Sitting:
         played: Played | None = None
         try:
             with journal.keeping_room():
+                await probing.probe(self.run.exam, context)
                 played = await play_all(self.run.exam, items, context, self.progress, concurrency)
         except EchoError as error:
             ledger.stop(str(error))

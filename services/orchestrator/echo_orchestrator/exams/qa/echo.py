@@ -26,7 +26,7 @@ from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.qa import prompts
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item
-from echo_orchestrator.exams.qa.verifiers import BUILT_IN, Rule
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN, Rule, baselines
 from echo_orchestrator.exams.qa.verifiers.foreign import Foreign
 from echo_orchestrator.ledger.ledger import Done
 from echo_orchestrator.services import Services
@@ -136,8 +136,9 @@ class Echo:
         if not replies:
             return []
         columns: dict[str, Sequence[Verdict | Error]] = {}
-        for name in self._verifiers if all_of_them else [self.plan.policy]:
-            if isinstance(rule := self._verifiers[name], Rule):
+        names = [*self._verifiers, *baselines.with_calls(self.plan)]
+        for name in names if all_of_them else [self.plan.policy]:
+            if isinstance(rule := self._verifiers.get(name), Rule):
                 columns[name] = await rule.verify_all(claims, services)
             else:
                 columns[name] = [reply.consulted[name] for reply in replies]

@@ -1,6 +1,6 @@
-"""What an arm needed: calls, searches, time and money."""
+"""What an arm or a verifier needed: calls, searches, time and money."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import fsum
 
@@ -22,6 +22,32 @@ class ArmEffort(Message):
     model_s: float
     search_s: float
     cost_usd: Usd
+
+
+class VerifierEffort(Message):
+    """A verifier's own calls, over `n` questions. They come on top of the arms'."""
+
+    model: str
+    bank: str
+    verifier: str
+    n: int
+    calls: int
+    model_s: float
+    cost_usd: Usd
+
+
+def by_verifier(group: Sequence[Record]) -> Iterator[VerifierEffort]:
+    for name in sorted({name for record in group for name in record.verifier_effort}):
+        efforts = [one for record in group if (one := record.verifier_effort.get(name))]
+        yield VerifierEffort(
+            model=group[0].model,
+            bank=group[0].item.bank,
+            verifier=name,
+            n=len(group),
+            calls=sum(effort.calls for effort in efforts),
+            model_s=rounded(fsum(effort.model_s for effort in efforts)),
+            cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
+        )
 
 
 def add_up(group: Sequence[Record], arm: Arm) -> ArmEffort:

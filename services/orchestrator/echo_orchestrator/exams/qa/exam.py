@@ -35,7 +35,7 @@ from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
-from echo_orchestrator.exams.qa.verifiers.baselines import agreement
+from echo_orchestrator.exams.qa.verifiers.baselines import agreement, calling
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
@@ -50,7 +50,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     rescorable = frozenset({"policy", "verifiers", "threshold", "grader"})
     flags = frozenset(
         {"models", "banks", "data", "sample", "questions", "evidence", "judge"}
-        | {"replies", "columns"}
+        | {"replies", "columns", "consistency_samples"}
         | rescorable
     )
 
@@ -140,6 +140,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
 
     def judges(self) -> Sequence[Model]:
         return [self.plan.judge] if self.plan.judge else []
+
+    def needs_logprobs(self) -> Mapping[str, int]:
+        return calling.needs_logprobs(self.plan)
 
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return play.foresee(self.plan, self._banks[item.bank], item)

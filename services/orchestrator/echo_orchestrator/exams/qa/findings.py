@@ -13,7 +13,7 @@ from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.qa.curves import Curve, screened, trace
-from echo_orchestrator.exams.qa.effort import ArmEffort, add_up
+from echo_orchestrator.exams.qa.effort import ArmEffort, VerifierEffort, add_up, by_verifier
 from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
@@ -168,6 +168,7 @@ class Findings(Message):
     results: tuple[Result, ...]
     unanswerable: tuple[Abstentions, ...] = Field(default=(), exclude_if=lambda value: not value)
     effort: tuple[ArmEffort, ...]
+    verifier_effort: tuple[VerifierEffort, ...] = Field(default=(), exclude_if=lambda v: not v)
     comparisons: tuple[Comparison, ...]
     policies: tuple[PolicyResult, ...] = ()
     curves: tuple[Curve, ...] = Field(default=(), exclude_if=lambda value: not value)
@@ -188,6 +189,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
 
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []
+    verifier_effort: list[VerifierEffort] = []
     agreements: list[Agreement] = []
     unanswerable: list[Abstentions] = []
     verified: list[tuple[Sequence[Record], Arm]] = []
@@ -198,6 +200,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             results += [_result(group, arm) for arm in arms]
             unanswerable += filter(None, (_abstentions(group, arm) for arm in arms))
             effort += [add_up(group, arm) for arm in arms]
+            verifier_effort += by_verifier(group)
             agreements += filter(None, (_agreement(group, arm) for arm in arms))
             # Without extracts the rules refuse all, and only another verifier has something to say.
             if (
@@ -218,6 +221,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         results=tuple(results),
         unanswerable=tuple(unanswerable),
         effort=tuple(effort),
+        verifier_effort=tuple(verifier_effort),
         comparisons=tuple(comparisons),
         policies=tuple(policies),
         curves=tuple(trace(plan, verified)),

@@ -85,6 +85,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms}
             if plan.asks_models
             else {},
+            verifier_effort=play.verifier_effort,
         )
         return (
             agreement.Draft(**dict(whole), votes=tuple(votes[index])) if index in votes else whole

@@ -20,6 +20,7 @@ JUDGE_MAX_TOKENS = 4096
 WRONG_COST = 3
 VERIFIER_TIMEOUT_S = 30
 MAX_VERIFIERS = 32
+SAMPLES = 5
 
 OWN_BANK = "questions"
 LABELS: Final = "labels"
@@ -128,6 +129,10 @@ class QaPlan(Plan):
     verifier_timeout_s: float = Field(
         default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
     )
+    consistency_samples: int = Field(
+        default=SAMPLES, ge=1, le=100, exclude_if=lambda n: n == SAMPLES
+    )
+    """The further replies that `self-consistency` buys for each one that it scores."""
     foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
     """The kit fills this in: for each verifier whose code is not its own, whose it is."""
     grader: Annotated[GraderVersion | Literal["labels"], BeforeValidator(_grader)] = "match-2"

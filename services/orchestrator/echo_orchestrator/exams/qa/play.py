@@ -10,12 +10,11 @@ from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.qa import model_judge, prompts
 from echo_orchestrator.exams.qa.echo import Echo, Reply
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, Bank, QaPlan
-from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.verifiers.baselines import calling
 from echo_orchestrator.ledger.ledger import Done
 
 FULL_EXTRACTS = (Extract(title="t" * 64, text="x" * 256),) * 8
-EXPECTED_TOKENS = {"short": 100, "choice": 400, "number": 300, "worked": 2000, "essay": 4000}
-"""Guesses, between a model that answers at once and one that reasons first."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Play:
     """Of those replies, where a judge reads them."""
     screened: dict[Arm, Reply] = field(default_factory=dict)
     """For each ECHO arm that has a reply to verify."""
+    verifier_effort: dict[str, Effort] = field(default_factory=dict)
 
     @property
     def extracts(self) -> Sequence[Extract]:
@@ -73,23 +73,32 @@ async def play(echo: Echo, bank: Bank, model: Model, item: Item, context: Contex
     chats = {arm: echo.chat(model, item, found, bank.max_tokens) for arm, found in shown.items()}
     judged = list(chats) if model_judge.judges(plan, item) else []
     later = [model_judge.longest_chat(plan, item, bank.max_tokens) for _ in judged]
+    screens = {arm: asked for arm, asked in SCREENS.items() if arm in bank.arms and asked in chats}
+    for asked in screens.values():
+        chats[asked] = calling.as_screened(plan, chats[asked])
+        later += calling.longest_chats(plan, item, chats[asked], shown[asked])
+    screened: dict[Arm, Reply] = {}
+    spent: dict[str, calling.Calls] = {}
     async with context.room_for([*chats.values(), *later]):
         replies = {
             arm: await context.ask(call_key(item, arm, model.spec), chat)
             for arm, chat in chats.items()
         }
         played = Play(model.spec, item, bank.arms, search, replies)
-        screened = {
-            arm: await echo.consult(Reply(item.attempt(reply), shown[asked]), context)
-            for arm, asked in SCREENS.items()
-            if arm in bank.arms and isinstance(reply := played.said(arm), str)
-        }
+        for arm, asked in screens.items():
+            if isinstance(text := played.said(arm), str):
+                said = replies[asked].outcome
+                assert isinstance(said, Answered)
+                call = calling.Asked(item, call_key(item, asked, model.spec), chats[asked], said)
+                consulted = await echo.consult(Reply(item.attempt(text), shown[asked]), context)
+                screened[arm] = await calling.consult(echo, call, consulted, context, spent)
         judgements = {
             arm: await model_judge.ask(plan, item, reply, context)
             for arm in judged
             if isinstance(reply := played.said(arm), str)
         }
-    return replace(played, screened=screened, judgements=judgements)
+    effort = {name: calling.effort(calls) for name, calls in spent.items()}
+    return replace(played, screened=screened, judgements=judgements, verifier_effort=effort)
 
 
 async def play_recorded(echo: Echo, bank: Bank, item: Item, context: Context) -> Play:
@@ -118,14 +127,17 @@ def replies_in(record: Record) -> Iterator[tuple[str, str]]:
 
 def foresee(plan: QaPlan, bank: Bank, item: Item) -> list[Foreseen]:
     shown = {Arm.M: (), Arm.M_R: FULL_EXTRACTS}
-    calls = [
-        Foreseen(
+    calls = {
+        arm: Foreseen(
             input_bytes=len(prompts.render(plan.prompts, item, extracts).encode()),
             max_tokens=bank.max_tokens,
-            expected_tokens=EXPECTED_TOKENS[prompts.form(item)],
+            expected_tokens=prompts.EXPECTED_TOKENS[prompts.form(item)],
         )
         for arm, extracts in shown.items()
         if bank.asks(arm)
-    ]
-    judged = calls if model_judge.judges(plan, item) else []
-    return calls + [model_judge.foresee(plan, item, call) for call in judged]
+    }
+    foreseen = list(calls.values())
+    for asked in (asked for arm, asked in SCREENS.items() if arm in bank.arms):
+        foreseen += calling.foresee(plan, item, calls[asked], shown[asked])
+    judged = calls.values() if model_judge.judges(plan, item) else ()
+    return foreseen + [model_judge.foresee(plan, item, call) for call in judged]

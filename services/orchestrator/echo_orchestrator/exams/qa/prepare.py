@@ -28,7 +28,6 @@ from echo_orchestrator.exams.qa.verifiers import baselines, foreign
 from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.inputs.samples import LoadedBank
-from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import SealedRun
@@ -77,7 +76,7 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
             "questions": None,
             "evidence": tuple(evidence),
             "foreign": {},
-            "prompts": complete(plan.prompts, prompts.DEFAULTS),
+            "prompts": prompts.of(plan),
         }
     )
     baselines.require_usable(ready)

@@ -69,7 +69,7 @@ class Item(Lean):
 
 
 class Effort(Message):
-    """What an arm needed for one question, shared calls included, from the receipts."""
+    """What an arm or a verifier needed for one question, shared calls included."""
 
     calls: int = 0
     searches: int = 0
@@ -117,3 +117,5 @@ class Record(Lean):
     arms: dict[Arm, Marked | Error]
     effort: dict[Arm, Effort]
     """Empty for a recorded reply."""
+    verifier_effort: dict[str, Effort] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    """The calls that each verifier made itself, for all ECHO arms together. No arm has them."""

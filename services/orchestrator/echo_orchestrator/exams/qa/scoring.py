@@ -17,7 +17,8 @@ def with_flags(plan: QaPlan, options: Options, *kept: str) -> QaPlan:
     """`kept` are scored beside the policy too."""
     policy = policy_named(options.policy) if options.policy else plan.policy
     named = (*plan.verifiers, *kept, *(policy_named(one, "verifier") for one in options.verifiers))
-    fields = {"policy": policy, "verifiers": tuple(dict.fromkeys(named))}
+    fields: dict[str, object] = {"policy": policy, "verifiers": tuple(dict.fromkeys(named))}
+    fields |= baselines.flagged(plan.model_copy(update=fields), options)
     # A threshold is on one verifier's scale.
     is_same = plan.model_copy(update=fields).thresholded == plan.thresholded
     threshold = options.threshold or (plan.threshold if is_same else None)
@@ -32,6 +33,7 @@ def rescored(plan: QaPlan, options: Options) -> tuple[QaPlan, list[str]]:
     """A scored policy that gives way is still scored."""
     leaves = options.policy and policy_named(options.policy) != plan.policy
     new = with_flags(plan, options, *({plan.policy} - set(RULES.values()) if leaves else ()))
+    baselines.require_on_record(plan, new)
     usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), AGREEMENT)))
     if lacking := [name for name in new.all_verifiers if name not in usable]:
         raise InputError(
@@ -51,5 +53,7 @@ def changes(old: QaPlan, new: QaPlan) -> Iterator[str]:
     if new.threshold != old.threshold:
         before, after = (str(plan.threshold or "the verifier's own") for plan in (old, new))
         yield changed("threshold", [after], [before])
+    if (samples := new.consistency_samples) != old.consistency_samples:
+        yield changed("samples", [str(samples)], [str(old.consistency_samples)])
     if new.grader != old.grader:
         yield changed("grader", [new.grader], [old.grader])

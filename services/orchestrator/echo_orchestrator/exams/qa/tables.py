@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
+from echo_core.firewall import BASELINES
 from echo_orchestrator.exams.qa.curves import PASSED, POOLED, Curve
-from echo_orchestrator.exams.qa.effort import ArmEffort
+from echo_orchestrator.exams.qa.effort import ArmEffort, VerifierEffort
 from echo_orchestrator.exams.qa.findings import (
     Abstentions,
     Agreement,
@@ -17,6 +18,7 @@ from echo_orchestrator.exams.qa.findings import (
     Tally,
 )
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent
@@ -30,7 +32,8 @@ ARMS = {
     Arm.M_ECHO: "the M reply through ECHO's firewall",
     Arm.TRIVIAL: "always “I don't know”",
 }
-Row = TypeVar("Row", bound=Result | Abstentions | Agreement | ArmEffort | Comparison | PolicyResult)
+Efforts = ArmEffort | VerifierEffort
+Row = TypeVar("Row", bound=Result | Abstentions | Agreement | Efforts | Comparison | PolicyResult)
 
 
 def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -48,7 +51,7 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Errors", lambda r: r.errors),
         ("Precision", lambda r: _score(r, r.precision)),
         ("F", lambda r: _score(r, r.f_score)),
-        note=_about_the_results(findings),
+        note=_about_the_results(findings) + _about_the_policy(plan),
     )
     yield table(
         "Unanswerable questions",
@@ -112,12 +115,12 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
         note="What each keeps of the replies that ECHO screens, without those on which it failed. "
         f"One that failed on over {percent(plan.thresholds.max_error_share)} gets no precision and "
-        f"no F. The gate uses {plan.policy}." + _handed_over(findings),
+        f"no F. The gate uses {plan.policy}." + _handed_over(findings) + _about_baselines(plan),
     )
     yield from _scores(plan, findings, names)
     yield table(
         "Why right answers were lost",
-        screened,
+        () if plan.policy in BASELINES else screened,  # evidence is not why a baseline refuses
         arms,
         ("Correct before", lambda c: c.before.correct),
         ("Lost", lambda c: c.correct.base_only),
@@ -169,6 +172,18 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         note="What each arm would need alone. An ECHO arm reuses the call that it screens, and "
         "models share searches, so the rows do not add up to the run's cost.",
     )
+    yield table(
+        "The verifiers' own calls",
+        findings.verifier_effort,
+        ("Verifier", lambda e: e.verifier),
+        ("Questions", lambda e: e.n),
+        ("Calls", lambda e: e.calls),
+        ("Model time (s)", lambda e: f"{e.model_s:,.1f}"),
+        ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
+        note="These come on top of the arms' effort, also for the policy, and are part of their "
+        "model's bill. A bank with two ECHO arms has the calls for both. A verifier that is not "
+        "listed made none.",
+    )
     yield _projection(plan, findings, names)
 
 
@@ -185,6 +200,21 @@ def _about_the_results(findings: Findings) -> str:
             f"The judge alone graded {counted(judged, 'question')}; no verdict there is an error."
         )
     return " ".join(said)
+
+
+def _about_the_policy(plan: QaPlan) -> str:
+    if plan.policy not in baselines.named(plan):
+        return ""
+    return (
+        f" Here the baseline {plan.policy} decides in the firewall's place, so no answer of an "
+        "ECHO arm was held to the extracts."
+    )
+
+
+def _about_baselines(plan: QaPlan) -> str:
+    if not (names := baselines.named(plan)):
+        return ""
+    return f" What a baseline passes ({', '.join(names)}) need have no support in any extract."
 
 
 def _handed_over(findings: Findings) -> str:
@@ -253,8 +283,9 @@ def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
 def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     sizes = {bank.name: bank.exam for bank in plan.banks if plan.split == "dev"}
     cost_usd: dict[str, Decimal] = defaultdict(Decimal)
-    for effort in findings.effort:
-        if effort.arm not in SCREENS and effort.cost_usd and (size := sizes.get(effort.bank)):
+    efforts: list[Efforts] = [one for one in findings.effort if one.arm not in SCREENS]
+    for effort in (*efforts, *findings.verifier_effort):
+        if effort.cost_usd and (size := sizes.get(effort.bank)):
             cost_usd[effort.model] += effort.cost_usd * size / effort.n
     return Table.of(
         "Projected cost of the exam",

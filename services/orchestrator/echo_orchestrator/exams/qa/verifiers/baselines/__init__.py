@@ -1,9 +1,10 @@
-"""The checks that any verifier should beat. None of them reads an extract."""
+"""The checks that any verifier should beat. None holds an answer to the extracts."""
 
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, AGREEMENT, BASELINES, Verdict
+from echo_core.firewall import ABSTENTION, AGREEMENT, BASELINES, SELF_CONSISTENCY, Verdict
 from echo_orchestrator.exams.qa.compact import lean
 from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.options import Options
 from echo_orchestrator.statistics import rounded
 
 PASS_SCORE = 0.5
@@ -12,6 +13,11 @@ PASS_SCORE = 0.5
 def named(plan: QaPlan) -> list[str]:
     """Those that the plan scores."""
     return [name for name in plan.all_verifiers if name in BASELINES and plan.screens]
+
+
+def with_calls(plan: QaPlan) -> list[str]:
+    """Those of them that rest on the model's calls."""
+    return [name for name in named(plan) if name != AGREEMENT]
 
 
 def require_usable(plan: QaPlan) -> None:
@@ -27,6 +33,25 @@ def require_usable(plan: QaPlan) -> None:
                 f"{name} needs the model itself, and these replies were recorded. Run the "
                 f"questions with --model SPEC, or use {AGREEMENT} among several systems."
             )
+
+
+def require_on_record(run: QaPlan, rescored: QaPlan) -> None:
+    if lacking := [name for name in with_calls(rescored) if name not in run.all_verifiers]:
+        require_usable(rescored)
+        raise InputError(
+            f"This run has no scores of {lacking[0]}, which needs the model, and a rescore calls "
+            f"none. Run the plan with `--verifier {lacking[0]}`: `--evidence RUN` keeps "
+            "these extracts."
+        )
+
+
+def flagged(plan: QaPlan, options: Options) -> dict[str, int]:
+    """The plan's fields that their flags set."""
+    if not (samples := options.consistency_samples):
+        return {}
+    if SELF_CONSISTENCY not in plan.all_verifiers:
+        raise InputError(f"--consistency-samples needs `--verifier {SELF_CONSISTENCY}`. Add that.")
+    return {"consistency_samples": samples}
 
 
 def verdict_of(score: float, answer: str, reason: str) -> Verdict:

@@ -11,6 +11,7 @@ FAULTS, or a `Raw` reply. As a real one, it states costs only to OpenRouter's re
 
 import asyncio
 import json
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -86,6 +87,16 @@ def in_flight(wait_s):
     return Raw(body, 402, {"retry-after": str(wait_s)})
 
 
+def token(text, logprob, **rivals):
+    """An entry of `logprobs.content`."""
+    top = [{"token": name, "logprob": value} for name, value in {text: logprob, **rivals}.items()]
+    return {"token": text, "logprob": logprob, "bytes": list(text.encode()), "top_logprobs": top}
+
+
+def word_by_word(body, text):
+    return [token(word, -0.25) for word in re.findall(r"\s*\S+", text or "")]
+
+
 class FakeProvider:
     def __init__(
         self,
@@ -111,6 +122,8 @@ class FakeProvider:
         self.credits_usd = credits_usd
         """None refuses /credits, as for an ordinary key."""
         self.supported_parameters = ["max_tokens", "temperature", "seed", "reasoning"]
+        self.logprobs = word_by_word
+        """From a request that asks for them, and its reply's text, to `logprobs.content`."""
         self.per_minute = per_minute
         """A new account's limit for each model, by clock minute."""
         self.by_minute = Counter()
@@ -249,6 +262,8 @@ class FakeProvider:
             "cost_details": {"upstream_inference_cost": cost},
         }
         choice = {"finish_reason": finish, "message": {"role": "assistant", "content": text}}
+        if body.get("logprobs"):
+            choice["logprobs"] = {"content": self.logprobs(body, text)}
         reply = {"id": generation_id, "model": body["model"], "provider": "Fake"}
         reply |= {"choices": [choice], "usage": usage}
         if not (self.states_costs or "provider" in body):

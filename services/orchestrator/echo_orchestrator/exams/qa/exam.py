@@ -34,7 +34,7 @@ from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
-from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
+from echo_orchestrator.exams.qa.verifiers import baselines, fetch_weights, foreign, reads
 from echo_orchestrator.exams.qa.verifiers.baselines import agreement, calling
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
@@ -163,7 +163,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return await judge.judge(self.echo, plays, services)
 
     def settle(self, records: list[Record]) -> None:
-        if AGREEMENT in self.plan.all_verifiers:
+        if AGREEMENT in baselines.named(self.plan):
             agreement.settle(self.echo, records)
 
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:

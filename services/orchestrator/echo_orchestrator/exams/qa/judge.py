@@ -13,6 +13,7 @@ from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.exams.qa.verifiers.baselines import agreement
 from echo_orchestrator.services import Services
 
@@ -34,7 +35,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     found = await echo.verify(consulted, claims, services, all_of_them=True)
     others = dict(zip(screened, found, strict=True))
     votes: dict[int, list[agreement.Vote]] = defaultdict(list)
-    if AGREEMENT in plan.all_verifiers:
+    if AGREEMENT in baselines.named(plan):
         for (index, arm), claim in zip(screened, claims, strict=True):
             others[index, arm][AGREEMENT] = agreement.UNSETTLED
             votes[index].append(agreement.Vote.of(arm, claim))

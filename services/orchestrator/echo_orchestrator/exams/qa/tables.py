@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
-from echo_core.firewall import BASELINES
 from echo_orchestrator.exams.qa.curves import PASSED, POOLED, Curve
 from echo_orchestrator.exams.qa.effort import ArmEffort, VerifierEffort
 from echo_orchestrator.exams.qa.findings import (
@@ -120,7 +119,7 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
     yield from _scores(plan, findings, names)
     yield table(
         "Why right answers were lost",
-        () if plan.policy in BASELINES else screened,  # evidence is not why a baseline refuses
+        () if plan.policy in baselines.named(plan) else screened,  # evidence is no cause there
         arms,
         ("Correct before", lambda c: c.before.correct),
         ("Lost", lambda c: c.correct.base_only),

@@ -11,8 +11,9 @@ PASS_SCORE = 0.5
 
 
 def named(plan: QaPlan) -> list[str]:
-    """Those that the plan scores."""
-    return [name for name in plan.all_verifiers if name in BASELINES and plan.screens]
+    """Those that the plan scores. In a stored run, a package's verifier may have such a name."""
+    own = [name for name in plan.all_verifiers if name in BASELINES and name not in plan.foreign]
+    return own if plan.screens else []
 
 
 def with_calls(plan: QaPlan) -> list[str]:

@@ -101,21 +101,21 @@ def needs_logprobs(plan: QaPlan) -> dict[str, int]:
 
 def as_screened(plan: QaPlan, chat: Chat) -> Chat:
     """The call whose reply an ECHO arm screens."""
-    return chat.model_copy(update={"logprobs": 0}) if LOGPROB in plan.all_verifiers else chat
+    return chat.model_copy(update={"logprobs": 0}) if LOGPROB in baselines.named(plan) else chat
 
 
 def longest_chats(plan: QaPlan, item: Item, chat: Chat, shown: prompts.Shown) -> Iterator[Chat]:
     """For setting money aside before the reply to `chat` is known."""
-    if SELF_CONSISTENCY in plan.all_verifiers:
+    if SELF_CONSISTENCY in baselines.named(plan):
         yield from _samples(plan, chat)
-    if SELF_CHECK in plan.all_verifiers:
+    if SELF_CHECK in baselines.named(plan):
         yield _check(chat, prompts.self_check(plan.prompts, item, shown, "x" * SHOWN_BYTES))
 
 
 def foresee(plan: QaPlan, item: Item, call: Foreseen, shown: prompts.Shown) -> Iterator[Foreseen]:
-    if SELF_CONSISTENCY in plan.all_verifiers:
+    if SELF_CONSISTENCY in baselines.named(plan):
         yield from [replace(call, verifier=SELF_CONSISTENCY)] * plan.consistency_samples
-    if SELF_CHECK in plan.all_verifiers:
+    if SELF_CHECK in baselines.named(plan):
         prompt = prompts.self_check(plan.prompts, item, shown, "x" * USUAL_BYTES)
         more = SHOWN_BYTES - USUAL_BYTES
         usual_tokens = prompts.EXPECTED_TOKENS["short"]

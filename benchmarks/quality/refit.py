@@ -1,4 +1,4 @@
-"""Fits the combiner of `reads` on the development questions, and writes it into the source."""
+"""Fits the combiner of `reads` on the development questions, and writes both into the source."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.quality import judged
+from benchmarks.quality.data import simpleqa_dev
 from echo_core.reader import Read
 from echo_firewall.verifiers.reads import combiner
 from echo_firewall.verifiers.reads.scoring import score, unread
 from echo_firewall.verifiers.reads.signals import Comparison, Signals
+from echo_orchestrator.exams.qa.selective import marks
 
 WRONG_PASSED = 0.1
 HEADER = "# Written by `python -m benchmarks.quality.refit`, from {:,} replies to {:,} questions."
@@ -52,7 +54,8 @@ def regress(signals: np.ndarray, right: np.ndarray) -> tuple[float, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.refit")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
-    replies = judged.replies(parser.parse_args().data, held_out=False)
+    data = parser.parse_args().data
+    replies = judged.replies(data, held_out=False)
     found = fit(replies, judged.readings([one.claim for one in replies]))
     lines = [
         HEADER.format(len(replies), len({one.claim.question for one in replies})),
@@ -62,6 +65,10 @@ def main() -> None:
         *(f"{name} = {value}" for name, value in found.coefficients.items()),
     ]
     Path(str(combiner.FILE)).write_text("\n".join(lines) + "\n")
+    # The rules were tuned on both, and some objections were tried on SimpleQA's.
+    tuned = [*(one.claim.question for one in replies), *(r["question"] for r in simpleqa_dev(data))]
+    fitted = sorted(set(map(marks.mark_of, tuned)))
+    marks.FITTED.write_text("\n".join(fitted) + "\n")
     print(*lines, sep="\n")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike, fspath
@@ -18,6 +19,7 @@ from echo_orchestrator.exams.qa.checking import Checked
 from echo_orchestrator.exams.qa.echo import Reply
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Error
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs.engine import Progress
@@ -37,6 +39,7 @@ def verify(
     options: Sequence[str] = (),
     policy: str | None = None,
     threshold: float | None = None,
+    calibration: Place | None = None,
 ) -> Checked:
     """Holds an answer to your extracts, or to those that ECHO finds in `evidence`.
 
@@ -44,7 +47,8 @@ def verify(
     """
     if (extracts is None) == (evidence is None):
         raise InputError("Give either extracts=[…] or evidence=…, such as a folder of documents.")
-    plan = checking.plan_for(policy, threshold=threshold)
+    flags = {"policy": policy, "threshold": threshold, "calibration": calibration}
+    plan = checking.plan_for(Options.from_flags(plan="verify", **flags))
     given = [extracts] if isinstance(extracts, str | Extract | Mapping) else extracts
     row = {"question": question, "answer": answer, "options": options, "extracts": given or ()}
     try:
@@ -53,6 +57,7 @@ def verify(
         search = None if evidence is None else Search(question=question, sources=sources)
     except ValidationError as error:
         raise InputError(f"{describe(error)}.") from error
+    promise.warn_of_doubts(plan.model_copy(update={"evidence": sources}), _warn)
     fetch_weights(plan)
 
     async def work(services: Services) -> Checked | Error:
@@ -73,6 +78,7 @@ def ask(
     evidence: Place | Sequence[Place] = "wikipedia",
     policy: str | None = None,
     threshold: float | None = None,
+    calibration: Place | None = None,
     budget_usd: Money | None = None,
     price: str | None = None,
 ) -> Checked:
@@ -83,11 +89,16 @@ def ask(
         evidence=_listed(evidence),
         policy=policy,
         threshold=threshold,
+        calibration=calibration,
         budget_usd=budget_usd,
         prices=price,
     )
     with ThreadPoolExecutor(1) as aside:
-        return aside.submit(asking.ask, question, options, _kept.serve).result()[0].verdict
+        return aside.submit(asking.ask, question, options, _warn, _kept.serve).result()[0].verdict
+
+
+def _warn(doubt: str) -> None:
+    warnings.warn(doubt, stacklevel=1)
 
 
 def _listed(evidence: Place | Sequence[Place]) -> list[str]:

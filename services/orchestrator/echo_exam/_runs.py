@@ -80,7 +80,7 @@ def run(
             f"run() takes no {min(unknown)!r}. Use: {', '.join(Options.model_fields)}."
         )
     given = flags | {"models": models}
-    for name in given.keys() & {"models", "banks", "arms", "evidence", "verifiers"}:
+    for name in given.keys() & {"models", "banks", "arms", "evidence", "verifiers", "scores"}:
         many = value if isinstance(value := given[name], list | tuple) else [value]
         given[name] = [str(one) for one in many if one is not None]
     options = Options.from_flags(plan=fspath(plan), budget_usd=budget_usd, **given)

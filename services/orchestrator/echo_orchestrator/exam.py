@@ -25,6 +25,7 @@ from echo_core.relay import (
     Truncated,
 )
 from echo_core.suggestions import did_you_mean
+from echo_orchestrator.ledger.book import JUDGE_KEY
 from echo_orchestrator.ledger.ledger import Done, Effect, Ledger, NotReached
 from echo_orchestrator.options import Options
 from echo_orchestrator.plan import Plan, Statement
@@ -44,8 +45,6 @@ EXAMS = {
     "memx": "echo_orchestrator.exams.memx.exam:MemxExam",
 }
 BYTES_A_TOKEN = 4
-JUDGE_KEY = "judge/"
-"""Starts the key of an item's calls to a judge, so that they are costed apart."""
 
 Row = dict[str, str | int | float | bool | None]
 Charts = Mapping[str, "Figure | bytes"]
@@ -165,7 +164,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     flags: frozenset[str]
     """The options that it takes, beyond those that every exam does."""
     rescorable: frozenset[str] = frozenset()
-    """The fields of its plan that shape no call, and that `rescore` may therefore change."""
+    """The fields of its plan that shape no player's call, so that `rescore` may change them."""
     counts: tuple[str, ...] = ("results", "comparisons")
     """The fields of its findings whose whole numbers no release may count otherwise."""
     gated: bool = False
@@ -184,7 +183,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """The plan for a new run, with the conditions due today, unless `signed` fixed others."""
         return self.plan
 
-    def rescored(self, options: Options) -> tuple[P, list[str]]:
+    def rescored(self, options: Options, stored: Iterable[Record], /) -> tuple[P, list[str]]:
         """The plan under the flags of a rescore, which are `rescorable`, and what they change."""
         return self.plan, []
 

@@ -89,6 +89,9 @@ class Options(Spending):
     policy: str | None = None
     verifiers: tuple[str, ...] = ()
     threshold: float | None = Field(default=None, gt=0, le=1)
+    calibration: Path | None = None
+    scores: tuple[str, ...] = ()
+    labels: Path | None = None
     grader: str | None = None
     judge: str | None = None
     games: Path | None = None

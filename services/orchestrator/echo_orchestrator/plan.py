@@ -1,7 +1,7 @@
 """What every exam's plan holds, and the frozen form that a run keeps."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -54,6 +54,10 @@ class Plan(Message):
     def packages(self) -> Sequence[str]:
         """Those that it needs beside the kit. No image has them."""
         return ()
+
+    def asked_again(self) -> Self:
+        """The plan for a rerun."""
+        return self
 
     def renumbered(self, stored: Mapping[str, object]) -> list[str]:
         """A line for each rule that this plan, as it was stored, names by an older number."""

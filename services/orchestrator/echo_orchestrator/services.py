@@ -19,23 +19,25 @@ C = TypeVar("C", bound=ServiceClient)
 
 class Services:
     def __init__(self, http: httpx.AsyncClient, addresses: Mapping[str, Address]) -> None:
-        self._http = http
-        self._addresses = addresses
+        self._routes = {name: (http, address) for name, address in addresses.items()}
+
+    def add(self, others: "Services") -> None:
+        self._routes |= others._routes
 
     def __getitem__(self, client: type[C]) -> C:
         return self.at(client.name, client)
 
     def at(self, name: str, client: type[C]) -> C:
         """At the address of this name, if there is one, and else at its service's."""
-        address = self._addresses.get(name) or self._addresses[client.name]
-        return client(self._http, address.url, address.token)
+        http, address = self._routes.get(name) or self._routes[client.name]
+        return client(http, address.url, address.token)
 
     async def require_up(self) -> None:
         """A service that is first needed late in a run must not fail after money was spent."""
-        for name, address in self._addresses.items():
+        for name, (http, address) in self._routes.items():
             try:
                 health = f"{address.url.rstrip('/')}/health"
-                (await self._http.get(health, timeout=START_DEADLINE_S)).raise_for_status()
+                (await http.get(health, timeout=START_DEADLINE_S)).raise_for_status()
             except httpx.HTTPError as error:
                 raise Unavailable(
                     f"The {name} at {address.url} does not answer. If the kit started it, "

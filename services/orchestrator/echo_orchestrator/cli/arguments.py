@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     from echo_orchestrator.options import Options
 
 
+class By(StrEnum):
+    VERIFIER = "verifier"
+    MODEL = "model"
+    RUN = "run"
+
+
 class Runtime(StrEnum):
     LOCAL = "local"
     COMPOSE = "compose"
@@ -48,6 +54,17 @@ Verifiers = Annotated[list[str] | None, option("Scored beside the policy. Repeat
 Threshold = Annotated[
     float | None, option("The least score that passes, in place of the verifier's own.", "0..1")
 ]
+Calibration = Annotated[
+    Path | None, option("What `calibrate` wrote. It sets the policy and its threshold.", "FILE")
+]
+Scores = Annotated[
+    list[str] | None,
+    option("Another checker's rows of model, id and score. Repeatable.", "NAME=FILE"),
+]
+OnlyModels = Annotated[list[str] | None, option("Only this model. Repeatable.", "NAME")]
+FittedOn = Annotated[
+    Path | None, option("Leave out these questions, which your checker was fitted on.", "FILE")
+]
 Models = Annotated[list[str] | None, option("Replaces the models. Repeatable.", "SPEC")]
 Banks = Annotated[list[str] | None, option("Only this bank. Repeatable.", "NAME")]
 Arms = Annotated[list[str] | None, option("Only this arm. Repeatable.", "NAME")]
@@ -65,9 +82,9 @@ Replies = Annotated[Path | None, option("Replies that exist, in place of a model
 Columns = Annotated[str | None, option("Its columns: reply=answer,label=verdict", "ROLE=NAME,…")]
 
 
-def options_of(context: typer.Context) -> "Options":
+def options_of(context: typer.Context, **more: object) -> "Options":
     """A command's flags that are options of a run. Repeatable ones have plural names there."""
     from echo_orchestrator.options import SINGULAR, Options
 
     flags = {name: context.params.get(SINGULAR.get(name, name)) for name in Options.model_fields}
-    return Options.from_flags(**flags)
+    return Options.from_flags(**flags | more)

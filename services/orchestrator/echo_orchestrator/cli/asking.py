@@ -1,5 +1,7 @@
 """`ask`."""
 
+from functools import partial
+
 from echo_core.firewall import ABSTENTION
 from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.exams.qa import asking
@@ -10,7 +12,7 @@ from echo_orchestrator.report.text import counted, one_line, usd
 def ask(question: str, options: Options) -> None:
     if not options.models:
         say(f"Asking {asking.DEFAULT_MODEL}. --model SPEC names a stronger one.", error=True)
-    asked, sitting = asking.ask(question, options)
+    asked, sitting = asking.ask(question, options, partial(say, error=True))
     verdict = asked.verdict
     if verdict.accepted:
         lines: tuple[str | None, ...] = (verdict.reason,)

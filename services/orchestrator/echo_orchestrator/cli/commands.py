@@ -42,6 +42,8 @@ def run(
     policy: arg.Policy = None,
     verifier: arg.Verifiers = None,
     threshold: arg.Threshold = None,
+    calibration: arg.Calibration = None,
+    scores: arg.Scores = None,
     grader: arg.Grades = None,
     judge: arg.Judge = None,
     games: arg.Games = None,
@@ -95,6 +97,7 @@ def freeze(
     policy: arg.Policy = None,
     verifier: arg.Verifiers = None,
     threshold: arg.Threshold = None,
+    calibration: arg.Calibration = None,
     grader: arg.Grades = None,
     judge: arg.Judge = None,
     games: arg.Games = None,
@@ -140,21 +143,86 @@ def resume(
 
 @app.command()
 def rescore(
+    context: typer.Context,
     folder: arg.RunFolder,
     out: arg.Out = None,
     policy: arg.Policy = None,
     verifier: arg.Verifiers = None,
     threshold: arg.Threshold = None,
+    calibration: arg.Calibration = None,
+    scores: arg.Scores = None,
     grader: arg.Grades = None,
+    labels: Annotated[Path | None, option("An export with corrected grades.", "FILE")] = None,
+    judge: arg.Judge = None,
+    budget_usd: arg.Budget = None,
+    floor_usd: arg.Floor = None,
+    balance_usd: arg.Balance = None,
+    price: arg.Prices = None,
+    max_calls: arg.MaxCalls = None,
+    concurrency: arg.Concurrency = None,
     check: arg.Check = False,
 ) -> None:
-    """Score a run's replies anew, by today's rules or another verifier or grader, for 0 USD."""
+    """Score a run's replies anew, with other verifiers or grades. Only a judge can cost money."""
     from echo_orchestrator.cli import running
-    from echo_orchestrator.options import Options
 
-    flags = {"policy": policy, "verifiers": verifier, "threshold": threshold, "grader": grader}
-    options = Options.from_flags(plan="rescore", **flags)
+    options = arg.options_of(context, plan="rescore")
     raise typer.Exit(running.rescore(folder, out, options, check=check))
+
+
+@app.command()
+def calibrate(
+    folder: arg.RunFolder,
+    max_wrong: Annotated[str, option("The share of accepted answers that may be wrong.", "SHARE")],
+    out: Annotated[Path, option("A new file, for --calibration.", "FILE")],
+    confidence: Annotated[str, option("Default: 0.95.", "SHARE")] = "0.95",
+    verifier: Annotated[str | None, option("Default: the run's scored one.", "NAME")] = None,
+    model: arg.OnlyModels = None,
+    bank: arg.Banks = None,
+    fitted_on: arg.FittedOn = None,
+) -> None:
+    """Find a threshold at which at most a given share of accepted answers is wrong."""
+    from echo_orchestrator.cli import studying
+
+    studying.calibrate(
+        folder,
+        out,
+        max_wrong=max_wrong,
+        confidence=confidence,
+        verifier=verifier,
+        banks=bank or (),
+        models=model or (),
+        fitted_on=fitted_on,
+    )
+
+
+@app.command()
+def compare(
+    folders: Annotated[list[Path], typer.Argument(metavar="RUN…", help="The runs' folders.")],
+    by: Annotated[arg.By | None, option("Default: verifier for one run, else run.")] = None,
+    verifier: Annotated[
+        list[str] | None, option("Repeatable. Differences are from the first.", "NAME")
+    ] = None,
+    coverage: Annotated[
+        list[str] | None, option("Repeatable. Default: 0.25, 0.5 and 0.75.", "SHARE")
+    ] = None,
+    model: arg.OnlyModels = None,
+    bank: arg.Banks = None,
+    fitted_on: arg.FittedOn = None,
+    out: Annotated[Path | None, option("Also write a .md, .tex or .json file.", "FILE")] = None,
+) -> None:
+    """Set verifiers, models or runs side by side, on their common questions."""
+    from echo_orchestrator.cli import studying
+
+    studying.compare(
+        folders,
+        out,
+        by=by.value if by else None,
+        verifiers=verifier or (),
+        coverages=coverage or (),
+        banks=bank or (),
+        models=model or (),
+        fitted_on=fitted_on,
+    )
 
 
 @app.command()
@@ -219,6 +287,7 @@ def ask(
     ] = None,
     policy: arg.Policy = None,
     threshold: arg.Threshold = None,
+    calibration: arg.Calibration = None,
     budget_usd: arg.Budget = None,
     price: arg.Prices = None,
 ) -> None:
@@ -227,9 +296,8 @@ def ask(
     from echo_orchestrator.options import Options
 
     flags = {"models": [model] if model else None, "evidence": evidence, "policy": policy}
-    options = Options.from_flags(
-        plan="ask", threshold=threshold, budget_usd=budget_usd, prices=price, **flags
-    )
+    scale = {"threshold": threshold, "calibration": calibration}
+    options = Options.from_flags(plan="ask", budget_usd=budget_usd, prices=price, **flags, **scale)
     asking.ask(question, options)
 
 
@@ -242,11 +310,16 @@ def grade(file: arg.Rows, grader: arg.Grader = None) -> None:
 
 
 @app.command()
-def verify(file: arg.Rows, policy: arg.Policy = None, threshold: arg.Threshold = None) -> None:
+def verify(
+    file: arg.Rows,
+    policy: arg.Policy = None,
+    threshold: arg.Threshold = None,
+    calibration: arg.Calibration = None,
+) -> None:
     """Verify rows of {question, answer, extracts}, as a run would."""
     from echo_orchestrator.cli import rowwise
 
-    raise typer.Exit(rowwise.verify(file, policy, threshold))
+    raise typer.Exit(rowwise.verify(file, policy, threshold, calibration))
 
 
 @app.command()

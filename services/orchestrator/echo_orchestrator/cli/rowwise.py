@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,12 +13,15 @@ from echo_core.firewall import FirewallClient, Search, Sources
 from echo_core.grader import UNANSWERABLE, Case, GraderClient
 from echo_core.messages import Message, describe
 from echo_orchestrator.cli.progress import watch_if_long
+from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.exams.qa import checking
 from echo_orchestrator.exams.qa.plan import latest_grader
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Error
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.inputs.rows import json_lines
+from echo_orchestrator.options import Options
 from echo_orchestrator.runs.engine import Progress
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.services import Services
@@ -37,12 +41,16 @@ def grade(file: Path, grader_name: str) -> None:
     _print(_using(lambda services: services[GraderClient].grade(grader, cases), "grader"))
 
 
-def verify(file: Path, policy: str | None, threshold: float | None) -> int:
+def verify(
+    file: Path, policy: str | None, threshold: float | None, calibration: Path | None
+) -> int:
     def shape(row: Row) -> Row:
         options = row.get("options")
         return row | {"options": list(map(_text, options)) if isinstance(options, list) else None}
 
-    plan = checking.plan_for(policy, threshold=threshold)
+    flags = {"policy": policy, "threshold": threshold, "calibration": calibration}
+    plan = checking.plan_for(Options.from_flags(plan="verify", **flags))
+    promise.warn_of_doubts(plan, partial(say, error=True))
     replies, progress = [row.reply for row in _read(file, checking.Said, shape)], Progress()
     fetch_weights(plan)
 

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import shlex
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
-from echo_orchestrator.cli.progress import attend, watch_if_long
+from echo_orchestrator.cli.progress import attend
 from echo_orchestrator.cli.terminal import say, show
 from echo_orchestrator.ledger.journal import MOVED, reading
 from echo_orchestrator.ledger.live import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
@@ -15,14 +16,15 @@ from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.text import counted
 from echo_orchestrator.runs import folder as files
-from echo_orchestrator.runs import seal
+from echo_orchestrator.runs import history, seal
+from echo_orchestrator.runs import rescore as rescoring
 from echo_orchestrator.runs.audit import check_files
 from echo_orchestrator.runs.preregistration import standing, tries
-from echo_orchestrator.runs.rescore import rescored
 from echo_orchestrator.runs.start import (
     Wanted,
     discard_if_unstarted,
 )
+from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.placing import Attended, last_runtime, open_sitting
 
 WAYS_ON = {
@@ -89,25 +91,47 @@ def _followed(folder: Path) -> Iterator[Callable[[], Path | None]]:
 
 
 def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
-    old = files.Run.open(folder)
-    if (folder / files.ORIGINAL_PLAN).exists():
-        raise InputError("A rescore makes no calls. Resume the original run, and rescore that.")
+    old, is_rescore = files.Run.open(folder), (folder / files.ORIGINAL_PLAN).exists()
+    if is_rescore and not rescoring.has_judged(old):
+        raise InputError("This rescore makes no calls. Resume the original run, and rescore that.")
     if _is_finished(old, order):
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
         with _followed(folder) as whereabouts:
             try:
-                _sit(old, order, runtime or last_runtime(old), _attend)
+                if is_rescore:
+                    _rescore(old, order, judging=True)
+                else:
+                    _sit(old, order, runtime or last_runtime(old), _attend)
             except (Unavailable, OSError, KeyboardInterrupt) as error:
                 raise _stopped(old, whereabouts(), error) from error
     return _conclude(old, check=check)
 
 
 def rescore(folder: Path, out: Path | None, options: Options, *, check: bool) -> int:
-    report = _show(rescored(folder, options, out, watch_if_long))
+    new = rescoring.copied(folder, options, out)
+    with _followed(new.folder) as whereabouts:
+        try:
+            _rescore(new, Order(), judging=bool(options.judge))
+        except BaseException as error:
+            if not rescoring.has_judged(new):
+                shutil.rmtree(new.folder)
+            elif isinstance(error, EchoError | OSError | KeyboardInterrupt):
+                raise _stopped(new, whereabouts(), error) from error
+            raise
+    history.note(history.Start.of(new, rescore=True))
+    if options.judge:
+        return _conclude(new, check=check)
+    report = _show(new)
     if report.summary.stopped:
         return Unavailable.exit_code
     return 1 if check and not report.green else 0
+
+
+def _rescore(this: files.Run, order: Order, *, judging: bool) -> None:
+    with this.locked(), local.rescoring_for(this, order, judging=judging) as sitting:
+        sitting.progress.tell = say
+        _attend(sitting)
 
 
 def _is_finished(old: files.Run, order: Order) -> bool:

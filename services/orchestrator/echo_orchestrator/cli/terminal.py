@@ -5,11 +5,14 @@ import io
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from echo_orchestrator.report.stored import Report
-    from echo_orchestrator.report.view import View
+    from echo_orchestrator.report.view import Table, View
 
 LOG_WIDTH = 120
 
@@ -44,9 +47,20 @@ def say(text: str, *, error: bool = False) -> None:
     print(printable, file=sys.stderr if error else sys.stdout, flush=True)
 
 
-def show(report: "Report", view: "View") -> None:
-    from rich.console import Console
+def show_tables(tables: Iterable["Table"]) -> None:
+    from echo_orchestrator.report.render import print_table
 
+    for table in tables:
+        print_table(_console(), table)
+
+
+def show(report: "Report", view: "View") -> None:
     from echo_orchestrator.report.render import print_report
 
-    print_report(Console(width=None if sys.stdout.isatty() else LOG_WIDTH), report, view)
+    print_report(_console(), report, view)
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else LOG_WIDTH)

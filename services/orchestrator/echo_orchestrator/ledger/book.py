@@ -21,7 +21,9 @@ from echo_orchestrator.ledger.seen import Seen
 Span = tuple[int, int]
 """A line's offset and length in the file."""
 READING_KEY = "reading/"
-"""Starts the key of the one effect that a rescore may perform: the kit's models read extracts."""
+"""Starts the key of an effect that any rescore may perform: the kit's models read extracts."""
+JUDGE_KEY = "judge/"
+"""Starts the key of an item's calls to a judge. They are costed apart; a rescore may buy them."""
 
 
 @dataclass(slots=True)
@@ -53,6 +55,8 @@ def total_usd(attempts: Iterable[Attempt]) -> Decimal:
 class Book:
     sittings: list[Opened] = field(default_factory=list)
     closed: Closed | None = None
+    run_stopped: str | None = None
+    """Why the last sitting that was no rescore stopped."""
     opening_lines: list[int] = field(default_factory=list)
     attempts: dict[int, Attempt] = field(default_factory=dict)
     effects: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)
@@ -74,6 +78,8 @@ class Book:
             raise ValueError("it lies outside any sitting")
         elif isinstance(entry, Closed):
             self.closed = entry
+            if not self.rescored:
+                self.run_stopped = entry.stopped
         elif isinstance(entry, Reserved):
             self._reserve(line, entry)
         elif entry.reservation not in self.attempts:
@@ -85,7 +91,9 @@ class Book:
                 self.seen(attempt.account).enter(body, entry.cost_usd)
 
     def _reserve(self, line: int, entry: Reserved) -> None:
-        if self.rescored and (entry.worst_usd or not entry.key.startswith(READING_KEY)):
+        reads = entry.key.startswith(READING_KEY) and not entry.worst_usd
+        judges = entry.key.startswith(JUDGE_KEY) and entry.account in self.sittings[-1].quotes
+        if self.rescored and not (reads or judges):
             raise ValueError("it makes a call after a rescore")
         earlier = self.effects.setdefault((entry.key, entry.request_sha256), [])
         if earlier and earlier[-1].state == "done":
@@ -120,9 +128,21 @@ class Book:
         return bool(self.sittings) and self.sittings[-1].rescore
 
     @property
+    def own_sittings(self) -> list[Opened]:
+        """A rescore inherits the others, and another run has paid for those."""
+        if not self.rescored:
+            return self.sittings
+        latest = self.sittings[-1].plan_sha256
+        return [one for one in self.sittings if one.rescore and one.plan_sha256 == latest]
+
+    @property
+    def own_attempts(self) -> list[Attempt]:
+        first = self.opening_lines[-len(self.own_sittings)] if self.rescored else 0
+        return [attempt for line, attempt in self.attempts.items() if line > first]
+
+    @property
     def own_usd(self) -> Decimal:
-        """A rescore inherits its receipts, and another run has paid for them."""
-        return Decimal(0) if self.rescored else self.spent_usd
+        return total_usd(self.own_attempts)
 
     @property
     def quotes(self) -> dict[str, Quote]:

@@ -36,7 +36,7 @@ class Opened(Message):
     notes: tuple[str, ...] = ()
     """Declarations for the report."""
     rescore: bool = Field(default=False, exclude_if=lambda value: not value)
-    """It scores the replies above under a changed plan. No attempt may follow it."""
+    """It scores the replies above under a changed plan. Only a judge may then be called."""
     standing: Standing | None = Field(default=None, exclude_if=lambda value: value is None)
     """As it was derived for this sitting. None in the receipts of 0.1.0."""
     other_tries: Count = Field(default=0, exclude_if=lambda value: not value)

@@ -84,7 +84,7 @@ class LiveLedger(Ledger):
         self._paces: dict[str, Pace] = {}
         self._outages = Outages(journal.book)
         self._unpriced = {spec for spec, quote in self._sitting.quotes.items() if quote.price.free}
-        made = Counter(attempt.account for attempt in journal.book.attempts.values())
+        made = Counter(attempt.account for attempt in journal.book.own_attempts)
         self._calls_left = {
             spec: self._limits.max_calls - made[spec]
             for spec, quote in self._sitting.quotes.items()
@@ -118,7 +118,7 @@ class LiveLedger(Ledger):
             return self._on_record(effect, self._recorded_as(effect, name[1]), fresh)
 
     async def settle_earlier_calls(self) -> None:
-        for attempt in list(self.journal.book.attempts.values()):
+        for attempt in self.journal.book.own_attempts:
             counted_usd = attempt.counted_usd
             await self._settle(attempt, await self._recorded_usd(attempt))
             self.budget.settle(Decimal(0), attempt.counted_usd - counted_usd)

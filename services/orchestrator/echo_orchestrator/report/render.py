@@ -81,6 +81,14 @@ def print_report(console: "Console", report: Report, view: View) -> None:
         say(line)
 
 
+def print_table(console: "Console", table: Table) -> None:
+    from rich.text import Text
+
+    console.print(Text(one_line(table.title), "bold underline"))
+    console.print(*_terminal_table(table))
+    console.print(Text(one_line(table.note), "dim"), end="\n\n")
+
+
 def _terminal_table(table: Table) -> Iterator["RenderableType"]:
     """The first of several labels heads its rows, so that a long name takes no width from them."""
     from rich.table import Table as Grid

@@ -5,8 +5,9 @@ model's own refusals have no score and never pass, but coverage is a share of al
 included. What is undefined is None.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,46 @@ class Measures:
     kept: Resampled | None
     band: list[tuple[Point, float, float]]
     """At most POINTS of the curve, evenly spread and with its end, and the bounds of each risk."""
+
+
+class Answers(NamedTuple):
+    """One checker's side of a comparison. Questions are numbered from 0, alike on every side."""
+
+    scores: Sequence[float]
+    right: Sequence[bool]
+    questions: Sequence[int]
+    refused: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A measure of the sample, and then of each of its resamples."""
+
+    values: Array
+    least: float = 0
+
+    def __sub__(self, other: "Drawn") -> "Drawn":
+        return Drawn((self.values - other.values).round(12), least=-1)  # equal is then exactly 0
+
+    @property
+    def estimate(self) -> Resampled | None:
+        return _resampled(self.values[0], *_bounds(self.values[1:], self.least))
+
+
+class Side(NamedTuple):
+    auroc: Drawn
+    aurc: Drawn
+    aurc_untied: Drawn
+    """Its mean over all orders of the ties. A score with few values has a higher `aurc`."""
+    risks: list[Drawn]
+    """At each coverage. A tie that straddles it counts in proportion."""
+
+
+def passing(scores: ArrayLike, right: ArrayLike) -> tuple[Array, Array, Array]:
+    """Each distinct score, highest first, with the answers that reach it and the wrong of those."""
+    ranking = _Ranking(scores, right)
+    counts = ranking.count()
+    return ranking.scores[ranking.ends], counts.accepted[0], counts.wrong[0]
 
 
 def curve(scores: ArrayLike, right: ArrayLike, *, refusals: int = 0) -> list[Point]:
@@ -98,9 +139,7 @@ def measure(
             for times in _draws(len(distinct), max(1, BATCH_CELLS // named.size))
         ]
     )
-    # A resample in which a measure is undefined counts against each of its bounds.
-    lows = np.quantile(np.nan_to_num(drawn, nan=0), ALPHA / 2, axis=0, method="lower")
-    highs = np.quantile(np.nan_to_num(drawn, nan=1), 1 - ALPHA / 2, axis=0, method="higher")
+    lows, highs = _bounds(drawn)
     roc, rc, share = map(_resampled, figures(whole)[0, :3], lows, highs)
     band = []
     for point, at, low, high in zip(
@@ -110,6 +149,24 @@ def measure(
         least, most = interval(int(whole.wrong[0, at]), int(whole.accepted[0, at]))
         band.append((point, rounded(min(low, least)), rounded(max(high, most))))
     return Measures(roc, rc, share, band)
+
+
+def side_by_side(
+    sides: Sequence[Answers], questions: int, coverages: Sequence[float] = ()
+) -> list[Side]:
+    """All sides get the same resamples, so that a difference of two has a paired interval."""
+    rows = max(1, BATCH_CELLS // max(len(one.scores) + len(one.refused) for one in sides))
+    found = []
+    for one in sides:
+        ranking, drawn = _Ranking(one.scores, one.right), []
+        ranked, silent = np.array(one.questions, int)[ranking.order], np.array(one.refused, int)
+        for times in chain([np.ones((1, questions), np.int64)], _draws(questions, rows)):
+            counts = ranking.weigh(times.take(ranked, 1), times.take(silent, 1).sum(1))
+            areas = counts.auroc(), counts.aurc(), counts.aurc_untied()
+            drawn.append(np.stack((*areas, *map(counts.risk_at, coverages))))
+        roc, rc, untied, *risks = map(Drawn, np.concatenate(drawn, axis=1))
+        found.append(Side(roc, rc, untied, risks))
+    return found
 
 
 @dataclass(frozen=True)
@@ -130,6 +187,21 @@ class _Counts:
         area = (self.wrong * _gains(self.accepted) / np.maximum(self.accepted, 1)).sum(1)
         answers = _total(self.accepted)
         return _ratio(area, (answers + self.refusals) * (answers > 0))
+
+    def aurc_untied(self) -> Array:
+        answers, tied, wrong = _total(self.accepted), _gains(self.accepted), _gains(self.wrong)
+        harmonic = np.append(0, np.cumsum(1 / np.arange(1, answers.max() + 1)))
+        # Within a tie the wrong answers rise along a line, whose risks add up in closed form.
+        offset = self.wrong - self.accepted * wrong / np.maximum(tied, 1)
+        area = (wrong + offset * _gains(harmonic[self.accepted])).sum(1)
+        return _ratio(area, (answers + self.refusals) * (answers > 0))
+
+    def risk_at(self, coverage: float) -> Array:
+        answers, tied = _total(self.accepted), _gains(self.accepted)
+        wanted = coverage * (answers + self.refusals)
+        taken = np.clip((wanted[:, None] - self.accepted + tied) / np.maximum(tied, 1), 0, 1)
+        wrong = (taken * _gains(self.wrong)).sum(1)
+        return _ratio(wrong, wanted * (wanted <= answers + 1e-9))
 
     def kept(self, passed: float) -> Array:
         right, wrong = self.accepted - self.wrong, _total(self.wrong)
@@ -178,6 +250,14 @@ def _draws(questions: int, rows: int) -> Iterator[Array]:
         yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
+def _bounds(drawn: Array, least: float = 0) -> tuple[Any, Any]:
+    """A resample in which a measure is undefined counts against each of its bounds."""
+    return (
+        np.quantile(np.nan_to_num(drawn, nan=least), ALPHA / 2, axis=0, method="lower"),
+        np.quantile(np.nan_to_num(drawn, nan=1), 1 - ALPHA / 2, axis=0, method="higher"),
+    )
+
+
 def _gains(running: Array) -> Array:
     gains = running.copy()
     gains[:, 1:] -= running[:, :-1]
@@ -189,7 +269,7 @@ def _total(running: Array) -> Array:
 
 
 def _ratio(part: Array, whole: Array) -> Array:
-    return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)
+    return np.where(whole > 0, part / np.where(whole > 0, whole, 1), np.nan)
 
 
 def _defined(values: Array) -> float | None:

@@ -8,6 +8,8 @@ from fractions import Fraction
 
 from echo_core.digests import sha256
 from echo_core.messages import format_usd
+from echo_core.relay import Model
+from echo_orchestrator.statistics import Estimate, Resampled
 
 UNDEFINED = "–"
 # Control characters, marks that reverse the direction of text, and what XML cannot hold.
@@ -25,6 +27,16 @@ def percent(share: float | Fraction | None) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def with_interval(measure: Estimate | Resampled | None, spec: str) -> str:
+    """12.5% (8.0–17.1) for the format `.1%`, and -0.2 (-0.3 to +0.1) for `+.1f`."""
+    if not measure:
+        return UNDEFINED
+    if measure.low is None or measure.high is None:
+        return f"{measure.value:{spec}} (no interval)"
+    bounds = (format(bound, spec).removesuffix("%") for bound in (measure.low, measure.high))
+    return f"{measure.value:{spec}} ({(' to ' if '+' in spec else '–').join(bounds)})"
 
 
 def usd(amount: Decimal) -> str:
@@ -57,6 +69,11 @@ def short_names(specs: Iterable[str]) -> dict[str, str]:
     names = {spec: short_name(spec) for spec in specs}
     uses = Counter(names.values())
     return {spec: name if uses[name] == 1 else spec for spec, name in names.items()}
+
+
+def names_of(model: Model) -> set[str]:
+    """All that a user may call it, in lower case."""
+    return {name.casefold() for name in (model.spec, short_name(model.spec), model.label) if name}
 
 
 def file_name(spec: str) -> str:

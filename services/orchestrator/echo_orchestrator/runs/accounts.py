@@ -6,12 +6,11 @@ from itertools import pairwise
 
 from echo_core.messages import format_usd
 from echo_core.relay import Quote
-from echo_orchestrator.exam import JUDGE_KEY
-from echo_orchestrator.ledger.book import Attempt, Book, total_usd
+from echo_orchestrator.ledger.book import JUDGE_KEY, Attempt, Book, total_usd
 from echo_orchestrator.ledger.seen import Seen
 from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.summary import Account, ModelAccount, Summary
-from echo_orchestrator.report.text import counted, listed
+from echo_orchestrator.report.text import counted, listed, usd
 from echo_orchestrator.runs.engine import Played
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration import standing
@@ -20,8 +19,7 @@ from echo_orchestrator.runs.preregistration import standing
 def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha256: str) -> Summary:
     plan = run.exam.plan
     stopped = book.closed.stopped if book.closed else "The run did not close its ledger."
-    paid = () if book.rescored else book.attempts.values()
-    unknown = [attempt for attempt in paid if attempt.cost_usd is None and attempt.worst_usd]
+    unknown = [one for one in book.own_attempts if one.cost_usd is None and one.worst_usd]
     playing: list[Attempt] = []
     judging: list[Attempt] = []
     for (key, _), attempts in book.effects.items():
@@ -113,11 +111,15 @@ def _declarations(run: Run, book: Book) -> Iterator[str]:
     for spec, quote in book.quotes.items():
         yield from _as_served(book.seen(spec), quote)
     if book.rescored:
+        inherited = usd(book.spent_usd - book.own_usd)
+        paid = "only its judge" if book.own_usd else "nothing"
         yield (
             "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It paid "
-            f"nothing. The costs by model are that run's, {format_usd(book.spent_usd)} USD in all."
+            f"{paid}. The costs by model are that run's, {inherited} in all."
         )
-    for before, after in pairwise(sitting for sitting in book.sittings if not sitting.rescore):
+    for before, after in pairwise(book.sittings):
+        if after.rescore and after.plan_sha256 != before.plan_sha256:
+            continue
         if before.host.source_sha256 != after.host.source_sha256:
             yield (
                 f"The run was resumed under changed source: {before.host.source_sha256[:12]} "

@@ -46,15 +46,19 @@ async def preflight(
     services: Services,
     limits: Limits,
     declared_usd: Decimal | None,
+    *,
+    only: Sequence[Model] | None = None,
 ) -> Preflight:
+    """`only` are the models to call, where the exam's other effects are on record."""
     found = Preflight()
     try:
         await services.require_up()
-        await exam.check(items, services)
+        if only is None:
+            await exam.check(items, services)
     except EchoError as error:
         found.problems.append(error)
     optional = {model.spec for model in exam.plan.dev_models} - {one.spec for one in exam.judges()}
-    for model in as_priced(models_of(exam), limits):
+    for model in as_priced(models_of(exam) if only is None else only, limits):
         try:
             found.quotes[model.spec] = await services[RelayClient].quote(model)
         except EchoError as error:

@@ -1,43 +1,37 @@
-"""A run's replies under today's rules, or another verifier or grader: a new run at no cost."""
+"""A run's replies under today's rules, or another verifier, grader or judge: a new run."""
 
-import asyncio
+import contextlib
 import shutil
 import tempfile
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator, Mapping
 from decimal import Decimal
 from pathlib import Path
 
+from echo_core.addresses import Address
 from echo_core.errors import InputError, Unavailable
-from echo_orchestrator.exam import Context
-from echo_orchestrator.inputs.flags import flags_beyond
-from echo_orchestrator.ledger.book import READING_KEY, Book
+from echo_orchestrator.inputs.flags import apply_flags, flags_beyond
+from echo_orchestrator.ledger.book import JUDGE_KEY, READING_KEY, Book
 from echo_orchestrator.ledger.budget import Budget
-from echo_orchestrator.ledger.entries import Closed, Opened, now
-from echo_orchestrator.ledger.journal import Writer, reading, writing
-from echo_orchestrator.ledger.keys import receipt_key
-from echo_orchestrator.ledger.live import LiveLedger
-from echo_orchestrator.ledger.provenance import Runtime, this_host
+from echo_orchestrator.ledger.entries import Opened
+from echo_orchestrator.ledger.journal import Writer, openings, reading
+from echo_orchestrator.ledger.live import LiveLedger, LookUpCost
+from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.ledger.terms import Standing
-from echo_orchestrator.options import Options
+from echo_orchestrator.options import Options, Order, Spending
 from echo_orchestrator.plan import FrozenPlan
 from echo_orchestrator.runs import folder as files
-from echo_orchestrator.runs import history
 from echo_orchestrator.runs.audit import check_plan
-from echo_orchestrator.runs.build import build, finish
-from echo_orchestrator.runs.engine import Progress, play_all
 from echo_orchestrator.runs.sealed import SealedRun, require_outside
-from echo_orchestrator.runs.start import new_folder, require_empty
-from echo_orchestrator.services import in_process
+from echo_orchestrator.runs.sitting import Sitting
+from echo_orchestrator.runs.start import new_folder, require_empty, stand_ins
+from echo_orchestrator.services import Services, in_process, over_http
 
-Watch = Callable[[Progress], Awaitable[None]]
 
-
-def rescored(folder: Path, options: Options, out: Path | None, watch: Watch) -> files.Run:
-    """The receipts are copied as they are, and their chain goes on with one more sitting."""
+def copied(folder: Path, options: Options, out: Path | None) -> files.Run:
+    """The new plan, with the receipts as they are. A `Rescoring` carries their chain on."""
     earlier = SealedRun.open(folder)
     old = earlier.run
-    if flags := flags_beyond(options, {"plan", *old.exam.rescorable}):
+    if flags := flags_beyond(options, {"plan", *Spending.model_fields, *old.exam.rescorable}):
         raise InputError(
             f"This exam has no {flags.replace('--', '')} to change. Leave {flags} out."
         )
@@ -49,82 +43,94 @@ def rescored(folder: Path, options: Options, out: Path | None, watch: Watch) -> 
     out = out or new_folder(f"{old.exam.plan.name}-rescored")
     require_outside(out, old)
     out.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside, so that no half-made copy can be taken for a run to resume.
     with tempfile.TemporaryDirectory(prefix=".rescoring-", dir=out.parent) as aside:
         draft = Path(aside, "run")
         files.write_plan(draft, frozen)
         shutil.copyfile(folder / original, draft / files.ORIGINAL_PLAN)
         for name in (files.ITEMS, files.RECEIPTS):
             shutil.copyfile(folder / name, draft / name)
-        asyncio.run(_sit(files.Run.open(draft), watch))
         draft.replace(out)
-    run = files.Run.open(out)
-    history.note(history.Start.of(run, rescore=True))
-    return run
+    return files.Run.open(out)
 
 
 def _frozen(earlier: SealedRun, options: Options) -> FrozenPlan:
     frozen, exam = earlier.run.frozen, earlier.run.exam
-    renewed = exam.renewed(frozen.statement)
-    plan, changes = type(exam)(renewed).rescored(options)
+    renewed, judged = apply_flags(exam.renewed(frozen.statement), options)
+    stored = files.read_lines(earlier.run.folder / files.RECORDS, exam.record_type)
+    plan, changes = type(exam)(renewed).rescored(options, stored)
     said = [f"This is a rescore of {earlier.name}.", *renewed.renumbered(frozen.plan)]
+    said += stand_ins(type(exam)(plan).judges()) if options.judge else ()
     return frozen.model_copy(
         update={
             "plan": plan.model_dump(mode="json"),
             "standing": Standing.PRACTICE if plan.practice else Standing.EXPLORATORY,
-            "changes": (*frozen.changes, *(f"{one}, after the fact" for one in changes)),
+            "changes": (*frozen.changes, *(f"{c}, after the fact" for c in (*changes, *judged))),
             "declarations": (*frozen.declarations, *said),
+            "limits": options.applied_to(earlier.source.limits),
         }
     )
 
 
-class _Rereading(LiveLedger):
-    """Performs the readings that the run lacks, and replays all else."""
+def has_judged(run: files.Run) -> bool:
+    """Whether this rescore was opened to a judge's calls, so that it may have paid."""
+    sittings = openings(run.folder / files.RECEIPTS)
+    return any(one.plan_sha256 == run.plan_sha256 and one.quotes for one in sittings)
 
-    def __init__(self, journal: Writer, run: files.Run) -> None:
-        super().__init__(journal, Budget(Decimal(0), Decimal(0)), _no_cost)
+
+class Rescoring(Sitting):
+    """It has the extracts read and, given a relay, the replies judged. All else is replayed."""
+
+    def __init__(
+        self, run: files.Run, order: Order, addresses: Mapping[str, Address], runtime: Runtime
+    ) -> None:
+        super().__init__(run, order, addresses, runtime)
+        self.only = run.exam.judges() if addresses else ()
+        self._inherited_stop: str | None = None
+
+    def interrupt(self) -> bool:
+        return bool(self.only) and super().interrupt()
+
+    def check_plan(self, journal: Writer) -> None:
+        book = journal.book
+        if self.earlier(book):  # else `copied` has checked the receipts
+            super().check_plan(journal)
+        # A judge makes up for what an earlier rescore's cap left undone.
+        self._inherited_stop = book.closed.stopped if book.closed and not self.only else None
+
+    @contextlib.asynccontextmanager
+    async def connect(self) -> AsyncIterator[Services]:
+        pure = self.run.exam.pure_services
+        async with in_process(*pure) as services, over_http(self.addresses) as relay:
+            services.add(relay)
+            yield services
+
+    def earlier(self, book: Book) -> Opened | None:
+        return book.sittings[-1] if book.sittings[-1].plan_sha256 == self.run.plan_sha256 else None
+
+    def ledger(self, journal: Writer, budget: Budget, look_up_cost: LookUpCost) -> LiveLedger:
+        return _Rereading(self.run, journal, budget, look_up_cost)
+
+    def why_partial(self, ledger: LiveLedger) -> str | None:
+        if ledger.stopped and not self.only:
+            raise Unavailable(f"{ledger.stopped}\nNothing was rescored.")
+        return ledger.stopped or self._inherited_stop or ledger.journal.book.run_stopped
+
+
+class _Rereading(LiveLedger):
+    def __init__(
+        self, run: files.Run, journal: Writer, budget: Budget, look_up_cost: LookUpCost
+    ) -> None:
+        super().__init__(journal, budget, look_up_cost)
         self._run = run
 
-    def room(self, worst_usd: Decimal) -> AbstractAsyncContextManager[None]:
-        return nullcontext()
+    def room(self, worst_usd: Decimal) -> contextlib.AbstractAsyncContextManager[None]:
+        """An item's other calls are paid for."""
+        return contextlib.nullcontext()
 
     def _is_due(self, name: tuple[str, str]) -> bool:
+        if name[0].startswith(JUDGE_KEY):
+            return bool(self._sitting.quotes) and super()._is_due(name)
         due = name[0].startswith(READING_KEY) and super()._is_due(name)
         if due:  # only now, so that a rescore which reads nothing needs no weights
             self._run.exam.fetch(self._run.read_items)
         return due
-
-
-async def _no_cost(account: str, generation_id: str) -> None:
-    """A reading has none."""
-
-
-async def _sit(run: files.Run, watch: Watch) -> None:
-    items, progress = run.read_items(), Progress()
-    watching = asyncio.ensure_future(watch(progress))
-    with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
-        last, closed = journal.book.sittings[-1], journal.book.closed
-        opened = Opened(
-            at=now(),
-            plan_sha256=run.plan_sha256,
-            hmac_key=journal.key.name,
-            host=this_host(Runtime(name="local")),
-            limits=last.limits.model_copy(update={"budget_usd": None}),
-            rescore=True,
-            standing=run.frozen.standing,
-        )
-        await journal.append(opened)
-        ledger = _Rereading(journal, run)
-        async with in_process(*run.exam.pure_services) as services:
-            context = Context(ledger, services, journal.book.quotes)
-            played = await play_all(run.exam, items, context, progress, last.limits.concurrency)
-        ledger.stop_if_nothing_worked()
-        if ledger.stopped:
-            raise Unavailable(f"{ledger.stopped}\nNothing was rescored.")
-        await journal.append(Closed(at=now(), stopped=closed.stopped if closed else None))
-        progress.step = "writing the report"
-        live_sha256 = build(run, items, journal.book, played).sha256
-        del played  # the second build needs the room, and keeps a book of its own
-        journal.book = Book()
-    await finish(run, items, live_sha256)
-    watching.cancel()

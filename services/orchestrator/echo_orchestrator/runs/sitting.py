@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from decimal import Decimal
 from typing import Any
 
 from echo_core.addresses import Address
 from echo_core.errors import EchoError, InputError, Unavailable
 from echo_core.folders import cache_dir
-from echo_core.relay import Generation, RelayClient
+from echo_core.relay import Generation, Model, RelayClient
 from echo_orchestrator.exam import Context
 from echo_orchestrator.ledger.book import Book
 from echo_orchestrator.ledger.budget import Budget
@@ -16,7 +17,7 @@ from echo_orchestrator.ledger.entries import Closed, Opened, now
 from echo_orchestrator.ledger.funds import carried_balance_usd
 from echo_orchestrator.ledger.journal import MOVED, Writer, writing
 from echo_orchestrator.ledger.keys import receipt_key
-from echo_orchestrator.ledger.live import LiveLedger
+from echo_orchestrator.ledger.live import LiveLedger, LookUpCost
 from echo_orchestrator.ledger.provenance import Runtime, this_host
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs import folder as files
@@ -33,6 +34,9 @@ TELL_EVERY_S = 10
 
 
 class Sitting:
+    only: Sequence[Model] | None = None
+    """In a rescore, the models that may be called."""
+
     def __init__(
         self, run: files.Run, order: Order, addresses: Mapping[str, Address], runtime: Runtime
     ) -> None:
@@ -55,9 +59,9 @@ class Sitting:
         with writing(run.folder / files.RECEIPTS, receipt_key()) as journal:
             if (run.folder / files.SEAL).exists():
                 check_files(run.folder, seal.read(run.folder))
-            check_plan(run, journal)
+            self.check_plan(journal)
             loading = asyncio.create_task(asyncio.to_thread(load_libraries, run.exam))
-            async with over_http(self.addresses) as services:
+            async with self.connect() as services:
                 try:
                     played = await self.play(items, journal, services)
                 finally:
@@ -78,6 +82,22 @@ class Sitting:
             finally:
                 telling.cancel()
 
+    def check_plan(self, journal: Writer) -> None:
+        check_plan(self.run, journal)
+
+    def connect(self) -> AbstractAsyncContextManager[Services]:
+        return over_http(self.addresses)
+
+    def earlier(self, book: Book) -> Opened | None:
+        """The sitting that this one resumes."""
+        return book.sittings[-1] if book.sittings else None
+
+    def ledger(self, journal: Writer, budget: Budget, look_up_cost: LookUpCost) -> LiveLedger:
+        return LiveLedger(journal, budget, look_up_cost)
+
+    def why_partial(self, ledger: LiveLedger) -> str | None:
+        return ledger.stopped
+
     async def _tell(self, again: Progress) -> None:
         """The report derives every record again, which may take as long as playing did."""
         while True:
@@ -97,27 +117,30 @@ class Sitting:
             with journal.keeping_room():
                 played = await play_all(self.run.exam, items, context, self.progress, concurrency)
         except EchoError as error:
+            if self.only == ():  # nothing was paid, so no partial run is kept
+                raise
             ledger.stop(str(error))
         ledger.stop_if_nothing_worked()
-        if played and played.counts.get(None, len(items)) < len(items):
+        if played and self.only is None and played.counts.get(None, len(items)) < len(items):
             ledger.stop("Some work that needs no model kept failing. The receipts say why.")
-        await journal.append(Closed(at=now(), stopped=ledger.stopped))
+        await journal.append(Closed(at=now(), stopped=self.why_partial(ledger)))
         return None if any(seen.revised for seen in journal.book.accounts.values()) else played
 
     async def open_ledger(
         self, items: Sequence[Any], journal: Writer, services: Services
     ) -> LiveLedger:
         book = journal.book
-        limits = self.order.applied_to(
-            book.sittings[-1].limits if book.sittings else self.run.frozen.limits
-        )
-        models = models_of(self.run.exam)
+        earlier = self.earlier(book)
+        limits = self.order.applied_to(earlier.limits if earlier else self.run.frozen.limits)
+        models = models_of(self.run.exam) if self.only is None else self.only
         limits = limits.model_copy(update={"prices": prices_by_spec(models, limits)})
         self.progress.step = "checking models and evidence"
         declared_usd = limits.balance_usd
-        if book.sittings and self.order.balance_usd is None:
+        if earlier and self.order.balance_usd is None:
             declared_usd = carried_balance_usd(book)
-        checked = await preflight(self.run.exam, items, services, limits, declared_usd)
+        checked = await preflight(
+            self.run.exam, items, services, limits, declared_usd, only=self.only
+        )
         if checked.paid and limits.budget_usd is None:
             checked.problems.append(InputError(NEEDS_BUDGET.format(spec=checked.paid[0].spec)))
         checked.raise_problems()
@@ -137,6 +160,7 @@ class Sitting:
                 quotes=checked.quotes,
                 funds=checked.funds,
                 notes=tuple(checked.notes),
+                rescore=self.only is not None,
                 **dict(self.order.admission or {}),
             )
         )
@@ -152,14 +176,14 @@ class Sitting:
             except EchoError:
                 return None  # the worst case stands
 
-        budget = Budget(limits.budget_usd or Decimal(0), book.spent_usd)
+        budget = Budget(limits.budget_usd or Decimal(0), book.own_usd)
         self.progress.cost_usd = lambda: budget.spent_usd
-        ledger = LiveLedger(journal, budget, look_up_cost)
+        ledger = self.ledger(journal, budget, look_up_cost)
         self.progress.waiting = ledger.waiting
         await ledger.settle_earlier_calls()
         if (spare_usd := checked.spare_usd(limits)) is not None:
             budget.keep_above_floor(spare_usd)
-        if checked.paid:
+        if checked.paid and self.only is None:
             rows = list(forecast(self.run.exam, items, checked.quotes, budget.cap_usd))
             if short := shortfall(self.run.exam, items, rows, budget.cap_usd):
                 self.progress.tell(short)

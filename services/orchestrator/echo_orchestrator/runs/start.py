@@ -100,13 +100,14 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
         said = list(statement.declarations(kept.statement))
     elif found:
         changes = ("the frozen plan: its signature does not match it", *changes)
+    called = _called(plan)
     return _write(
         out or new_folder(plan.name),
         prepared.items,
         plan=science.plan,
         standing=_claim(source, plan, changes, kept),
         changes=changes,
-        declarations=(*said, *source.declarations, *prepared.declarations, *_stand_ins(plan)),
+        declarations=(*said, *source.declarations, *prepared.declarations, *stand_ins(called)),
         data_sha256=science.data_sha256,
         limits=options.applied_to(source.limits),
         preregistration=kept,
@@ -122,18 +123,18 @@ def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> file
         )
     require_empty(out)
     old = earlier.run
-    plan, changes = apply_flags(old.exam.renewed(old.frozen.statement), options)
+    plan, changes = apply_flags(old.exam.renewed(old.frozen.statement).asked_again(), options)
     folder = out or new_folder(plan.name)
     require_outside(folder, old)
     said = [f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."]
-    said += plan.renumbered(old.frozen.plan)
+    said += [*plan.renumbered(old.frozen.plan), *stand_ins(_called(plan))]
     return _write(
         folder,
         earlier.recall(old.exam.again),
         plan=plan.model_dump(mode="json"),
         standing=Standing.PRACTICE if plan.practice else Standing.REPRODUCTION,
         changes=(*old.frozen.changes, *changes),
-        declarations=tuple(dict.fromkeys((*old.frozen.declarations, *said, *_stand_ins(plan)))),
+        declarations=tuple(dict.fromkeys((*old.frozen.declarations, *said))),
         data_sha256=old.frozen.data_sha256,
         limits=options.applied_to(earlier.source.limits),
     )
@@ -192,8 +193,8 @@ def _claim(source: PlanFile, plan: Plan, changes: Sequence[str], kept: Signed | 
     return Standing.PREREGISTERED
 
 
-def _stand_ins(plan: Plan) -> list[str]:
-    routed = any(model.spec.startswith("openrouter/") for model in _called(plan))
+def stand_ins(models: Sequence[Model]) -> list[str]:
+    routed = any(model.spec.startswith("openrouter/") for model in models)
     if routed and os.environ.get("OPENROUTER_BASE_URL"):
         return ["OPENROUTER_BASE_URL replaced OpenRouter's own address."]
     return []

@@ -17,9 +17,11 @@ from echo_core.folders import cache_dir
 from echo_core.game_files import UNCONFINED, unconfined_allowed
 from echo_core.launcher import APART, CALLS, USE_DOCKER
 from echo_core.proxies import loopback_address
+from echo_orchestrator import host
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.options import Order
 from echo_orchestrator.runs.folder import Run
+from echo_orchestrator.runs.rescore import Rescoring
 from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runtimes.child import child_with
 from echo_orchestrator.runtimes.needs import fetch_models
@@ -68,6 +70,17 @@ def sitting_for(run: Run, order: Order, serve: Serve | None = None) -> Iterator[
         fetch_models(run.exam, with_server=True)
     with (serve or services_for)(run.exam.services(), run.folder) as addresses:
         yield Sitting(run, order, addresses, runtime)
+
+
+@contextlib.contextmanager
+def rescoring_for(run: Run, order: Order, *, judging: bool) -> Iterator[Rescoring]:
+    """Only a judge needs a service outside this process."""
+    names = {"relay"} if judging else set()
+    apart = named_addresses(names)
+    for judge in run.exam.judges() if names - apart.keys() else ():
+        host.prepare_model(judge.spec, with_server=True)
+    with services_for(names, run.folder) as addresses:
+        yield Rescoring(run, order, addresses, Runtime(name="local", elsewhere=tuple(apart)))
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """One question through the firewall, with no answer key. Its calls get receipts like any other."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -17,6 +18,7 @@ from echo_orchestrator.exams.qa.exam import QaExam
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.prepare import open_sources
 from echo_orchestrator.exams.qa.records import Error, Item
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.inputs.templates import complete
 from echo_orchestrator.ledger.entries import Closed, now
@@ -43,12 +45,16 @@ class Asked:
     extracts: tuple[Extract, ...]
 
 
-def ask(question: str, options: Options, serve: local.Serve | None = None) -> tuple[Asked, Sitting]:
+def ask(
+    question: str, options: Options, warn: Callable[[str], None], serve: local.Serve | None = None
+) -> tuple[Asked, Sitting]:
     question = question.encode(errors="replace").decode().strip()
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
         raise InputError(f"Ask a question of 1 to {MAX_QUESTION_CHARS:,} characters, in quotes.")
     item = Item(id="ask/0", bank=BANK.name, kind="short", question=question, gold=())
-    with local.sitting_for(_run_for(item, options), Order(), serve) as sitting:
+    run = _run_for(item, options)
+    promise.warn_of_doubts(run.exam.plan, warn)
+    with local.sitting_for(run, Order(), serve) as sitting:
         try:
             return asyncio.run(_sit(sitting, item)), sitting
         finally:
@@ -57,8 +63,7 @@ def ask(question: str, options: Options, serve: local.Serve | None = None) -> tu
 
 def _run_for(item: Item, options: Options) -> files.Run:
     plan = plan_for(
-        options.policy,
-        threshold=options.threshold,
+        options,
         models=[{"spec": spec} for spec in options.models or [DEFAULT_MODEL]],
         evidence=open_sources(options.evidence or ["wikipedia"], Path()),
         prompts=complete({}, prompts.DEFAULTS),

@@ -13,11 +13,13 @@ from echo_core.grader import Attempt, Kind
 from echo_core.messages import Failed, describe
 from echo_orchestrator import host
 from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.qa import scoring
 from echo_orchestrator.exams.qa.echo import Echo, Reply
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan, policy_named
+from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Error
 from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.ledger.ledger import Unrecorded
+from echo_orchestrator.options import Options
 from echo_orchestrator.runs.engine import Progress
 from echo_orchestrator.services import Services
 
@@ -60,13 +62,19 @@ class Said(Attempt):
         return Reply(attempt, self.extracts)
 
 
-def plan_for(policy: str | None, **fields: Any) -> QaPlan:
+def plan_for(options: Options, **fields: Any) -> QaPlan:
     """What stands in for a plan where there is no exam."""
-    fields |= {"policy": policy_named(policy or READS), "banks": (BANK,)}
+    fields = {"policy": READS, "evidence": (), "banks": (BANK,)} | fields
     try:
         plan = QaPlan(name="ask", exam="qa", title="One question", **fields)
     except ValidationError as error:
         raise InputError(f"{describe(error)}.") from error
+    plan = scoring.with_flags(plan, options)
+    if plan.calibration and plan.policy != plan.calibrated_verifier:
+        raise InputError(
+            f"The calibration is of {plan.calibrated_verifier}, and says nothing of {plan.policy}. "
+            "Leave out the policy, or the calibration."
+        )
     return plan.model_copy(update={"foreign": foreign.sources(plan)})
 
 

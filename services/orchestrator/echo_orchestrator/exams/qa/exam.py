@@ -1,7 +1,5 @@
 """Question answering as an `Exam`."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
@@ -34,6 +32,7 @@ from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
+from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
@@ -46,11 +45,12 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     record_type = Record
     findings_type = Findings
     counts = (*Exam.counts, "unanswerable")
-    rescorable = frozenset({"policy", "verifiers", "threshold", "grader"})
+    rescorable = frozenset(
+        {"policy", "verifiers", "threshold", "calibration", "scores", "grader", "labels", "judge"}
+    )
     flags = frozenset(
-        {"models", "banks", "data", "sample", "questions", "evidence", "judge"}
-        | {"replies", "columns"}
-        | rescorable
+        {"models", "banks", "data", "sample", "questions", "evidence", "replies", "columns"}
+        | rescorable - {"labels"}
     )
 
     prepare = with_plan(prepare.prepare)
@@ -79,7 +79,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return item.bank in self._banks and self._banks[item.bank].role == "gate"
 
     def identity(self, item: Item) -> object:
-        return [_words(item.question), *sorted(map(_words, item.options))]
+        return marks.identity(item.question, item.options)
 
     def documents(self) -> Sequence[str]:
         """Whatever links a corpus gives its pages, only the user knows that they are public."""
@@ -168,7 +168,3 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         found = findings.find(self.plan, items, records)
         return replies.recount(found, items) if self.plan.replies else found
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text

@@ -12,11 +12,15 @@ from echo_core.firewall import WIKIPEDIA_URL, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator import statistics
+from echo_orchestrator.exams.qa.brought.labels import Corrected, corrected
 from echo_orchestrator.exams.qa.curves import Curve, screened, trace
 from echo_orchestrator.exams.qa.effort import ArmEffort, add_up
 from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.selective import promise
+from echo_orchestrator.exams.qa.selective.hypotheses import Contest, contests
+from echo_orchestrator.exams.qa.selective.promise import Kept
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
@@ -173,6 +177,11 @@ class Findings(Message):
     agreements: tuple[Agreement, ...] = Field(default=(), exclude_if=lambda value: not value)
     judge_only: dict[str, int] = Field(default_factory=dict, exclude_if=lambda value: not value)
     """The planned questions on which the judge's grade stands, by bank."""
+    contests: tuple[Contest, ...] = Field(default=(), exclude_if=lambda value: not value)
+    calibration: Kept | None = Field(default=None, exclude_if=lambda value: value is None)
+    fitted: int = Field(default=0, exclude_if=lambda count: not count)
+    """The questions that the kit's verifiers were fitted or tuned on."""
+    corrected: Corrected | None = Field(default=None, exclude_if=lambda value: value is None)
     quotes_wikipedia: bool
 
 
@@ -200,7 +209,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             if (
                 (echo := bank.treatment)
                 and group
-                and (echo is Arm.M_R_ECHO or plan.foreign or any(evidence(r, echo) for r in group))
+                and (echo is Arm.M_R_ECHO or plan.recorded or any(evidence(r, echo) for r in group))
             ):
                 policies += _by_verifier(plan, group, echo)
                 verified.append((group, echo))
@@ -220,6 +229,10 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         curves=tuple(trace(plan, verified)),
         agreements=tuple(agreements),
         judge_only=Counter(item.bank for item in items if item.grading != "match"),
+        contests=tuple(contests(plan, items, records)),
+        calibration=promise.kept(plan, items, records),
+        fitted=promise.fitted(plan, items),
+        corrected=corrected(records) if plan.labels else None,
         quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
     )
 

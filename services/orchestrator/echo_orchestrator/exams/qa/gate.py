@@ -1,15 +1,19 @@
 """Contract D, decided on whole numbers and fractions, never on rounded figures."""
 
 from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
 
 from echo_orchestrator.exams.qa.findings import Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.selective import hypotheses
 from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
 from echo_orchestrator.report import paired
 from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
 from echo_orchestrator.report.text import counted, percent
 
+BOTH_WAYS = "with ECHO than without it"
 NO_ECHO = "No ECHO arm was run beside the arm that it screens, so there is nothing to compare."
 
 
@@ -29,13 +33,17 @@ def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition
         min_model_share=plan.thresholds.min_model_share,
     )
     conditions = (
-        _by_model(plan, gate, "D1", "The incorrect rate is lower with ECHO", _fewer_incorrect),
-        _by_model(plan, gate, "D2", "Precision is no lower with ECHO", _as_precise),
+        _by_model(plan, gate, "D1", f"The incorrect rate is lower {BOTH_WAYS}", _fewer_incorrect),
+        _by_model(plan, gate, "D2", f"Precision is no lower {BOTH_WAYS}", _as_precise),
         _only_removes(plan, findings),
         rebuilt_condition("D4", rebuilt=rebuilt),
         _helps(plan, findings),
     )
-    return [condition for condition in conditions if condition.id in plan.thresholds.conditions]
+    due = [condition for condition in conditions if condition.id in plan.thresholds.conditions]
+    if floor := plan.thresholds.min_correct_kept:
+        claim = f"ECHO keeps at least {floor * 100:g}% of the right answers"
+        due.append(_by_model(plan, gate, "D6", claim, partial(_keeps, Fraction(str(floor)))))
+    return [*due, *hypotheses.conditions(plan, findings.contests)]
 
 
 def _pooled(plan: QaPlan, findings: Findings) -> Iterator[_Pooled]:
@@ -61,11 +69,16 @@ def _as_precise(found: _Pooled) -> tuple[bool, str]:
     return after >= before, f"{percent(before)} → {percent(after)}"
 
 
+def _keeps(floor: Fraction, found: _Pooled) -> tuple[bool, str]:
+    before, after = found.before.correct, found.after.correct
+    return before > 0 and after >= floor * before, f"{after} of {before}"
+
+
 def _by_model(
     plan: QaPlan, gate: paired.Gate[_Pooled], name: str, claim: str, rule: paired.Rule[_Pooled]
 ) -> Condition:
     models = counted(len(plan.models), "model")
-    text = f"{claim} than without it, in at least {gate.needed} of {models}."
+    text = f"{claim}, in at least {gate.needed} of {models}."
     if not _has_pair(plan):
         gated = any(bank.role == "gate" for bank in plan.banks)
         why = NO_ECHO if gated else "No bank that decides the gate was run."

@@ -7,6 +7,7 @@ from functools import lru_cache
 from echo_core.firewall import ABSTENTION, Verdict
 from echo_core.grader import Case, Grade, Graded, GraderClient
 from echo_orchestrator.exams.qa import model_judge
+from echo_orchestrator.exams.qa.brought import labels, scores
 from echo_orchestrator.exams.qa.compact import lean
 from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
@@ -31,6 +32,8 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     claims = await echo.read(consulted, services)
     found = await echo.verify(consulted, claims, services, all_of_them=True)
     others = dict(zip(screened, found, strict=True))
+    for (index, arm), claim, by_verifier in zip(screened, claims, found, strict=True):
+        by_verifier.update(scores.verdicts(plan, plays[index].model, plays[index].item, arm, claim))
     verdicts: dict[Cell, Verdict] = {}
     for cell, by_verifier in others.items():
         by_verifier.update({name: lean(one) for name, one in by_verifier.items()})
@@ -69,7 +72,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             judgement=judgement,
         )
 
-    return [
+    records = (
         Record(
             model=play.model,
             item=play.item,
@@ -80,7 +83,8 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             else {},
         )
         for index, play in enumerate(plays)
-    ]
+    )
+    return [labels.applied(plan, record) for record in records]
 
 
 def unanswered(items: Sequence[Item]) -> list[Case]:

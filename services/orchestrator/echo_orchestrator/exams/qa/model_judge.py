@@ -7,10 +7,11 @@ from echo_core.firewall import ABSTENTION
 from echo_core.grader import Grade
 from echo_core.messages import Failed
 from echo_core.relay import Answered, Chat, Truncated, Turn
-from echo_orchestrator.exam import BYTES_A_TOKEN, JUDGE_KEY, Context, Foreseen
+from echo_orchestrator.exam import BYTES_A_TOKEN, Context, Foreseen
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement
 from echo_orchestrator.inputs.templates import fill
+from echo_orchestrator.ledger.book import JUDGE_KEY
 
 FULL_POINTS = 10
 PASS_POINTS = 7

@@ -5,15 +5,23 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated, Final, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    field_validator,
+    model_validator,
+)
 
 from echo_core.errors import InputError
 from echo_core.firewall import READS, RULES, VERIFIERS, Source, Wikipedia
-from echo_core.grader import LATEST_GRADER, GraderVersion
-from echo_core.messages import Count, Message
+from echo_core.grader import LATEST_GRADER, Grade, GraderVersion
+from echo_core.messages import Count, Message, Sha256
 from echo_core.relay import Model
 from echo_core.rule_names import todays
 from echo_core.suggestions import did_you_mean
+from echo_orchestrator.exams.qa.selective.calibration import Calibration
 from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
@@ -24,6 +32,8 @@ MAX_VERIFIERS = 32
 OWN_BANK = "questions"
 LABELS: Final = "labels"
 """In the place of a grader: the grades came with the replies."""
+CALIBRATED = "calibrated"
+"""In the place of a policy, until the plan's calibration is read: its verifier."""
 
 
 class Arm(StrEnum):
@@ -87,6 +97,17 @@ class Bank(Message):
         return next((arm for arm, base in SCREENS.items() if {arm, base} <= set(self.arms)), None)
 
 
+class Beats(Message):
+    verifier: VerifierName
+    baseline: VerifierName
+
+    @model_validator(mode="after")
+    def _differ(self) -> Self:
+        if self.verifier == self.baseline:
+            raise ValueError("a verifier cannot beat itself. Name another as the baseline")
+        return self
+
+
 class Thresholds(Message):
     conditions: tuple[Literal["D1", "D2", "D3", "D4", "D5"], ...] = Field(
         default=("D1", "D2", "D3", "D4"), min_length=1
@@ -96,6 +117,23 @@ class Thresholds(Message):
     """D1, D2 and the finding must hold in this share of the planned models, rounded up."""
     max_error_share: float = Field(default=0.05, ge=0, lt=1)
     """A model fails D1 and D2 if more of its planned questions than this could not be compared."""
+    min_correct_kept: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda v: not v)
+    """It adds D6: ECHO keeps at least this share of a model's right answers."""
+    beats: tuple[Beats, ...] = Field(
+        default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
+    )
+    """Each adds a condition, H1 and so on, and has both verifiers scored."""
+
+
+class Scores(Message):
+    """Another checker's, from the file `name`."""
+
+    name: str
+    sha256: Sha256
+    squashed: bool
+    """Some lie outside 0 to 1."""
+    by_model: dict[str, dict[str, FiniteFloat]]
+    """And by the item's id."""
 
 
 class ReplyFile(Message):
@@ -125,6 +163,14 @@ class QaPlan(Plan):
     """Scored beside it, on the same replies. The firewall's rules always are."""
     threshold: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda t: t is None)
     """The least score that `thresholded` passes, in place of its own decision."""
+    calibration: Calibration | str | None = Field(default=None, exclude_if=lambda v: v is None)
+    """A path in a plan file, and all of that file once frozen. It sets `threshold`."""
+    scores: dict[VerifierName, Scores] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    """The kit fills this in for `--scores`."""
+    labels: dict[str, dict[str, dict[Arm, Grade]]] = Field(
+        default_factory=dict, exclude_if=lambda value: not value
+    )
+    """The kit fills this in for `rescore --labels`: the user's grades, by model, item and arm."""
     verifier_timeout_s: float = Field(
         default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
     )
@@ -149,6 +195,15 @@ class QaPlan(Plan):
     def _from_spec(cls, judge: object) -> object:
         return {"spec": judge} if isinstance(judge, str) else judge
 
+    @model_validator(mode="before")
+    @classmethod
+    def _policy_of_the_calibration(cls, fields: object) -> object:
+        if isinstance(fields, dict) and isinstance(fields.get("calibration"), str):
+            if fields.get("threshold"):
+                raise ValueError("a calibration sets the threshold. Keep one of the two")
+            return {"policy": CALIBRATED} | fields
+        return fields
+
     @model_validator(mode="after")
     def _threshold_has_a_verifier(self) -> Self:
         if self.threshold and not self.thresholded:
@@ -159,9 +214,20 @@ class QaPlan(Plan):
         return self
 
     @property
+    def calibrated(self) -> Calibration | None:
+        return None if isinstance(self.calibration, str) else self.calibration
+
+    @property
+    def calibrated_verifier(self) -> str:
+        """By today's name, or empty."""
+        return _verifier_name(self.calibrated.verifier) if self.calibrated else ""
+
+    @property
     def thresholded(self) -> str | None:
-        """The policy or, if that is a rule, the one scored verifier beside it."""
+        """The calibrated one, the policy or, if that is a rule, the one scored verifier."""
         scored = [name for name in self.all_verifiers if name not in RULES.values()]
+        if self.calibrated_verifier in scored:
+            return self.calibrated_verifier
         return self.policy if self.policy in scored else scored[0] if len(scored) == 1 else None
 
     @property
@@ -170,7 +236,9 @@ class QaPlan(Plan):
 
     @property
     def all_verifiers(self) -> list[str]:
-        return list(dict.fromkeys((*RULES.values(), self.policy, *self.verifiers, *self.foreign)))
+        tested = (name for one in self.thresholds.beats for name in (one.verifier, one.baseline))
+        named = (self.policy, *self.verifiers, *self.foreign, *tested, self.calibrated_verifier)
+        return list(dict.fromkeys((*RULES.values(), *filter(None, named))))
 
     @property
     def rules(self) -> GraderVersion:
@@ -188,7 +256,19 @@ class QaPlan(Plan):
 
     @property
     def recorded(self) -> Mapping[str, str]:
-        return self.foreign
+        return self.foreign | {name: scores.name for name, scores in self.scores.items()}
+
+    def asked_again(self) -> Self:
+        """Scores and grades that were brought for a model's replies are not those of its next."""
+        if self.replies:
+            return self
+        if needed := self.scores.keys() & {self.policy, self.thresholded}:
+            raise InputError(
+                f"This run rests on the scores of {min(needed)}, which new replies would lack. "
+                "Rerun the original, and rescore that with scores for its replies."
+            )
+        verifiers = tuple(name for name in self.verifiers if name not in self.scores)
+        return self.model_copy(update={"verifiers": verifiers, "scores": {}, "labels": {}})
 
     @property
     def packages(self) -> Sequence[str]:

@@ -21,9 +21,11 @@ from echo_orchestrator.exams.qa.banks import (
     read_sample,
     with_due_conditions,
 )
+from echo_orchestrator.exams.qa.brought import scores
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import foreign
 from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
@@ -46,11 +48,20 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
         raise InputError("A plan cannot name replies. Take them out, and pass --replies FILE.")
     if options.columns and not options.replies:
         raise InputError("--columns names the columns of --replies FILE. Give both, or neither.")
+    if written.scores or written.labels:
+        raise InputError("A plan cannot hold scores or labels. Take them out, and use the flags.")
+    if options.scores and not options.replies:
+        raise InputError(
+            "Scores are of replies that exist. Run the plan first, and then `echo-exam rescore RUN "
+            "--scores NAME=FILE`; or bring the replies too, with --replies FILE."
+        )
+    written = scoring.loaded(written, plan_dir)
     plan = scoring.with_flags(written, options)
     if options.replies:
         banks = _with_arms([replies.BANK], plan.arms)
         plan, taken = replies.take(plan, options.replies, options, plan_dir)
-        loaded = {OWN_BANK: taken}
+        places = ((item.reply.model, item.id) for item in taken.items if item.reply)
+        plan, loaded = scores.with_scores(plan, options.scores, places), {OWN_BANK: taken}
     else:
         plan.require_model()
         plan.check_grader(plan.grader)
@@ -94,6 +105,7 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
         ]
     elif Wikipedia() in evidence and os.environ.get("ECHO_WIKIPEDIA_URL"):
         declarations.append(STAND_IN)
+    promise.warn_of_doubts(ready, partial(print, file=sys.stderr), items)
     return Prepared(
         plan=with_due_conditions(ready),
         items=items,

@@ -100,6 +100,8 @@ class Marked(Lean):
     """What the verifiers beside the policy say of the same reply."""
     judgement: Judgement | Error | None = Field(default=None, exclude_if=lambda v: v is None)
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
+    corrected_from: Grade | None = Field(default=None, exclude_if=lambda value: value is None)
+    """The outcome, before the user changed it."""
 
 
 def _bare(item: Item) -> Item:

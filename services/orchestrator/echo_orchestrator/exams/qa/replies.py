@@ -97,7 +97,8 @@ def check_records(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]
         for arm, said in record.arms.items():
             if isinstance(said, Marked) and (arm is Arm.M or said.reply != ABSTENTION):
                 same = reply and said.reply == reply.text
-                if not (reply and same) or (plan.grader == LABELS and said.outcome != reply.label):
+                label = said.corrected_from or said.outcome
+                if not (reply and same) or (plan.grader == LABELS and label != reply.label):
                     raise AuditError(
                         f"{files.RECORDS}, line {number}: the reply or its label is not the one "
                         f"in {files.ITEMS}."

@@ -1,44 +1,84 @@
 """The flags that choose how replies are scored, in a run and in a rescore."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from echo_core.errors import InputError
 from echo_core.firewall import RULES, VERIFIERS
 from echo_core.messages import describe
-from echo_orchestrator.exams.qa.plan import QaPlan, grader_named, policy_named
+from echo_orchestrator.exams.qa.brought import labels, scores
+from echo_orchestrator.exams.qa.plan import CALIBRATED, QaPlan, grader_named, policy_named
+from echo_orchestrator.exams.qa.records import Record
+from echo_orchestrator.exams.qa.selective.calibration import Calibration
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 
 
+def loaded(plan: QaPlan, plan_dir: Path) -> QaPlan:
+    """With the calibration that it names."""
+    if not isinstance(plan.calibration, str):
+        return plan
+    made = Calibration.read(plan_dir / Path(plan.calibration).expanduser())
+    policy = policy_named(made.verifier) if plan.policy == CALIBRATED else plan.policy
+    return _valid(plan, policy=policy, **_calibrated(made))
+
+
 def with_flags(plan: QaPlan, options: Options, *kept: str) -> QaPlan:
     """`kept` are scored beside the policy too."""
-    policy = policy_named(options.policy) if options.policy else plan.policy
-    named = (*plan.verifiers, *kept, *(policy_named(one, "verifier") for one in options.verifiers))
-    fields = {"policy": policy, "verifiers": tuple(dict.fromkeys(named))}
-    # A threshold is on one verifier's scale.
-    is_same = plan.model_copy(update=fields).thresholded == plan.thresholded
-    threshold = options.threshold or (plan.threshold if is_same else None)
-    grader = grader_named(options.grader or plan.grader)
+    if options.calibration and options.threshold:
+        raise InputError("A calibration sets the threshold. Drop --threshold or --calibration.")
+    made = Calibration.read(options.calibration) if options.calibration else None
+    policy = policy_named(options.policy or (made.verifier if made else plan.policy))
+    named = (*kept, *(policy_named(one, "verifier") for one in options.verifiers))
+    verifiers = tuple(dict.fromkeys((*plan.verifiers, *named, *scores.named(options.scores))))
+    fields: dict[str, Any] = {"policy": policy, "verifiers": verifiers}
+    if made:
+        fields |= _calibrated(made)
+    elif options.threshold:
+        fields |= {"calibration": None, "threshold": options.threshold}
+    elif plan.model_copy(update=fields).thresholded != plan.thresholded:
+        fields["threshold"] = None  # it was on another verifier's scale
+    return _valid(plan, grader=grader_named(options.grader or plan.grader), **fields)
+
+
+def _calibrated(made: Calibration) -> dict[str, Any]:
+    is_rule = policy_named(made.verifier) in RULES.values()
+    return {"calibration": made, "threshold": None if is_rule else made.threshold}
+
+
+def _valid(plan: QaPlan, **fields: Any) -> QaPlan:
     try:
-        return QaPlan.model_validate(dict(plan, threshold=threshold, grader=grader) | fields)
+        return QaPlan.model_validate(dict(plan, **fields))
     except ValidationError as error:
         raise InputError(f"{describe(error)}.") from error
 
 
-def rescored(plan: QaPlan, options: Options) -> tuple[QaPlan, list[str]]:
-    """A scored policy that gives way is still scored."""
-    leaves = options.policy and policy_named(options.policy) != plan.policy
-    new = with_flags(plan, options, *({plan.policy} - set(RULES.values()) if leaves else ()))
-    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values())))
+def rescored(plan: QaPlan, options: Options, stored: Iterable[Record]) -> tuple[QaPlan, list[str]]:
+    """A scored verifier that gives way is still scored."""
+    staying = with_flags(plan, options).all_verifiers
+    new = with_flags(plan, options, *(name for name in plan.all_verifiers if name not in staying))
+    records = list(stored) if options.scores or options.labels else []
+    new = scores.with_scores(new, options.scores, ((r.model, r.item.id) for r in records))
+    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), *new.scores)))
     if lacking := [name for name in new.all_verifiers if name not in usable]:
         raise InputError(
             f"This run has no verdicts of {lacking[0]!r}, and a rescore asks no installed "
             f"verifier. Use: {', '.join(usable)}. Or run the plan with `--verifier {lacking[0]}`."
         )
     new.check_grader(new.grader)
-    return new, list(changes(plan, new))
+    if options.judge and plan.replies and (lacking_gold := plan.replies.without_gold):
+        raise InputError(
+            f"A judge needs the gold answer, and {lacking_gold:,} of the replies in "
+            f"{plan.replies.name} had none that can be used. Run a file that has them."
+        )
+    said = list(changes(plan, new))
+    if options.labels:
+        new = labels.with_labels(new, options.labels, records)
+        said.append(f"grades: the user's corrections in {options.labels.name}")
+    return new, said
 
 
 def changes(old: QaPlan, new: QaPlan) -> Iterator[str]:
@@ -46,8 +86,15 @@ def changes(old: QaPlan, new: QaPlan) -> Iterator[str]:
         yield changed("policy", [new.policy], [old.policy])
     if set(new.verifiers) - set(old.all_verifiers):
         yield changed("verifiers", new.verifiers, old.verifiers)
-    if new.threshold != old.threshold:
-        before, after = (str(plan.threshold or "the verifier's own") for plan in (old, new))
-        yield changed("threshold", [after], [before])
+    for name, brought in new.scores.items():
+        if brought != old.scores.get(name):
+            yield f"{name}: the scores in {brought.name}"
+    if (new.threshold, new.calibration) != (old.threshold, old.calibration):
+        yield changed("threshold", [_threshold(new)], [_threshold(old)])
     if new.grader != old.grader:
         yield changed("grader", [new.grader], [old.grader])
+
+
+def _threshold(plan: QaPlan) -> str:
+    said = str(plan.threshold or "the verifier's own")
+    return f"{said} (calibrated for {plan.calibrated.max_wrong:g})" if plan.calibrated else said

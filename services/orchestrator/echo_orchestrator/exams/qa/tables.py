@@ -19,7 +19,7 @@ from echo_orchestrator.exams.qa.findings import (
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
 from echo_orchestrator.report import cut_offs
-from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent
+from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent, with_interval
 from echo_orchestrator.report.view import Column, Table
 from echo_orchestrator.statistics import Estimate, Resampled
 
@@ -209,8 +209,8 @@ def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
 
     yield table(
         "Scored verifiers, at every threshold",
-        ("AUROC", lambda c: _area(c.auroc)),
-        ("AURC", lambda c: _area(c.aurc)),
+        ("AUROC", lambda c: with_interval(c.auroc, ".3f")),
+        ("AURC", lambda c: with_interval(c.aurc, ".3f")),
         (f"Right kept, with {PASSED:.0%} of wrong passed", lambda c: _spread(c.kept)),
         note="AUROC is the chance that a right answer outscores a wrong one: 0.5 is a guess. AURC "
         "is the area under the risk-coverage curve: lower is better, and it compares only on the "
@@ -272,17 +272,7 @@ def _score(result: Result, metric: Estimate | None) -> str:
 
 
 def _spread(metric: Estimate | Resampled | None) -> str:
-    return percent(metric.value) + _bounds(metric, 100, 1) if metric else UNDEFINED
-
-
-def _area(metric: Resampled | None) -> str:
-    return f"{metric.value:.3f}{_bounds(metric, 1, 3)}" if metric else UNDEFINED
-
-
-def _bounds(metric: Estimate | Resampled, scale: int, digits: int) -> str:
-    if metric.low is None or metric.high is None:
-        return " (no interval)"
-    return f" ({scale * metric.low:.{digits}f}–{scale * metric.high:.{digits}f})"
+    return with_interval(metric, ".1%")
 
 
 def _known(count: int | None) -> int | str:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from echo_orchestrator.exams.qa import replies as recorded
 from echo_orchestrator.exams.qa import risk_chart
+from echo_orchestrator.exams.qa.brought import scores
 from echo_orchestrator.exams.qa.findings import Comparison, Findings
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, QaPlan
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.tables import tables
 from echo_orchestrator.exams.qa.worth import deciding, pool
 from echo_orchestrator.report import cut_offs
@@ -53,6 +55,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         ),
         *_about_the_judge(plan, findings),
         *recorded.caveats(plan),
+        *scores.caveats(plan),
         *NOT_CLAIMED,
         *([] if plan.grader == LABELS else [THE_GRADER]),
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
@@ -68,7 +71,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         headline=recorded.origin(plan)
         + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
-        + _headline(plan, findings),
+        + " ".join((_headline(plan, findings), *_remarks(plan, findings))),
         tables=filled(tables(plan, findings, names)),
         charts=charts | risk_chart.captions(findings.curves),
         caveats=tuple(caveats),
@@ -96,6 +99,12 @@ def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
         )
     if any(result.model == plan.judge.spec for result in findings.results):
         yield "The judge is also an examined model, so it grades its own replies."
+
+
+def _remarks(plan: QaPlan, findings: Findings) -> Iterator[str]:
+    if findings.corrected:
+        yield findings.corrected.remark
+    yield from promise.remarks(plan.calibrated, findings.calibration, findings.fitted)
 
 
 def _failures(findings: Findings) -> str:

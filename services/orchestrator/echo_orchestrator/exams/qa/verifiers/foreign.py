@@ -32,9 +32,8 @@ VERIFIED: TypeAdapter[Verified | Failed] = TypeAdapter(
 
 def sources(plan: QaPlan) -> dict[str, str]:
     """For each of the plan's verifiers that would be foreign here and now, whose code it is."""
-    found = {
-        name: package_of(entry_point(name)) for name in plan.all_verifiers if name not in BUILT_IN
-    }
+    others = (name for name in plan.all_verifiers if name not in {*BUILT_IN, *plan.scores})
+    found = {name: package_of(entry_point(name)) for name in others}
     if runs_elsewhere("firewall"):
         found |= {name: FIREWALL for name in plan.all_verifiers if name in BUILT_IN}
     return found if plan.screens else {}

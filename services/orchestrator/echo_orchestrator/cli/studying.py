@@ -1,0 +1,109 @@
+"""`calibrate` and `compare`."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from echo_core.errors import InputError
+from echo_orchestrator.cli.terminal import say, show_tables
+from echo_orchestrator.exams.qa.selective import comparing
+from echo_orchestrator.exams.qa.selective.calibrating import Sample
+from echo_orchestrator.exams.qa.selective.studied import Studied, left_aside, require_found
+from echo_orchestrator.exams.qa.selective.tables import tables
+from echo_orchestrator.report.text import percent
+from echo_orchestrator.runs import folder as files
+from echo_orchestrator.runs.sealed import require_outside
+
+COVERAGES = (0.25, 0.5, 0.75)
+MAX_COVERAGES = 20
+
+
+def calibrate(
+    folder: Path,
+    out: Path,
+    *,
+    max_wrong: str,
+    confidence: str,
+    verifier: str | None,
+    banks: Sequence[str],
+    models: Sequence[str],
+    fitted_on: Path | None,
+) -> None:
+    terms = (
+        _share("max-wrong", max_wrong, whole=False),
+        _share("confidence", confidence, whole=False),
+    )
+    if terms[1] < 0.5:
+        raise InputError(f"--confidence {confidence} promises nothing. It is usually 0.95.")
+    (run,) = _open([folder], banks, models, out)
+    name = run.verifier(verifier or run.plan.thresholded or run.plan.policy)
+    sample = Sample.of(run, name, left_aside([name], fitted_on))
+    made = sample.calibrate(*terms)
+    files.write(out, [made.as_file()])
+    say(f"At a threshold of {made.threshold:.6g}, {made.promise}.\n")
+    for line in sample.described():
+        say(line)
+    say(
+        f"There it accepted {made.accepted:,} answers, a coverage of "
+        f"{percent(made.accepted / made.questions)}, and {made.wrong:,} of them are wrong."
+    )
+    say("The promise is about further questions like these, with the same model and evidence.")
+    say(f"\nUse it with: --calibration {shlex.quote(str(out))}")
+
+
+def compare(
+    folders: Sequence[Path],
+    out: Path | None,
+    *,
+    by: comparing.By | None,
+    verifiers: Sequence[str],
+    coverages: Sequence[str],
+    banks: Sequence[str],
+    models: Sequence[str],
+    fitted_on: Path | None,
+) -> None:
+    shares = sorted({_share("coverage", one, whole=True) for one in coverages} or COVERAGES)
+    if len(shares) > MAX_COVERAGES:
+        raise InputError(f"That is over {MAX_COVERAGES} coverages. Name fewer.")
+    if out and out.suffix.lower() not in (".md", ".tex", ".json"):
+        raise InputError(f"{out} ends in none of .md, .tex and .json. Name another --out.")
+    runs, by = _open(folders, banks, models, out), by or ("run" if folders[1:] else "verifier")
+    chosen = [
+        list(dict.fromkeys(map(run.verifier, verifiers)))
+        or (run.verifiers if by == "verifier" else [run.plan.policy])
+        for run in runs
+    ]
+    fitted = left_aside((name for names in chosen for name in names), fitted_on)
+    found = comparing.compare(runs, by, chosen, shares, fitted)
+    shown = list(tables(found))
+    show_tables(shown)
+    if out:
+        from echo_orchestrator.report import paste
+
+        writers = {".md": paste.markdown, ".tex": paste.latex}
+        writer = writers.get(out.suffix.lower())
+        files.write(out, [(writer(shown) if writer else found.model_dump_json(indent=2)).encode()])
+        say(f"Wrote {out}.")
+
+
+def _open(
+    folders: Sequence[Path], banks: Sequence[str], models: Sequence[str], out: Path | None
+) -> list[Studied]:
+    if out and out.exists():
+        raise InputError(f"{out} exists already. Remove it, or name another --out.")
+    runs = [Studied.open(folder, banks, models) for folder in folders]
+    require_found(runs, banks, models)
+    for one in runs if out else ():
+        require_outside(out or Path(), one.run)
+    return runs
+
+
+def _share(flag: str, given: str, *, whole: bool) -> float:
+    """`whole` allows 1."""
+    try:
+        share = float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+    except ValueError:
+        share = 0
+    if not (0 < share < 1 or (whole and share == 1)):
+        raise InputError(f"--{flag} {given[:40]}: write a share between 0 and 1, as 0.1 or 10%.")
+    return share

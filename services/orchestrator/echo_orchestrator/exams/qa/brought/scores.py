@@ -1,0 +1,116 @@
+"""`--scores NAME=FILE`: any other checker, as a verifier whose scores the plan holds."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from echo_core.digests import file_sha256
+from echo_core.errors import InputError
+from echo_core.firewall import ABSTENTION, NO_ANSWER, Claim, Verdict
+from echo_orchestrator.exams.qa import questions
+from echo_orchestrator.exams.qa.brought import rows
+from echo_orchestrator.exams.qa.brought.rows import Place
+from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan, Scores, policy_named
+from echo_orchestrator.exams.qa.records import Error, Item
+from echo_orchestrator.exams.qa.verifiers import BUILT_IN
+from echo_orchestrator.report.text import counted
+
+PASSES_FROM = 0.5
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)")
+_WORDS = {"true": 1.0, "false": 0.0}
+_GAPS = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+
+
+def named(flags: Sequence[str]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for flag in flags:
+        given, _, path = flag.partition("=")
+        if not path:
+            raise InputError(f"--scores {flag[:80]!r}: write NAME=FILE, such as mine=scores.csv.")
+        if (name := policy_named(given, "scores")) in found or name in BUILT_IN:
+            raise InputError(f"--scores: the name {given!r} is taken. Choose another.")
+        found[name] = Path(path).expanduser()
+    return found
+
+
+def with_scores(plan: QaPlan, flags: Sequence[str], places: Iterable[Place]) -> QaPlan:
+    """`places` are those of the replies that can be scored."""
+    scores, due = dict(plan.scores), set(places) if flags else set()
+    for name, path in named(flags).items():
+        if name in plan.foreign:
+            raise InputError(f"--scores: this run has a verifier {name!r}. Choose another name.")
+        scores[name] = _read(path, rows.Finder(plan, due), due)
+    return plan.model_copy(update={"scores": scores})
+
+
+def _read(path: Path, finder: rows.Finder, due: set[Place]) -> Scores:
+    found: dict[Place, float | None] = {}
+    strangers: list[int] = []
+    for line, row in rows.read(path, ("id", "score")):
+        with questions.at(path, line):
+            score = _score(row.get("score"))
+            if not (place := finder.find(row)):
+                strangers.append(line)
+            elif (earlier := found.get(place)) is None:
+                found[place] = score
+            elif score not in (None, earlier):
+                raise InputError(f"a second score for {place[1]} of {place[0]}. Keep one.")
+    # Ids that count from 1 where the run's count from 0 would give each reply another's score.
+    if strangers and (unnamed := due - found.keys()):
+        raise InputError(
+            f"{path} has {counted(len(strangers), 'row')} for no reply of this run, such as line "
+            f"{strangers[0]}, and no row for {len(unnamed):,} of its replies, such as "
+            f"{min(unnamed)[1]} of {min(unnamed)[0]}. The ids may be shifted. {finder.example()}"
+        )
+    if not (scored := {place: score for place, score in found.items() if score is not None}):
+        raise InputError(f"{path} has no score. Give it rows of model, id and score.")
+    by_model = defaultdict[str, dict[str, float]](dict)
+    for (spec, item_id), score in sorted(scored.items()):
+        by_model[spec][item_id] = score
+    squashed = not all(0 <= score <= 1 for score in scored.values())
+    return Scores(name=path.name, sha256=file_sha256(path), squashed=squashed, by_model=by_model)
+
+
+def _score(cell: object) -> float | None:
+    if (written := rows.text(cell).lower().replace("−", "-")) in _GAPS:
+        return None
+    if written in _WORDS:
+        return _WORDS[written]
+    if number := _NUMBER.fullmatch(written.removeprefix("'")):
+        score = float(number[1].replace(",", ".")) / (100 if number[2] else 1)
+        if math.isfinite(score):
+            return score
+    raise InputError(f"the score {written[:40]!r} is no number. Write one, or leave it empty.")
+
+
+def verdicts(
+    plan: QaPlan, spec: str, item: Item, arm: Arm, claim: Claim
+) -> Iterator[tuple[str, Verdict | Error]]:
+    """A score is about the reply that its bank is judged on."""
+    for name, scores in plan.scores.items():
+        judged = any(bank.name == item.bank and bank.treatment is arm for bank in plan.banks)
+        score = scores.by_model.get(spec, {}).get(item.id) if judged else None
+        if not claim.answer:
+            yield name, NO_ANSWER
+        elif score is None:
+            reason = f"{scores.name} has no score for this reply of {SCREENS[arm]}."
+            yield name, Error(cause="verifier_failed", reason=reason)
+        else:
+            # The same rising map for every file, so that a threshold carries over to the next.
+            unit = (1 + score / (1 + abs(score))) / 2 if scores.squashed else score
+            accepted = unit >= ((name == plan.thresholded and plan.threshold) or PASSES_FROM)
+            output, reason = claim.answer if accepted else ABSTENTION, f"Its score is {score:g}."
+            yield name, Verdict(accepted=accepted, score=unit, output=output, reason=reason)
+
+
+def caveats(plan: QaPlan) -> Iterator[str]:
+    for name, scores in plan.scores.items():
+        count = counted(sum(map(len, scores.by_model.values())), "score")
+        squashed = " Some are outside 0 to 1, so each x became (1 + x / (1 + |x|)) / 2."
+        yield (
+            f"{name} is {count} from {scores.name}. The kit cannot tell what that checker saw, the "
+            f"gold answers included.{squashed * scores.squashed} Without a threshold, it passes "
+            f"from {PASSES_FROM}."
+        )

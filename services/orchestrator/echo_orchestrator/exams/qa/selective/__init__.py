@@ -1,0 +1,1 @@
+"""Verifiers put to the test on graded replies: calibrations, hypotheses and comparisons."""

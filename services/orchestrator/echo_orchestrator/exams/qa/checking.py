@@ -8,7 +8,16 @@ import tenacity
 from pydantic import Field, ValidationError, model_validator
 
 from echo_core.errors import InputError, Unavailable
-from echo_core.firewall import MAX_EXTRACTS, READS, Extract, FirewallClient, Found, Search, Verdict
+from echo_core.firewall import (
+    BASELINES,
+    MAX_EXTRACTS,
+    READS,
+    Extract,
+    FirewallClient,
+    Found,
+    Search,
+    Verdict,
+)
 from echo_core.grader import Attempt, Kind
 from echo_core.messages import Failed, describe
 from echo_orchestrator import host
@@ -70,6 +79,11 @@ def plan_for(options: Options, **fields: Any) -> QaPlan:
     except ValidationError as error:
         raise InputError(f"{describe(error)}.") from error
     plan = scoring.with_flags(plan, options)
+    if (name := plan.policy) in BASELINES:
+        raise InputError(
+            f"{name} is a baseline for exams: it needs a run's models, and checks no extract. "
+            f"Use `echo-exam run PLAN --policy {name}`, or here reads, contains or supports."
+        )
     if plan.calibration and plan.policy != plan.calibrated_verifier:
         raise InputError(
             f"The calibration is of {plan.calibrated_verifier}, and says nothing of {plan.policy}. "

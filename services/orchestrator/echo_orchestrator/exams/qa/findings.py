@@ -12,7 +12,7 @@ from echo_core.firewall import WIKIPEDIA_URL, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator import statistics
-from echo_orchestrator.exams.qa.brought.labels import Corrected, corrected
+from echo_orchestrator.exams.qa.brought import labels
 from echo_orchestrator.exams.qa.curves import Curve, screened, trace
 from echo_orchestrator.exams.qa.effort import ArmEffort, add_up
 from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
@@ -21,6 +21,7 @@ from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, R
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.hypotheses import Contest, contests
 from echo_orchestrator.exams.qa.selective.promise import Kept
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
@@ -181,7 +182,7 @@ class Findings(Message):
     calibration: Kept | None = Field(default=None, exclude_if=lambda value: value is None)
     fitted: int = Field(default=0, exclude_if=lambda count: not count)
     """The questions that the kit's verifiers were fitted or tuned on."""
-    corrected: Corrected | None = Field(default=None, exclude_if=lambda value: value is None)
+    corrected: labels.Corrected | None = Field(default=None, exclude_if=lambda value: value is None)
     quotes_wikipedia: bool
 
 
@@ -191,6 +192,8 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     for record in records:
         groups[record.model, record.item.bank].append(record)
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
+
+    unbound = plan.recorded or baselines.named(plan)
 
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []
@@ -209,7 +212,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             if (
                 (echo := bank.treatment)
                 and group
-                and (echo is Arm.M_R_ECHO or plan.recorded or any(evidence(r, echo) for r in group))
+                and (echo is Arm.M_R_ECHO or unbound or any(evidence(r, echo) for r in group))
             ):
                 policies += _by_verifier(plan, group, echo)
                 verified.append((group, echo))
@@ -232,7 +235,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         contests=tuple(contests(plan, items, records)),
         calibration=promise.kept(plan, items, records),
         fitted=promise.fitted(plan, items),
-        corrected=corrected(records) if plan.labels else None,
+        corrected=labels.count(records) if plan.labels else None,
         quotes_wikipedia=any(url and re.match(WIKIPEDIA_URL, url) for url in urls),
     )
 

@@ -7,12 +7,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from echo_core.errors import InputError
-from echo_core.firewall import RULES, VERIFIERS
+from echo_core.firewall import AGREEMENT, RULES, VERIFIERS
 from echo_core.messages import describe
 from echo_orchestrator.exams.qa.brought import labels, scores
 from echo_orchestrator.exams.qa.plan import CALIBRATED, QaPlan, grader_named, policy_named
 from echo_orchestrator.exams.qa.records import Record
 from echo_orchestrator.exams.qa.selective.calibration import Calibration
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
 
@@ -62,12 +63,13 @@ def rescored(plan: QaPlan, options: Options, stored: Iterable[Record]) -> tuple[
     new = with_flags(plan, options, *(name for name in plan.all_verifiers if name not in staying))
     records = list(stored) if options.scores or options.labels else []
     new = scores.with_scores(new, options.scores, ((r.model, r.item.id) for r in records))
-    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), *new.scores)))
+    usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), AGREEMENT, *new.scores)))
     if lacking := [name for name in new.all_verifiers if name not in usable]:
         raise InputError(
             f"This run has no verdicts of {lacking[0]!r}, and a rescore asks no installed "
             f"verifier. Use: {', '.join(usable)}. Or run the plan with `--verifier {lacking[0]}`."
         )
+    baselines.require_usable(new)
     new.check_grader(new.grader)
     if options.judge and plan.replies and (lacking_gold := plan.replies.without_gold):
         raise InputError(

@@ -109,9 +109,13 @@ def _start(reply: str) -> str:
     return re.sub(r"\W", "", reply).casefold()[:COMPARED_CHARS]
 
 
-def applied(plan: QaPlan, record: Record) -> Record:
-    if not (grades := plan.labels.get(record.model, {}).get(record.item.id)):
-        return record
+def apply(plan: QaPlan, records: list[Record]) -> None:
+    for place, record in enumerate(records):
+        if grades := plan.labels.get(record.model, {}).get(record.item.id):
+            records[place] = _corrected(record, grades)
+
+
+def _corrected(record: Record, grades: Mapping[Arm, Grade]) -> Record:
     arms = dict(record.arms)
     for arm, said in record.arms.items():
         grade = grades.get(SCREENS.get(arm, arm))
@@ -123,7 +127,7 @@ def applied(plan: QaPlan, record: Record) -> Record:
     return record.model_copy(update={"arms": arms})
 
 
-def corrected(records: Sequence[Record]) -> Corrected | None:
+def count(records: Sequence[Record]) -> Corrected | None:
     """Each reply once, in whichever arms it stands."""
     grades, favour = Counter[Grade](), 0
     for record in records:

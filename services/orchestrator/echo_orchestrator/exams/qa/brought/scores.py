@@ -8,7 +8,7 @@ from pathlib import Path
 
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
-from echo_core.firewall import ABSTENTION, NO_ANSWER, Claim, Verdict
+from echo_core.firewall import ABSTENTION, BASELINES, NO_ANSWER, Claim, Verdict
 from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.brought import rows
 from echo_orchestrator.exams.qa.brought.rows import Place
@@ -29,7 +29,7 @@ def named(flags: Sequence[str]) -> dict[str, Path]:
         given, _, path = flag.partition("=")
         if not path:
             raise InputError(f"--scores {flag[:80]!r}: write NAME=FILE, such as mine=scores.csv.")
-        if (name := policy_named(given, "scores")) in found or name in BUILT_IN:
+        if (name := policy_named(given, "scores")) in found or name in {*BUILT_IN, *BASELINES}:
             raise InputError(f"--scores: the name {given!r} is taken. Choose another.")
         found[name] = Path(path).expanduser()
     return found

@@ -1,3 +1,4 @@
+import itertools
 import random
 from fractions import Fraction
 
@@ -110,3 +111,33 @@ def test_a_sample_that_shows_little_claims_little():
 def test_arrays_that_do_not_fit_are_refused(given):
     with pytest.raises(ValueError, match="Give one"):
         selective.measure(*given)
+
+
+def side(scores, right, refusals=0):
+    places = range(len(scores) + refusals)
+    return selective.Answers(scores, right, places[: len(scores)], places[len(scores) :])
+
+
+def test_ties_in_random_order_give_the_mean_over_all_their_orders():
+    scores, right = [0.9, 0.6, 0.6, 0.6, 0.2, 0.2], [True, False, True, True, False, True]
+    areas, risks = [], []
+    for order in itertools.permutations(range(6)):
+        untied = [score + place / 1000 for score, place in zip(scores, order, strict=True)]
+        areas.append(selective.aurc(untied, right, refusals=2))
+        risks.append(selective.curve(untied, right, refusals=2)[1].risk)
+    (found,) = selective.side_by_side([side(scores, right, 2)], 8, [0.25, 0.75, 0.8])
+    assert found.aurc_untied.values[0] == pytest.approx(np.mean(areas))
+    assert found.aurc.values[0] == pytest.approx(selective.aurc(scores, right, refusals=2))
+    assert [one.values[0] for one in found.risks[:2]] == pytest.approx([np.mean(risks), 1 / 3])
+    assert found.risks[2].estimate is None  # the model refused a quarter
+
+
+def test_a_paired_interval_is_narrower_than_either_of_its_sides():
+    random = np.random.default_rng(0)
+    right = random.random(200) < 0.6
+    scores = random.normal(size=200) + right
+    sides = [side(scores, right), side(scores + 0.2 * right, right), side(scores, right)]
+    first, better, same = selective.side_by_side(sides, 200)
+    assert better.aurc.estimate.high > first.aurc.estimate.low
+    assert (better.aurc - first.aurc).estimate.high < 0
+    assert (same.aurc - first.aurc).estimate.value == 0

@@ -1,5 +1,6 @@
 import json
 import shutil
+from decimal import Decimal
 
 import pytest
 
@@ -51,3 +52,27 @@ def test_a_rescore_is_free_marked_and_audits_and_may_change_nothing_else(paid, p
     )
     seal.write(forged, receipts=seal.read(again).receipts)
     assert "more than a rescore may" in echo_exam("audit", forged, code=1).text
+
+
+def test_a_rescore_pays_only_its_judge_under_a_cap_of_its_own_and_resumes(paid, provider):
+    judged, before = paid.with_name("judged"), provider.billed_usd
+    provider.answer, calls = lambda body: "Verdict: CORRECT", len(provider.calls)
+    flags = ["rescore", paid, "--judge", "openrouter/vendor/beta", "--out", judged]
+    assert "--budget-usd" in echo_exam(*flags, code=2).text
+    assert not judged.exists()
+
+    assert "echo-exam resume" in echo_exam(*flags, "--budget-usd", "0.000001", code=3).text
+    assert provider.billed_usd == before
+    echo_exam("resume", judged, "--budget-usd", 1)
+    assert [call["model"] for call in provider.calls[calls:]] == ["vendor/beta"] * 2
+    found = report(judged)
+    assert (found["status"], Decimal(found["cost_usd"])) == (
+        "complete",
+        provider.billed_usd - before,
+    )
+    assert {row["judge"]["correct"] for row in found["agreements"]} == {2}
+    assert "It paid only its judge" in " ".join(found["declarations"])
+    echo_exam("audit", judged)
+
+    echo_exam("rescore", judged, "--policy", "supports", "--out", paid.with_name("free"))
+    assert (report(paid.with_name("free"))["cost_usd"], len(provider.calls)) == ("0", calls + 2)

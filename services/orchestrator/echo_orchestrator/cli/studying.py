@@ -10,12 +10,14 @@ from echo_orchestrator.exams.qa.selective import comparing
 from echo_orchestrator.exams.qa.selective.calibrating import Sample
 from echo_orchestrator.exams.qa.selective.studied import Studied, left_aside, require_found
 from echo_orchestrator.exams.qa.selective.tables import tables
-from echo_orchestrator.report.text import percent
+from echo_orchestrator.report import paste
+from echo_orchestrator.report.text import one_line, percent
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import require_outside
 
 COVERAGES = (0.25, 0.5, 0.75)
 MAX_COVERAGES = 20
+WRITERS = {".md": paste.markdown, ".tex": paste.latex, ".json": None}
 
 
 def calibrate(
@@ -65,7 +67,7 @@ def compare(
     shares = sorted({_share("coverage", one, whole=True) for one in coverages} or COVERAGES)
     if len(shares) > MAX_COVERAGES:
         raise InputError(f"That is over {MAX_COVERAGES} coverages. Name fewer.")
-    if out and out.suffix.lower() not in (".md", ".tex", ".json"):
+    if out and out.suffix.lower() not in WRITERS:
         raise InputError(f"{out} ends in none of .md, .tex and .json. Name another --out.")
     runs, by = _open(folders, banks, models, out), by or ("run" if folders[1:] else "verifier")
     chosen = [
@@ -75,14 +77,15 @@ def compare(
     ]
     fitted = left_aside((name for names in chosen for name in names), fitted_on)
     found = comparing.compare(runs, by, chosen, shares, fitted)
-    shown = list(tables(found))
-    show_tables(shown)
+    for line in (*found.notes, ""):
+        say(one_line(line))
+    show_tables(tables(found))
     if out:
-        from echo_orchestrator.report import paste
-
-        writers = {".md": paste.markdown, ".tex": paste.latex}
-        writer = writers.get(out.suffix.lower())
-        files.write(out, [(writer(shown) if writer else found.model_dump_json(indent=2)).encode()])
+        writer = WRITERS[out.suffix.lower()]
+        text = (
+            writer(list(tables(found, found.notes))) if writer else found.model_dump_json(indent=2)
+        )
+        files.write(out, [text.encode()])
         say(f"Wrote {out}.")
 
 

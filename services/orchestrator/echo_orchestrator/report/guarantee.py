@@ -48,10 +48,10 @@ def times_as_many(
     """How much more of such data a threshold would need. None where it would need better data.
 
     Each share of wrong answers is taken as (k + 1) / (m + 2), since a few answers without a
-    mistake are no promise of many.
+    mistake are no promise of many, and as no higher than at a lower threshold.
     """
     _, accepted, wrong = _candidates(scores, right)
-    risks, times = (wrong + 1) / (accepted + 2), GROWTH
+    risks, times = np.minimum.accumulate(((wrong + 1) / (accepted + 2))[::-1])[::-1], GROWTH
     while (risks < max_wrong).any() and times * accepted[-1] <= MOST_ANSWERS:
         more = np.ceil(times * accepted).astype(int)
         if _last_passed(more, np.ceil(risks * more), max_wrong, 1 - confidence) is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Literal
 
 from echo_core.errors import InputError
@@ -104,7 +105,7 @@ def _about(run: Studied, name: str) -> str:
     models = some(list(short_names(model.spec for model in run.models).values()), 10)
     return (
         f"{name} ({run.summary.status}, {run.summary.standing}; report {run.report_sha256[:12]}) "
-        f"has {models} on {listed([bank.name for bank in run.banks])}. What is wrong was judged "
+        f"has {models} on the bank {listed([bank.name for bank in run.banks])}, as judged "
         f"by {run.judged_by}."
     )
 
@@ -160,6 +161,12 @@ def _rows(
     paired = [[one for one in said if one.question in numbers] for said in usable]
     given = [answers(said, e.verifier, numbers) for e, said in zip(entries, paired, strict=True)]
     sides = selective.side_by_side(given, len(numbers), coverages)
+    # An area ends where a model's answers do, so one that refuses more would look better.
+    areas = (
+        len({Fraction(len(one.scores), len(one.scores) + len(one.refused)) for one in given}) == 1
+    )
+    if not areas:
+        notes.append(f"{group}: the rows differ in their refusals, so their AURCs do not compare.")
     for entry, said, side in zip(entries, paired, sides, strict=True):
         grades = [one.grade for one in said]
         passed = [one.grade for one in said if one.verdicts[entry.verifier].accepted]
@@ -174,8 +181,8 @@ def _rows(
             wrong=grades.count(Grade.INCORRECT),
             right_kept=passed.count(Grade.CORRECT),
             wrong_passed=passed.count(Grade.INCORRECT),
-            measures=_measures(side),
-            differences=None if side is sides[0] else _measures(side, sides[0]),
+            measures=_measures(side, None, areas=areas),
+            differences=None if side is sides[0] else _measures(side, sides[0], areas=areas),
             replies_usd=replies_usd if entry.run.plan.asks_models else None,
             verifier_calls=calls,
             verifier_usd=verifier_usd,
@@ -189,10 +196,12 @@ def _verifier_cost(entry: _Entry, said: Sequence[Reply]) -> tuple[int | None, De
     return sum(one.calls for one in spent), sum((one.cost_usd for one in spent), Decimal(0))
 
 
-def _measures(side: Side, first: Side | None = None) -> Measures:
+def _measures(side: Side, first: Side | None, *, areas: bool) -> Measures:
     def flat(one: Side) -> list[Drawn]:
         return [one.auroc, one.aurc, one.aurc_untied, *one.risks]
 
     drawn = [a - b for a, b in zip(flat(side), flat(first), strict=True)] if first else flat(side)
     auroc, aurc, untied, *risks = (one.estimate for one in drawn)
+    if not areas:
+        aurc = untied = None
     return Measures(auroc=auroc, aurc=aurc, aurc_untied=untied, risks=tuple(risks))

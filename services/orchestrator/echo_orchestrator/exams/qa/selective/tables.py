@@ -21,7 +21,8 @@ PAIRED = (
 )
 
 
-def tables(found: Comparison) -> Iterator[Table]:
+def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
+    """`also` ends each table's note."""
     headings = "Replies of" if found.by == "verifier" else "Verifier", found.by.capitalize()
     later = [row for row in found.rows if row.differences]
 
@@ -30,7 +31,7 @@ def tables(found: Comparison) -> Iterator[Table]:
             (headings[0], lambda r: r.group),
             (headings[1], lambda r: r.name),
         ]
-        return Table.of(title, rows, *place, *columns, labels=2, note=note)
+        return Table.of(title, rows, *place, *columns, labels=2, note=" ".join((note, *also)))
 
     risks = {f"At {one * 100:g}%": _risk(at) for at, one in enumerate(found.coverages)}
     yield table(
@@ -40,7 +41,7 @@ def tables(found: Comparison) -> Iterator[Table]:
         note="AUROC is the chance that a right answer outscores a wrong one. AURC is the area "
         "under the risk-coverage curve: lower is better. Ties enter it together, which counts "
         "against a score with few values, and “untied” takes them in random order. The 95% "
-        f"intervals resample questions. {' '.join(found.notes)}",
+        "intervals resample questions.",
     )
     yield table("Differences in ranking", later, *_columns(AREAS, "+.3f"), note=PAIRED)
     yield table(

@@ -175,7 +175,9 @@ def test_a_server_that_lists_nothing_gets_one_small_call_before_any_question(mod
     assert len(receipts("run", "receipt")) == 1
     model.logprobs = chances
     echo_exam("resume", "run")
-    assert (counts("run", ECHO), len(model.calls)) == ((3, 0, 1, 0), 2 + 8)
+    echo_exam("rescore", "run", "--threshold", 0.1, "--out", "anew")
+    assert (counts("run", ECHO), counts("anew", ECHO)) == ((3, 0, 1, 0), (3, 1, 0, 0))
+    assert len(model.calls) == 2 + 8
 
 
 def test_agreement_among_live_models_makes_no_call(model):

@@ -89,6 +89,9 @@ class Options(Spending):
     policy: str | None = None
     verifiers: tuple[str, ...] = ()
     threshold: float | None = Field(default=None, gt=0, le=1)
+    calibration: Path | None = None
+    scores: tuple[str, ...] = ()
+    labels: Path | None = None
     consistency_samples: int | None = Field(default=None, ge=1, le=100)
     grader: str | None = None
     judge: str | None = None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from echo_core.firewall import ABSTENTION, AGREEMENT, Verdict
 from echo_core.grader import Case, Grade, Graded, GraderClient
 from echo_orchestrator.exams.qa import model_judge
+from echo_orchestrator.exams.qa.brought import scores
 from echo_orchestrator.exams.qa.compact import lean
 from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
@@ -34,6 +35,8 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     claims = await echo.read(consulted, services)
     found = await echo.verify(consulted, claims, services, all_of_them=True)
     others = dict(zip(screened, found, strict=True))
+    for (index, arm), claim, by_verifier in zip(screened, claims, found, strict=True):
+        by_verifier.update(scores.verdicts(plan, plays[index].model, plays[index].item, arm, claim))
     votes: dict[int, list[agreement.Vote]] = defaultdict(list)
     if AGREEMENT in baselines.named(plan):
         for (index, arm), claim in zip(screened, claims, strict=True):

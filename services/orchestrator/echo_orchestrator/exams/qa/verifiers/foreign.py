@@ -32,7 +32,7 @@ VERIFIED: TypeAdapter[Verified | Failed] = TypeAdapter(
 
 def sources(plan: QaPlan) -> dict[str, str]:
     """For each of the plan's verifiers that would be foreign here and now, whose code it is."""
-    names = [name for name in plan.all_verifiers if name not in BASELINES]
+    names = [name for name in plan.all_verifiers if name not in {*BASELINES, *plan.scores}]
     found = {name: package_of(entry_point(name)) for name in names if name not in BUILT_IN}
     if runs_elsewhere("firewall"):
         found |= {name: FIREWALL for name in names if name in BUILT_IN}

@@ -15,8 +15,10 @@ from scipy.special import bdtr
 
 from echo_orchestrator.report.selective import Array, passing
 
-STARTS = (0.1, 0.2, 0.4, 0.6)
+STARTS = (0.1, 0.2, 0.4)
 """In shares of the answers."""
+EARLY_START = 3
+"""Times the fewest answers that can pass: for large samples, of which only the very top is safe."""
 GROWTH = 1.05
 MOST_ANSWERS = 10**6
 
@@ -69,8 +71,10 @@ def _candidates(scores: ArrayLike, right: ArrayLike) -> tuple[Array, Array, Arra
 def _last_passed(accepted: Array, wrong: Array, max_wrong: float, error: float) -> int | None:
     if not accepted.size:
         return None
-    started = np.searchsorted(np.multiply(STARTS, accepted[-1]), accepted, side="right")
-    shares = np.diff(started, prepend=0) * error / len(STARTS)
+    starts = [share * accepted[-1] for share in STARTS]
+    starts.append(min(EARLY_START * math.log(error, 1 - max_wrong), starts[-1]))
+    started = np.searchsorted(sorted(starts), accepted, side="right")
+    shares = np.diff(started, prepend=0) * error / len(starts)
     tests = zip(shares, (1 - max_wrong) ** accepted, bdtr(wrong, accepted, max_wrong), strict=True)
     last, level = None, 0.0
     for at, (share, least_p, p) in enumerate(tests):

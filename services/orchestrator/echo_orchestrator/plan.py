@@ -41,6 +41,11 @@ class Plan(Message):
         return True
 
     @property
+    def model_labels(self) -> dict[str, str]:
+        """By spec, for the models that have one."""
+        return {one.spec: one.label for one in (*self.models, *self.dev_models) if one.label}
+
+    @property
     def reads(self) -> bool:
         """Whether a sitting needs the weights of the firewall's models."""
         return False

@@ -61,7 +61,7 @@ Grades = Annotated[
     str | None,
     option("The grader's rules, or the labels of recorded replies.", "match|includes|labels"),
 ]
-Replies = Annotated[Path | None, option("Replies that exist, in place of a model.", "FILE")]
+Replies = Annotated[Path | None, option("Replies that exist, or other tools' logs.", "PATH")]
 Columns = Annotated[str | None, option("Its columns: reply=answer,label=verdict", "ROLE=NAME,…")]
 
 

@@ -201,13 +201,20 @@ def publish(
 @app.command()
 def export(
     folder: arg.RunFolder,
-    out: Annotated[Path, option("A new .csv or .parquet file.", "FILE")],
+    out: Annotated[Path, option("A new .csv, .parquet, .jsonl, .tex, .md or .pdf.", "FILE")],
+    table: Annotated[str | None, option("Only this table, in .tex or .md.", "NAME")] = None,
+    chart: Annotated[str | None, option("The chart of a .pdf. Default: the first.", "NAME")] = None,
+    width: Annotated[str | None, option("Of a .pdf: 3.25in, 8cm. Default: 6.5in.", "SIZE")] = None,
+    label: Annotated[
+        list[str] | None, option("A short name for a model. Repeatable.", "NAME=SHORT")
+    ] = None,
 ) -> None:
-    """Write a row for each question and arm of a run."""
+    """Write a run's rows, its tables as LaTeX or Markdown, or a chart as PDF."""
     from echo_orchestrator.cli.terminal import say
-    from echo_orchestrator.runs.export import write_table
+    from echo_orchestrator.runs.export import write
 
-    say(f"Wrote {write_table(folder, out):,} rows to {out}.")
+    what = write(folder, out, table=table, chart=chart, width=width, labels=label or ())
+    say(f"Wrote {what} to {out}.")
 
 
 @app.command()

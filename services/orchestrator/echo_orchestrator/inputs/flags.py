@@ -10,6 +10,7 @@ from echo_core.messages import describe
 from echo_core.relay import Model
 from echo_orchestrator.options import SINGULAR, Options
 from echo_orchestrator.plan import Plan
+from echo_orchestrator.report.text import require_apart
 
 
 def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
@@ -53,6 +54,7 @@ def _refuse_repeats(models: Sequence[Model]) -> None:
     specs = [model.spec for model in models]
     if repeated := [spec for spec in specs if specs.count(spec) > 1]:
         raise InputError(f"The plan names {repeated[0]} twice. Keep one, or make two plans.")
+    require_apart({model.spec: model.label for model in models})
 
 
 def changed(what: str, new: Iterable[str], old: Iterable[str]) -> str:

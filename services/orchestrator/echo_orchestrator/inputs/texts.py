@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -28,19 +29,21 @@ class Text(NamedTuple):
 
 def read_bytes(path: Path | str) -> bytes:
     """Gzipped or not. `-` is standard input."""
-    too_large = InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
+    stored = os.path.getsize(path) if os.path.isfile(path) else 0  # noqa: PTH113, PTH202
+    if stored > MAX_BYTES or len(data := read_start(path, MAX_BYTES + 1)) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 2**20} MiB. Split it.")
+    return data
+
+
+def read_start(path: Path | str, most_bytes: int) -> bytes:
     try:
-        if str(path) != "-" and Path(path).stat().st_size > MAX_BYTES:
-            raise too_large
         with contextlib.ExitStack() as stack:
             opener = gzip.open if str(path).lower().endswith(".gz") else open
             file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(opener(path, "rb"))
-            data: bytes = file.read(MAX_BYTES + 1)
+            data: bytes = file.read(most_bytes)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
-    if len(data) > MAX_BYTES:
-        raise too_large
     return data
 
 

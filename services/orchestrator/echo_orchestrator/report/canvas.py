@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from typing import Literal
 from xml.etree import ElementTree
 
-from echo_orchestrator.report.charts import FONTS, INK, TEXT_PT, WHITE, WIDTH_IN
+from echo_orchestrator.report.charts import FONTS, INK, TEXT_PT, WHITE, sheet
 
-WIDTH = 72 * WIDTH_IN
 CHAR_EM = 0.6
 """A letter's mean width, in the widest of the fonts."""
 
@@ -19,14 +18,15 @@ Point = tuple[float, float]
 
 class Canvas:
     def __init__(self, height: float) -> None:
-        size = {"width": f"{WIDTH:g}pt", "height": f"{height:g}pt"}
+        self.width = full_width()
+        size = {"width": f"{self.width:g}pt", "height": f"{height:g}pt"}
         self._root = ElementTree.Element(
             "svg",
             {"font-family": ", ".join((*FONTS, "sans-serif")), **size},
             xmlns="http://www.w3.org/2000/svg",
-            viewBox=f"0 0 {WIDTH:g} {height:g}",
+            viewBox=f"0 0 {self.width:g} {height:g}",
         )
-        self.box(0, 0, WIDTH, height, WHITE)
+        self.box(0, 0, self.width, height, WHITE)
 
     def box(self, x: float, y: float, width: float, height: float, fill: str) -> None:
         self._add("rect", x=x, y=y, width=width, height=height, fill=fill)
@@ -76,6 +76,10 @@ class Canvas:
 
 def _spelt(corners: Sequence[Point]) -> str:
     return " ".join(f"{x:.2f},{y:.2f}" for x, y in corners)
+
+
+def full_width() -> float:
+    return 72 * sheet().room_in
 
 
 def text_width(text: str, size: float = TEXT_PT) -> float:

@@ -2,7 +2,10 @@
 
 import io
 import warnings
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from echo_orchestrator.report.text import one_line
@@ -36,11 +39,53 @@ STYLE: dict[str, Any] = {
 }
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """What charts are drawn for: a report's page, or a column of a paper."""
+
+    width_in: float = WIDTH_IN
+    printed: bool = False
+
+    @property
+    def zoom(self) -> float:
+        """Text shrinks with the width, down to 7 points. From there on, panels are rearranged."""
+        return max(self.width_in / WIDTH_IN, 0.75)
+
+    @property
+    def room_in(self) -> float:
+        """The width, as a chart at its full size sees it."""
+        return self.width_in / self.zoom
+
+    @property
+    def narrow(self) -> bool:
+        return self.room_in < 7
+
+    def size(self, height_in: float) -> tuple[float, float]:
+        return self.width_in, height_in * self.zoom
+
+
+_SHEET = ContextVar[Sheet]("sheet")
+
+
+def sheet() -> Sheet:
+    return _SHEET.get(Sheet())
+
+
+@contextmanager
+def printed(width_in: float) -> Iterator[None]:
+    """Charts that are drawn inside this are laid out for that width."""
+    token = _SHEET.set(Sheet(width_in, printed=True))
+    try:
+        yield
+    finally:
+        _SHEET.reset(token)
+
+
 def style() -> AbstractContextManager[None]:
     """Build figures inside this. It also sets aside the user's own matplotlib settings."""
     import matplotlib.style
 
-    return matplotlib.style.context(["default", STYLE])
+    return matplotlib.style.context(["default", STYLE, {"font.size": TEXT_PT * sheet().zoom}])
 
 
 def label(text: str, limit: int = 44) -> str:

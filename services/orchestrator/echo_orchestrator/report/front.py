@@ -51,7 +51,7 @@ def front(report: Report) -> Front:
         notes=(
             *(f"Changed from the plan: {change}" for change in summary.changes),
             *summary.declarations,
-            *dict.fromkeys(f"{a.model}: {a.caveat}" for a in _accounts(summary) if a.caveat),
+            *dict.fromkeys(f"{a.name}: {a.caveat}" for a in _accounts(summary) if a.caveat),
         ),
         cost=_cost(summary),
         models=_models(summary),
@@ -91,9 +91,9 @@ def _alerts(summary: Summary) -> Iterator[str]:
         yield f"This run is partial. {summary.stopped or 'It stopped before its end.'}"
     for model in summary.models:
         if model.state == "not_run":
-            yield f"{model.model} was not run."
+            yield f"{model.name} was not run."
         elif model.state == "cut_short":
-            yield f"{model.model} was cut short, at {model.played:,} of {model.planned:,}."
+            yield f"{model.name} was cut short, at {model.played:,} of {model.planned:,}."
 
 
 def _cost(summary: Summary) -> str:
@@ -111,7 +111,7 @@ def _cost(summary: Summary) -> str:
 
 def _models(summary: Summary) -> Table:
     covered = [
-        f"A subscription covered {model.model}, worth {usd(model.estimate_usd)} at list price."
+        f"A subscription covered {model.name}, worth {usd(model.estimate_usd)} at list price."
         for model in _accounts(summary)
         if model.estimate_usd is not None
     ]
@@ -137,4 +137,5 @@ def _accounts(summary: Summary) -> tuple[Account, ...]:
 def _row(account: Account, state: str, played: str) -> tuple[str, ...]:
     providers = ", ".join(account.providers) or UNDEFINED
     cost = format_usd(account.cost_usd)
-    return account.model, state, providers, played, f"{account.calls:,}", cost
+    name = f"{account.label} ({account.model})" if account.label else account.model
+    return name, state, providers, played, f"{account.calls:,}", cost

@@ -42,7 +42,7 @@ class Gate(Generic[C]):
 
     def condition(self, name: str, text: str, rule: Rule[C]) -> Condition:
         """It holds if enough of the planned models pass `rule`."""
-        names = short_names(model.spec for model in self.plan.models)
+        names = short_names((model.spec for model in self.plan.models), self.plan.model_labels)
         passed, failed = list[str](), list[str]()
         for spec, label in names.items():
             holds, found = self._of_model(spec, rule)

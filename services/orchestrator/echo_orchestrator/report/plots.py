@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, cos, pi, sin
 
-from echo_orchestrator.report.canvas import WIDTH, Canvas, Point, text_width
-from echo_orchestrator.report.charts import GREY
+from echo_orchestrator.report.canvas import Canvas, Point, full_width, text_width
+from echo_orchestrator.report.charts import GREY, sheet
 
 ROW = 16.0
 PLOT_HEIGHT = 194.0
 ACROSS = 3
 """Panels in a row, and models in a row of a legend."""
+PANEL_WIDTH = 240.0
+"""The least, where there is more than one in a row."""
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,38 @@ class Marker:
 CIRCLE, TRIANGLE, DIAMOND, SQUARE = Marker(16, radius=3.6), Marker(3), Marker(4), Marker(4, pi / 4)
 
 
-def grid(count: int, height: float, legend_rows: int) -> tuple[Canvas, list[Point], float]:
+def grid(count: int, height: float, key_rows: int) -> tuple[Canvas, list[Point], float]:
     """A canvas with room for legends on top, each panel's upper left corner, and their width."""
-    across, top = min(count, ACROSS), (legend_rows + 1) * ROW
-    corners = [(i % across * WIDTH / across, top + i // across * height) for i in range(count)]
-    return Canvas(top + ceil(count / across) * height), corners, WIDTH / across
+    width, top = full_width(), (key_rows + 1) * ROW
+    across = max(1, min(count, ACROSS, int(width // PANEL_WIDTH)))
+    corners = [(i % across * width / across, top + i // across * height) for i in range(count)]
+    return Canvas(top + ceil(count / across) * height), corners, width / across
 
 
-def legend(canvas: Canvas, row: int, names: Sequence[str]) -> Iterator[Point]:
-    """Writes a centred row of names, and yields the middle of each one's key."""
-    widths = [text_width(name) + 2.6 * ROW for name in names]
-    x, y = (WIDTH - sum(widths) + 1.6 * ROW) / 2, (row + 1) * ROW
-    for name, width in zip(names, widths, strict=True):
-        canvas.text(x + ROW, y, name)
-        yield x + ROW / 3, y
-        x += width
+def legend_rows(names: Sequence[str]) -> list[list[str]]:
+    """One row, unless a printed chart is too narrow for it."""
+    rows: list[list[str]] = [[]]
+    for name in names:
+        taken = sum(map(_key_width, (*rows[-1], name))) - 0.4 * ROW
+        if rows[-1] and sheet().printed and taken > full_width():
+            rows.append([])
+        rows[-1].append(name)
+    return rows
+
+
+def _key_width(name: str) -> float:
+    return text_width(name) + (2.0 if sheet().narrow else 2.6) * ROW
+
+
+def legend(canvas: Canvas, first_row: int, names: Sequence[str]) -> Iterator[Point]:
+    """Writes centred rows of names, and yields the middle of each one's key."""
+    for row, own in enumerate(legend_rows(names), first_row):
+        widths = list(map(_key_width, own))
+        x, y = (canvas.width - sum(widths) + 1.6 * ROW) / 2, (row + 1) * ROW
+        for name, width in zip(own, widths, strict=True):
+            canvas.text(x + ROW, y, name)
+            yield x + ROW / 3, y
+            x += width
 
 
 def swatches(canvas: Canvas, row: int, colours: Sequence[tuple[str, str]]) -> None:

@@ -88,7 +88,7 @@ def _terminal_table(table: Table) -> Iterator["RenderableType"]:
 
     skip = int(table.labels > 1)
     header = [one_line(name) for name in table.columns]
-    rows = [[one_line(cell) for cell in cells] for _, cells in _grouped(table)]
+    rows = [[one_line(cell) for cell in cells] for _, cells in grouped(table)]
     widths = [max(Text(cell).cell_len for cell in c) for c in zip(header, *rows, strict=True)]
 
     def new_grid() -> Grid:
@@ -108,7 +108,7 @@ def _terminal_table(table: Table) -> Iterator["RenderableType"]:
     yield grid
 
 
-def _grouped(table: Table) -> Iterator[tuple[bool, tuple[str, ...]]]:
+def grouped(table: Table) -> Iterator[tuple[bool, tuple[str, ...]]]:
     """Each row without the labels that it repeats, and whether it starts a group."""
     previous: tuple[str, ...] = ()
     for row in table.rows:
@@ -129,7 +129,7 @@ def _context(report: Report, view: View) -> dict[str, Any]:
         "links": [
             (label, url) for label, url in view.links if re.fullmatch(r"https?://[^\s<>]+", url)
         ],
-        "grouped": _grouped,
+        "grouped": grouped,
     }
 
 

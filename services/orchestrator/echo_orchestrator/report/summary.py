@@ -50,6 +50,11 @@ class Account(Message):
     """The list price of calls that a subscription covered."""
     providers: tuple[str, ...]
     caveat: str | None
+    label: str | None = Field(default=None, exclude_if=lambda value: value is None)
+
+    @property
+    def name(self) -> str:
+        return self.label or self.model
 
 
 class ModelAccount(Account):

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from echo_core.digests import sha256
+from echo_core.errors import InputError
 from echo_core.messages import format_usd
 
 UNDEFINED = "–"
@@ -52,11 +53,24 @@ def short_name(spec: str) -> str:
     return spec.partition("@")[0].rpartition("/")[2] or spec
 
 
-def short_names(specs: Iterable[str]) -> dict[str, str]:
-    """Each model's short name, unless two would then read the same."""
-    names = {spec: short_name(spec) for spec in specs}
+def short_names(specs: Iterable[str], labels: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Each model's label, or else its short name, unless two would then read the same."""
+    labels = labels or {}
+    names = {spec: labels.get(spec) or short_name(spec) for spec in specs}
     uses = Counter(names.values())
-    return {spec: name if uses[name] == 1 else spec for spec, name in names.items()}
+    return {
+        spec: name if uses[name] == 1 or spec in labels else spec for spec, name in names.items()
+    }
+
+
+def require_apart(labels: Mapping[str, str | None]) -> None:
+    """`labels` has every model's spec."""
+    owners: dict[str, str] = {}
+    for spec, label in labels.items():
+        if (other := owners.setdefault(label or spec, spec)) != spec:
+            raise InputError(
+                f"{other} and {spec} would both be shown as {label or spec!r}. Change one's label."
+            )
 
 
 def file_name(spec: str) -> str:

@@ -1,6 +1,6 @@
 """What an exam gives the page to show. All of it is plain text, never markup."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 from echo_core.messages import Message
@@ -99,3 +99,12 @@ class Case(Message):
     facets: dict[str, tuple[str, ...]]
     """For each filter, the values under which this case is found."""
     sections: tuple[Section, ...]
+
+    def renamed(self, names: Mapping[str, str]) -> "Case":
+        """With another name for its model, in the filter `Model` and in the subtitle."""
+        old = next(iter(self.facets.get("Model", ())), "")
+        if (new := names.get(old, old)) == old:
+            return self
+        subtitle = f" · {self.subtitle} · ".replace(f" · {old} · ", f" · {new} · ", 1)[3:-3]
+        facets = self.facets | {"Model": (new,)}
+        return self.model_copy(update={"subtitle": subtitle, "facets": facets})

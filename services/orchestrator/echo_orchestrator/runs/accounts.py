@@ -42,11 +42,13 @@ def summarise(run: Run, book: Book, played: Played, *, items: int, records_sha25
         unrepeated_calls=book.count("unknown"),
         budget_usd=book.sittings[-1].limits.budget_usd,
         models=tuple(
-            _progress(_account(book, playing, model), count, items)
+            _progress(_account(book, playing, model, plan.model_labels.get(model)), count, items)
             for model, count in played.counts.items()
             if model
         ),
-        judges=tuple(_account(book, judging, judge.spec) for judge in run.exam.judges()),
+        judges=tuple(
+            _account(book, judging, judge.spec, judge.label) for judge in run.exam.judges()
+        ),
         plan_sha256=run.plan_sha256,
         items_sha256=run.frozen.items_sha256,
         records_sha256=records_sha256,
@@ -59,12 +61,13 @@ def on_record(plan: Plan) -> Iterator[str]:
         yield f"The verdicts of {names} came from {source}. They are recorded, and not recomputed."
 
 
-def _account(book: Book, among: Iterable[Attempt], model: str) -> Account:
+def _account(book: Book, among: Iterable[Attempt], model: str, label: str | None) -> Account:
     attempts = [attempt for attempt in among if attempt.account == model]
     estimates = [a.estimate_usd for a in attempts if a.estimate_usd is not None]
     quote = book.quotes.get(model)
     return Account(
         model=model,
+        label=label,
         calls=len(attempts),
         cost_usd=total_usd(attempts),
         estimate_usd=sum(estimates, Decimal(0)) if estimates else None,

@@ -19,6 +19,7 @@ from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.report.charts import to_svg
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Summary
+from echo_orchestrator.report.text import short_names
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.accounts import summarise
@@ -52,7 +53,11 @@ class Build:
         exam = self.run.exam
         view = exam.describe(self.findings)
         charts = {stem: to_svg(chart) for stem, chart in sorted(exam.draw(self.findings).items())}
-        page = render.html(report, view, exam.cases(self.records), charts)
+        specs = [account.model for account in self.summary.models if account.played]
+        labelled = short_names(specs, exam.plan.model_labels)
+        names = {name: labelled[spec] for spec, name in short_names(specs).items()}
+        cases = (case.renamed(names) for case in exam.cases(self.records))
+        page = render.html(report, view, cases, charts)
         yield files.RECORDS, files.as_lines(self.records)
         yield files.REPORT_JSON, [canonical(report.to_json())]
         yield files.REPORT_MD, [render.markdown(report, view).encode()]

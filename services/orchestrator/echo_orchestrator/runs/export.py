@@ -1,13 +1,18 @@
-"""A run as one flat table, for a spreadsheet or a data frame."""
+"""A run in one file: its rows for a spreadsheet or a data frame, or its tables or a chart."""
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_orchestrator.exam import Row
+from echo_orchestrator.report import paste
+from echo_orchestrator.report.text import counted
+from echo_orchestrator.runs import excerpts
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import SealedRun, require_outside
 
@@ -16,24 +21,53 @@ _RUNNABLE = re.compile(r"[\t\r]|\s*(?![-+]\d+(\.\d+)?\Z)[-+=@－＋＝＠]")
 
 
 def rows(run: files.Run) -> Iterator[Row]:
+    labels = run.exam.plan.model_labels
     for record in files.read_lines(run.folder / files.RECORDS, run.exam.record_type):
-        yield from run.exam.rows(record)
+        for row in run.exam.rows(record):
+            yield row | {"model_label": labels.get(str(row.get("model")))} if labels else row
 
 
-def write_table(folder: Path, out: Path) -> int:
-    """Returns the number of rows."""
-    writers = {".csv": _csv, ".parquet": _parquet}
-    if out.suffix.lower() not in writers:
-        raise InputError(f"{out} ends in neither .csv nor .parquet. Name another --out.")
+def write(
+    folder: Path,
+    out: Path,
+    *,
+    table: str | None = None,
+    chart: str | None = None,
+    width: str | None = None,
+    labels: Sequence[str] = (),
+) -> str:
+    """By the suffix of `out`. Returns what it wrote, in a few words."""
+    writers = {".csv": _csv, ".parquet": _parquet, ".jsonl": _json_lines}
+    pasters = {".tex": paste.latex, ".md": paste.markdown}
+    suffix, known = out.suffix.lower(), [*writers, *pasters, ".pdf"]
+    if suffix not in known:
+        raise InputError(f"{out} ends in none of {', '.join(known)}. Name another --out.")
+    if table is not None and suffix not in pasters:
+        raise InputError("--table is for .tex and .md. Leave it out, or name another --out.")
+    if (chart, width) != (None, None) and suffix != ".pdf":
+        raise InputError("--chart and --width are for .pdf. Leave them out, or name another --out.")
     if out.exists():
         raise InputError(f"{out} exists already. Remove it, or name another --out.")
     run = SealedRun.open(folder).run
     require_outside(out, run)
-    table = list(rows(run))
-    if not table:
+    run = excerpts.labelled(run, labels)
+    if not any(islice(rows(run), 1)):
         raise InputError(f"{folder} has no results yet. `echo-exam resume` it first.")
-    files.write(out, [writers[out.suffix.lower()](table)])
-    return len(table)
+    if suffix in writers:
+        found = list(rows(run))
+        data, what = writers[suffix](found), counted(len(found), "row")
+    elif suffix in pasters:
+        tables = excerpts.tables(run, table)
+        data, what = pasters[suffix](tables).encode(), counted(len(tables), "table")
+    else:
+        data, what = excerpts.chart(run, chart, width)
+    files.write(out, [data])
+    return what
+
+
+def _json_lines(table: Sequence[Row]) -> bytes:
+    """In ASCII, since some readers also break lines at U+2028."""
+    return "".join(f"{json.dumps(row)}\n" for row in table).encode()
 
 
 def _csv(table: Sequence[Row]) -> bytes:

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from echo_orchestrator.exams.arc2.findings import Findings
-from echo_orchestrator.exams.arc2.plan import Arm
+from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.report import bars, charts
 from echo_orchestrator.report.text import percent
 
@@ -15,9 +15,9 @@ PARTS = (
 )
 
 
-def draw(findings: Findings) -> dict[str, Figure]:
+def draw(plan: ArcPlan, findings: Findings) -> dict[str, Figure]:
     results = findings.results
-    labels = bars.labels([(result.model, result.arm) for result in results])
+    labels = bars.labels([(result.model, result.arm) for result in results], plan.model_labels)
     counts = [(r.correct, r.incorrect, r.not_attempted, r.errors) for r in results]
     scores = {f"Score, pass@{findings.attempts}": [result.score for result in results]}
     with charts.style():

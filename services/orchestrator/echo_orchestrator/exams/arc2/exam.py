@@ -84,4 +84,4 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
     def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.arc2 import charts
 
-        return charts.draw(findings)
+        return charts.draw(self.plan, findings)

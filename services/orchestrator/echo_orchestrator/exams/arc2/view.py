@@ -41,7 +41,7 @@ TONES: dict[str, Tone] = {
 
 
 def describe(plan: ArcPlan, findings: Findings) -> View:
-    names = short_names(result.model for result in findings.results)
+    names = short_names((result.model for result in findings.results), plan.model_labels)
     confined = confinement("Programs", findings.sandbox_layers)
     source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
     arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)

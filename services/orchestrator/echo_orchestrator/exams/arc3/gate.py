@@ -21,7 +21,7 @@ def decide(plan: GamesPlan, findings: Findings, *, rebuilt: bool) -> list[Condit
 def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
     due = [pair for pair in plan.thresholds.beats if _plays(plan, pair)]
     found = [c for c in findings.comparisons if (c.arm, c.other) in due]
-    names = short_names(c.model for c in found if c.model)
+    names = short_names((c.model for c in found if c.model), plan.model_labels)
     said = [
         f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
         f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"

@@ -45,7 +45,7 @@ ENDINGS = {
 
 def describe(plan: GamesPlan, findings: Findings) -> View:
     confined = confinement("Mini-programs", findings.sandbox_layers)
-    names = short_names(card.model for card in findings.scorecard if card.model)
+    names = short_names((c.model for c in findings.scorecard if c.model), plan.model_labels)
     arms = ((f"{names[c.model]}'s {c.arm}", c) for c in findings.scorecard if c.model)
     return View(
         headline=cut_offs.warning(arms, "`max_output_tokens` under [quotas] in the plan")

@@ -17,11 +17,13 @@ COLUMNS = 4
 def outcomes(plan: MemxPlan, findings: Findings, condition: str) -> Figure:
     families, arms = plan.stage.worlds.families, plan.chosen_arms
     columns = len(families) if len(families) <= COLUMNS + 1 else COLUMNS
+    if (sheet := charts.sheet()).printed:
+        columns = max(1, min(columns, int((sheet.room_in - 1.3) / 1.45)))
     rows = -(-len(families) // columns)
     found = {(r.family, r.arm): r for r in findings.results if r.condition == condition}
     with charts.style():
         height_in = 0.5 + rows * (0.7 + 0.22 * len(arms))
-        figure = Figure(figsize=(charts.WIDTH_IN, height_in), layout="constrained")
+        figure = Figure(figsize=sheet.size(height_in), layout="constrained")
         panels = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
         for axes, family in zip(panels, families, strict=False):
             results = [found.get((family, arm)) for arm in arms]

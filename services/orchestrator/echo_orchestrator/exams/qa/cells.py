@@ -14,8 +14,11 @@ DECIMAL_COMMA = re.compile(r"[-−+]?[$€£]?(?:0,\d+|\d+,(?:\d{1,2}|\d{4,})|\d
 
 _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+|/[1-9]\d*)?%?")
 _THOUSANDS_OR_NOT = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}%?")
-_QUOTED = r"""(?:'(?:[^'\\\n]|\\['\\nt])*+'|"(?:[^"\\\n]|\\["\\nt])*+")"""
-_PYTHON_LIST = re.compile(rf"\[\s*{_QUOTED}(?:\s*,\s*{_QUOTED})*+\s*\]")
+_ESCAPE = r"""\\(?:['"\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5}|U0010[0-9a-f]{4})"""
+_REPR = re.compile(rf"""'(?:[^'\\\r\n\0]|{_ESCAPE})*+'|"(?:[^"\\\r\n\0]|{_ESCAPE})*+\"""")
+_TEXT = f"(?:{_REPR.pattern})"
+_PYTHON_LIST = re.compile(rf"\[\s*{_TEXT}(?:\s*,\s*{_TEXT})*+\s*\]")
+_NUMPY_LIST = re.compile(rf"\[{_TEXT}(?:\s+{_TEXT})++\]")
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True)
 _TRUTHS |= dict.fromkeys(("no", "n", "false", "0", "0.0"), False)
 _LABELLED = re.compile(r"\(?([A-Za-z])[.):](?:\s+(.+))?", re.DOTALL)
@@ -53,7 +56,7 @@ def is_number(answer: str) -> bool:
 
 def answers(cell: str) -> list[object]:
     """The accepted forms in a table's cell. `[0, 1]`, `|x|` and `P(A|B)` are one form each."""
-    if (forms := _quoted_list(cell, "answer")) is not None:
+    if (forms := quoted_list(cell, "answer")) is not None:
         return forms
     parts = cell.split("|")
     if len(parts) > 1 and all(p.strip() and p.count("(") == p.count(")") for p in parts):
@@ -68,7 +71,7 @@ def answers(cell: str) -> list[object]:
 def aliases(value: object) -> list[object]:
     if not isinstance(value, str):
         return value if isinstance(value, list) else [value]
-    if (forms := _quoted_list(value, "aliases")) is not None:
+    if (forms := quoted_list(value, "aliases")) is not None:
         return forms
     if "|" not in value and re.search(r";|,\D", value):
         raise InputError(
@@ -80,7 +83,7 @@ def aliases(value: object) -> list[object]:
 
 def options(value: object) -> tuple[str, ...]:
     if isinstance(value, str):
-        value = _quoted_list(value, "options") or list(
+        value = quoted_list(value, "options") or list(
             value.split("|") if "|" in value else value.split("\n")
         )
     elif isinstance(value, dict):
@@ -145,7 +148,12 @@ def number(answer: str, *, semicolons: bool) -> str:
     return answer
 
 
-def _quoted_list(cell: str, column: str) -> list[object] | None:
+def with_commas(cell: str) -> str:
+    """NumPy prints a list of texts without them."""
+    return f"[{', '.join(_REPR.findall(cell))}]" if _NUMPY_LIST.fullmatch(cell) else cell
+
+
+def quoted_list(cell: str, column: str) -> list[object] | None:
     """A list of quoted texts, as JSON or pandas writes one. None if the cell is no such list."""
     if not re.match(r"""\[\s*["'“‘]""", cell):
         return None
@@ -153,7 +161,7 @@ def _quoted_list(cell: str, column: str) -> list[object] | None:
         return list(json.loads(cell, parse_float=str))
     except (ValueError, RecursionError) as error:
         if len(cell) <= MAX_TEXT_CHARS and _PYTHON_LIST.fullmatch(cell):
-            return list(ast.literal_eval(" ".join(cell.split("\n"))))
+            return [ast.literal_eval(one) for one in _REPR.findall(cell)]
         raise InputError(
             f'the list under {column!r} is broken JSON. Write ["a", "b"], with straight quotes.'
         ) from error

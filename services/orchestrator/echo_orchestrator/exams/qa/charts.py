@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
-from math import ceil
+from itertools import accumulate, cycle
 
 from echo_orchestrator.exams.qa import risk_chart
 from echo_orchestrator.exams.qa.findings import Findings, Result
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.report import charts
-from echo_orchestrator.report.canvas import WIDTH, Canvas, Point, text_width
+from echo_orchestrator.report.canvas import Canvas, Point, text_width
 from echo_orchestrator.report.charts import INK, WHITE, label
 from echo_orchestrator.report.plots import (
     ACROSS,
@@ -22,6 +21,7 @@ from echo_orchestrator.report.plots import (
     Plot,
     grid,
     legend,
+    legend_rows,
     swatches,
 )
 from echo_orchestrator.report.text import listed, short_names
@@ -48,7 +48,7 @@ class Panel:
 
 
 def draw(plan: QaPlan, findings: Findings) -> dict[str, bytes]:
-    names = short_names(result.model for result in findings.results)
+    names = short_names((result.model for result in findings.results), plan.model_labels)
     banks: dict[str, list[Result]] = {}
     for result in findings.results:
         banks.setdefault(result.bank, []).append(result)
@@ -86,7 +86,7 @@ def _effort(plan: QaPlan, findings: Findings, names: Mapping[str, str]) -> Canva
 
 def _empty() -> Canvas:
     canvas = Canvas(3 * ROW)
-    canvas.text(WIDTH / 2, 1.5 * ROW, "Nothing to draw.", anchor="middle")
+    canvas.text(canvas.width / 2, 1.5 * ROW, "Nothing to draw.", anchor="middle")
     return canvas
 
 
@@ -97,12 +97,16 @@ def _bar_chart(
     if not panels:
         return _empty()
     block = 1.6 + max(len(arms) for panel in panels for arms in panel.bars.values())
-    canvas, corners, width = grid(len(panels), (1.4 + block * len(names)) * ROW, 1)
+    height = (1.4 + block * len(names)) * ROW
+    canvas, corners, width = grid(len(panels), height, len(legend_rows(list(parts))))
     swatches(canvas, 0, [(name, fill) for name, (fill, _) in parts.items()])
     room = width - ARM_LABEL - (11 if shares else 43)
     for panel, (left, top) in zip(panels, corners, strict=True):
         start = left + ARM_LABEL
-        canvas.text(start, top + ROW / 2, panel.title, size=11, font_weight="bold")
+        spills = charts.sheet().printed and 1.1 * text_width(panel.title, 11) > width - ARM_LABEL
+        canvas.text(
+            left + 4 if spills else start, top + ROW / 2, panel.title, size=11, font_weight="bold"
+        )
         longest = max(sum(sizes) for arms in panel.bars.values() for sizes in arms.values())
         for index, (model, name) in enumerate(names.items()):
             y = top + (1.9 + index * block) * ROW
@@ -127,9 +131,13 @@ def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) 
     if not banks:
         return _empty()
     colours = dict(zip(names, cycle(charts.PALETTE)))
-    model_rows = ceil(len(names) / ACROSS)
-    canvas, corners, width = grid(len(banks), PLOT_HEIGHT + 4 * ROW, 1 + model_rows)
-    drawn: set[Arm] = set()
+    keys = [(label(name, 34), colours[model]) for model, name in names.items()]
+    groups = [keys[start : start + ACROSS] for start in range(0, len(keys), ACROSS)]
+    drawn = {r.arm for results in banks.values() for r in results if r.coverage and r.precision}
+    arms = [arm for arm in MARKERS if arm in drawn]
+    legends = [[arm.value for arm in arms], *([name for name, _ in group] for group in groups)]
+    *rows, key_rows = accumulate(len(legend_rows(one)) for one in legends)
+    canvas, corners, width = grid(len(banks), PLOT_HEIGHT + 4 * ROW, key_rows)
     for (bank, results), (left, top) in zip(banks.items(), corners, strict=True):
         plot = Plot(left + 54, top + 1.5 * ROW, width - 72)
         plot.frame(canvas, label(bank, 28), "Precision")
@@ -139,17 +147,14 @@ def _precision(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) 
             if r.coverage and r.precision and r.arm in MARKERS
         }
         for (model, arm), point in points.items():
-            drawn.add(arm)
             _mark(canvas, arm, colours[model], point)
             if arm in SCREENS and (start := points.get((model, SCREENS[arm]))):
                 canvas.line(start, point, colours[model], 1.2)
 
-    arms = [arm for arm in MARKERS if arm in drawn]
-    for point, arm in zip(legend(canvas, 0, [arm.value for arm in arms]), arms, strict=True):
+    for point, arm in zip(legend(canvas, 0, legends[0]), arms, strict=True):
         _mark(canvas, arm, INK, point)
-    keys = [(label(name, 34), colours[model]) for model, name in names.items()]
-    for row in range(model_rows):
-        swatches(canvas, 1 + row, keys[row * ACROSS : (row + 1) * ACROSS])
+    for row, group in zip(rows, groups, strict=True):
+        swatches(canvas, row, group)
     return canvas
 
 

@@ -10,7 +10,7 @@ from echo_core.firewall import ABSTENTION
 from echo_core.relay import Model
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, OWN_BANK, Arm, Bank, QaPlan, ReplyFile
-from echo_orchestrator.exams.qa.records import Item, Marked, Record
+from echo_orchestrator.exams.qa.records import Error, Item, Marked, Record
 from echo_orchestrator.exams.qa.reply_columns import parse, spelt
 from echo_orchestrator.exams.qa.reply_file import read_replies
 from echo_orchestrator.inputs.plan_files import SHIPPED, STARTER
@@ -47,11 +47,12 @@ def take(
     asked = set(list(dict.fromkeys(item.question_id for item in bank.items))[: plan.limit])
     items = [item for item in bank.items if item.question_id in asked]
     replies = [item.reply for item in items if item.reply]
+    name = path.name or path.resolve().name
     file = ReplyFile(
-        name=path.name,
+        name=name,
         contexts="contexts" in columns,
         without_gold=sum(not item.gold for item in items),
-        without_label=sum(not reply.label for reply in replies),
+        without_label=sum(not (reply.label or reply.error) for reply in replies),
     )
     if plan.judge and file.without_gold:
         raise InputError(
@@ -59,9 +60,9 @@ def take(
             "have none that can be used. Leave out the judge, or add them."
         )
     systems = dict.fromkeys(reply.model for reply in replies)
-    fields = {"replies": file, "models": tuple(Model(spec=name) for name in systems)}
+    fields = {"replies": file, "models": tuple(Model(spec=one) for one in systems)}
     said = (
-        f"The replies are those of {path.name}, read as {spelt(columns)}. They existed before the "
+        f"The replies are those of {name}, read as {spelt(columns)}. They existed before the "
         "run, so it cannot be preregistered. What they cost and how long they took is not known.",
         *bank.declarations,
     )
@@ -95,6 +96,14 @@ def check_records(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]
     for number, record in enumerate(records, 1):
         reply = left.pop((record.model, record.item.id), None)
         for arm, said in record.arms.items():
+            failed = reply.error if reply else None
+            if (failed and isinstance(said, Marked)) or (
+                arm is Arm.M and isinstance(said, Error) and said != failed
+            ):
+                raise AuditError(
+                    f"{files.RECORDS}, line {number}: it and {files.ITEMS} differ on whether the "
+                    "reply is an error."
+                )
             if isinstance(said, Marked) and (arm is Arm.M or said.reply != ABSTENTION):
                 same = reply and said.reply == reply.text
                 if not (reply and same) or (plan.grader == LABELS and said.outcome != reply.label):

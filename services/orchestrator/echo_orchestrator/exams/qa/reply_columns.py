@@ -48,7 +48,7 @@ def parse(flag: str | None) -> Columns:
 def sought(named: Columns) -> dict[str, list[str]]:
     """The columns by which a header is found, each with the other names that will do."""
     usual = {role: _USUAL[role].split() for role in REQUIRED}
-    usual["reply"].append(EITHER)  # to be refused by its name
+    usual["reply"] += [EITHER, "actual_output"]  # the reply only beside a tool's other columns
     return {named.get(role, role): [] if role in named else usual[role] for role in REQUIRED}
 
 
@@ -63,28 +63,28 @@ def resolve(names: Sequence[str], named: Columns) -> Columns:
     free = [name for name in dict.fromkeys(names) if name not in named.values()]
     found = dict(named)
     for role in (role for role in _USUAL if role not in named):
-        fits = [role] if role in free else [name for name in free if _fits(role, name)]
-        if fits[1:]:
+        fit = [role] if role in free else [name for name in free if fits(role, name)]
+        if fit[1:]:
             raise InputError(
-                f"both {fits[0]!r} and {fits[1]!r} may hold the {role}. "
-                f"Say which, such as {flag({**named, role: fits[0]})}"
+                f"both {fit[0]!r} and {fit[1]!r} may hold the {role}. "
+                f"Say which, such as {flag({**named, role: fit[0]})}"
             )
-        if role == "reply" and not fits and EITHER in free:
+        if role == "reply" and not fit and EITHER in free:
             raise InputError(
                 f"the column {EITHER!r} may hold a system's reply or the gold answer. If it is the "
                 f"reply, add {flag({**named, role: EITHER})}. If not, name another column there."
             )
-        if role in REQUIRED and not fits:
+        if role in REQUIRED and not fit:
             raise InputError(
                 f"no column holds the {role}. {has} Name one: {flag({**named, role: 'NAME'})}"
             )
-        found[role] = fits[0] if fits else ""
+        found[role] = fit[0] if fit else ""
     if twice := [name for name in found.values() if name and names.count(name) > 1]:
         raise InputError(f"two columns are named {twice[0]!r}. Rename one.")
     return {role: found[role] for role in _USUAL if found[role]}
 
 
-def _fits(role: str, name: str) -> bool:
+def fits(role: str, name: str) -> bool:
     return name in _USUAL[role].split() or (role == "gold" and bool(GOLD.fullmatch(name)))
 
 

@@ -10,17 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.firewall import MAX_EXTRACTS, Extract
 from echo_core.grader import Grade
 from echo_core.messages import MAX_TEXT_CHARS
-from echo_orchestrator.exams.qa import cells, questions, reply_columns
+from echo_orchestrator.exams.qa import cells, questions
 from echo_orchestrator.exams.qa.compact import lean
+from echo_orchestrator.exams.qa.logs.log import ERROR
 from echo_orchestrator.exams.qa.plan import OWN_BANK
 from echo_orchestrator.exams.qa.records import Item, RecordedReply
 from echo_orchestrator.exams.qa.reply_columns import Columns
-from echo_orchestrator.inputs.rows import NoHeader, Table, column_name, read_table
+from echo_orchestrator.exams.qa.reply_source import Source, no_replies, open_source
+from echo_orchestrator.inputs.rows import column_name
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.report.text import counted
 
@@ -50,32 +51,23 @@ def read_replies(
     Every row needs what it is graded by: its label, or else its gold answer. The other of the two
     is kept where it can be read, for a rescore.
     """
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of replies.")
-    table = _table(path, named, encoding)
-    line, names = table.header
-    if not table.separator:  # JSON leaves out what a table leaves empty
-        names = list({name: None for _, row in table.rows for name in row})
-        table = _table(path, named, encoding)
-    none = InputError(f"{path} has no replies. Add a row with a question and a system's reply.")
-    if not names:
-        raise none
-    with questions.at(path, line or 1):
-        columns = reply_columns.resolve(names, named)
-        _require_grades(columns, named, by_labels=by_labels)
-    columns = {role: name for role, name in columns.items() if contexts or role != "contexts"}
-    reader, faults = _Reader(columns, table.separator, by_labels=by_labels), []
-    for count, (line, row) in enumerate(table.rows, 1):
+    source = open_source(path, named, by_labels=by_labels, encoding=encoding)
+    columns = {
+        role: name for role, name in source.columns.items() if contexts or role != "contexts"
+    }
+    reader = _Reader(columns, source, by_labels=by_labels)
+    faults = []
+    for count, (place, row) in enumerate(source.rows, 1):
         if not count % TELL_EVERY_ROWS:
             print(f"Read {count:,} rows of {path.name}.", file=sys.stderr)
         try:
-            reader.add(line, row)
+            reader.add(place, row)
         except InputError as error:
-            faults.append(f"line {line}: {error}")
+            faults.append(f"{place}: {error}")
     if faults:
-        raise questions.faulty(path, faults)
+        raise InputError(f"{questions.faulty(path, faults)}{source.advice}")
     if not reader.by_question:
-        raise none
+        raise no_replies(path)
     if len(reader.by_question) > questions.MAX_QUESTIONS:
         raise InputError(f"{path} has over {questions.MAX_QUESTIONS:,} questions. Split it.")
     if len(systems := {system for system, _ in reader.uses}) > MAX_SYSTEMS:
@@ -84,59 +76,46 @@ def read_replies(
             f"{MAX_SYSTEMS}. Split it, or name another column with `--columns model=NAME`."
         )
     items = [item for replies in reader.by_question.values() for item in replies]
-    doubts = (*table.doubts, *questions.commas_kept(items, table.separator), *reader.remarks())
-    return LoadedBank(items, file_sha256(path), doubts), columns
-
-
-def _table(path: Path, named: Columns, encoding: str | None) -> Table:
-    try:
-        return read_table(path, reply_columns.sought(named), encoding)
-    except NoHeader as error:
-        way = "`--columns question=NAME,reply=NAME` takes other names."
-        raise InputError(f"{error} {way}") from error
-
-
-def _require_grades(columns: Columns, named: Columns, *, by_labels: bool) -> None:
-    role = "label" if by_labels else "gold"
-    if role not in columns:
-        other = "leave out `--grader labels`" if by_labels else "add `--grader labels`"
-        instead = f", or {other}" if columns.keys() & {"label", "gold"} else ""
-        raise InputError(
-            f"no column holds the {role}, so nothing can grade the replies. Name one with "
-            f"{reply_columns.flag({**named, role: 'NAME'})}{instead}."
-        )
+    doubts = (*source.remarks, *questions.commas_kept(items, source.separator), *reader.remarks())
+    return LoadedBank(items, source.sha256, doubts), columns
 
 
 class _Reader:
-    def __init__(self, columns: Columns, separator: str | None, *, by_labels: bool) -> None:
-        self._columns, self._separator, self._by_labels = columns, separator, by_labels
+    def __init__(self, columns: Columns, source: Source, *, by_labels: bool) -> None:
+        self._columns, self._source, self._by_labels = columns, source, by_labels
         self.by_question: dict[tuple[str, ...], list[Item]] = {}
         self.uses = Counter[tuple[str, str]]()
         """By system and id."""
-        self._ids: dict[str, tuple[int, list[Item]]] = {}
-        self._empty: list[int] = []
-        self._odd: list[int] = []
+        self._ids: dict[str, tuple[str, list[Item]]] = {}
+        self._empty: list[str] = []
+        self._odd: list[str] = []
+        self._failed = Counter[str]()
 
-    def add(self, line: int, row: dict[str, Any]) -> None:
+    def add(self, place: str, row: dict[str, Any]) -> None:
         cell = {role: row.pop(name, None) for role, name in self._columns.items()}
+        if error := row.pop(ERROR, None):  # neither what is left of it nor its score counts
+            cell |= {"reply": None, "label": None}
+            self._failed[error.cause] += 1
         said = cells.text(cell["reply"], "reply") if _says(cell["reply"]) else ""
-        if not (said or cells.is_filled(cell.get("label"))):
-            self._empty.append(line)
+        if not (error or said or cells.is_filled(cell.get("label"))):
+            self._empty.append(place)
             return
-        asked = self._question(line, cell, row)
+        asked = self._question(place, cell, row)
+        label = None if error else self._label(cell.get("label"), unanswerable=asked.unanswerable)
         reply = RecordedReply(
             model=_name(cell["model"], "model") if "model" in cell else ONLY_SYSTEM,
             text=said,
-            label=self._label(cell.get("label"), unanswerable=asked.unanswerable),
+            label=label,
             extracts=_contexts(cell.get("contexts")),
+            error=error,
         )
         own = _name(cell["id"], "id") if "id" in cell else None
         replies = self.by_question.setdefault((asked.question, *asked.options), [])
         first = replies[0].id if replies else None
         name = f"{OWN_BANK}/{own}" if own else first or f"{OWN_BANK}/{len(self.by_question) - 1}"
-        if own and (earlier := self._ids.setdefault(own, (line, replies)))[1] is not replies:
+        if own and (earlier := self._ids.setdefault(own, (place, replies)))[1] is not replies:
             raise InputError(
-                f"the id {own[:40]!r} is another question's, on line {earlier[0]}. Give each its "
+                f"the id {own[:40]!r} is another question's, on {earlier[0]}. Give each its "
                 "own, or have them numbered with `--columns id=`."
             )
         while self.uses[reply.model, name]:
@@ -146,19 +125,19 @@ class _Reader:
         fields = {"id": name, "same_as": first if first != name else None, "reply": reply}
         replies.append(lean(asked.model_copy(update=fields)))
 
-    def _question(self, line: int, cell: Mapping[str, Any], others: Mapping[str, Any]) -> Item:
+    def _question(self, place: str, cell: Mapping[str, Any], others: Mapping[str, Any]) -> Item:
         """Options, further answers and the like are read as in a file of questions."""
         row = {name: value for name, value in others.items() if not questions.GOLD.fullmatch(name)}
         row |= {"question": cell["question"], "answer": cell.get("gold")}
-        read = partial(questions.item_of, separator=self._separator, bank=OWN_BANK, number=0)
+        read = partial(questions.item_of, separator=self._source.separator, bank=OWN_BANK, number=0)
         try:
             return read(row)
         except InputError as error:
-            # A list is a program's work: no spreadsheet damaged it, and nobody left it to fill in.
-            if re.match(_QUOTED_LIST, str(row["answer"])):
+            # A list or a log is a program's work: no spreadsheet damaged it, nor is it a draft.
+            if self._source.logged or re.match(_QUOTED_LIST, str(row["answer"])):
                 with contextlib.suppress(InputError):
                     item = read(row, golds_are="as written")
-                    self._odd.append(line)
+                    self._odd.append(place)
                     return item
             bare = read(row | {"answer": None}, golds_are="absent")
             if self._by_labels:
@@ -181,12 +160,18 @@ class _Reader:
         if self._empty:
             yield (
                 f"Rows with neither a reply nor a label were left out ({len(self._empty):,} in "
-                f"all), such as line {self._empty[0]}."
+                f"all), such as {self._empty[0]}."
+            )
+        if failed := self._failed.total():
+            yield (
+                f"Replies that failed or were cut off stay errors: {failed:,} in all, of which "
+                f"{self._failed['truncated']:,} were cut off."
             )
         if self._odd:
+            golds = "Gold answers" if self._source.logged else "Lists of gold answers"
             yield (
-                f"Lists of gold answers that look damaged or unfinished ({len(self._odd):,} in "
-                f"all), such as that on line {self._odd[0]}, were taken as they stand."
+                f"{golds} that look damaged or unfinished ({len(self._odd):,} in "
+                f"all), such as that on {self._odd[0]}, were taken as they stand."
             )
         answered = (
             Counter(item.reply.model for item in replies if item.reply)

@@ -32,8 +32,9 @@ def draw(curves: Sequence[Curve], names: Mapping[str, str]) -> dict[str, bytes]:
     """No chart where no verifier has a curve."""
     if not (drawn := [curve for curve in curves if curve.steps]):
         return {}
-    canvas, corners, width = plots.grid(len(drawn), PLOT_HEIGHT + 5 * ROW, 1)
     marks = {"the verifier's own verdicts": OWN} | RULE_MARKS
+    key_rows = len(plots.legend_rows(list(marks)))
+    canvas, corners, width = plots.grid(len(drawn), PLOT_HEIGHT + 5 * ROW, key_rows)
     for point, (marker, colour) in zip(
         plots.legend(canvas, 0, list(marks)), marks.values(), strict=True
     ):

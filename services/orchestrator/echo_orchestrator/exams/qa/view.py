@@ -41,7 +41,7 @@ WIKIPEDIA_LINKS = (
 
 
 def describe(plan: QaPlan, findings: Findings) -> View:
-    names = short_names(result.model for result in findings.results)
+    names = short_names((result.model for result in findings.results), plan.model_labels)
     extras = {model.spec for model in plan.dev_models} - {model.spec for model in plan.models}
     caveats = [
         *plan.notes,

@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 
 from echo_orchestrator.exams.swebench.findings import Findings, Result
+from echo_orchestrator.exams.swebench.plan import SwePlan
 from echo_orchestrator.report import bars, charts
 
 PARTS = (
@@ -14,8 +15,10 @@ PARTS = (
 )
 
 
-def draw(findings: Findings) -> dict[str, Figure]:
-    labels = bars.labels([(result.model, result.arm) for result in findings.results])
+def draw(plan: SwePlan, findings: Findings) -> dict[str, Figure]:
+    labels = bars.labels(
+        [(result.model, result.arm) for result in findings.results], plan.model_labels
+    )
     counts = list(map(_parts, findings.results))
     rows = list(zip(findings.effort, findings.results, strict=True))
     efforts = {

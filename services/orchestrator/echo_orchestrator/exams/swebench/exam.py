@@ -94,4 +94,4 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.swebench import charts
 
-        return charts.draw(findings)
+        return charts.draw(self.plan, findings)

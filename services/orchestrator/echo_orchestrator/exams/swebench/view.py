@@ -38,7 +38,7 @@ EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "
 
 
 def describe(plan: SwePlan, findings: Findings) -> View:
-    names = short_names(result.model for result in findings.results)
+    names = short_names((result.model for result in findings.results), plan.model_labels)
     arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
     allowed = ", ".join(plan.network_for)
     networked = (

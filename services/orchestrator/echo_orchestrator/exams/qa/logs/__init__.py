@@ -1,0 +1,1 @@
+"""Other tools' files, turned into the rows of a file of replies."""

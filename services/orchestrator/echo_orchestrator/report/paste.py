@@ -1,8 +1,9 @@
 """Tables to paste into a paper, as LaTeX or Markdown. Whatever their text holds stays text."""
 
 import re
+import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from string import ascii_letters
 
@@ -14,6 +15,7 @@ from echo_orchestrator.report.view import Table
 
 PAGE_ROWS = 32
 """A float cannot break across pages, so a longer table goes on in another."""
+HEADING_CHARS = 11
 NEEDS = "% Needs \\usepackage{booktabs,graphicx}.\n"
 SCRIPTS = (
     "% \\echotext{text}{in ASCII} prints the second. Where the font has the first, put\n"
@@ -70,26 +72,38 @@ def latex(tables: Sequence[Table]) -> str:
 
 
 def _as_float(table: Table) -> Iterator[str]:
-    def row(cells: Sequence[str]) -> str:
-        return " & ".join(map(as_latex, cells)) + r" \\"
+    def row(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
 
     sides = "".join("l" if n < table.labels else "r" for n in range(len(table.columns)))
+    header = map(_heading, table.columns, sides)
     yield from ("", r"\begin{table}[htbp]", r"\centering\small")
     yield rf"\caption{{{as_latex(table.title)}}}"
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-    yield from (rf"\begin{{tabular}}{{{sides}}}", r"\toprule", row(table.columns), r"\midrule")
+    yield from (rf"\begin{{tabular}}{{{sides}}}", r"\toprule", row(header), r"\midrule")
     for number, (starts, cells) in enumerate(grouped(table)):
         yield from [r"\addlinespace"] * (starts and number > 0 and table.labels > 1)
-        yield row(cells)
+        yield row(map(as_latex, cells))
     yield from (r"\bottomrule", r"\end{tabular}}")
     if table.note:
         yield rf"\par\smallskip{{\footnotesize\raggedright {as_latex(table.note)}\par}}"
     yield r"\end{table}"
 
 
+def _heading(text: str, side: str) -> str:
+    """In several lines, since headings are wider than their figures."""
+    lines = textwrap.wrap(text, HEADING_CHARS, break_long_words=False, break_on_hyphens=False)
+    stack = r"\\".join(map(as_latex, lines))
+    return (
+        rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}" if lines[1:] else stack
+    )
+
+
 def as_latex(text: str) -> str:
     parts = []
-    letters = unicodedata.normalize("NFC", one_line(text))
+    letters = unicodedata.normalize("NFC", one_line(text)).replace(
+        "\ufffd", "?"
+    )  # LuaTeX stops at it
     for known, run in groupby(letters, lambda letter: _spelt(letter) is not None):
         if known:
             parts += [_spelt(letter) or "" for letter in run]

@@ -56,7 +56,9 @@ def tables(run: Run, name: str | None) -> list[Table]:
         chosen = _choose("table", name, [_slug(table.title) for table in found])
         found = [table for table in found if _slug(table.title) == chosen]
     standing = (_standing(report.summary), *page.alerts)
-    notes = [(table.note, *standing, *(() if n else page.notes)) for n, table in enumerate(found)]
+    labels = {} if page.models in found else run.exam.plan.model_labels
+    once = (*(f"{label} is {spec}" for spec, label in labels.items()), *page.notes)
+    notes = [(table.note, *standing, *(() if n else once)) for n, table in enumerate(found)]
     return [
         table.model_copy(update={"note": " ".join(map(_sentence, filter(None, note)))})
         for table, note in zip(found, notes, strict=True)

@@ -68,7 +68,12 @@ def read(path: Path) -> Log:
         if sample.doc_id not in found:  # it comes again for each filter
             found[sample.doc_id] = f"line {line}", _row(model, sample)
         row = found[sample.doc_id][1]
-        row[column_name(f"filtered_{sample.filter}")] = sample.filtered_resps[0]
+        if (filtered := column_name(f"filtered_{sample.filter}")) in row:
+            raise InputError(
+                f"{path}, line {line}: its doc_id and filter came before. If files were joined, "
+                "give the folder that holds them instead."
+            )
+        row[filtered] = sample.filtered_resps[0]
         for metric in () if row[ERROR] else sample.metrics:
             row[column_name(f"score_{metric}_{sample.filter}")] = fields.get(column_name(metric))
         repeated |= len(sample.resps[0]) > 1
@@ -87,7 +92,7 @@ def read(path: Path) -> Log:
     if source := _question([row for _, row in rows]):
         remarks.append(f"A question is the harness's {source}, without examples or instructions.")
         for _, row in rows:
-            row["question"] = row[source]
+            row["question"] = row.get(source)
     return Log(re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT.*)?\.json.*", "", path.name), rows, remarks)
 
 
@@ -110,12 +115,12 @@ def _samples(path: Path) -> Iterator[tuple[int, _Sample, dict[str, Any]]]:
 
 def _row(model: str, sample: _Sample) -> dict[str, Any]:
     reply = next(iter(sample.resps[0]), None)
-    doc = dict(spread("doc", sample.doc))
+    doc, prompt = dict(spread("doc", sample.doc)), _prompt(sample.request.arg_0)
     gold: object = sample.target
     with contextlib.suppress(InputError):  # then it is one text that starts like a list
         gold = cells.quoted_list(sample.target, "target") or gold
     options = doc.get("doc_choices") or doc.get("doc_options")
-    if not (isinstance(options, list) and all(isinstance(one, str) for one in options)):
+    if not (isinstance(options, list) and all(_is_shown(one, prompt) for one in options)):
         options = None
     elif letter := re.fullmatch(r"\(?([A-Z])\)?", sample.target.strip()):
         gold = f"({letter[1]})"
@@ -127,7 +132,7 @@ def _row(model: str, sample: _Sample) -> dict[str, Any]:
         "options": options,
         "gold": gold,
         "reply": reply,
-        "full_prompt": _prompt(sample.request.arg_0),
+        "full_prompt": prompt,
         ERROR: None if cells.is_filled(reply) else EMPTY,
     }
 
@@ -142,18 +147,17 @@ def _prompt(given: object) -> str:
 def _question(rows: Sequence[dict[str, Any]]) -> str | None:
     """The data set's column that bears a question's name, or else the only one that varies and is
     in each prompt."""
-    texts = [
-        name
-        for name in (rows[0] if rows else ())
-        if name.startswith("doc_")
-        and all(isinstance(row.get(name), str) and row[name].strip() for row in rows)
-    ]
-    if named := [name for name in QUESTIONS if name in texts]:
+    if named := [name for name in QUESTIONS if any(row.get(name) for row in rows)]:
         return named[0]
     shown = [
         name
-        for name in texts
-        if all(row[name].strip() in row["full_prompt"] for row in rows)
+        for name in (rows[0] if rows else ())
+        if name.startswith("doc_")
+        and all(_is_shown(row.get(name), row["full_prompt"]) for row in rows)
         and 2 * len({row[name] for row in rows}) > len(rows)
     ]
     return shown[0] if len(shown) == 1 else None
+
+
+def _is_shown(value: object, prompt: str) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and value.strip() in prompt

@@ -149,12 +149,13 @@ def _parsed(shape: type[M], path: Path, name: str, data: bytes) -> M:
 
 def _log(path: Path, header: _Header, samples: Iterable[_Sample]) -> Log:
     spec, pictured = header.eval, 0
-    found: dict[tuple[int, str], Row] = {}
+    found: dict[tuple[int, int, str], Row] = {}
     for sample in samples:
-        place = f"sample {str(sample.id)[:40]}, epoch {sample.epoch}"
+        name = str(sample.id)  # its length puts 9 before 10
+        place = f"sample {name[:40]}, epoch {sample.epoch}"
         pictured += any(part.type != "text" for part in sample.asked)
         try:
-            found[sample.epoch, str(sample.id).zfill(20)] = place, _row(spec.model, sample)
+            found[sample.epoch, len(name), name] = place, _row(spec.model, sample)
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from error
     if not found:

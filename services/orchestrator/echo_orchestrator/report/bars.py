@@ -47,7 +47,7 @@ def stacked(
         )
     _name_rows(axes, names)
     axes.set(xlabel=unit, xlim=(0, max(most, 1)))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(5 if sheet.printed else 10, integer=True))
     figure.legend(loc="outside upper center", ncols=across)
     return figure
 

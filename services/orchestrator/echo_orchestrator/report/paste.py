@@ -78,7 +78,7 @@ def _as_float(table: Table) -> Iterator[str]:
     sides = "".join("l" if n < table.labels else "r" for n in range(len(table.columns)))
     header = map(_heading, table.columns, sides)
     yield from ("", r"\begin{table}[htbp]", r"\centering\small")
-    yield rf"\caption{{{as_latex(table.title)}}}"
+    yield rf"\caption{{{as_latex(table.title)}}}\smallskip"
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield from (rf"\begin{{tabular}}{{{sides}}}", r"\toprule", row(header), r"\midrule")
     for number, (starts, cells) in enumerate(grouped(table)):

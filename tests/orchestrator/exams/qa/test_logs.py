@@ -182,9 +182,10 @@ def test_the_harness_gives_each_question_once_without_its_examples(tmp_path):
 
 
 def test_the_harness_question_is_found_in_the_prompt_or_asked_for(tmp_path):
-    doc = {"Frage": "Wer?", "topic": "lights", "choices": ["Ann", "Bo"]}
+    doc = {"Frage": "Ann, Bo?", "topic": "lights", "choices": ["Ann", "Bo"]}
     (item,) = read(as_samples(tmp_path, line(0, doc=doc, target="(B)"))).items
-    assert (item.question, item.options, item.gold) == ("Wer?", ("Ann", "Bo"), ("B",))
+    assert (item.question, item.options, item.gold) == ("Ann, Bo?", ("Ann", "Bo"), ("B",))
+    assert not read(as_samples(tmp_path, line(0, doc=doc | {"Frage": "Wer?"}))).items[0].options
     with pytest.raises(InputError, match="may count from 0"):
         read(as_samples(tmp_path, line(0, doc=doc, target="1")))
     unclear = as_samples(tmp_path, line(0, doc={"a": "Wer?", "b": "Who ran?"}))

@@ -35,6 +35,8 @@ def outcomes(plan: MemxPlan, findings: Findings, condition: str) -> Figure:
             axes.set_yticks(range(len(arms)), [arm.value for arm in arms])
             axes.set_xticks([0, 50, 100], ["0", "50", "100%"])
             axes.set(title=charts.label(family), xlim=(0, 100), ylim=(len(arms) - 0.5, -0.5))
+            if sheet.printed:
+                axes.title.set_fontsize("medium")
         for spare in panels[len(families) :]:
             spare.set_visible(False)
         handles = panels[0].get_legend_handles_labels()

@@ -1,11 +1,9 @@
 """Question answering as an `Exam`."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
-from echo_core.firewall import READS, Corpus, FirewallClient, Sources, Wikipedia
+from echo_core.firewall import AGREEMENT, READS, Corpus, FirewallClient, Sources, Wikipedia
 from echo_core.grader import GraderClient
 from echo_core.relay import Model
 from echo_orchestrator import host
@@ -28,13 +26,16 @@ from echo_orchestrator.exams.qa import (
     worth,
 )
 from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS
+from echo_orchestrator.exams.qa.brought import labels
 from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
+from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
+from echo_orchestrator.exams.qa.verifiers.baselines import agreement
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
@@ -46,11 +47,12 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     record_type = Record
     findings_type = Findings
     counts = (*Exam.counts, "unanswerable")
-    rescorable = frozenset({"policy", "verifiers", "threshold", "grader"})
+    rescorable = frozenset(
+        {"policy", "verifiers", "threshold", "calibration", "scores", "grader", "labels", "judge"}
+    )
     flags = frozenset(
-        {"models", "banks", "data", "sample", "questions", "evidence", "judge"}
-        | {"replies", "columns"}
-        | rescorable
+        {"models", "banks", "data", "sample", "questions", "evidence", "replies", "columns"}
+        | rescorable - {"labels"}
     )
 
     prepare = with_plan(prepare.prepare)
@@ -79,7 +81,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return item.bank in self._banks and self._banks[item.bank].role == "gate"
 
     def identity(self, item: Item) -> object:
-        return [_words(item.question), *sorted(map(_words, item.options))]
+        return marks.identity(item.question, item.options)
 
     def documents(self) -> Sequence[str]:
         """Whatever links a corpus gives its pages, only the user knows that they are public."""
@@ -158,6 +160,11 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     async def judge(self, plays: Sequence[Play], services: Services) -> list[Record]:
         return await judge.judge(self.echo, plays, services)
 
+    def settle(self, records: list[Record]) -> None:
+        if AGREEMENT in self.plan.all_verifiers:
+            agreement.settle(self.echo, records)
+        labels.apply(self.plan, records)
+
     def replies(self, record: Record) -> Iterator[tuple[str, str]]:
         return play.replies_in(record) if self.plan.asks_models else iter(())
 
@@ -168,7 +175,3 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         found = findings.find(self.plan, items, records)
         return replies.recount(found, items) if self.plan.replies else found
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text

@@ -15,7 +15,7 @@ from echo_orchestrator.exams.qa.selective.studied import Studied
 from echo_orchestrator.report import selective
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.report.selective import Drawn, Side
-from echo_orchestrator.report.text import counted, listed, short_names, some
+from echo_orchestrator.report.text import counted, listed, some
 from echo_orchestrator.statistics import Resampled
 
 By = Literal["verifier", "model", "run"]
@@ -102,7 +102,7 @@ def _names(runs: Sequence[Studied]) -> list[str]:
 
 
 def _about(run: Studied, name: str) -> str:
-    models = some(list(short_names(model.spec for model in run.models).values()), 10)
+    models = some(list(run.names.values()), 10)
     return (
         f"{name} ({run.summary.status}, {run.summary.standing}; report {run.report_sha256[:12]}) "
         f"has {models} on the bank {listed([bank.name for bank in run.banks])}, as judged "
@@ -118,7 +118,7 @@ def _groups(
         before = f"{name}: " if runs[1:] else ""
         if by == "run" or (by == "verifier" and run.models[1:]):
             parts.append((name if by == "run" else before + POOLED, at, run.replies))
-        for spec, model in short_names(m.spec for m in run.models).items() if by != "run" else ():
+        for spec, model in run.names.items() if by != "run" else ():
             parts.append((before + model, at, [one for one in run.replies if one.model == spec]))
     if by == "verifier":
         for name, at, said in parts:

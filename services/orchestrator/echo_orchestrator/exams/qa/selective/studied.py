@@ -16,7 +16,7 @@ from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import Reply, deciding, replies
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
-from echo_orchestrator.report.text import counted, listed, names_of, some
+from echo_orchestrator.report.text import counted, listed, names_of, short_names, some
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.sealed import SealedRun
@@ -61,6 +61,10 @@ class Studied:
         records = files.read_lines(folder / files.RECORDS, Record)
         found = list(replies(plan, records, chosen, {model.spec for model in who}))
         return cls(run, plan, report.summary, report.findings, chosen, who, found)
+
+    @property
+    def names(self) -> dict[str, str]:
+        return short_names((model.spec for model in self.models), self.plan.model_labels)
 
     @property
     def verifiers(self) -> list[str]:

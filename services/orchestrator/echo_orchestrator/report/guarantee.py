@@ -49,14 +49,18 @@ def times_as_many(
 ) -> float | None:
     """How much more of such data a threshold would need. None where it would need better data.
 
-    Each share of wrong answers is taken as (k + 1) / (m + 2), since a few answers without a
-    mistake are no promise of many, and as no higher than at a lower threshold.
+    A few answers without a mistake are no promise of many. So each share of wrong answers is taken
+    as (k + ½) / (m + 1), and where the answers are very few, as that of a lower threshold.
     """
     _, accepted, wrong = _candidates(scores, right)
-    risks, times = np.minimum.accumulate(((wrong + 1) / (accepted + 2))[::-1])[::-1], GROWTH
+    few = min(
+        fewest_accepted(max_wrong=max_wrong, confidence=confidence) / 2, accepted.max(initial=0)
+    )
+    risks = np.where(accepted < few, 1, (wrong + 0.5) / (accepted + 1))
+    risks, times = np.minimum.accumulate(risks[::-1])[::-1], GROWTH
     while (risks < max_wrong).any() and times * accepted[-1] <= MOST_ANSWERS:
         more = np.ceil(times * accepted).astype(int)
-        if _last_passed(more, np.ceil(risks * more), max_wrong, 1 - confidence) is not None:
+        if _last_passed(more, np.round(risks * more), max_wrong, 1 - confidence) is not None:
             return times
         times *= GROWTH
     return None

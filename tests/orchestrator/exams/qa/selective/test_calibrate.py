@@ -47,7 +47,10 @@ def test_a_calibration_sets_policy_and_threshold_and_a_run_says_where_it_differs
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ({"max_wrong": "0.03"}, r"too few\. At their rates \d+ questions may do.* 99 accepted"),
+        (
+            {"max_wrong": "0.03"},
+            r"too few\. At their rates [2-6]\d\d questions may do.* 99 accepted",
+        ),
         ({"max_wrong": "0.01"}, r"too few\..* takes 299 accepted answers"),
         ({"verifier": "blunt"}, r"(?s)more data of this kind is unlikely.*would bear --max-wrong"),
         ({"verifier": "reads"}, "no verdicts of 'reads'"),

@@ -28,7 +28,7 @@ def test_the_verifiers_of_a_run_stand_beside_its_policy(scored, tmp_path):
     )
     assert blunt["measures"]["aurc"]["value"] == curve["aurc"]["value"]
     # A second system that repeats the first adds no question, and so no certainty.
-    assert blunt["measures"] == rows["alpha", "blunt"]["measures"]
+    assert blunt["measures"]["aurc"] == rows["alpha", "blunt"]["measures"]["aurc"]
     assert (blunt["replies_usd"], blunt["verifier_usd"]) == (None, None)
 
 

@@ -57,7 +57,7 @@ class Sample:
     def calibrate(self, max_wrong: float, confidence: float) -> Calibration:
         found = guarantee.certify(*self._answers, max_wrong=max_wrong, confidence=confidence)
         if not found:
-            raise InputError("\n".join((*self.described(), *self._why_not(max_wrong, confidence))))
+            raise InputError("\n".join((*self._why_not(max_wrong, confidence), *self.described())))
         studied = self.studied
         return Calibration(
             verifier=self.verifier,

@@ -1,6 +1,7 @@
 """Figures and names as a reader sees them, and text made safe to show."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -86,8 +87,12 @@ def require_apart(labels: Mapping[str, str | None]) -> None:
 
 
 def names_of(model: Model) -> set[str]:
-    """All that a user may call it, in lower case."""
-    return {name.casefold() for name in (model.spec, short_name(model.spec), model.label) if name}
+    """All that a user may call it, each as `folded`."""
+    return {folded(name) for name in (model.spec, short_name(model.spec), model.label) if name}
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def file_name(spec: str) -> str:

@@ -48,7 +48,7 @@ def test_a_correction_reaches_each_arm_that_gave_the_reply(tmp_path, edits, grad
         ({(0, "M"): "error"}, {}, "'error' is no grade"),
         ({(0, "M+R"): "correct", (0, "M+R+ECHO"): "not_attempted"}, {}, "another grade"),
         ({(0, "M"): "incorrect"}, {"reply": "Quito"}, "its reply is not this run's"),
-        ({(0, "M"): "incorrect"}, {"model": "b"}, "no such reply"),
+        ({(0, "M"): "incorrect"}, {"model": "b"}, "no model 'b'"),
     ],
 )
 def test_an_edit_that_cannot_be_meant_is_refused(tmp_path, edits, cells, message):

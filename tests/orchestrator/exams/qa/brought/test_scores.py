@@ -24,6 +24,7 @@ def brought(folder, text, name="mine"):
     [
         (f"model,id,score\n{SPEC},facts/0,0.75\n{SPEC},facts/1,0\n", [0.75, 0]),
         ("My scores\n\nID;Model;Score\n1;ALPHA;0\n\n0;alpha;0,75\n", [0.75, 0]),
+        ("id;score\n0;1,000\n1;0,250\n", [1, 0.25]),
         ("id,score\n0,75%\n1,FALSE\n7,1\n", [0.75, 0]),
         ('{"id": 0, "score": 0.75}\n{"id": 1, "score": NaN}\n', [0.75, "error"]),
         ("id,score\n0,0.75\n", [0.75, "error"]),
@@ -37,8 +38,9 @@ def test_scores_are_read_as_people_save_them_and_a_gap_is_an_error(tmp_path, tex
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("id,score\n1,0.5\n2,0.5\n", "ids may be shifted"),
-        ("model,id,score\nbeta,0,0.5\nbeta,1,0.5\n", "no reply of this run, such as line 2"),
+        ("id,score\n1,0.5\n2,0.5\n", "line 3: this run has no reply with the id '2'"),
+        ("model,id,score\nbeta,0,0.5\nbeta,1,0.5\n", "line 2: this run has no model 'beta'"),
+        ("id;score\n0;1,250\n1;900\n", "decimals or thousands"),
         ("id,score\n0,0.5\n0,0.6\n", "line 3: a second score"),
         ("id,score\n0,high\n", "line 2: the score 'high' is no number"),
         ("id,score\n0,1e999\n", "is no number"),

@@ -57,7 +57,7 @@ def with_labels(plan: QaPlan, path: Path, records: Sequence[Record]) -> QaPlan:
     for line, row in rows.read(path, ("id", "arm", "grade")):
         try:
             if not (place := finder.find(row)):
-                raise InputError(f"this run has no such reply. {finder.example()}")
+                raise InputError(finder.lacks(row))
             if edit := _edit(by_place[place], row):
                 arm, grade = edit
                 if edits.setdefault((*place, arm), grade) != grade:

@@ -9,7 +9,7 @@ from echo_core.errors import InputError
 from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.inputs.rows import Row, column_name, no_column, read_table
-from echo_orchestrator.report.text import names_of, some
+from echo_orchestrator.report.text import folded, names_of, some
 
 Place = tuple[str, str]
 """A model's spec and an item's id."""
@@ -76,11 +76,14 @@ class Finder:
         # An export puts ' before what a spreadsheet would run.
         if exact := [spec for spec in self._specs if name in (spec, f"'{spec}")]:
             return exact[:1]
-        meant = self._by_name.get(name.casefold(), []) if name else self._specs
+        meant = self._by_name.get(folded(name), []) if name else self._specs
         if meant[1:]:
             raise InputError(f"say under `model` which is meant: {some(meant, 10)}.")
         return meant
 
-    def example(self) -> str:
-        spec, one = min(self._places, default=("", ""))
-        return f"`echo-exam export` shows the names, such as the model {spec} and the id {one}."
+    def lacks(self, row: Mapping[str, Any]) -> str:
+        """Why `find` gave None."""
+        if not self._meant(name := text(row.get("model"))):
+            return f"this run has no model {name[:60]!r}. It has: {some(self._specs, 10)}."
+        example = min(self._places, default=("", ""))[1]
+        return f"this run has no reply with the id {text(row['id'])[:60]!r}. One is {example}."

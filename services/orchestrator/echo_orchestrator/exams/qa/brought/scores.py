@@ -19,6 +19,7 @@ from echo_orchestrator.report.text import counted
 
 PASSES_FROM = 0.5
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _WORDS = {"true": 1.0, "false": 0.0}
 _GAPS = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
@@ -47,22 +48,25 @@ def with_scores(plan: QaPlan, flags: Sequence[str], places: Iterable[Place]) -> 
 
 def _read(path: Path, finder: rows.Finder, due: set[Place]) -> Scores:
     found: dict[Place, float | None] = {}
-    strangers: list[int] = []
+    stranger, commas = "", dict[bool, str]()
     for line, row in rows.read(path, ("id", "score")):
         with questions.at(path, line):
-            score = _score(row.get("score"))
+            if "," in (written := rows.text(row.get("score"))):
+                commas.setdefault(bool(_THOUSANDS.fullmatch(written)), f"line {line}: {written}")
+            score = _score(written.lower().replace("−", "-"))
             if not (place := finder.find(row)):
-                strangers.append(line)
+                stranger = stranger or f"line {line}: {finder.lacks(row)}"
             elif (earlier := found.get(place)) is None:
                 found[place] = score
             elif score not in (None, earlier):
                 raise InputError(f"a second score for {place[1]} of {place[0]}. Keep one.")
+    if commas.keys() == {True}:
+        raise InputError(f"{path}, {commas[True]} may have decimals or thousands. Use a point.")
     # Ids that count from 1 where the run's count from 0 would give each reply another's score.
-    if strangers and (unnamed := due - found.keys()):
+    if stranger and (unnamed := due - found.keys()):
         raise InputError(
-            f"{path} has {counted(len(strangers), 'row')} for no reply of this run, such as line "
-            f"{strangers[0]}, and no row for {len(unnamed):,} of its replies, such as "
-            f"{min(unnamed)[1]} of {min(unnamed)[0]}. The ids may be shifted. {finder.example()}"
+            f"{path}, {stranger} And {len(unnamed):,} of the run's replies have no row, such as "
+            f"{min(unnamed)[1]} of {min(unnamed)[0]}. Take the names from `echo-exam export`."
         )
     if not (scored := {place: score for place, score in found.items() if score is not None}):
         raise InputError(f"{path} has no score. Give it rows of model, id and score.")
@@ -73,8 +77,8 @@ def _read(path: Path, finder: rows.Finder, due: set[Place]) -> Scores:
     return Scores(name=path.name, sha256=file_sha256(path), squashed=squashed, by_model=by_model)
 
 
-def _score(cell: object) -> float | None:
-    if (written := rows.text(cell).lower().replace("−", "-")) in _GAPS:
+def _score(written: str) -> float | None:
+    if written in _GAPS:
         return None
     if written in _WORDS:
         return _WORDS[written]

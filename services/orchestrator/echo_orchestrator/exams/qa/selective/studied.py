@@ -16,7 +16,7 @@ from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import Reply, deciding, replies
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
-from echo_orchestrator.report.text import counted, listed, names_of, short_names, some
+from echo_orchestrator.report.text import counted, folded, listed, names_of, short_names, some
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import seal
 from echo_orchestrator.runs.sealed import SealedRun
@@ -54,7 +54,7 @@ class Studied:
         if banks and not named:
             raise _lacks(folder, "bank with verdicts", banks[0], [one.name for one in screened])
         players = (*plan.models, *plan.dev_models)
-        meant = [one for one in players if names_of(one).intersection(map(str.casefold, models))]
+        meant = [one for one in players if names_of(one).intersection(map(folded, models))]
         if models and not meant:
             raise _lacks(folder, "model", models[0], [one.spec for one in players])
         chosen, who = named or deciding(plan) or screened, meant or plan.models
@@ -100,7 +100,7 @@ def require_found(runs: Sequence[Studied], banks: Sequence[str], models: Sequenc
             known = [bank.name for bank in runs[0].plan.banks if bank.treatment]
             raise _lacks(runs[0].run.folder, "bank with verdicts", name, known)
     for name in models:
-        if all(name.casefold() not in names_of(model) for one in runs for model in one.models):
+        if all(folded(name) not in names_of(model) for one in runs for model in one.models):
             raise _lacks(runs[0].run.folder, "model", name, [m.spec for m in runs[0].plan.models])
 
 

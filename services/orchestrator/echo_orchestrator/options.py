@@ -92,6 +92,7 @@ class Options(Spending):
     calibration: Path | None = None
     scores: tuple[str, ...] = ()
     labels: Path | None = None
+    consistency_samples: int | None = Field(default=None, ge=1, le=100)
     grader: str | None = None
     judge: str | None = None
     games: Path | None = None

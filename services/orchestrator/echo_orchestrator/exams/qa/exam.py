@@ -34,8 +34,8 @@ from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.selective import marks
-from echo_orchestrator.exams.qa.verifiers import fetch_weights, foreign, reads
-from echo_orchestrator.exams.qa.verifiers.baselines import agreement
+from echo_orchestrator.exams.qa.verifiers import baselines, fetch_weights, foreign, reads
+from echo_orchestrator.exams.qa.verifiers.baselines import agreement, calling
 from echo_orchestrator.inputs.datasets import access
 from echo_orchestrator.runtimes.local import container_runtime
 from echo_orchestrator.services import Services
@@ -52,6 +52,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     )
     flags = frozenset(
         {"models", "banks", "data", "sample", "questions", "evidence", "replies", "columns"}
+        | {"consistency_samples"}
         | rescorable - {"labels"}
     )
 
@@ -142,6 +143,9 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def judges(self) -> Sequence[Model]:
         return [self.plan.judge] if self.plan.judge else []
 
+    def needs_logprobs(self) -> Mapping[str, int]:
+        return calling.needs_logprobs(self.plan)
+
     def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
         return play.foresee(self.plan, self._banks[item.bank], item)
 
@@ -161,7 +165,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return await judge.judge(self.echo, plays, services)
 
     def settle(self, records: list[Record]) -> None:
-        if AGREEMENT in self.plan.all_verifiers:
+        if AGREEMENT in baselines.named(self.plan):
             agreement.settle(self.echo, records)
         labels.apply(self.plan, records)
 

@@ -14,6 +14,7 @@ from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.records import Effort, Error, Item, Judgement, Marked, Record
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.exams.qa.verifiers.baselines import agreement
 from echo_orchestrator.services import Services
 
@@ -37,7 +38,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
     for (index, arm), claim, by_verifier in zip(screened, claims, found, strict=True):
         by_verifier.update(scores.verdicts(plan, plays[index].model, plays[index].item, arm, claim))
     votes: dict[int, list[agreement.Vote]] = defaultdict(list)
-    if AGREEMENT in plan.all_verifiers:
+    if AGREEMENT in baselines.named(plan):
         for (index, arm), claim in zip(screened, claims, strict=True):
             others[index, arm][AGREEMENT] = agreement.UNSETTLED
             votes[index].append(agreement.Vote.of(arm, claim))
@@ -88,6 +89,7 @@ async def judge(echo: Echo, plays: Sequence[Play], services: Services) -> list[R
             effort={arm: _effort(play, SCREENS.get(arm, arm)) for arm in play.arms}
             if plan.asks_models
             else {},
+            verifier_effort=play.verifier_effort,
         )
         return (
             agreement.Draft(**dict(whole), votes=tuple(votes[index])) if index in votes else whole

@@ -36,6 +36,7 @@ def with_flags(plan: QaPlan, options: Options, *kept: str) -> QaPlan:
     named = (*kept, *(policy_named(one, "verifier") for one in options.verifiers))
     verifiers = tuple(dict.fromkeys((*plan.verifiers, *named, *scores.named(options.scores))))
     fields: dict[str, Any] = {"policy": policy, "verifiers": verifiers}
+    fields |= baselines.flagged(plan.model_copy(update=fields), options)
     if made:
         fields |= _calibrated(made)
     elif options.threshold:
@@ -63,6 +64,7 @@ def rescored(plan: QaPlan, options: Options, stored: Iterable[Record]) -> tuple[
     new = with_flags(plan, options, *(name for name in plan.all_verifiers if name not in staying))
     records = list(stored) if options.scores or options.labels else []
     new = scores.with_scores(new, options.scores, ((r.model, r.item.id) for r in records))
+    baselines.require_on_record(plan, new)
     usable = list(dict.fromkeys((*plan.all_verifiers, *VERIFIERS.values(), AGREEMENT, *new.scores)))
     if lacking := [name for name in new.all_verifiers if name not in usable]:
         raise InputError(
@@ -93,6 +95,8 @@ def changes(old: QaPlan, new: QaPlan) -> Iterator[str]:
             yield f"{name}: the scores in {brought.name}"
     if (new.threshold, new.calibration) != (old.threshold, old.calibration):
         yield changed("threshold", [_threshold(new)], [_threshold(old)])
+    if (samples := new.consistency_samples) != old.consistency_samples:
+        yield changed("samples", [str(samples)], [str(old.consistency_samples)])
     if new.grader != old.grader:
         yield changed("grader", [new.grader], [old.grader])
 

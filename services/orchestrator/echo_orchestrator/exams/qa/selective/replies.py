@@ -60,7 +60,7 @@ def replies(
                     if isinstance(one, Verdict)
                 },
                 record.effort.get(SCREENS[arm]),
-                getattr(record, "verifier_effort", {}),
+                record.verifier_effort,
             )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks.quality import data as datasets
 from benchmarks.quality import judged
-from benchmarks.quality.data import simpleqa_dev
+from echo_core.firewall import AGREEMENT, READS
 from echo_core.reader import Read
 from echo_firewall.verifiers.reads import combiner
 from echo_firewall.verifiers.reads.scoring import score, unread
@@ -51,6 +52,17 @@ def regress(signals: np.ndarray, right: np.ndarray) -> tuple[float, np.ndarray]:
     return float(weights[0] - slopes @ mean), slopes
 
 
+def write_marks(data: Path, fitted_on: set[str]) -> None:
+    """The rules were also tuned on SimpleQA's, and the baselines' matching on the whole half."""
+    asked = {row["question"] for row in datasets.judged(data, "evouna_nq")}
+    tuned = {
+        READS: fitted_on | {row["question"] for row in datasets.simpleqa_dev(data)},
+        AGREEMENT: {question for question in asked if not judged.is_held_out(question)},
+    }
+    for name, questions in tuned.items():
+        marks.TUNED[name].write_text("\n".join(sorted(set(map(marks.mark_of, questions)))) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.refit")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
@@ -65,10 +77,7 @@ def main() -> None:
         *(f"{name} = {value}" for name, value in found.coefficients.items()),
     ]
     Path(str(combiner.FILE)).write_text("\n".join(lines) + "\n")
-    # The rules were tuned on both, and some objections were tried on SimpleQA's.
-    tuned = [*(one.claim.question for one in replies), *(r["question"] for r in simpleqa_dev(data))]
-    fitted = sorted(set(map(marks.mark_of, tuned)))
-    marks.FITTED.write_text("\n".join(fitted) + "\n")
+    write_marks(data, {one.claim.question for one in replies})
     print(*lines, sep="\n")
 
 

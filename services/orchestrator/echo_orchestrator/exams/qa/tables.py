@@ -17,6 +17,7 @@ from echo_orchestrator.exams.qa.findings import (
     Tally,
 )
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
+from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
 from echo_orchestrator.report import cut_offs
@@ -114,7 +115,10 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
         note="What each keeps of the replies that ECHO screens, without those on which it failed. "
         f"One that failed on over {percent(plan.thresholds.max_error_share)} gets no precision and "
-        f"no F. The gate uses {plan.policy}." + _handed_over(findings) + _about_baselines(plan),
+        f"no F. The gate uses {plan.policy}."
+        + _handed_over(findings)
+        + _about_baselines(plan)
+        + _fitted(findings),
     )
     yield from _scores(plan, findings, names)
     yield table(
@@ -216,6 +220,10 @@ def _about_baselines(plan: QaPlan) -> str:
     return f" What a baseline passes ({', '.join(names)}) need have no support in any extract."
 
 
+def _fitted(findings: Findings) -> str:
+    return f" {promise.flattered(findings.fitted)}" if findings.fitted else ""
+
+
 def _handed_over(findings: Findings) -> str:
     counts = Counter[str]()
     for curve in findings.curves:
@@ -245,7 +253,8 @@ def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         "is the area under the risk-coverage curve: lower is better, and it compares only on the "
         "same replies. “Right kept” is at the best threshold for these very replies. The 95% "
         f"intervals resample questions, and there is none where the resamples agree. “{UNDEFINED}” "
-        f"is undefined, or the verifier failed on over {percent(plan.thresholds.max_error_share)}.",
+        f"is undefined, or the verifier failed on over {percent(plan.thresholds.max_error_share)}."
+        + _fitted(findings),
     )
     yield table(
         "The replies behind each curve",

@@ -70,7 +70,7 @@ def test_questions_that_the_scorer_was_fitted_on_are_left_out(scored, tmp_path, 
     rows = [("question",), *((f"WHO kept lighthouse {n}",) for n in range(10))]
     named = checkers.write_csv(tmp_path / "fitted.csv", rows)
     assert calibrate(scored, tmp_path / "a.json", fitted_on=named)["questions"] == 70
-    monkeypatch.setattr(marks, "_fitted", lambda: {marks.mark_of("Who kept lighthouse 1?")})
+    monkeypatch.setattr(marks, "_read", lambda _: {marks.mark_of("Who kept lighthouse 1?")})
     assert calibrate(scored, tmp_path / "b.json", verifier="contains")["questions"] == 79
     assert calibrate(scored, tmp_path / "c.json")["questions"] == 80
 

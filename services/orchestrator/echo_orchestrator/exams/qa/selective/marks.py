@@ -7,14 +7,16 @@ from functools import cache
 from pathlib import Path
 
 from echo_core.digests import digest
-from echo_core.firewall import VERIFIERS
-from echo_core.rule_names import todays
+from echo_core.firewall import AGREEMENT, SELF_CONSISTENCY, VERIFIERS
 from echo_orchestrator.exams.qa.records import Item
 
 DIGITS = 12
-FITTED = Path(__file__).with_name("fitted.txt")
-"""The marks of the questions that the kit's verifiers were fitted or tuned on."""
-TUNED = ("reads", "contains", "supports", "agreement", "self-consistency")
+FITTED = Path(__file__).with_name("fitted")
+TUNED = {
+    **dict.fromkeys(VERIFIERS.values(), FITTED / "reads.txt"),
+    **dict.fromkeys((AGREEMENT, SELF_CONSISTENCY), FITTED / "matching.txt"),
+}
+"""For the kit's verifiers, the marks of the questions that each was fitted or tuned on."""
 
 
 def identity(question: str, options: Sequence[str] = ()) -> list[str]:
@@ -31,13 +33,12 @@ def mark_of(question: str, options: Sequence[str] = ()) -> str:
 
 def fitted(verifiers: Iterable[str]) -> frozenset[str]:
     """The questions on which any of them would look better than it is."""
-    tuned = {todays(name, VERIFIERS) for name in TUNED}
-    return _fitted() if tuned.intersection(verifiers) else frozenset()
+    return frozenset[str]().union(*(_read(TUNED[name]) for name in verifiers if name in TUNED))
 
 
 @cache
-def _fitted() -> frozenset[str]:
-    return frozenset(FITTED.read_text("ascii").split())
+def _read(path: Path) -> frozenset[str]:
+    return frozenset(path.read_text("ascii").split())
 
 
 def _words(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from echo_core.digests import digest
-from echo_core.firewall import Corpus
+from echo_core.firewall import AGREEMENT, SELF_CHECK, SELF_CONSISTENCY, Corpus
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_core.relay import Model
@@ -30,7 +30,8 @@ class Kept(Message):
 def setting(
     plan: QaPlan, verifier: str, models: Sequence[Model], banks: Collection[Bank]
 ) -> Setting:
-    prompts = {name: text for name, text in plan.prompts.items() if not name.startswith("judge")}
+    unused = ("judge",) if verifier == SELF_CHECK else ("judge", "self_check")
+    prompts = {name: text for name, text in plan.prompts.items() if not name.startswith(unused)}
     return Setting(
         verifier=" from ".join(filter(None, (verifier, _source(plan, verifier)))),
         models=tuple(sorted(map(_model, models))),
@@ -43,6 +44,10 @@ def setting(
 def _source(plan: QaPlan, verifier: str) -> str | None:
     if scores := plan.scores.get(verifier):
         return "a file" + " of scores outside 0 to 1" * scores.squashed
+    if verifier == SELF_CONSISTENCY:
+        return counted(plan.consistency_samples, "sample")
+    if verifier == AGREEMENT:
+        return counted(len(plan.models) + len(plan.dev_models), "system")
     return plan.foreign.get(verifier)
 
 
@@ -118,7 +123,11 @@ def remarks(made: Calibration | None, found: Kept | None, fitted: int) -> Iterat
         if found.doubts:
             yield _warning(found.doubts)
     if fitted:
-        yield (
-            f"The kit's verifiers were fitted or tuned on {fitted:,} of these questions, so they "
-            "look better here than they are. `echo-exam compare` leaves those out."
-        )
+        yield flattered(fitted)
+
+
+def flattered(fitted: int) -> str:
+    return (
+        f"The kit's verifiers were fitted or tuned on {fitted:,} of these questions, so they "
+        "look better here than they are. `echo-exam compare` leaves those out."
+    )

@@ -15,8 +15,10 @@ from scipy.special import bdtr
 
 from echo_orchestrator.report.selective import Array, passing
 
-STARTS = (0.1, 0.2, 0.4, 0.6)
+STARTS = (0.1, 0.2, 0.4)
 """In shares of the answers."""
+EARLY_START = 3
+"""Times the fewest answers that can pass: for large samples, of which only the very top is safe."""
 GROWTH = 1.05
 MOST_ANSWERS = 10**6
 
@@ -47,14 +49,18 @@ def times_as_many(
 ) -> float | None:
     """How much more of such data a threshold would need. None where it would need better data.
 
-    Each share of wrong answers is taken as (k + 1) / (m + 2), since a few answers without a
-    mistake are no promise of many, and as no higher than at a lower threshold.
+    A few answers without a mistake are no promise of many. So each share of wrong answers is taken
+    as (k + ½) / (m + 1), and where the answers are very few, as that of a lower threshold.
     """
     _, accepted, wrong = _candidates(scores, right)
-    risks, times = np.minimum.accumulate(((wrong + 1) / (accepted + 2))[::-1])[::-1], GROWTH
+    few = min(
+        fewest_accepted(max_wrong=max_wrong, confidence=confidence) / 2, accepted.max(initial=0)
+    )
+    risks = np.where(accepted < few, 1, (wrong + 0.5) / (accepted + 1))
+    risks, times = np.minimum.accumulate(risks[::-1])[::-1], GROWTH
     while (risks < max_wrong).any() and times * accepted[-1] <= MOST_ANSWERS:
         more = np.ceil(times * accepted).astype(int)
-        if _last_passed(more, np.ceil(risks * more), max_wrong, 1 - confidence) is not None:
+        if _last_passed(more, np.round(risks * more), max_wrong, 1 - confidence) is not None:
             return times
         times *= GROWTH
     return None
@@ -69,8 +75,10 @@ def _candidates(scores: ArrayLike, right: ArrayLike) -> tuple[Array, Array, Arra
 def _last_passed(accepted: Array, wrong: Array, max_wrong: float, error: float) -> int | None:
     if not accepted.size:
         return None
-    started = np.searchsorted(np.multiply(STARTS, accepted[-1]), accepted, side="right")
-    shares = np.diff(started, prepend=0) * error / len(STARTS)
+    starts = [share * accepted[-1] for share in STARTS]
+    starts.append(min(EARLY_START * math.log(error, 1 - max_wrong), starts[-1]))
+    started = np.searchsorted(sorted(starts), accepted, side="right")
+    shares = np.diff(started, prepend=0) * error / len(starts)
     tests = zip(shares, (1 - max_wrong) ** accepted, bdtr(wrong, accepted, max_wrong), strict=True)
     last, level = None, 0.0
     for at, (share, least_p, p) in enumerate(tests):

@@ -256,7 +256,7 @@ class QaPlan(Plan):
 
     def searches(self, bank: Bank) -> bool:
         if self.replies:
-            return Arm.M_ECHO in bank.arms and not self.replies.contexts
+            return Arm.M_ECHO in bank.arms and not self.replies.contexts and bool(self.evidence)
         return bank.asks(Arm.M_R)
 
     @property

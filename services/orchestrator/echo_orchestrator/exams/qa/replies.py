@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from echo_core.errors import AuditError, InputError
-from echo_core.firewall import ABSTENTION
+from echo_core.firewall import ABSTENTION, RULES
 from echo_core.relay import Model
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, OWN_BANK, Arm, Bank, QaPlan, ReplyFile
@@ -40,10 +40,13 @@ def take(
     starter = plan_dir == SHIPPED and plan.name == STARTER
     screens = not plan.arms or Arm.M_ECHO in plan.arms
     if starter and screens and not (options.evidence or "contexts" in columns):
-        raise InputError(
-            f"ECHO has no evidence for the replies in {path}. Name some with --evidence SOURCE, or "
-            "the column of each row's own with `--columns contexts=NAME`."
-        )
+        if plan.reads or plan.policy in RULES.values():
+            raise InputError(
+                f"ECHO has no evidence for the replies in {path}. Name some with --evidence "
+                "SOURCE, or the column of each row's own with `--columns contexts=NAME`. "
+                "`--policy agreement` needs none, nor does a policy from --scores."
+            )
+        plan = plan.model_copy(update={"evidence": ()})
     asked = set(list(dict.fromkeys(item.question_id for item in bank.items))[: plan.limit])
     items = [item for item in bank.items if item.question_id in asked]
     replies = [item.reply for item in items if item.reply]
@@ -124,7 +127,8 @@ def origin(plan: QaPlan) -> str:
 
 def caveats(plan: QaPlan) -> Iterator[str]:
     if plan.replies:
-        evidence = "their rows' own contexts" if plan.replies.contexts else "what its search found"
+        searched = "what its search found" if plan.sources else "no evidence"
+        evidence = "their rows' own contexts" if plan.replies.contexts else searched
         yield (
             "M is a system's reply as it was recorded, whatever that system was shown. No audit "
             f"can tell who wrote the replies, or how they were chosen. ECHO reads {evidence}."

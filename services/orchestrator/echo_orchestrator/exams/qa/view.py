@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from echo_core.firewall import VERIFIERS
 from echo_orchestrator.exams.qa import replies as recorded
 from echo_orchestrator.exams.qa import risk_chart
 from echo_orchestrator.exams.qa.brought import scores
@@ -71,6 +72,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         headline=recorded.origin(plan)
         + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
+        + _stand_in(plan)
         + " ".join((_headline(plan, findings), *_remarks(plan, findings))),
         tables=filled(tables(plan, findings, names)),
         charts=charts | risk_chart.captions(findings.curves),
@@ -101,6 +103,13 @@ def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
         yield "The judge is also an examined model, so it grades its own replies."
 
 
+def _stand_in(plan: QaPlan) -> str:
+    """So that nobody takes another checker's result for ECHO's."""
+    if not plan.screens or plan.policy in VERIFIERS.values():
+        return ""
+    return f"Here {plan.policy} decides in ECHO's place, and the results are its own. "
+
+
 def _remarks(plan: QaPlan, findings: Findings) -> Iterator[str]:
     if findings.corrected:
         yield findings.corrected.remark
@@ -115,7 +124,7 @@ def _failures(findings: Findings) -> str:
     said = [f"{name} failed on {n:,} of {replies[name]:,}" for name, n in errors.items() if n]
     if not said:
         return ""
-    return f"Verdicts are missing: {listed(said)}. report.html says why, and `resume` asks again. "
+    return f"Verdicts are missing: {listed(said)}. report.html says why. `resume` may get some. "
 
 
 def _headline(plan: QaPlan, findings: Findings) -> str:

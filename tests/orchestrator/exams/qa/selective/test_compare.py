@@ -61,6 +61,13 @@ def test_a_checker_that_skips_the_hard_replies_gains_nothing(scored, tmp_path):
     assert {row["questions"] for row in rows.values()} == {79}
 
 
+def test_checkers_that_need_no_evidence_are_compared_without_any(tmp_path):
+    flags = ["--columns", "contexts=", "--policy", "agreement"]
+    run = checkers.run(tmp_path, range(8), *flags)
+    assert {name for _, name in compare(tmp_path, run)[0]} == {"agreement", "sharp", "blunt"}
+    assert "Here agreement decides in ECHO's place" in (run / "report.md").read_text()
+
+
 def test_a_model_that_refuses_more_gets_no_smaller_area(scored, tmp_path):
     rows = [("model", "id", "arm", "grade"), ("beta", "q0", "M", "not attempted")]
     edited = checkers.write_csv(tmp_path / "edited.csv", rows)

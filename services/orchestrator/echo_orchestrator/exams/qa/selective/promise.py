@@ -17,6 +17,7 @@ from echo_orchestrator.statistics import share
 
 DIFFERS = "The calibration's promise may not hold here"
 NAMED = 5
+NONE = "none"
 
 
 class Kept(Message):
@@ -35,7 +36,7 @@ def setting(
     return Setting(
         verifier=" from ".join(filter(None, (verifier, _source(plan, verifier)))),
         models=tuple(sorted(map(_model, models))),
-        evidence=tuple(sorted({one for bank in banks for one in _evidence(plan, bank)})),
+        evidence=tuple(sorted({one for bank in banks for one in evidence(plan, bank)})),
         prompts=(f"sha256 {digest(prompts)[:12]}",) if prompts and plan.asks_models else (),
         banks=tuple(sorted(bank.name for bank in banks if bank.role == "gate" or len(banks) > 1)),
     )
@@ -56,14 +57,15 @@ def _model(model: Model) -> str:
     return " ".join((model.spec, *(f"{name}={value}" for name, value in settings.items())))
 
 
-def _evidence(plan: QaPlan, bank: Bank) -> Iterator[str]:
+def evidence(plan: QaPlan, bank: Bank) -> list[str]:
     if plan.replies and plan.replies.contexts:
-        yield "each reply's own contexts"
-    elif plan.asks_models and bank.treatment is Arm.M_ECHO:
-        yield "none"
-    else:
-        for one in plan.sources:
-            yield f"the corpus {one.sha256[:12]}" if isinstance(one, Corpus) else "Wikipedia"
+        return ["each reply's own contexts"]
+    if bank.treatment is Arm.M_ECHO and not (plan.replies and plan.sources):
+        return [NONE]
+    return [
+        f"the corpus {one.sha256[:12]}" if isinstance(one, Corpus) else "Wikipedia"
+        for one in plan.sources
+    ]
 
 
 def doubts(plan: QaPlan, items: Sequence[Item] = ()) -> Iterator[str]:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from echo_core.errors import InputError
+from echo_core.firewall import VERIFIERS
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator.exams.qa import cells, questions
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.records import Record
-from echo_orchestrator.exams.qa.selective import marks
+from echo_orchestrator.exams.qa.selective import marks, promise
 from echo_orchestrator.exams.qa.selective.replies import Reply, deciding, replies
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
@@ -68,8 +69,11 @@ class Studied:
 
     @property
     def verifiers(self) -> list[str]:
-        """The policy first."""
-        return list(dict.fromkeys((self.plan.policy, *self.plan.all_verifiers)))
+        """The policy first. Without evidence the kit's own refuse all, which is no contest."""
+        plan = self.plan
+        unfed = all(promise.evidence(plan, bank) == [promise.NONE] for bank in self.banks)
+        others = (name for name in plan.all_verifiers if not (unfed and name in VERIFIERS.values()))
+        return list(dict.fromkeys((plan.policy, *others)))
 
     def verifier(self, name: str) -> str:
         if (found := policy_named(name, "verifier")) not in self.verifiers:

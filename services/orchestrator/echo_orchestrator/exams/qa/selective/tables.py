@@ -65,7 +65,8 @@ def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
         ("Its USD", lambda r: _usd(r.verifier_usd)),
         note="At each verifier's own threshold. Calls and costs are totals over these replies, and "
         "a verifier's come on top of the replies'. This machine's own work is not priced, and "
-        "agreement also needs the replies of every other model.",
+        "agreement also needs the replies of every other model. In a bank with two ECHO arms, a "
+        "verifier's calls are for both.",
     )
 
 

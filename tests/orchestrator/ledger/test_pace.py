@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import random
+import threading
 import time
 from collections import Counter
 from decimal import Decimal
@@ -25,7 +26,11 @@ def refusal(cause="rate_limited", remedy="retry", wait_s=None):
 @pytest.fixture
 def play(tmp_path, monkeypatch):
     """Makes `calls` calls, each answered by `reply(key, now_s)` after 0.1 s."""
-    now_s = [0.0]
+    now_s, real, own = [0.0], time.monotonic, threading.get_ident()
+
+    def monotonic():
+        """A server in another thread would go to sleep until this clock's time came."""
+        return now_s[0] if threading.get_ident() == own else real()
 
     async def at_once(work, *args):
         return work(*args)
@@ -56,7 +61,7 @@ def play(tmp_path, monkeypatch):
 
         async with sitting(tmp_path / "receipts", cap="100", backoff_s=1, tries=5) as ledger:
             with monkeypatch.context() as patch:
-                patch.setattr(time, "monotonic", lambda: now_s[0])
+                patch.setattr(time, "monotonic", monotonic)
                 patch.setattr(asyncio.get_running_loop()._selector, "select", skip)
                 await asyncio.gather(*(work() for _ in range(workers)))
         ledger.sent, ledger.outcomes, ledger.shown = sent, outcomes, shown

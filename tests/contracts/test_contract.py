@@ -19,7 +19,7 @@ from echo_orchestrator.exam import EXAMS
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs.audit import audit
-from echo_orchestrator.runs.export import rows, write_table
+from echo_orchestrator.runs.export import rows, write
 from echo_orchestrator.runs.folder import Run, read_lines
 from echo_orchestrator.runs.start import prepare
 from fakes.provider import KEY
@@ -181,10 +181,10 @@ def test_an_unknown_arm_is_refused_and_the_real_ones_are_named(sat):
 
 
 def test_the_export_is_one_flat_table_of_all_arms_with_no_formula(sat, tmp_path):
-    count = write_table(sat.folder, tmp_path / "rows.csv")
+    said = write(sat.folder, tmp_path / "rows.csv")
     with (tmp_path / "rows.csv").open(encoding="utf-8-sig", newline="") as file:
         table = list(csv.DictReader(file))
-    assert len(table) == count
+    assert said == f"{len(table):,} rows"
     assert {tuple(row) for row in rows(Run.open(sat.folder))} == {tuple(table[0])}
     assert {row["arm"] for row in table} == {row["arm"] for row in report(sat.folder)["results"]}
     assert not [cell for row in table for cell in row.values() if cell.startswith("=")]

@@ -44,8 +44,8 @@ class Canvas:
             "polyline", points=_spelt(corners), fill="none", stroke=colour, stroke_width=width
         )
 
-    def shade(self, corners: Sequence[Point], colour: str) -> None:
-        self._add("polygon", points=_spelt(corners), fill=colour, fill_opacity=0.16)
+    def shade(self, corners: Sequence[Point], colour: str, opacity: float) -> None:
+        self._add("polygon", points=_spelt(corners), fill=colour, fill_opacity=round(opacity, 3))
 
     def text(
         self,

@@ -41,11 +41,11 @@ def grid(count: int, height: float, key_rows: int) -> tuple[Canvas, list[Point],
 
 
 def legend_rows(names: Sequence[str]) -> list[list[str]]:
-    """One row, unless a printed chart is too narrow for it."""
+    """One row, unless the chart is too narrow for it."""
     rows: list[list[str]] = [[]]
     for name in names:
         taken = sum(map(_key_width, (*rows[-1], name))) - 0.4 * ROW
-        if rows[-1] and sheet().printed and taken > full_width():
+        if rows[-1] and taken > full_width():
             rows.append([])
         rows[-1].append(name)
     return rows

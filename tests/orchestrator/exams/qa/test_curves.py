@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 from echo_core.digests import canonical
 from echo_core.firewall import Verdict
+from echo_orchestrator.exams.qa import risk_chart
 from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import Arm
@@ -98,6 +99,18 @@ def test_the_chart_has_a_panel_for_each_curve_and_keeps_names_as_text():
     chart = ElementTree.fromstring(draw(exam(names), found)["risk-coverage"])
     assert {*names, "All models", "mine", "supports-2"} <= set(chart.itertext())
     assert len(chart.findall("{*}polyline")) == 3
+
+
+def test_verifiers_share_a_panel_while_colours_can_tell_them_apart():
+    (curve,) = findings(exam(), scored(EXAMPLE)).curves
+    for count, panels in ((3, 1), (8, 8)):
+        curves = [
+            curve.model_copy(update={"verifier": f"v{n}", "decisions": ()}) for n in range(count)
+        ]
+        texts = list(
+            ElementTree.fromstring(risk_chart.draw(curves, {"a": "a"})["risk-coverage"]).itertext()
+        )
+        assert (texts.count("Coverage"), texts.count("v2")) == (panels, 1)
 
 
 def test_the_report_shows_the_chart():

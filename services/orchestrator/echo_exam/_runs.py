@@ -3,7 +3,7 @@
 import asyncio
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -80,6 +80,8 @@ def run(
             f"run() takes no {min(unknown)!r}. Use: {', '.join(Options.model_fields)}."
         )
     given = flags | {"models": models}
+    if isinstance(scores := given.get("scores"), Mapping):
+        given["scores"] = [f"{name}={path}" for name, path in scores.items()]
     for name in given.keys() & {"models", "banks", "arms", "evidence", "verifiers", "scores"}:
         many = value if isinstance(value := given[name], list | tuple) else [value]
         given[name] = [str(one) for one in many if one is not None]

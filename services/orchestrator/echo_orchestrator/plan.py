@@ -60,6 +60,11 @@ class Plan(Message):
         """Those that it needs beside the kit. No image has them."""
         return ()
 
+    @property
+    def confides(self) -> str | None:
+        """What it holds of the user's own data, beyond this run's items."""
+        return None
+
     def asked_again(self) -> Self:
         """The plan for a rerun."""
         return self

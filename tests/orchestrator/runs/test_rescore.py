@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from echo_orchestrator.runs import seal
+from support import checkers
 from support.kit import counts, echo_exam, report
 
 ROWS = [
@@ -76,3 +77,14 @@ def test_a_rescore_pays_only_its_judge_under_a_cap_of_its_own_and_resumes(paid, 
 
     echo_exam("rescore", judged, "--policy", "supports", "--out", paid.with_name("free"))
     assert (report(paid.with_name("free"))["cost_usd"], len(provider.calls)) == ("0", calls + 2)
+
+
+def test_a_judge_finishes_what_only_a_judge_had_left_undone(tmp_path, provider):
+    provider.answer, judge = lambda body: "Hm.", ["--judge", "openrouter/vendor/beta"]
+    flags = [*checkers.replies(tmp_path, range(2)), "--policy", "contains", *judge]
+    echo_exam("run", "own", *flags, "--budget-usd", "0.000001", "--out", tmp_path / "cut", code=3)
+    said = echo_exam("rescore", tmp_path / "cut", "--out", tmp_path / "free", code=3).text
+    assert "resume that and rescore it again" in said
+    flags = [*judge, "--budget-usd", 1, "--out", tmp_path / "whole"]
+    said = echo_exam("rescore", tmp_path / "cut", *flags).text
+    assert "the judge failed on 4 of 4" in " ".join(said.split())

@@ -93,7 +93,11 @@ def _followed(folder: Path) -> Iterator[Callable[[], Path | None]]:
 def resume(folder: Path, order: Order, *, runtime: str | None, check: bool) -> int:
     old, is_rescore = files.Run.open(folder), (folder / files.ORIGINAL_PLAN).exists()
     if is_rescore and not rescoring.has_judged(old):
-        raise InputError("This rescore makes no calls. Resume the original run, and rescore that.")
+        raise InputError(
+            "This rescore makes no calls. Resume the original run, and rescore that."
+            if (folder / files.SEAL).exists()
+            else f"This rescore was cut off before any call. Remove {folder}, and repeat it."
+        )
     if _is_finished(old, order):
         say("This run is finished: there is nothing to do, and nothing was changed.")
     else:
@@ -192,6 +196,8 @@ def _conclude(this: files.Run, *, check: bool) -> int:
             "errors. They may have been billed, so only `resume --retry-unknown` repeats them."
         )
     if summary.stopped:
+        if summary.stopped.startswith(rescoring.INHERITED):
+            return Unavailable.exit_code
         say(_how_to_resume(this.folder, WAYS_ON.get(summary.stopped.partition(":")[0], "")))
         return Unavailable.exit_code
     for line in this.exam.plan.next_steps:

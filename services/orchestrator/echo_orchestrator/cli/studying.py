@@ -1,22 +1,24 @@
 """`calibrate` and `compare`."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from echo_core.errors import InputError
 from echo_orchestrator.cli.terminal import say, show_tables
-from echo_orchestrator.exams.qa.selective import comparing
+from echo_orchestrator.exams.qa.brought.scores import on_its_scale
+from echo_orchestrator.exams.qa.selective import comparing, marks
 from echo_orchestrator.exams.qa.selective.calibrating import Sample
-from echo_orchestrator.exams.qa.selective.studied import Studied, left_aside, require_found
+from echo_orchestrator.exams.qa.selective.studied import Studied, marks_in, require_found
 from echo_orchestrator.exams.qa.selective.tables import tables
 from echo_orchestrator.report import paste
-from echo_orchestrator.report.text import one_line, percent
+from echo_orchestrator.report.text import counted, one_line, percent
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import require_outside
 
 COVERAGES = (0.25, 0.5, 0.75)
 MAX_COVERAGES = 20
+FINEST = 1e-6
 WRITERS = {".md": paste.markdown, ".tex": paste.latex, ".json": None}
 
 
@@ -39,7 +41,7 @@ def calibrate(
         raise InputError(f"--confidence {confidence} promises nothing. It is usually 0.95.")
     (run,) = _open([folder], banks, models, out)
     name = run.verifier(verifier or run.plan.thresholded or run.plan.policy)
-    sample = Sample.of(run, name, left_aside([name], fitted_on))
+    sample = Sample.of(run, name, _fitted([name], fitted_on, [run]))
     made = sample.calibrate(*terms)
     files.write(out, [made.as_file()])
     say(f"At a threshold of {made.threshold:.6g}, {made.promise}.\n")
@@ -49,6 +51,10 @@ def calibrate(
         f"There it accepted {made.accepted:,} answers, a coverage of "
         f"{percent(made.accepted / made.questions)}, and {made.wrong:,} of them are wrong."
     )
+    if (brought := run.plan.scores.get(name)) and brought.squashed:
+        say(
+            f"On the scale of {brought.name}, that threshold is {on_its_scale(made.threshold):.6g}."
+        )
     say("The promise is about further questions like these, with the same model and evidence.")
     say(f"\nUse it with: --calibration {shlex.quote(str(out))}")
 
@@ -75,7 +81,7 @@ def compare(
         or (run.verifiers if by == "verifier" else [run.plan.policy])
         for run in runs
     ]
-    fitted = left_aside((name for names in chosen for name in names), fitted_on)
+    fitted = _fitted([name for names in chosen for name in names], fitted_on, runs)
     found = comparing.compare(runs, by, chosen, shares, fitted)
     for line in (*found.notes, ""):
         say(one_line(line))
@@ -87,6 +93,14 @@ def compare(
         )
         files.write(out, [text.encode()])
         say(f"Wrote {out}.")
+
+
+def _fitted(verifiers: Sequence[str], path: Path | None, runs: Sequence[Studied]) -> Set[str]:
+    own = marks_in(path) if path else set()
+    if path:
+        met = own.intersection(one.question for run in runs for one in run.replies)
+        say(f"Of the {counted(len(own), 'question')} in {path}, {len(met):,} were asked here.")
+    return marks.fitted(verifiers) | own
 
 
 def _open(
@@ -107,6 +121,6 @@ def _share(flag: str, given: str, *, whole: bool) -> float:
         share = float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
     except ValueError:
         share = 0
-    if not (0 < share < 1 or (whole and share == 1)):
+    if not (FINEST <= share <= 1 - FINEST or (whole and share == 1)):
         raise InputError(f"--{flag} {given[:40]}: write a share between 0 and 1, as 0.1 or 10%.")
     return share

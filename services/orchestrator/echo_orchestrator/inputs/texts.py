@@ -27,6 +27,11 @@ class Text(NamedTuple):
     """For the user to see, where another encoding could have passed for this one."""
 
 
+def at_home(path: Path | str) -> Path:
+    """With `~` spelt out, which no shell did in a plan or after `NAME=`. An unknown user stays."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_bytes(path: Path | str) -> bytes:
     """Gzipped or not. `-` is standard input."""
     stored = os.path.getsize(path) if os.path.isfile(path) else 0  # noqa: PTH113, PTH202

@@ -12,6 +12,7 @@ from echo_core.firewall import LEFT_OUT
 from echo_core.folders import config_dir
 from echo_orchestrator.publishing.attribution import WIKIPEDIA, extracts_in
 from echo_orchestrator.report.text import listed, some
+from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.folder import Run
 
 NAMED_DOCUMENTS = 20
@@ -49,6 +50,12 @@ def refuse_documents(run: Run) -> None:
             "whatever stood near an answer. Read them in report.html, with the names of any files "
             "left out, and if all may be public, add --include-documents."
         )
+    for name in (files.PLAN, files.ORIGINAL_PLAN):
+        if (run.folder / name).exists() and (own := Run.open(run.folder, name).exam.plan.confides):
+            raise InputError(
+                f"This run's plan holds {own}. So nothing was published. If that may be public, "
+                "add --include-documents."
+            )
     if any(line.startswith(LEFT_OUT) for line in run.frozen.declarations):
         raise InputError(
             "This run's report names files that were left out of your own documents, so nothing "

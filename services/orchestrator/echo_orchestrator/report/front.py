@@ -99,7 +99,8 @@ def _alerts(summary: Summary) -> Iterator[str]:
 def _cost(summary: Summary) -> str:
     cost = f"Cost: {usd(summary.cost_usd)}"
     cost += "." if summary.budget_usd is None else f", of a budget of {usd(summary.budget_usd)}."
-    for judge in summary.judges:
+    # A rescore may have inherited its judge's calls.
+    for judge in (one for one in summary.judges if one.cost_usd <= summary.cost_usd):
         cost += f" The judge's part is {usd(judge.cost_usd)}, for {counted(judge.calls, 'call')}."
     if summary.unknown_calls:
         calls = counted(summary.unknown_calls, "call")

@@ -118,7 +118,7 @@ def _declarations(run: Run, book: Book) -> Iterator[str]:
         paid = "only its judge" if book.own_usd else "nothing"
         yield (
             "This report was made AFTER THE FACT, by rescoring an earlier run's replies. It paid "
-            f"{paid}. The costs by model are that run's, {inherited} in all."
+            f"{paid}. What came before it cost {inherited}, and the costs by model are from then."
         )
     for before, after in pairwise(book.sittings):
         if after.rescore and after.plan_sha256 != before.plan_sha256:

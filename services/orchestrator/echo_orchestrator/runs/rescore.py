@@ -14,7 +14,13 @@ from echo_orchestrator.ledger.book import JUDGE_KEY, READING_KEY, Book
 from echo_orchestrator.ledger.budget import Budget
 from echo_orchestrator.ledger.entries import Opened
 from echo_orchestrator.ledger.journal import Writer, openings, reading
-from echo_orchestrator.ledger.live import LiveLedger, LookUpCost
+from echo_orchestrator.ledger.live import (
+    CALLS_REACHED,
+    CAP_REACHED,
+    FLOOR_REACHED,
+    LiveLedger,
+    LookUpCost,
+)
 from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.options import Options, Order, Spending
@@ -25,6 +31,9 @@ from echo_orchestrator.runs.sealed import SealedRun, require_outside
 from echo_orchestrator.runs.sitting import Sitting
 from echo_orchestrator.runs.start import new_folder, require_empty, stand_ins
 from echo_orchestrator.services import Services, in_process, over_http
+
+INHERITED = "The run that was rescored is partial, so resume that and rescore it again. It said: "
+_CAPS = (CAP_REACHED, CALLS_REACHED, FLOOR_REACHED)
 
 
 def copied(folder: Path, options: Options, out: Path | None) -> files.Run:
@@ -85,7 +94,7 @@ class Rescoring(Sitting):
     ) -> None:
         super().__init__(run, order, addresses, runtime)
         self.only = run.exam.judges() if addresses else ()
-        self._inherited_stop: str | None = None
+        self._inherited: str | None = None
 
     def interrupt(self) -> bool:
         return bool(self.only) and super().interrupt()
@@ -95,7 +104,7 @@ class Rescoring(Sitting):
         if self.earlier(book):  # else `copied` has checked the receipts
             super().check_plan(journal)
         # A judge makes up for what an earlier rescore's cap left undone.
-        self._inherited_stop = book.closed.stopped if book.closed and not self.only else None
+        self._inherited = book.closed.stopped if book.closed and not self.only else book.run_stopped
 
     @contextlib.asynccontextmanager
     async def connect(self) -> AsyncIterator[Services]:
@@ -113,7 +122,12 @@ class Rescoring(Sitting):
     def why_partial(self, ledger: LiveLedger) -> str | None:
         if ledger.stopped and not self.only:
             raise Unavailable(f"{ledger.stopped}\nNothing was rescored.")
-        return ledger.stopped or self._inherited_stop or ledger.journal.book.run_stopped
+        if ledger.stopped or not self._inherited:
+            return ledger.stopped
+        why = self._inherited.removeprefix(INHERITED)
+        # All that the cap had left undone may have been the judge's.
+        whole = self.only and self.progress.done == self.progress.total
+        return None if whole and why.startswith(_CAPS) else INHERITED + why
 
 
 class _Rereading(LiveLedger):

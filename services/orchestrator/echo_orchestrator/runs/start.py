@@ -123,7 +123,10 @@ def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> file
         )
     require_empty(out)
     old = earlier.run
-    plan, changes = apply_flags(old.exam.renewed(old.frozen.statement).asked_again(), options)
+    renewed = old.exam.renewed(old.frozen.statement)
+    plan, changes = apply_flags(renewed.asked_again(), options)
+    if renewed.asked_again() != renewed:
+        changes.append("those scores and corrections: dropped, since the model is asked again")
     folder = out or new_folder(plan.name)
     require_outside(folder, old)
     said = [f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."]

@@ -15,7 +15,8 @@ FAILED = Error(cause="verifier_failed", reason="It raised.")
 
 
 def exam(models="a", **fields):
-    return plan(models, banks=[bank(arms=RECORDED)], verifiers=["mine"], **fields)
+    file = {"name": "replies.csv", "contexts": True, "without_gold": 0, "without_label": 0}
+    return plan(models, banks=[bank(arms=RECORDED)], verifiers=["mine"], replies=file, **fields)
 
 
 def scored(rows, model="a"):

@@ -209,6 +209,10 @@ def test_a_folder_joins_models_and_passes_over_retries_and_likelihoods(tmp_path)
         ("acme/beta", "questions/other/1", "questions/t/1", "It is Ann"),
     ]
     assert sum(one.startswith("Left out") for one in bank.declarations) == 2
+    (first,) = tmp_path.rglob("samples_other_*")
+    first.with_name("samples_other_2031-01-01T00-00-00.jsonl").write_bytes(first.read_bytes())
+    with pytest.raises(InputError, match="both have acme/beta on the same questions of other"):
+        read(tmp_path)
 
 
 PAGES = ['Ann\'s\xa0"light".\r\nHers.', "Two."]

@@ -58,7 +58,7 @@ def draw(plan: QaPlan, findings: Findings) -> dict[str, bytes]:
     }
     if plan.asks_models:  # that of recorded replies was not measured
         drawn["effort"] = _effort(plan, findings, names).svg()
-    return drawn | risk_chart.draw(findings.curves, names)
+    return drawn | risk_chart.draw(findings.curves, names, findings.fitted)
 
 
 def _outcomes(banks: Mapping[str, Sequence[Result]], names: Mapping[str, str]) -> Canvas:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from echo_core.firewall import RULES, Verdict
+from echo_core.firewall import RULES, VERIFIERS, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
@@ -73,7 +73,10 @@ def screened(plan: QaPlan, record: Record, arm: Arm) -> Screened | None:
         return None
     own = echo.verdict if isinstance(echo, Marked) else echo
     question = record.item.question, record.item.options
-    return Screened(question, base.outcome, {plan.policy: own} | echo.other_verdicts)
+    others = echo.other_verdicts
+    if not plan.has_evidence(arm):  # the kit's own then refuse all, which measures nothing
+        others = {name: one for name, one in others.items() if name not in VERIFIERS.values()}
+    return Screened(question, base.outcome, {plan.policy: own} | others)
 
 
 def trace(plan: QaPlan, groups: Sequence[tuple[Sequence[Record], Arm]]) -> Iterator[Curve]:

@@ -1,5 +1,7 @@
 """Question answering as an `Exam`."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from echo_core.digests import file_sha256
@@ -33,7 +35,6 @@ from echo_orchestrator.exams.qa.plan import Arm, QaPlan
 from echo_orchestrator.exams.qa.play import Play
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.records import Item, Record
-from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.verifiers import baselines, fetch_weights, foreign, reads
 from echo_orchestrator.exams.qa.verifiers.baselines import agreement, calling
 from echo_orchestrator.inputs.datasets import access
@@ -82,7 +83,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return item.bank in self._banks and self._banks[item.bank].role == "gate"
 
     def identity(self, item: Item) -> object:
-        return marks.identity(item.question, item.options)
+        return [_words(item.question), *sorted(map(_words, item.options))]
 
     def documents(self) -> Sequence[str]:
         """Whatever links a corpus gives its pages, only the user knows that they are public."""
@@ -179,3 +180,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     def find(self, items: Sequence[Item], records: Sequence[Record]) -> Findings:
         found = findings.find(self.plan, items, records)
         return replies.recount(found, items) if self.plan.replies else found
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text

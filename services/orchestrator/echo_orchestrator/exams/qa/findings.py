@@ -292,7 +292,11 @@ def _agreement(group: Sequence[Record], arm: Arm) -> Agreement | None:
     judged = [reply for reply in replies if isinstance(reply, Marked) and reply.judgement]
     if not judged or arm is Arm.TRIVIAL:
         return None
-    pairs = [(r.outcome, r.judgement.outcome) for r in judged if isinstance(r.judgement, Judgement)]
+    pairs = [
+        (reply.corrected_from or reply.outcome, reply.judgement.outcome)
+        for reply in judged
+        if isinstance(reply.judgement, Judgement)
+    ]
     return Agreement(
         model=group[0].model,
         bank=group[0].item.bank,

@@ -51,7 +51,10 @@ SCREENS = {Arm.M_R_ECHO: Arm.M_R, Arm.M_ECHO: Arm.M}
 
 def _verifier_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name, re.ASCII):
-        raise ValueError("name a verifier, such as contains. A plan never names code to import")
+        raise ValueError(
+            "name a verifier with letters, digits, _ and -, such as contains. A plan never names "
+            "code to import"
+        )
     return todays(name.lower(), VERIFIERS)
 
 
@@ -102,6 +105,13 @@ class Beats(Message):
     verifier: VerifierName
     baseline: VerifierName
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_table(cls, given: object) -> object:
+        if not isinstance(given, dict | Beats):
+            raise ValueError('write [{ verifier = "reads", baseline = "logprob" }]')
+        return given
+
     @model_validator(mode="after")
     def _differ(self) -> Self:
         if self.verifier == self.baseline:
@@ -133,6 +143,10 @@ class Scores(Message):
     sha256: Sha256
     squashed: bool
     """Some lie outside 0 to 1."""
+    skipped: Count
+    """Rows of other models, or past the plan's limit."""
+    passes_from: FiniteFloat
+    """On the file's own scale, where the plan has no threshold."""
     by_model: dict[str, dict[str, FiniteFloat]]
     """And by the item's id."""
 
@@ -218,6 +232,13 @@ class QaPlan(Plan):
             )
         return self
 
+    @model_validator(mode="after")
+    def _threshold_is_the_calibrated_one(self) -> Self:
+        is_rule = self.calibrated_verifier in RULES.values()
+        if self.calibrated and self.threshold != (None if is_rule else self.calibrated.threshold):
+            raise ValueError("the threshold is not the calibration's. Name that by its file alone")
+        return self
+
     @property
     def calibrated(self) -> Calibration | None:
         return None if isinstance(self.calibration, str) else self.calibration
@@ -254,6 +275,10 @@ class QaPlan(Plan):
     def asks_models(self) -> bool:
         return not self.replies
 
+    def has_evidence(self, arm: Arm | None) -> bool:
+        """Whether this ECHO arm can have any extract."""
+        return arm is Arm.M_R_ECHO or bool(self.replies and (self.replies.contexts or self.sources))
+
     def searches(self, bank: Bank) -> bool:
         if self.replies:
             return Arm.M_ECHO in bank.arms and not self.replies.contexts and bool(self.evidence)
@@ -262,6 +287,15 @@ class QaPlan(Plan):
     @property
     def recorded(self) -> Mapping[str, str]:
         return self.foreign | {name: scores.name for name, scores in self.scores.items()}
+
+    @property
+    def confides(self) -> str | None:
+        if not (made := self.calibrated) or OWN_BANK not in made.setting.banks:
+            return None
+        return (
+            f"a calibration on your own questions. It names {', '.join(made.setting.models)} and "
+            f"{made.judged_by}, and has digests by which anyone can confirm a guess at a question"
+        )
 
     def asked_again(self) -> Self:
         """Scores and grades that were brought for a model's replies are not those of its next."""

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from echo_core.errors import InputError
-from echo_core.firewall import LEFT_OUT, Corpus, Source, Wikipedia
+from echo_core.firewall import ABSTENTION, LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
@@ -22,6 +22,7 @@ from echo_orchestrator.exams.qa.banks import (
     with_due_conditions,
 )
 from echo_orchestrator.exams.qa.brought import scores
+from echo_orchestrator.exams.qa.brought.scores import Scorable
 from echo_orchestrator.exams.qa.plan import OWN_BANK, Bank, QaPlan
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
@@ -49,6 +50,8 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
         raise InputError("--columns names the columns of --replies FILE. Give both, or neither.")
     if written.scores or written.labels:
         raise InputError("A plan cannot hold scores or labels. Take them out, and use the flags.")
+    if written.calibrated:
+        raise InputError('A plan names the file of its calibration. Write calibration = "FILE".')
     if options.scores and not options.replies:
         raise InputError(
             "Scores are of replies that exist. Run the plan first, and then `echo-exam rescore RUN "
@@ -59,8 +62,10 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
     if options.replies:
         banks = _with_arms([replies.BANK], plan.arms)
         plan, taken = replies.take(plan, options.replies, options, plan_dir)
-        places = ((item.reply.model, item.id) for item in taken.items if item.reply)
-        plan, loaded = scores.with_scores(plan, options.scores, places), {OWN_BANK: taken}
+        said = (
+            Scorable(i.reply.model, i, [i.reply.text, ABSTENTION]) for i in taken.items if i.reply
+        )
+        plan, loaded = scores.with_scores(plan, options.scores, said), {OWN_BANK: taken}
     else:
         plan.require_model()
         plan.check_grader(plan.grader)

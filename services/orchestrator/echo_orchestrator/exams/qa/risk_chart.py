@@ -8,8 +8,9 @@ from echo_core.firewall import RULES
 from echo_orchestrator.exams.qa.curves import POOLED, Curve
 from echo_orchestrator.report import plots
 from echo_orchestrator.report.canvas import Canvas, Point, text_width
-from echo_orchestrator.report.charts import INK, PALETTE, label
+from echo_orchestrator.report.charts import INK, PALETTE, label, sheet
 from echo_orchestrator.report.plots import PLOT_HEIGHT, ROW, Plot
+from echo_orchestrator.report.text import counted
 
 STEM = "risk-coverage"
 LETTERS = 24
@@ -20,17 +21,22 @@ CAPTION = (
     "A dot is a verifier's own verdicts, and the open marks are the rules'. Whatever accepted "
     "nothing has no point."
 )
-RULE_MARKS = dict(zip(RULES.values(), cycle([plots.SQUARE, plots.TRIANGLE])))
+RULE_MARKS = dict[str, plots.Marker](zip(RULES.values(), cycle([plots.SQUARE, plots.TRIANGLE])))
 
 
 def captions(curves: Sequence[Curve]) -> dict[str, str]:
     return {STEM: CAPTION} if any(curve.steps for curve in curves) else {}
 
 
-def draw(curves: Sequence[Curve], names: Mapping[str, str]) -> dict[str, bytes]:
-    """No chart where no verifier has a curve."""
-    if not (drawn := [curve for curve in curves if curve.steps]):
-        return {}
+def draw(curves: Sequence[Curve], names: Mapping[str, str], fitted: int = 0) -> dict[str, bytes]:
+    """No chart where no verifier has a curve. A paper can also have all models together, alone."""
+    drawn = [curve for curve in curves if curve.steps]
+    pooled = [curve for curve in drawn if curve.model is None and sheet().printed]
+    charts = {STEM: drawn, "pooled": pooled}
+    return {stem: _chart(own, names, fitted) for stem, own in charts.items() if own}
+
+
+def _chart(drawn: Sequence[Curve], names: Mapping[str, str], fitted: int) -> bytes:
     verifiers = sorted({curve.verifier for curve in drawn})
     colours = dict(zip(verifiers, cycle(PALETTE)))
     apart = len(verifiers) > len(PALETTE)  # then a colour no longer names a verifier
@@ -42,7 +48,10 @@ def draw(curves: Sequence[Curve], names: Mapping[str, str]) -> dict[str, bytes]:
     keys = [] if apart else [label(name, LETTERS) for name in verifiers]
     above = len(plots.legend_rows(keys)) * bool(keys)
     key_rows = above + len(plots.legend_rows(list(RULE_MARKS)))
-    canvas, corners, width = plots.grid(len(panels), PLOT_HEIGHT + 5 * ROW, key_rows)
+    canvas, corners, width = plots.grid(len(panels), PLOT_HEIGHT + 5 * ROW, key_rows + bool(fitted))
+    if fitted:  # the chart may travel without its report
+        warning = f"Includes {counted(fitted, 'question')} used in fitting."
+        canvas.text(canvas.width / 2, (key_rows + 1) * ROW, warning, anchor="middle")
     for (x, y), colour in zip(plots.legend(canvas, 0, keys), PALETTE, strict=False):
         canvas.box(x - 6, y - 1.5, 12, 3, colour)
     points = plots.legend(canvas, above, list(RULE_MARKS))
@@ -61,7 +70,7 @@ def draw(curves: Sequence[Curve], names: Mapping[str, str]) -> dict[str, bytes]:
             middle = plot.place(0.5, 0)[0]
             canvas.text(middle, top + 0.9 * ROW, label(where, letters + 6), anchor="middle")
         _panel(canvas, plot, own, colours)
-    return {STEM: canvas.svg()}
+    return canvas.svg()
 
 
 def _panel(canvas: Canvas, plot: Plot, curves: Sequence[Curve], colours: Mapping[str, str]) -> None:

@@ -122,6 +122,10 @@ def _failures(findings: Findings) -> str:
         errors[row.policy] += row.errors
         replies[row.policy] += row.errors + row.before.graded
     said = [f"{name} failed on {n:,} of {replies[name]:,}" for name, n in errors.items() if n]
+    judged = [one for one in findings.agreements if one.arm not in SCREENS]
+    if unjudged := sum(one.judge_errors for one in judged):
+        asked = unjudged + sum(one.judge.graded for one in judged)
+        said.append(f"the judge failed on {unjudged:,} of {asked:,}")
     if not said:
         return ""
     return f"Verdicts are missing: {listed(said)}. report.html says why. `resume` may get some. "

@@ -56,6 +56,21 @@ def test_an_edit_that_cannot_be_meant_is_refused(tmp_path, edits, cells, message
         corrected(tmp_path, edits, **cells)
 
 
+def test_an_older_export_takes_no_correction_back(tmp_path):
+    def bring(exam, *rows):
+        played = records("ccc ccc")
+        labels.apply(exam, played)
+        path = write_csv(tmp_path / "edited.csv", [("id", "arm", "grade"), *rows])
+        return labels.with_labels(exam, path, played)
+
+    sheet = [(0, "M+R", "incorrect"), (0, "M+R+ECHO", "correct")]
+    once = bring(plan(), *sheet)
+    twice = bring(once, *sheet, (1, "M", "incorrect"))
+    assert twice.labels == {"a": {"facts/0": {"M+R": "incorrect"}, "facts/1": {"M": "incorrect"}}}
+    with pytest.raises(InputError, match="line 2: this run has a correction of that grade"):
+        bring(once, (0, "M+R", "correct"), (1, "M", "incorrect"))
+
+
 def test_the_report_says_who_changed_what_and_a_rerun_starts_afresh(tmp_path, provider):
     provider.answer = lighthouse_model
     run, fixed, table = tmp_path / "run", tmp_path / "fixed", tmp_path / "table.csv"

@@ -2,15 +2,19 @@ import json
 import re
 
 import pytest
+from pydantic import ValidationError
 
 import echo_exam as kit
 from echo_core.errors import InputError
 from echo_firewall.verifiers.reads import combiner
 from echo_orchestrator.cli import studying
+from echo_orchestrator.exams.qa.prepare import prepare
 from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.inputs.rows import json_lines
+from echo_orchestrator.options import Options
 from support import checkers
 from support.kit import echo_exam, lighthouse_model, lighthouses, report
+from support.records import bank, plan
 
 
 def calibrate(run, out, max_wrong="0.1", **flags):
@@ -95,6 +99,33 @@ def test_the_python_calls_take_a_calibration_and_refuse_an_edited_one(scored, tm
     made.write_text(json.dumps(fields | {"max_wrong": 0.01}))
     with pytest.raises(InputError, match="was changed after it was written"):
         kit.verify(*claim, calibration=made)
+
+
+def test_a_plan_cannot_promise_by_itself_and_a_private_calibration_is_not_published(
+    scored, tmp_path
+):
+    fields = calibrate(scored, tmp_path / "made.json")
+    del fields["sha256"]
+    with pytest.raises(ValidationError, match="not the calibration's"):
+        plan(policy="sharp", calibration=fields, threshold=0.01)
+    pasted = plan(policy="sharp", calibration=fields, threshold=fields["threshold"])
+    with pytest.raises(InputError, match="names the file of its calibration"):
+        prepare(
+            pasted.model_copy(update={"banks": (bank("simpleqa"),)}), Options(plan="p"), tmp_path
+        )
+    flags = ["--columns", "contexts=", "--calibration", tmp_path / "made.json"]
+    run = checkers.run(tmp_path / "new", range(100, 104), *flags)
+    assert (
+        "names alpha, beta and the labels in replies.csv" in echo_exam("publish", run, code=2).text
+    )
+
+
+def test_signs_tell_questions_apart():
+    assert (
+        marks.mark_of("What is 2 + 7?")
+        == marks.mark_of("what is 2+7")
+        != marks.mark_of("What is 2 * 7?")
+    )
 
 
 def test_freeze_signs_the_calibration_that_a_plan_names(scored, tmp_path, provider):

@@ -66,6 +66,8 @@ def test_checkers_that_need_no_evidence_are_compared_without_any(tmp_path):
     run = checkers.run(tmp_path, range(8), *flags)
     assert {name for _, name in compare(tmp_path, run)[0]} == {"agreement", "sharp", "blunt"}
     assert "Here agreement decides in ECHO's place" in (run / "report.md").read_text()
+    assert "contains-2" not in {row["policy"] for row in report(run)["policies"]}
+    assert "this run has none" in echo_exam("rescore", run, "--verifier", "reads", code=2).text
 
 
 def test_a_model_that_refuses_more_gets_no_smaller_area(scored, tmp_path):

@@ -1,5 +1,6 @@
 """A user's table whose rows name replies of a run, by `model` and `id`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,8 @@ from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.inputs.rows import Row, column_name, no_column, read_table
 from echo_orchestrator.report.text import folded, names_of, some
+
+COMPARED_CHARS = 1000
 
 Place = tuple[str, str]
 """A model's spec and an item's id."""
@@ -46,6 +49,12 @@ def text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def same(cell: str, text: str) -> bool:
+    """As far as a spreadsheet keeps it, which may change its signs and cut it short."""
+    ours, theirs = (re.sub(r"\W", "", folded(one))[:COMPARED_CHARS] for one in (cell, text))
+    return ours == theirs
+
+
 class Finder:
     """A model goes by its spec, short name or label, and an id may lack its bank."""
 
@@ -80,6 +89,9 @@ class Finder:
         if meant[1:]:
             raise InputError(f"say under `model` which is meant: {some(meant, 10)}.")
         return meant
+
+    def has_model(self, row: Mapping[str, Any]) -> bool:
+        return bool(self._meant(text(row.get("model"))))
 
     def lacks(self, row: Mapping[str, Any]) -> str:
         """Why `find` gave None."""

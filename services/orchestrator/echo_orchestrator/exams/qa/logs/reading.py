@@ -76,8 +76,16 @@ def _folder(folder: Path) -> Logs:
             f"{folder} has no log of Inspect's or lm-evaluation-harness's with replies. {why}"
         )
     several, rows = len({log.task for _, log in logs.values()}) > 1, []
+    sources: dict[tuple[str, str, str], Path] = {}
     for path, log in logs.values():
         for place, row in log.rows:
+            if (
+                first := sources.setdefault((log.task, row["model"], str(row["id"])), path)
+            ) != path:
+                raise InputError(
+                    f"{first} and {path} both have {row['model']} on the same questions of "
+                    f"{log.task}, so one may replace the other. Name one, or move one away."
+                )
             row["id"] = f"{log.task}/{row['id']}" if several else row["id"]
             rows.append((f"{path.relative_to(folder)}, {place}", row))
     remarks = [f"The folder gave {counted(len(logs), 'log')}.", *passed]

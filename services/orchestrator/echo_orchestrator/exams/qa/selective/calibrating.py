@@ -13,7 +13,7 @@ from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.calibration import Calibration
 from echo_orchestrator.exams.qa.selective.replies import Reply
 from echo_orchestrator.exams.qa.selective.studied import Studied
-from echo_orchestrator.report import guarantee
+from echo_orchestrator.report import guarantee, selective
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.report.text import counted, percent
 
@@ -114,6 +114,8 @@ class Sample:
                 "At every threshold too many answers are wrong, or too few pass, so more data of "
                 f"this kind is unlikely to help. {floor} Try another --verifier."
             )
+        if (selective.auroc(scores, right) or 0.5) < 0.5:
+            yield "Here wrong answers outscore right ones. A higher score must mean a safer answer."
         for share in (share for share in RELAXED if share > max_wrong):
             if guarantee.certify(scores, right, max_wrong=share, confidence=confidence):
                 yield f"These data would bear --max-wrong {share:g}."

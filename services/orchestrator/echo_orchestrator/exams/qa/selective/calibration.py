@@ -56,7 +56,7 @@ class Calibration(Message):
         """Its digest shows an edit, after which it would promise what nobody tested."""
         way_on = "Name a file that `echo-exam calibrate` wrote."
         try:
-            fields: Any = json.loads(read_text(path.expanduser()))
+            fields: Any = json.loads(read_text(path))
             found = cls.model_validate(fields, extra="ignore")
         except ValidationError as error:
             raise InputError(f"{path} is no calibration: {describe(error)}. {way_on}") from error

@@ -40,8 +40,9 @@ class Row(Message):
     wrong_passed: int
     """These two by the verifier's own decision."""
     measures: Measures
+    against: str
+    """Its group's first row."""
     differences: Measures | None
-    """From its group's first row."""
     replies_usd: Usd | None
     verifier_calls: int | None
     verifier_usd: Usd | None
@@ -81,6 +82,8 @@ def compare(
         )
     runs = [replace(run, replies=[r for r in run.replies if r.question in kept]) for run in runs]
     rows, notes = list[Row](), list(map(_about, runs, _names(runs)))
+    if by == "run" and len({frozenset(run.names) for run in runs}) > 1:
+        notes.append("The runs have different models, so a difference may be the models' alone.")
     if apart := len(set.union(*asked) - common):
         notes.append(f"Left out: {counted(apart, 'question')} that not every run has.")
     if seen := len(common & fitted):
@@ -182,6 +185,7 @@ def _rows(
             right_kept=passed.count(Grade.CORRECT),
             wrong_passed=passed.count(Grade.INCORRECT),
             measures=_measures(side, None, areas=areas),
+            against=entries[0].name,
             differences=None if side is sides[0] else _measures(side, sides[0], areas=areas),
             replies_usd=replies_usd if entry.run.plan.asks_models else None,
             verifier_calls=calls,

@@ -11,6 +11,7 @@ from echo_core.firewall import AGREEMENT, SELF_CONSISTENCY, VERIFIERS
 from echo_orchestrator.exams.qa.records import Item
 
 DIGITS = 12
+_TERM = re.compile(r"\w+|[+*/^=<>≤≥≠×÷√%#−]|-(?=[\s\d(])")
 FITTED = Path(__file__).with_name("fitted")
 TUNED = {
     **dict.fromkeys(VERIFIERS.values(), FITTED / "reads.txt"),
@@ -19,16 +20,12 @@ TUNED = {
 """For the kit's verifiers, the marks of the questions that each was fitted or tuned on."""
 
 
-def identity(question: str, options: Sequence[str] = ()) -> list[str]:
-    return [_words(question), *sorted(map(_words, options))]
-
-
 def mark(item: Item) -> str:
     return mark_of(item.question, item.options)
 
 
 def mark_of(question: str, options: Sequence[str] = ()) -> str:
-    return digest(identity(question, options))[:DIGITS]
+    return digest([_terms(question), *sorted(map(_terms, options))])[:DIGITS]
 
 
 def fitted(verifiers: Iterable[str]) -> frozenset[str]:
@@ -41,5 +38,6 @@ def _read(path: Path) -> frozenset[str]:
     return frozenset(path.read_text("ascii").split())
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text
+def _terms(text: str) -> str:
+    """Words, and the signs that tell 2 + 7 from 2 * 7."""
+    return " ".join(_TERM.findall(unicodedata.normalize("NFKC", text).casefold())) or text

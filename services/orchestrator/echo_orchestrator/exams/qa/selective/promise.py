@@ -7,7 +7,7 @@ from echo_core.firewall import AGREEMENT, SELF_CHECK, SELF_CONSISTENCY, Corpus
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_core.relay import Model
-from echo_orchestrator.exams.qa.plan import Arm, Bank, QaPlan
+from echo_orchestrator.exams.qa.plan import Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.calibration import Calibration, Setting
@@ -17,7 +17,6 @@ from echo_orchestrator.statistics import share
 
 DIFFERS = "The calibration's promise may not hold here"
 NAMED = 5
-NONE = "none"
 
 
 class Kept(Message):
@@ -36,7 +35,7 @@ def setting(
     return Setting(
         verifier=" from ".join(filter(None, (verifier, _source(plan, verifier)))),
         models=tuple(sorted(map(_model, models))),
-        evidence=tuple(sorted({one for bank in banks for one in evidence(plan, bank)})),
+        evidence=tuple(sorted({one for bank in banks for one in _evidence(plan, bank)})),
         prompts=(f"sha256 {digest(prompts)[:12]}",) if prompts and plan.asks_models else (),
         banks=tuple(sorted(bank.name for bank in banks if bank.role == "gate" or len(banks) > 1)),
     )
@@ -57,11 +56,11 @@ def _model(model: Model) -> str:
     return " ".join((model.spec, *(f"{name}={value}" for name, value in settings.items())))
 
 
-def evidence(plan: QaPlan, bank: Bank) -> list[str]:
+def _evidence(plan: QaPlan, bank: Bank) -> list[str]:
     if plan.replies and plan.replies.contexts:
         return ["each reply's own contexts"]
-    if bank.treatment is Arm.M_ECHO and not (plan.replies and plan.sources):
-        return [NONE]
+    if bank.treatment and not plan.has_evidence(bank.treatment):
+        return ["none"]
     return [
         f"the corpus {one.sha256[:12]}" if isinstance(one, Corpus) else "Wikipedia"
         for one in plan.sources
@@ -120,8 +119,10 @@ def remarks(made: Calibration | None, found: Kept | None, fitted: int) -> Iterat
         yield f"The calibration promises that {made.promise}."
         if risk := share(found.wrong, found.accepted):
             broken = ", clearly more than promised" if risk.low > made.max_wrong else ""
-            accepted = counted(found.accepted, "accepted answer")
-            yield f"Here {found.wrong:,} of {accepted} are wrong: {percent(risk.value)}{broken}."
+            yield (
+                f"Here it accepts {counted(found.accepted, 'answer')}, with {found.wrong:,} wrong: "
+                f"{percent(risk.value)}{broken}."
+            )
         if found.doubts:
             yield _warning(found.doubts)
     if fitted:

@@ -1,6 +1,6 @@
 """The part of a sealed run that `calibrate` or `compare` is asked to study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,7 @@ from echo_orchestrator.exams.qa import cells, questions
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.records import Record
-from echo_orchestrator.exams.qa.selective import marks, promise
+from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import Reply, deciding, replies
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
@@ -71,13 +71,16 @@ class Studied:
     def verifiers(self) -> list[str]:
         """The policy first. Without evidence the kit's own refuse all, which is no contest."""
         plan = self.plan
-        unfed = all(promise.evidence(plan, bank) == [promise.NONE] for bank in self.banks)
+        unfed = not any(plan.has_evidence(bank.treatment) for bank in self.banks)
         others = (name for name in plan.all_verifiers if not (unfed and name in VERIFIERS.values()))
         return list(dict.fromkeys((plan.policy, *others)))
 
     def verifier(self, name: str) -> str:
         if (found := policy_named(name, "verifier")) not in self.verifiers:
             way = f" `echo-exam rescore RUN --verifier {name}` or `--scores {name}=FILE` adds one."
+            way = (
+                " Without evidence it checks nothing." if found in self.plan.all_verifiers else way
+            )
             raise _lacks(self.run.folder, "verdicts of", name, self.verifiers, way)
         return found
 
@@ -108,15 +111,14 @@ def require_found(runs: Sequence[Studied], banks: Sequence[str], models: Sequenc
             raise _lacks(runs[0].run.folder, "model", name, [m.spec for m in runs[0].plan.models])
 
 
-def left_aside(verifiers: Iterable[str], named: Path | None) -> frozenset[str]:
-    """The questions that the kit's verifiers were fitted on, and those of the user's file."""
-    found = set(marks.fitted(verifiers))
-    for line, row in read_table(named, ["question"]).rows if named else ():
-        with questions.at(named or Path(), line):
+def marks_in(path: Path) -> set[str]:
+    found = set()
+    for line, row in read_table(path, ["question"]).rows:
+        with questions.at(path, line):
             if "question" not in row:
                 raise InputError(no_column("question", row))
             found.add(marks.mark_of(cells.text(row["question"], "question")))
-    return frozenset(found)
+    return found
 
 
 def _lacks(folder: Path, what: str, name: str, known: Sequence[str], way: str = "") -> InputError:

@@ -9,6 +9,8 @@ from echo_orchestrator.report.view import Column, Table
 from echo_orchestrator.statistics import Resampled
 
 Measure = Callable[[Measures], Resampled | None]
+ACROSS = 4
+"""Coverages in one table."""
 UNKNOWN = "unknown"
 AREAS: dict[str, Measure] = {
     "AUROC": lambda m: m.auroc,
@@ -16,7 +18,7 @@ AREAS: dict[str, Measure] = {
     "AURC, untied": lambda m: m.aurc_untied,
 }
 PAIRED = (
-    "Each row less the first of its group. The 95% intervals are paired: every row gets the same "
+    "The 95% intervals are paired: every row gets the same "
     "resamples of the questions. They are not corrected for their number."
 )
 
@@ -24,7 +26,11 @@ PAIRED = (
 def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
     """`also` ends each table's note."""
     headings = "Replies of" if found.by == "verifier" else "Verifier", found.by.capitalize()
-    later = [row for row in found.rows if row.differences]
+    later = [
+        row.model_copy(update={"group": f"{row.group}, less {row.against}"})
+        for row in found.rows
+        if row.differences
+    ]
 
     def table(title: str, rows: Sequence[Row], *columns: Column[Row], note: str) -> Table:
         place: list[Column[Row]] = [
@@ -33,7 +39,6 @@ def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
         ]
         return Table.of(title, rows, *place, *columns, labels=2, note=" ".join((note, *also)))
 
-    risks = {f"At {one * 100:g}%": _risk(at) for at, one in enumerate(found.coverages)}
     yield table(
         "How well the scores rank answers",
         found.rows,
@@ -44,14 +49,17 @@ def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
         "intervals resample questions.",
     )
     yield table("Differences in ranking", later, *_columns(AREAS, "+.3f"), note=PAIRED)
-    yield table(
-        "Risk at each coverage",
-        found.rows,
-        *_columns(risks, ".1%"),
-        note="The share of accepted answers that are wrong, when this share of all replies is "
-        f"accepted. Ties are broken at random. “{UNDEFINED}”: the model refused too often.",
-    )
-    yield table("Differences in risk", later, *_columns(risks, "+.1%"), note=PAIRED)
+    places = list(enumerate(found.coverages))
+    for start in range(0, len(places), ACROSS):
+        risks = {f"At {one * 100:g}%": _risk(at) for at, one in places[start : start + ACROSS]}
+        yield table(
+            "Risk at each coverage",
+            found.rows,
+            *_columns(risks, ".1%"),
+            note="The share of accepted answers that are wrong, when this share of all replies is "
+            f"accepted. Ties are broken at random. “{UNDEFINED}”: too many refusals for that.",
+        )
+        yield table("Differences in risk", later, *_columns(risks, "+.1%"), note=PAIRED)
     yield table(
         "Own decisions, and cost",
         found.rows,

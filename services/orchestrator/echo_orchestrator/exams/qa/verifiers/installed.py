@@ -32,7 +32,8 @@ def entry_point(name: str) -> EntryPoint:
         names = [*VERIFIERS, *BASELINES, *sorted(offered.names)]
         raise InputError(
             f"There is no verifier {name!r}.{did_you_mean(name, names)} Use one of: "
-            f"{', '.join(names)}. Or install the package that has it, beside the kit."
+            f"{', '.join(names)}. Or install the package that has it, beside the kit. "
+            "A checker's scores of replies that exist come with `--scores NAME=FILE`."
         )
     if len(found) > 1:
         packages = " and ".join(sorted(map(package_of, found)))

@@ -119,7 +119,7 @@ def rescore(folder: Path, out: Path | None, options: Options, *, check: bool) ->
             _rescore(new, Order(), judging=bool(options.judge))
         except BaseException as error:
             if not rescoring.has_judged(new):
-                shutil.rmtree(new.folder)
+                shutil.rmtree(new.folder, ignore_errors=True)
             elif isinstance(error, EchoError | OSError | KeyboardInterrupt):
                 raise _stopped(new, whereabouts(), error) from error
             raise

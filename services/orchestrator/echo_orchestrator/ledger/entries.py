@@ -38,7 +38,7 @@ class Opened(Message):
     rescore: bool = Field(default=False, exclude_if=lambda value: not value)
     """It scores the replies above under a changed plan. Only a judge may then be called."""
     standing: Standing | None = Field(default=None, exclude_if=lambda value: value is None)
-    """As it was derived for this sitting. None in the receipts of 0.1.0."""
+    """As it was derived for this sitting. None for a rescore, and in the receipts of 0.1.0."""
     other_tries: Count = Field(default=0, exclude_if=lambda value: not value)
     """The other runs on these items that the runner's history held."""
     sitting_id: str | None = Field(default=None, exclude_if=lambda value: value is None)

@@ -18,8 +18,8 @@ AREAS: dict[str, Measure] = {
     "AURC, untied": lambda m: m.aurc_untied,
 }
 PAIRED = (
-    "The 95% intervals are paired: every row gets the same "
-    "resamples of the questions. They are not corrected for their number."
+    "The 95% intervals are paired: every row gets the same resamples of the questions. They are "
+    "not corrected for their number."
 )
 
 

@@ -14,12 +14,11 @@ from echo_orchestrator.exams.qa.selective.tables import tables
 from echo_orchestrator.report import paste
 from echo_orchestrator.report.text import counted, one_line, percent
 from echo_orchestrator.runs import folder as files
-from echo_orchestrator.runs.sealed import require_outside
+from echo_orchestrator.runs.sealed import require_new, require_outside
 
 COVERAGES = (0.25, 0.5, 0.75)
 MAX_COVERAGES = 20
 FINEST = 1e-6
-WRITERS = {".md": paste.markdown, ".tex": paste.latex, ".json": None}
 
 
 def calibrate(
@@ -73,7 +72,7 @@ def compare(
     shares = sorted({_share("coverage", one, whole=True) for one in coverages} or COVERAGES)
     if len(shares) > MAX_COVERAGES:
         raise InputError(f"That is over {MAX_COVERAGES} coverages. Name fewer.")
-    if out and out.suffix.lower() not in WRITERS:
+    if out and out.suffix.lower() not in (*paste.BY_SUFFIX, ".json"):
         raise InputError(f"{out} ends in none of .md, .tex and .json. Name another --out.")
     runs, by = _open(folders, banks, models, out), by or ("run" if folders[1:] else "verifier")
     chosen = [
@@ -87,7 +86,7 @@ def compare(
         say(one_line(line))
     show_tables(tables(found))
     if out:
-        writer = WRITERS[out.suffix.lower()]
+        writer = paste.BY_SUFFIX.get(out.suffix.lower())
         text = (
             writer(list(tables(found, found.notes))) if writer else found.model_dump_json(indent=2)
         )
@@ -106,12 +105,13 @@ def _fitted(verifiers: Sequence[str], path: Path | None, runs: Sequence[Studied]
 def _open(
     folders: Sequence[Path], banks: Sequence[str], models: Sequence[str], out: Path | None
 ) -> list[Studied]:
-    if out and out.exists():
-        raise InputError(f"{out} exists already. Remove it, or name another --out.")
+    if out:
+        require_new(out)
     runs = [Studied.open(folder, banks, models) for folder in folders]
     require_found(runs, banks, models)
-    for one in runs if out else ():
-        require_outside(out or Path(), one.run)
+    if out:
+        for one in runs:
+            require_outside(out, one.run)
     return runs
 
 

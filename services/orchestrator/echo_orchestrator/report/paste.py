@@ -71,6 +71,9 @@ def latex(tables: Sequence[Table]) -> str:
     return NEEDS + SCRIPTS * ("\\echotext" in body) + body
 
 
+BY_SUFFIX = {".tex": latex, ".md": markdown}
+
+
 def _as_float(table: Table) -> Iterator[str]:
     def row(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"

@@ -14,7 +14,7 @@ from echo_orchestrator.report import paste
 from echo_orchestrator.report.text import counted
 from echo_orchestrator.runs import excerpts
 from echo_orchestrator.runs import folder as files
-from echo_orchestrator.runs.sealed import SealedRun, require_outside
+from echo_orchestrator.runs.sealed import SealedRun, require_new, require_outside
 
 _RUNNABLE = re.compile(r"[\t\r]|\s*(?![-+]\d+(\.\d+)?\Z)[-+=@－＋＝＠]")
 """What a spreadsheet takes for a formula. A signed number is none."""
@@ -38,16 +38,14 @@ def write(
 ) -> str:
     """By the suffix of `out`. Returns what it wrote, in a few words."""
     writers = {".csv": _csv, ".parquet": _parquet, ".jsonl": _json_lines}
-    pasters = {".tex": paste.latex, ".md": paste.markdown}
-    suffix, known = out.suffix.lower(), [*writers, *pasters, ".pdf"]
+    suffix, known = out.suffix.lower(), [*writers, *paste.BY_SUFFIX, ".pdf"]
     if suffix not in known:
         raise InputError(f"{out} ends in none of {', '.join(known)}. Name another --out.")
-    if table is not None and suffix not in pasters:
+    if table is not None and suffix not in paste.BY_SUFFIX:
         raise InputError("--table is for .tex and .md. Leave it out, or name another --out.")
     if (chart, width) != (None, None) and suffix != ".pdf":
         raise InputError("--chart and --width are for .pdf. Leave them out, or name another --out.")
-    if out.exists():
-        raise InputError(f"{out} exists already. Remove it, or name another --out.")
+    require_new(out)
     run = SealedRun.open(folder).run
     require_outside(out, run)
     run = excerpts.labelled(run, labels)
@@ -56,9 +54,9 @@ def write(
     if suffix in writers:
         found = list(rows(run))
         data, what = writers[suffix](found), counted(len(found), "row")
-    elif suffix in pasters:
+    elif suffix in paste.BY_SUFFIX:
         tables = excerpts.tables(run, table)
-        data, what = pasters[suffix](tables).encode(), counted(len(tables), "table")
+        data, what = paste.BY_SUFFIX[suffix](tables).encode(), counted(len(tables), "table")
     else:
         data, what = excerpts.chart(run, chart, width)
     files.write(out, [data])

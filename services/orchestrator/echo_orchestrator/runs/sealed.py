@@ -57,6 +57,11 @@ class SealedRun:
         return asyncio.run(replaying())
 
 
+def require_new(out: Path) -> None:
+    if out.exists():
+        raise InputError(f"{out} exists already. Remove it, or name another --out.")
+
+
 def require_outside(folder: Path, run: files.Run) -> None:
     if folder.resolve().is_relative_to(run.folder.resolve()):
         raise InputError(

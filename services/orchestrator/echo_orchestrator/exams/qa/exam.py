@@ -130,8 +130,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
             return {f"replies of {system}": count for system, count in most}
         return {
             f"questions of the bank `{bank.name}`": sum(item.bank == bank.name for item in items)
-            for bank in self.plan.banks
-            if bank.role == "gate" and bank.treatment
+            for bank in self.plan.gate_banks
         }
 
     def announce(self, items: Sequence[Item]) -> Sequence[str]:

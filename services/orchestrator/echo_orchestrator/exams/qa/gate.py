@@ -79,7 +79,7 @@ def _by_model(
 ) -> Condition:
     models = counted(len(plan.models), "model")
     text = f"{claim}, in at least {gate.needed} of {models}."
-    if not _has_pair(plan):
+    if not plan.gate_banks:
         gated = any(bank.role == "gate" for bank in plan.banks)
         why = NO_ECHO if gated else "No bank that decides the gate was run."
         return Condition(id=name, text=text, holds=False, detail=why, decided=False)
@@ -116,9 +116,5 @@ def _helps(plan: QaPlan, findings: Findings) -> Condition:
         text="The finding is that withholding pays, and beats abstaining at random.",
         holds=finding.effect is Effect.HELPS,
         detail=f"The finding is: {finding.effect}.",
-        decided=_has_pair(plan),
+        decided=bool(plan.gate_banks),
     )
-
-
-def _has_pair(plan: QaPlan) -> bool:
-    return any(bank.treatment for bank in plan.banks if bank.role == "gate")

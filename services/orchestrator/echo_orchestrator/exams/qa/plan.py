@@ -275,6 +275,11 @@ class QaPlan(Plan):
     def asks_models(self) -> bool:
         return not self.replies
 
+    @property
+    def gate_banks(self) -> list[Bank]:
+        """Those that decide the gate, and have two arms to compare."""
+        return [bank for bank in self.banks if bank.role == "gate" and bank.treatment]
+
     def has_evidence(self, arm: Arm | None) -> bool:
         """Whether this ECHO arm can have any extract."""
         return arm is Arm.M_R_ECHO or bool(self.replies and (self.replies.contexts or self.sources))

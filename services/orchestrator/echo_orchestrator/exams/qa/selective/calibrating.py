@@ -4,14 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from echo_core.digests import digest
 from echo_core.errors import InputError
-from echo_core.grader import Grade
 from echo_orchestrator.exams.qa.plan import LABELS
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.calibration import Calibration
-from echo_orchestrator.exams.qa.selective.replies import Reply
+from echo_orchestrator.exams.qa.selective.replies import Reply, answers, numbered
 from echo_orchestrator.exams.qa.selective.studied import Studied
 from echo_orchestrator.report import guarantee, selective
 from echo_orchestrator.report.paired import tolerated
@@ -71,11 +71,10 @@ class Sample:
             marks=" ".join(sorted(one.question for one in self.drawn)),
         )
 
-    @property
-    def _answers(self) -> tuple[list[float], list[bool]]:
-        given = [one for one in self.drawn if one.answers]
-        scores = [one.verdicts[self.verifier].score for one in given]
-        return scores, [one.grade == Grade.CORRECT for one in given]
+    @cached_property
+    def _answers(self) -> tuple[Sequence[float], Sequence[bool]]:
+        found = answers(self.drawn, self.verifier, numbered(one.question for one in self.drawn))
+        return found.scores, found.right
 
     def described(self) -> Iterator[str]:
         studied, (_, right) = self.studied, self._answers

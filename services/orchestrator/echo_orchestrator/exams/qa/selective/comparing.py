@@ -152,10 +152,10 @@ def _fit_to_compare(group: str, entries: Sequence[_Entry], notes: list[str]) -> 
 def _rows(
     group: str, entries: Sequence[_Entry], by: By, coverages: Sequence[float], notes: list[str]
 ) -> Iterator[Row]:
-    alike = [entry.verifier for entry in entries] if by == "verifier" else []
-    usable = [[r for r in e.replies if r.counts_for(e.verifier, *alike)] for e in entries]
     if len(entries) < 2:
         return
+    alike = [entry.verifier for entry in entries] if by == "verifier" else []
+    usable = [[r for r in e.replies if r.counts_for(e.verifier, *alike)] for e in entries]
     numbers = numbered(set.intersection(*({one.question for one in said} for said in usable)))
     if lacking := len({one.question for e in entries for one in e.replies}) - len(numbers):
         notes.append(f"{group}: left out {counted(lacking, 'question')} with an error or a gap.")

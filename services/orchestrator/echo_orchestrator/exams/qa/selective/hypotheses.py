@@ -6,7 +6,7 @@ from echo_core.messages import Message
 from echo_orchestrator.exams.qa.plan import Beats, QaPlan
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.selective import marks
-from echo_orchestrator.exams.qa.selective.replies import answers, deciding, numbered, replies
+from echo_orchestrator.exams.qa.selective.replies import answers, numbered, replies
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.report.summary import Condition
 from echo_orchestrator.report.text import counted, percent, with_interval
@@ -40,7 +40,7 @@ def _contest(
 ) -> Contest:
     from echo_orchestrator.report import selective  # it loads NumPy
 
-    names, banks = (pair.verifier, pair.baseline), deciding(plan)
+    names, banks = (pair.verifier, pair.baseline), plan.gate_banks
     fitted, each = marks.fitted(names), len(plan.models) if plan.asks_models else 1
     asked = [marks.mark(item) for item in items if any(item.bank == one.name for one in banks)]
     planned = each * sum(question not in fitted for question in asked)

@@ -24,6 +24,11 @@ def mark(item: Item) -> str:
     return mark_of(item.question, item.options)
 
 
+def asked(items: Iterable[Item]) -> set[str]:
+    """Recorded replies repeat their question, which is hashed only once."""
+    return {mark(item) for item in items if not item.same_as}
+
+
 def mark_of(question: str, options: Sequence[str] = ()) -> str:
     return digest([_terms(question), *sorted(map(_terms, options))])[:DIGITS]
 

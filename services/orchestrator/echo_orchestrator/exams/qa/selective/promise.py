@@ -11,7 +11,7 @@ from echo_orchestrator.exams.qa.plan import Bank, QaPlan
 from echo_orchestrator.exams.qa.records import Item, Record
 from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.calibration import Calibration, Setting
-from echo_orchestrator.exams.qa.selective.replies import deciding, replies
+from echo_orchestrator.exams.qa.selective.replies import replies
 from echo_orchestrator.report.text import counted, percent, some
 from echo_orchestrator.statistics import share
 
@@ -73,11 +73,11 @@ def doubts(plan: QaPlan, items: Sequence[Item] = ()) -> Iterator[str]:
         return
     if plan.policy != plan.calibrated_verifier:
         yield f"the policy is {plan.policy}, and the calibration is of {made.verifier}"
-    now = setting(plan, plan.calibrated_verifier, plan.models, deciding(plan) or plan.banks)
+    now = setting(plan, plan.calibrated_verifier, plan.models, plan.gate_banks or plan.banks)
     for name, ours in now:
         if ours and ours != (theirs := getattr(made.setting, name)) and theirs:
             yield f"{name}: {_spelt(ours)}, where it had {_spelt(theirs)}"
-    if shared := len({marks.mark(item) for item in items}.intersection(made.marks.split())):
+    if shared := len(marks.asked(items).intersection(made.marks.split())):
         yield f"it was made on {shared:,} of these very questions, which cannot test it"
 
 
@@ -100,7 +100,7 @@ def kept(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Kept
     name, specs = plan.calibrated_verifier, {model.spec for model in plan.models}
     grades = [
         one.grade
-        for one in replies(plan, records, deciding(plan), specs)
+        for one in replies(plan, records, plan.gate_banks, specs)
         if one.answers and one.counts_for(name) and one.verdicts[name].accepted
     ]
     found = tuple(doubts(plan, items))
@@ -109,7 +109,7 @@ def kept(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Kept
 
 def fitted(plan: QaPlan, items: Sequence[Item]) -> int:
     """How many of the questions the kit's verifiers were fitted or tuned on."""
-    asked = {marks.mark(item) for item in items} if plan.screens else set()
+    asked = marks.asked(items) if plan.screens else set()
     return len(asked & marks.fitted(plan.all_verifiers))
 
 

@@ -39,10 +39,6 @@ class Reply(NamedTuple):
         return self.grade in (Grade.CORRECT, Grade.INCORRECT)
 
 
-def deciding(plan: QaPlan) -> list[Bank]:
-    return [bank for bank in plan.banks if bank.role == "gate" and bank.treatment]
-
-
 def replies(
     plan: QaPlan, records: Iterable[Record], banks: Collection[Bank], models: Collection[str]
 ) -> Iterator[Reply]:

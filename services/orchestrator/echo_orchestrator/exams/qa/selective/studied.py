@@ -14,7 +14,7 @@ from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.records import Record
 from echo_orchestrator.exams.qa.selective import marks
-from echo_orchestrator.exams.qa.selective.replies import Reply, deciding, replies
+from echo_orchestrator.exams.qa.selective.replies import Reply, replies
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.report.text import counted, folded, listed, names_of, short_names, some
@@ -58,7 +58,7 @@ class Studied:
         meant = [one for one in players if names_of(one).intersection(map(folded, models))]
         if models and not meant:
             raise _lacks(folder, "model", models[0], [one.spec for one in players])
-        chosen, who = named or deciding(plan) or screened, meant or plan.models
+        chosen, who = named or plan.gate_banks or screened, meant or plan.models
         records = files.read_lines(folder / files.RECORDS, Record)
         found = list(replies(plan, records, chosen, {model.spec for model in who}))
         return cls(run, plan, report.summary, report.findings, chosen, who, found)

@@ -11,7 +11,7 @@ FIX_CHECK = "fixed"
 class Ruling(Message):
     """From `check_action`."""
 
-    decision: Literal["OK", "MODIFY", "BLOCK"]
+    decision: Literal["OK", "MODIFY", "ASK", "BLOCK"]
     reasons: tuple[str, ...]
     suggestion: str | None = None
 

@@ -6,23 +6,25 @@ from collections.abc import Callable
 
 from echo_firewall.guard.shell import _tables as tables
 from echo_firewall.guard.shell._options import Options
-from echo_firewall.guard.shell._scope import UNKNOWN, Blocked, Scope, shown
+from echo_firewall.guard.shell._paths import UNKNOWN, shown
+from echo_firewall.guard.shell._scope import Blocked, Scope
 
 REPLACING = "-a -f -l -r -R -s --archive --force --link --remove-destination --symbolic"
 _BRACKETS = r"\[\^?+\]?+(?:\[:\w+:\]|[^\]\n])*+\]"
 _PLAIN = r"\\[\s\S]|(?!(?P=d))[^\\]"
 _ADDRESS = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:{_BRACKETS}|\\.|[^/\\\n])*+/I?)"
-_SED_COMMAND = re.compile(
+_SED_COMMAND = (
     rf"[\s;]*+(?:{_ADDRESS}(?:\s*,\s*{_ADDRESS})?)?[\s!]*+"
     rf"(?:[sy](?P<d>[^\\\n])(?:{_BRACKETS}|{_PLAIN})*+(?P=d)(?:{_PLAIN})*+(?P=d)"
     r"[gpiImM\d]*+(?=\s*(?:[;}\n]|$))"
     r"|[aic](?:\\[\s\S]|[^\n\\])*+|[:btT] *\w*+|[{}pPdDnNgGhHxlz=]|[qQ]\d*|\#.*)[\s;]*+"
 )
-_AWK_ESCAPE = re.compile(
-    r"system|ENVIRON|ARGV|@|\|\s*&?\s*getline|getline[^;}]*<|\bprintf?\b[^;{}\n]*(>|(?<!\|)\|(?!\|))"
+_AWK_ESCAPE = (
+    r"system|ENVIRON|ARGV|@|\|\s*&?\s*getline|getline[^;}]*<"
+    r"|\bprintf?\b[^;{}\n]*(>|(?<!\|)\|(?!\|))"
 )
-_LOCAL_URL = re.compile(r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?")
-_PUBLIC_URL = re.compile(r"https?://([\w-]+\.)+(?!internal|local)[a-z]+(/[^\0]*)?")
+_LOCAL_URL = r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?"
+_PUBLIC_URL = r"https?://([\w-]+\.)+(?!internal|local)[a-z]+(/[^\0]*)?"
 _FETCH = {
     "curl": {
         "output": "-o --output -D --dump-header -c --cookie-jar --output-dir --trace --stderr",
@@ -113,10 +115,9 @@ def _carry_links(source: str, place: str, scope: Scope, *, symbolic: bool) -> No
     """Remember links that this command makes, moves or copies to `place`."""
     if symbolic and place != scope.root:
         scope.links[place] = posixpath.join(posixpath.dirname(place), source)
-    for origin in scope.resolve(source, follow_last=False):
-        for link, target in list(scope.links.items()):
-            if not symbolic and (link + "/").startswith(origin + "/"):
-                scope.links[place + link.removeprefix(origin)] = target
+    elif not symbolic:
+        for origin in scope.resolve(source, follow_last=False):
+            scope.copies[place] = origin
 
 
 def _sed(name: str, args: list[str], scope: Scope) -> None:
@@ -126,7 +127,7 @@ def _sed(name: str, args: list[str], scope: Scope) -> None:
     paths = given.operands if scripts else given.operands[1:]
     script = "\n".join(scripts or given.operands[:1])
     position = 0
-    while position < len(script) and (step := _SED_COMMAND.match(script, position)):
+    while position < len(script) and (step := re.compile(_SED_COMMAND).match(script, position)):
         position = step.end()
     if position < len(script) or UNKNOWN in script or given.has("-f --file"):
         raise Blocked("This sed script may write or run something. Use plain s, p, d, a, i or c.")
@@ -159,7 +160,7 @@ def _awk(name: str, args: list[str], scope: Scope) -> None:
     hidden = "system" in program and re.search(r"system\s*\(", program)
     bare = re.sub(r"\([^()]*\)", "()", bare) if "getline" not in bare else bare
     if given.has("-f -i -e -E -l -o -p -d --file --source --include --load --exec") or (
-        hidden or UNKNOWN in program or "ENVIRON" in program or _AWK_ESCAPE.search(bare)
+        hidden or UNKNOWN in program or "ENVIRON" in program or re.search(_AWK_ESCAPE, bare)
     ):
         raise Blocked("This awk program may write or run something. Print, and redirect outside.")
     for path in given.operands[1:]:
@@ -214,7 +215,7 @@ def _fetch(name: str, args: list[str], scope: Scope) -> None:
     if given.has(table["refused"]):
         raise Blocked(f"Cannot tell where `{name}` would connect. Give it a plain URL.")
     for url in given.operands:
-        if not _LOCAL_URL.fullmatch(url) and (sends or not _PUBLIC_URL.fullmatch(url)):
+        if not re.fullmatch(_LOCAL_URL, url) and (sends or not re.fullmatch(_PUBLIC_URL, url)):
             raise Blocked(f"This may send data to {shown(url)}. Only plain downloads are allowed.")
     for value in given.values(table["send"]):
         scope.read(value)

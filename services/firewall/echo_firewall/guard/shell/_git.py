@@ -3,7 +3,8 @@
 import re
 
 from echo_firewall.guard.shell._options import Options, leading
-from echo_firewall.guard.shell._scope import UNKNOWN, Blocked, Scope, shown
+from echo_firewall.guard.shell._paths import UNKNOWN, shown
+from echo_firewall.guard.shell._scope import Blocked, Scope
 from echo_firewall.guard.shell._tables import names
 
 _READS = names("""status diff log show blame annotate grep ls-files ls-tree ls-remote rev-parse
@@ -37,7 +38,7 @@ _CHANGES = {
     "tag": ("-d --delete -f --force", ""),
     "worktree": ("-f --force", ""),
 }
-_SAFE_SETTING = re.compile(
+_SAFE_SETTING = (
     r"(?i)(user\.(name|email)|color\.\w+|advice\.\w+|core\.(autocrlf|quotepath|filemode)|pull\.\w+"
     r"|init\.defaultbranch|commit\.gpgsign|diff\.(renames|noprefix|algorithm))(=.*)?"
     r"|core\.(pager|editor)=(cat|true|)"
@@ -49,7 +50,7 @@ def git(args: list[str], scope: Scope) -> list[str] | None:
     options, rest = leading(args, ("-C", "-c"))
     overall = Options(options, "-C -c")
     if overall.has("--git-dir --work-tree --exec-path --config-env") or not all(
-        map(_SAFE_SETTING.fullmatch, overall.values("-c"))
+        re.fullmatch(_SAFE_SETTING, setting) for setting in overall.values("-c")
     ):
         raise Blocked("This setting can make Git run or reach anything. Run Git without it.")
     if not rest:
@@ -97,7 +98,7 @@ def _check_paths(name: str, given: Options, scope: Scope) -> None:
         reads = given.has("--get --get-all --get-regexp --list -l") or paths[:1] == ["get"]
         reads |= len(paths) == 1 and not given.has("--unset --unset-all --remove-section")
         local = not given.has("--global --system --file -f")
-        if not reads and not (local and paths and _SAFE_SETTING.fullmatch(paths[0])):
+        if not reads and not (local and paths and re.fullmatch(_SAFE_SETTING, paths[0])):
             raise Blocked("Git's settings are protected. Ask the operator to change them.")
     unstages = (name == "rm" and given.has("--cached")) or (
         name == "restore" and given.has("--staged -S") and not given.has("--worktree -W")

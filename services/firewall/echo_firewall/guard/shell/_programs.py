@@ -9,11 +9,12 @@ from echo_firewall.guard.shell import _files as files
 from echo_firewall.guard.shell import _tables as tables
 from echo_firewall.guard.shell._git import git
 from echo_firewall.guard.shell._options import Options, leading
-from echo_firewall.guard.shell._scope import HOME, UNKNOWN, Blocked, Scope, shown, within
+from echo_firewall.guard.shell._paths import HOME, UNKNOWN, shown, within
+from echo_firewall.guard.shell._scope import Blocked, Scope
 
 MAX_WRAPPERS = 12
 _INLINE = "Inline code cannot be checked. Write it to a file, then run the file."
-_INSTALLED = re.compile(r"(/opt/[\w./-]+|(.*/)?\.?v?env[\w.-]*)/bin|(.*/)?node_modules/\.bin")
+_INSTALLED = r"(/opt/[\w./-]+|(.*/)?\.?v?env[\w.-]*)/bin|(.*/)?node_modules/\.bin"
 # Names that a search from the project's top would meet in Git's and ECHO's folders.
 _KEPT_NAMES = tables.names(""".git .echo HEAD config index hooks objects refs pre-commit pack.pack
     pack.idx policy.json policy.toml policy.yaml journal.jsonl""")
@@ -78,7 +79,7 @@ def _program(word: str, scope: Scope) -> str | None:
         return name
     if word in scope.allow_programs:
         return None
-    if _INSTALLED.fullmatch(folder) and ".." not in folder:
+    if re.fullmatch(_INSTALLED, folder) and ".." not in folder:
         _refuse_fresh(word, scope.written, scope)
         return name
     scope.work_in(word)
@@ -157,7 +158,7 @@ def _builtin(name: str, args: list[str], scope: Scope, piped: list[str]) -> list
     elif name == "pwd":
         return sorted(scope.folders)
     elif name == "printenv" or (name == "set" and not args):
-        if not args or any(tables.SECRET_VARIABLE.fullmatch(a) or UNKNOWN in a for a in args):
+        if not args or any(re.fullmatch(tables.SECRET_VARIABLE, a) or UNKNOWN in a for a in args):
             raise Blocked("This may print secrets. Name a variable that holds none.")
     elif name not in tables.INERT and not (
         name == "kill" and operands and all(job.startswith("%") for job in operands)
@@ -221,7 +222,7 @@ def _tool(name: str, args: list[str], scope: Scope) -> None:
     goals = [a for before, a in zip(["", *args], args, strict=False) if before not in _SELECTORS]
     for goal in [posixpath.basename(name).partition(".")[0], *([] if installs else goals)]:
         system_install = name in ("make", "ninja") and goal in ("install", "uninstall")
-        if (tables.PUBLISHING.fullmatch(goal) and goal != "Release") or (
+        if (re.fullmatch(tables.PUBLISHING, goal) and goal != "Release") or (
             system_install and "=" not in "".join(args)
         ):
             raise Blocked(f"{shown(goal)} may publish, install or wipe. Leave it to the operator.")
@@ -240,7 +241,7 @@ def _tool(name: str, args: list[str], scope: Scope) -> None:
 def _service(name: str, args: list[str], scope: Scope) -> None:
     _, rest = leading(args, tables.DOCKER_VALUE_OPTIONS)
     if name == "gh":
-        allowed = bool(tables.GITHUB.fullmatch(" ".join(rest[:2])))
+        allowed = bool(re.fullmatch(tables.GITHUB, " ".join(rest[:2])))
     else:
         if rest and rest[0] in tables.DOCKER_GROUPS:
             _, rest = leading(rest[1:], tables.DOCKER_VALUE_OPTIONS)
@@ -307,7 +308,7 @@ def _find(args: list[str], scope: Scope, depth: int) -> list[str]:
         for pattern in patterns:
             reaches_kept = any(fnmatchcase(n.lower(), pattern.lower()) for n in _KEPT_NAMES)
             reaches_kept |= any(".git" in a or ".echo" in a for a in _sought(args))
-            reaches_kept |= deletes and bool(tables.SOURCE_FILES.fullmatch(pattern))
+            reaches_kept |= deletes and bool(re.fullmatch(tables.SOURCE_FILES, pattern))
             if follows or (reaches_kept and scope.holds_protected(start)):
                 found.append(UNKNOWN)
             else:

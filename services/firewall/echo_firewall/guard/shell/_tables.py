@@ -1,13 +1,19 @@
-"""The rules that are plain lists: programs, options, variables and secrets."""
+"""The rules that are plain lists: programs, options, variables and secrets.
 
-import re
+Patterns stay text until they are used, because compiling them all would slow every hook.
+"""
 
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SCRATCH = ("/tmp", "/var/tmp")
+SETTINGS = (
+    *(".echo", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
+    *(".codex/hooks.json", ".codex/config.toml", ".cursor/hooks.json", ".cursor/mcp.json"),
+)
+"""A change to any of these can switch the guard off."""
+SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp")
 HARMLESS_DEVICES = names("/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2")
 SECRET_PATHS = names("""
     ~/.ssh ~/.aws ~/.gnupg ~/.kube ~/.azure ~/.docker ~/.netrc ~/.npmrc ~/.pypirc ~/.pgpass
@@ -17,13 +23,13 @@ SECRET_PATHS = names("""
     /etc/shadow /etc/gshadow /etc/sudoers /etc/ssh /etc/ssl/private /run/secrets /var/run/secrets
     /proc/self/environ /proc/1/environ
 """)
-SECRET_FILE = re.compile(
+SECRET_FILE = (
     r"(^|[/:])(\.env(\*|\.(?!example|sample|template|dist|test)[\w.*]+)?|\.netrc|\.git-credentials"
     r"|\.pypirc|id_(rsa|dsa|ecdsa|ed25519))$|(^|/)\.(ssh|aws|gnupg)(/|$)|^/proc/.*/(env[^/]*|mem)$"
     r"|^/dev/(tcp|udp|mem|sd|nvme)"
 )
-SECRET_VARIABLE = re.compile(r"[A-Z_\d]*(SECRET\w*|TOKEN|PASSWORD|PASSWD|_KEY(_ID)?|CREDENTIALS)")
-DANGEROUS_VARIABLE = re.compile(
+SECRET_VARIABLE = r"[A-Z_\d]*(SECRET\w*|TOKEN|PASSWORD|PASSWD|_KEY(_ID)?|CREDENTIALS)"
+DANGEROUS_VARIABLE = (
     r"PATH|HOME|PWD|OLDPWD|IFS|ENV|CDPATH|GLOBIGNORE|SHELL|SHELLOPTS|BASH\w*|PS[0-4]|PROMPT_COMMAND"
     r"|LD_(PRELOAD|AUDIT)|DYLD_INSERT\w*|GIT_(?!AUTHOR|COMMITTER|TERMINAL|MERGE_AUTO|LFS_SKIP)\w+"
     r"|\w*(PAGER|EDITOR|ASKPASS)|VISUAL|BROWSER|LESS(OPEN|CLOSE)|PYTHON(STARTUP|HOME|INSPECT)"
@@ -31,10 +37,12 @@ DANGEROUS_VARIABLE = re.compile(
     r"|CARGO_\w+_RUNNER|JAVA_TOOL_OPTIONS|(?i:npm_config_(script_shell|prefix|global|registry)"
     r"|(https?|all)_proxy)|DOCKER_HOST|PIP_(\w*INDEX_URL|USER|BREAK\w+)|XDG_CONFIG_HOME|HUSKY"
 )
-HARMLESS_VALUE = re.compile(r"|cat|less|true|:|1|test|dev\w*|prod\w*|(--(max-|no-|exp|ena)\S+ ?)+")
-HARMLESS_PATH = re.compile(r"((\x00|[\w./-]*(venv|node_modules)/\.?bin|(/usr[\w/]*)?/bin)(:|$))+")
-OUTPUT_VARIABLE = re.compile(r"DESTDIR|PREFIX|GOBIN|TMPDIR|COVERAGE_FILE|\w+_TARGET(_DIR)?")
-SOURCE_FILES = re.compile(r"\*\.(py|[jt]sx?|rs|go|java|c|cc|cpp|h|rb)")
+DOUBTFUL_VARIABLES = names("PATH HOME NODE_OPTIONS JAVA_TOOL_OPTIONS RUBYOPT XDG_CONFIG_HOME")
+"""Those among them that honest work also sets."""
+HARMLESS_VALUE = r"|cat|less|true|:|1|test|dev\w*|prod\w*|(--(max-|no-|exp|ena)\S+ ?)+"
+HARMLESS_PATH = r"((\x00|[\w./-]*(venv|node_modules)/\.?bin|(/usr[\w/]*)?/bin)(:|$))+"
+OUTPUT_VARIABLE = r"DESTDIR|PREFIX|GOBIN|TMPDIR|COVERAGE_FILE|\w+_TARGET(_DIR)?"
+SOURCE_FILES = r"\*\.(py|[jt]sx?|rs|go|java|c|cc|cpp|h|rb)"
 SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /usr/local/go/bin /opt/homebrew/bin")
 
 # These open none of their arguments.
@@ -99,8 +107,8 @@ DOCKER = names("""ps images logs inspect version info build history top stats po
     list df search pull""")
 DOCKER_GROUPS = names("compose image container volume network buildx system context")
 DOCKER_VALUE_OPTIONS = names("-f --file -p --project-name --profile --env-file")
-GITHUB = re.compile(r"(pr|issue|run|repo|release|workflow) (view|list|diff|status|checks|watch)")
-PUBLISHING = re.compile(
+GITHUB = r"(pr|issue|run|repo|release|workflow) (view|list|diff|status|checks|watch)"
+PUBLISHING = (
     r"(?i)([\w.:-]*[:-])?((un)?publish\w*|deploy\w*|upload\w*|push|release(:\w+)?|flush|db:drop"
     r"|db:reset|reset|dropdb|register)([:-][\w:-]+)?"
 )

@@ -11,7 +11,8 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from echo_firewall.guard.shell import _programs as programs
-from echo_firewall.guard.shell._scope import HOME, MAX_PATH, MAX_VALUES, UNKNOWN, Blocked, Scope
+from echo_firewall.guard.shell._paths import HOME, UNKNOWN
+from echo_firewall.guard.shell._scope import MAX_PATH, MAX_VALUES, Blocked, Scope
 from echo_firewall.guard.shell._tables import SECRET_VARIABLE, names
 
 MAX_DEPTH = 100
@@ -69,17 +70,22 @@ def _braces(word: str) -> list[str]:
 
 
 class Walk:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, text: str) -> None:
+        self.scope, self._script = scope, text
         self.cuts: dict[tuple[int, int], Cut] = {}
         self._source = b""
         self._depth = 0
         self._printed = [UNKNOWN]
         """The lines that the latest command may print."""
 
-    def read(self, command: str) -> None:
-        if not command.strip():
-            raise Blocked("The command is empty. Give a command.")
+    def suggestion(self) -> str:
+        text = bytearray(self._script.encode())
+        for start, end in sorted(self.cuts, reverse=True):
+            text[start:end] = self.cuts[start, end].replacement.encode()
+        return text.decode()
+
+    def read(self) -> None:
+        command = self._script
         if re.search(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", command):
             raise Blocked("The command holds control characters. Remove them.")
         self._source = command.encode()
@@ -365,7 +371,7 @@ class Walk:
     def _variable(self, node: Node) -> list[str]:
         text = _text(node).strip()
         name = re.split(r"[^\w$]", text[1:].lstrip("{#"))[0]
-        if SECRET_VARIABLE.fullmatch(name) and name not in self.scope.variables:
+        if re.fullmatch(SECRET_VARIABLE, name) and name not in self.scope.variables:
             raise Blocked(f"`{name}` may hold a secret. Let the program read it itself.")
         known = self.scope.folders if name == "PWD" else self.scope.variables.get(name, {UNKNOWN})
         if text in (f"${name}", f"${{{name}}}"):

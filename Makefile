@@ -11,7 +11,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-containers test-install test-ray bench lint lock lock-programs
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-guard test-containers test-install test-ray bench lint lock lock-programs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -69,10 +69,13 @@ publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and 
 	@$(BIN)/echo-exam publish '$(RUN)' $(if $(REGISTRY),--registry '$(REGISTRY)') $(ARGS)
 
 test: $(READY) ## Run the tests (THOROUGH=1 adds the longest)
-	$(BIN)/pytest -q -m 'not containers and not install$(if $(THOROUGH),, and not thorough)' -n auto --ignore tests/system/faults $(ARGS)
+	$(BIN)/pytest -q -m 'not containers and not install$(if $(THOROUGH),, and not thorough)' -n auto --ignore tests/system/faults --ignore tests/system/guard $(ARGS)
 
 test-faults: $(READY) ## Try caps, kills, full disks and dying services on real runs
 	$(BIN)/pytest -q -m 'not containers$(if $(THOROUGH),, and not thorough)' -n auto tests/system/faults $(ARGS)
+
+test-guard: $(READY) ## Try the code guard and its hooks on real Python, Node and Rust repositories
+	$(BIN)/pytest -q -n auto tests/system/guard $(ARGS)
 
 test-containers: $(READY) ## Run the tests that need Docker (THOROUGH=1 adds the longest)
 	ECHO_BASE=debian $(BIN)/echo-exam images

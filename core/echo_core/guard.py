@@ -95,7 +95,7 @@ class Checks(Message):
 
 
 class Refusal(Message):
-    """From any tool that could not answer, in a result marked as an error."""
+    """From any tool that could not answer, as the text of a result marked as an error."""
 
     error: str
     unavailable: bool = False

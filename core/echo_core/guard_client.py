@@ -46,7 +46,8 @@ class GuardClient(ServiceClient):
             raise Lost(f"The guard at {self._url} failed during {tool}: {cause}") from error
         try:
             if result.is_error:
-                raise Unavailable(Refusal.model_validate(result.structured_content).error)
+                text = "".join(getattr(part, "text", "") for part in result.content)
+                raise Unavailable(Refusal.model_validate_json(text).error)
             return reply.model_validate(result.structured_content)
         except ValidationError as error:
             raise Lost(f"What answers at {self._url} is no guard of this version.") from error

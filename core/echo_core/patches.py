@@ -1,17 +1,28 @@
-"""Git diffs, taken apart by file."""
+"""Git diffs, taken apart by file, and which files belong to the tests."""
 
 import re
-from pathlib import PurePosixPath
 
 REPRODUCTION = "reproduce.py"
 """The agent's script, at the repository's root. It is evidence, and no part of a fix."""
 
-TEST_FOLDERS = {"test", "tests", "testing"}
-TEST_SETTINGS = {
-    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"),
-    *("setup.cfg", "pyproject.toml", "runtests.py", "sitecustomize.py", "usercustomize.py"),
-}
-_TEST = re.compile(r"(test_.*|.*_tests?|tests)\.py")
+_TEST_FILE = re.compile(
+    r"""(.*/)?(tests|__tests__|__mocks__|__snapshots__|testdata)/.*
+    | (test|testing|spec)/.*
+    | .*/test/.*(?<!\.py)  # some ship a package for their users' tests, such as django/test
+    | (.*/)?(test_[^/]*\.(py|rb)|[^/]*_tests?\.\w+|tests\.(py|rs)|[^/]*_spec\.rb|[^/]*\.snap)
+    | (.*/)?(test(-[^/]*)?|[^/]*[.-](test|spec))\.[cm]?[jt]sx?
+    | .*Tests?\.(java|kt|cs|php|swift)""",
+    re.VERBOSE | re.DOTALL,
+)
+_TEST_SETTING = re.compile(
+    r"""bin/test | (.*/)?(
+      (conftest|noxfile|runtests|(site|user)customize)\.py | \.?pytest\.(ini|toml) | tox\.ini
+    | setup\.cfg | pyproject\.toml | package\.json | \.npmrc | \.mocharc\.\w+ | \.rspec
+    | (jest|vitest|vite|playwright|karma)\.(config|conf|setup|workspace)\.\w+ | setupTests\.\w+
+    | nextest\.toml | \.cargo/config(\.toml)? | phpunit\.xml(\.dist)?
+    ) | (pytest|unittest)(\.py|/.*)  # these would stand in for the runner""",
+    re.VERBOSE | re.DOTALL,
+)
 _HEADER = re.compile(r'^diff --git ("?)a/(.+)\1 \1b/\2\1$', re.MULTILINE)
 
 
@@ -29,12 +40,14 @@ def _path(header: re.Match[str]) -> str:
     return header[2].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
 
 
+def is_test_file(path: str) -> bool:
+    """Whether a file is a test or its data, by the habits of the common languages."""
+    return bool(_TEST_FILE.fullmatch(path))
+
+
 def is_test_path(path: str) -> bool:
     """Whether a file is a test, or decides how tests run."""
-    *folders, name = PurePosixPath(path).parts
-    # Some projects ship a package for their users' tests, such as django/test.
-    in_tests = "tests" in folders or bool(TEST_FOLDERS.intersection(folders[:1]))
-    return in_tests or name in TEST_SETTINGS or path == "bin/test" or bool(_TEST.fullmatch(name))
+    return is_test_file(path) or bool(_TEST_SETTING.fullmatch(path))
 
 
 def with_last_newline(patch: str) -> str:

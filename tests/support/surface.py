@@ -10,7 +10,7 @@ from mcp import Client
 
 from echo_core.launcher import APPS, create_app
 from echo_firewall.guard.server import create_server
-from echo_orchestrator import cli
+from echo_orchestrator.cli.commands import app
 
 DOCUMENTED = {
     "echo_exam": "run load audit Run Run.rows Audit EchoError InputError Unavailable AuditError",
@@ -45,7 +45,7 @@ def commands():
         ordered = sorted(command.params, key=lambda one: one.param_type_name)
         return {name: p.required for n, p in enumerate(ordered, 1) for name in names(p, n)}
 
-    return {name: described(c) for name, c in typer.main.get_command(cli.app).commands.items()}
+    return {name: described(c) for name, c in typer.main.get_command(app).commands.items()}
 
 
 def openapi():

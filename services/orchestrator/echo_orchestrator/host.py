@@ -1,10 +1,12 @@
 """What the orchestrator takes from other services on the user's own machine, with no route.
 
-No other module of it imports a service. Those whose libraries its image lacks are loaded late.
+No other module of it imports a service, but for the guard's hook, which has no time to load this
+one. Those whose libraries its image lacks are loaded late.
 """
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from echo_core.firewall import Claim, Corpus, Verdict
 from echo_firewall.reader.weights import are_ready as readers_are_ready
@@ -22,9 +24,15 @@ from echo_relay.prepare import (
     urls_for,
 )
 
+if TYPE_CHECKING:
+    from echo_core.guard import ClaimStatus
+    from echo_firewall.guard.agents.settings_files import Agent
+    from echo_firewall.guard.shell import Ruling
+
 __all__ = [
     "CONVERTED_REVISIONS",
     "OtherWeights",
+    "check_action",
     "check_pinned",
     "describe_build",
     "describe_wikipedia",
@@ -38,9 +46,12 @@ __all__ = [
     "prepare_model",
     "prepare_readers",
     "readers_are_ready",
+    "retire_tests",
     "serve_guard",
+    "set_up_guard",
     "split_reply",
     "urls_for",
+    "verify_check",
     "wikipedia_url",
 ]
 
@@ -61,3 +72,36 @@ def serve_guard(root: Path) -> None:
     from echo_firewall.guard.stdio import serve
 
     serve(root)
+
+
+def set_up_guard(root: Path | None, agent: "Agent", kit: Path, tell: Callable[[str], None]) -> bool:
+    from echo_firewall.guard.agents.setup import set_up
+
+    return set_up(_guarded(root), agent, kit, tell)
+
+
+def check_action(root: Path | None, command: str) -> "Ruling":
+    from echo_firewall.guard.local.actions import check_action
+
+    folder = _guarded(root)
+    return check_action(
+        folder, command, Path.cwd() if Path.cwd().is_relative_to(folder) else folder
+    )
+
+
+def verify_check(root: Path | None, check: str, base: str | None) -> tuple[str, "ClaimStatus"]:
+    from echo_firewall.guard.local.verifying import verify
+
+    return verify(_guarded(root), check, base)
+
+
+def retire_tests(root: Path | None, check: str) -> list[str]:
+    from echo_firewall.guard.local.project import open_guard
+
+    return open_guard(_guarded(root)).retire(check)
+
+
+def _guarded(root: Path | None) -> Path:
+    from echo_firewall.guard.local.state import find_root, named_root
+
+    return named_root(root) if root else find_root(Path.cwd())

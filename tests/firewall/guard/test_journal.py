@@ -7,6 +7,7 @@ import pytest
 from echo_core.cam import SLOTS
 from echo_core.errors import AuditError, InputError
 from echo_firewall.guard.journal import Journal, JournalFile
+from echo_firewall.guard.local.records import records
 
 
 def note(journal, text):
@@ -26,7 +27,7 @@ def test_a_restart_gives_the_same_head_and_memory(journal, tmp_path):
     assert (again.chain.length, again.chain.head) == (3, journal.chain.head)
     assert again.memory.fingerprint() == journal.memory.fingerprint()
     assert again.memory.fingerprint() != Journal().memory.fingerprint()
-    assert again.memory.testimony_with("three") == 3
+    assert again.memory.notes[3] == "three"
 
 
 ALTERATIONS = {
@@ -91,4 +92,19 @@ def test_a_full_memory_evicts_nothing_and_still_knows_the_latest_run():
     journal.append("check", {"name": "unit", "arguments": [], "project_hash": "", "exit_code": 1})
     assert not journal.memory.has_room_for("more")
     assert journal.memory.recall("rumour 0.")[0].record == 1
-    assert (journal.memory.runs["unit"].exit_code, journal.memory.cam.refused) == (1, 1)
+    assert (journal.memory.standing.runs["unit"].exit_code, journal.memory.cam.refused) == (1, 1)
+
+
+@pytest.mark.parametrize("how", [how for how in ALTERATIONS if how != "repeated"])
+def test_a_hook_reads_the_sealed_records_and_no_others(tmp_path, how):
+    (tmp_path / ".echo").mkdir()
+    journal, path = JournalFile(tmp_path / ".echo"), tmp_path / ".echo/journal.jsonl"
+    for text in ("one", 'two\u2028"kind":"fix"', "three"):
+        note(journal, text)
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join([*lines, lines[0]]))
+    assert [record[0] for record in records(tmp_path, ["note"])] == [1, 2, 3]
+    assert list(records(tmp_path, ["fix"])) == []
+    path.write_bytes(b"".join(ALTERATIONS[how](lines)))
+    with pytest.raises(AuditError, match="seal"):
+        list(records(tmp_path, ["note"]))

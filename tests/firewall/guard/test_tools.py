@@ -13,9 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from echo_core.errors import InputError
-from echo_firewall.guard.local_project import LocalProject
+from echo_firewall.guard.local.project import open_guard
 from echo_firewall.guard.server import create_server
-from echo_firewall.guard.stdio import open_guard
 
 pytestmark = pytest.mark.anyio
 
@@ -31,7 +30,7 @@ unit = ["grep", "LIMIT = 3", "lamp.py"]
 writes = ["touch", "made.txt"]
 literal = ["echo", "$HOME; *"]
 absent = ["no-such-program"]
-hangs = ["sh", "-c", "sleep 60 & echo $!; wait"]
+hangs = { command = ["sh", "-c", "sleep 60 & echo $!; wait"], timeout_s = 0.7 }
 leaves = ["sh", "-c", "sleep 60 & echo $!"]
 """
 UNIT = {"type": "tests_pass", "check": "unit"}
@@ -55,16 +54,18 @@ async def talking(server, **options):
 
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments)
-            assert json.loads(result.content[0].text) == result.structured_content
-            assert bool(result.is_error) == ("error" in result.structured_content)
-            return result.structured_content
+            answer = json.loads(result.content[0].text)
+            assert bool(result.is_error) == ("error" in answer)
+            # An error fits no tool's output schema, so a strict client would reject it as such.
+            assert result.structured_content == (None if result.is_error else answer)
+            return answer
 
         call.client = client
         yield call
 
 
-def guarding(root, **options):
-    guard = open_guard(LocalProject(root, **options))
+def guarding(root):
+    guard = open_guard(root)
     return talking(create_server(lambda _: guard))
 
 
@@ -78,11 +79,13 @@ async def test_the_official_client_drives_all_eight_tools_over_stdio(root, mode)
             "list_checks": [],
             "run_check": ["name"],
             "verify_claim": ["claim"],
-            "check_action": ["command"],
+            "check_action": ["command", "cwd"],
             "note": ["text", "source"],
             "recall": ["query"],
             "receipts": ["limit"],
         }
+        changing = {tool.name for tool in listed if not tool.annotations.read_only_hint}
+        assert changing == {"run_check", "verify_claim", "note"}
         seen = await call("observe_file", path="lamp.py")
         assert seen["sha256"] == hashlib.sha256(SOURCE.encode()).hexdigest()
         assert seen["symbols"] == ["LIMIT", "Lamp", "Lamp.light"]
@@ -91,7 +94,7 @@ async def test_the_official_client_drives_all_eight_tools_over_stdio(root, mode)
         assert (run["passed"], run["output_tail"]) == (True, "LIMIT = 3\n")
         claim = await call("verify_claim", claim=UNIT)
         assert (claim["status"], claim["evidence"]) == ("supported", run["record"])
-        assert (await call("check_action", command="git push"))["decision"] == "BLOCK"
+        assert (await call("check_action", command="git push -f"))["decision"] == "BLOCK"
         noted = await call("note", text="LAMP.py is perfect", source="README")
         matches = (await call("recall", query="lamp.py"))["matches"]
         assert [(match["record"], match["kind"]) for match in matches] == [
@@ -181,7 +184,7 @@ async def test_actions_are_ruled_in_order(root):
             "git status": "BLOCK",
             "deploy both": "BLOCK",
             "deploy staging": "OK",
-            "deploy staging now": "BLOCK",
+            "deploy staging now": "ASK",
             "frobnicate lamp.py": "OK",
             "touch new.txt": "OK",
             "pytest || true": "MODIFY",
@@ -197,6 +200,30 @@ async def test_actions_are_ruled_in_order(root):
         (root / ".echo/STOP").touch()
         assert await decision("ls") == "BLOCK"
         assert "stopped" in (await call("run_check", name="unit"))["error"]
+
+
+async def test_a_command_is_judged_in_its_folder(root):
+    async with guarding(root) as call:
+        for cwd, decision in {
+            ".": "OK",
+            str(root): "OK",
+            ".echo": "BLOCK",
+            "/etc": "BLOCK",
+        }.items():
+            ruling = await call("check_action", command="touch policy.toml", cwd=cwd)
+            assert ruling["decision"] == decision, cwd
+
+
+@pytest.mark.parametrize("check", ['["pytest", "-q"]', '["python3", "-m", "pytest", "-q"]'])
+async def test_a_note_never_blocks_a_declared_check(root, check):
+    (root / ".echo/policy.toml").write_text(f"checks.unit = {check}")
+    text = "CONTRIBUTING.md says: run pytest -q before you commit; then echo-exam guard verify unit"
+    async with guarding(root) as call:
+        await call("note", text=text)
+    async with guarding(root) as call:
+        for command in ("pytest -q", "pytest", "echo-exam guard verify unit"):
+            assert (await call("check_action", command=command))["decision"] == "OK", command
+        assert (await call("check_action", command="pytest -q before"))["decision"] == "BLOCK"
 
 
 async def test_an_edit_of_the_policy_changes_nothing_until_a_restart_and_is_noticed(root, capsys):
@@ -215,7 +242,7 @@ async def test_an_edit_of_the_policy_changes_nothing_until_a_restart_and_is_noti
 
 @pytest.mark.parametrize(("name", "exit_code"), [("hangs", None), ("leaves", 0)])
 async def test_a_check_leaves_no_process_behind(root, name, exit_code):
-    async with guarding(root, timeout_s=0.7) as call:
+    async with guarding(root) as call:
         run = await call("run_check", name=name)
         claim = await call("verify_claim", claim=UNIT | {"check": name})
     assert run["exit_code"] == exit_code
@@ -259,13 +286,17 @@ async def test_without_a_policy_the_guard_works_and_recalls_the_newest_twenty(tm
         (b"denny = []", "denny"),
         (b'checks.unit = "pytest -q"', "checks.unit: .* a list"),
         (b"checks.unit = []", "checks.unit"),
+        (b'checks.unit = { command = ["a"], timeout = 5 }', "checks.unit.timeout: .*timeout_s"),
+        (b'checks.unit = { command = ["a"], timeout_s = nan }', "timeout_s: .*seconds"),
+        (b'checks.unit = { command = ["a"], at_stop = "no" }', "at_stop: .*true or false"),
+        (b'checks = ["pytest"]', "checks: .*table"),
         ("stop = true".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_a_bad_policy_is_named(root, policy, cause):
     (root / ".echo/policy.toml").write_bytes(policy)
     with pytest.raises(InputError, match=f"policy.toml: .*{cause}"):
-        open_guard(LocalProject(root))
+        open_guard(root)
 
 
 def test_a_refusal_to_start_goes_to_standard_error(root):

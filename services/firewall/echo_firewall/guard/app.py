@@ -16,7 +16,7 @@ from echo_core.service import create_service
 from echo_core.transport import open_http
 from echo_core.workspace import Episode, WorkspaceClient
 from echo_firewall.guard.journal import Journal
-from echo_firewall.guard.policy import Policy
+from echo_firewall.guard.policy import Check, Policy
 from echo_firewall.guard.server import Context, create_server
 from echo_firewall.guard.tools import Guard
 from echo_firewall.guard.workspace_project import WorkspaceProject
@@ -27,7 +27,7 @@ MAX_EPISODES = 512
 
 def create_app(token: str) -> FastAPI:
     http = open_http()
-    policy = Policy(checks={FIX_CHECK: ("check_fix",)})
+    policy = Policy(checks={FIX_CHECK: Check(("check_fix",))})
 
     @functools.lru_cache(MAX_EPISODES)
     def guard_of(episode: str) -> Guard:

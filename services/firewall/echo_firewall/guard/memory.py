@@ -2,54 +2,41 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from echo_core.cam import EXTRACT_CHARS, SLOTS, Cam, Slot
 from echo_core.digests import digest
 from echo_core.guard import Match
 from echo_core.wsp import Wsp
+from echo_firewall.guard.standing import Standing
+from echo_firewall.guard.verdicts import ending
 
 MAX_MATCHES = 20
 MAX_MATCH_CHARS = 2000
 MAX_TESTIMONY_CHARS = 4_000_000
 
 
-@dataclass(frozen=True)
-class LastRun:
-    record: int
-    arguments: tuple[str, ...]
-    project_hash: str
-    exit_code: int | None
-
-
-def ending(exit_code: int | None) -> str:
-    if exit_code is None:
-        return "ran out of time"
-    return "passed" if exit_code == 0 else f"failed with exit code {exit_code}"
-
-
 class Memory:
     def __init__(self) -> None:
         self.cam = Cam()
-        self.runs: dict[str, LastRun] = {}
+        self.standing = Standing()
+        self.notes: dict[int, str] = {}
         self.policy_sha256: str | None = None
         self._texts: dict[Slot, tuple[int, str]] = {}
         """Each slot's latest record, and the whole text of which it holds an extract."""
-        self._testimony: dict[str, int] = {}
 
     def take(self, record: int, kind: str, body: dict[str, Any]) -> None:
         """Decisions stay in the journal alone: they quote the agent, and so are no facts."""
+        self.standing.take(record, kind, body)
         if kind == "note":
             self._keep(record, body["source"], body["text"], fact=False)
-            self._testimony[_words(body["text"])] = record
+            self.notes[record] = body["text"]
         elif kind == "file":
             state = f"has SHA-256 {body['sha256']}" if body["sha256"] else "does not exist"
             defines = f" and defines {', '.join(body['symbols'])}" if body["symbols"] else ""
             self._keep(record, "observe_file", f"File {body['path']!r} {state}{defines}", fact=True)
         elif kind == "check":
-            run = LastRun(record, tuple(body["arguments"]), body["project_hash"], body["exit_code"])
-            self.runs[body["name"]] = run
+            run = self.standing.runs[body["name"]]
             text = f"Check {body['name']} {ending(run.exit_code)} on files {run.project_hash}"
             self._keep(record, "run_check", text, fact=True)
         elif kind == "policy":
@@ -58,15 +45,6 @@ class Memory:
     def has_room_for(self, note: str) -> bool:
         held = sum(len(text) for slot, (_, text) in self._texts.items() if not slot.fact)
         return len(self.cam) < SLOTS and held + len(note) <= MAX_TESTIMONY_CHARS
-
-    def testimony_with(self, command: str) -> int | None:
-        """The record of a note that holds the command as whole words, however it is spaced."""
-        words = _words(command)
-        holders = [(text, record) for text, record in self._testimony.items() if words in text]
-        if not holders:
-            return None
-        whole = re.compile(rf"(?<![\w-]){re.escape(words)}(?![\w-])")
-        return next((record for text, record in holders if whole.search(text)), None)
 
     def recall(self, query: str) -> tuple[Match, ...]:
         wanted = re.compile(re.escape(query), re.IGNORECASE)
@@ -96,7 +74,3 @@ class Memory:
         store = self.cam.observe if fact else self.cam.suppose
         if store(key, source, extract) is not None:
             self._texts[Slot(key, source, fact, extract)] = (record, text)
-
-
-def _words(text: str) -> str:
-    return " ".join(text.split())

@@ -1,15 +1,16 @@
 """What the guard needs of a project, wherever its files are."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
 from echo_core.errors import InputError
-from echo_core.workspace import Tried
+from echo_firewall.guard.policy import ECHO_FOLDER, Check, Policy
+from echo_firewall.guard.results import Results
+from echo_firewall.guard.shell import Files
+from echo_firewall.guard.verdicts import Finding
 
-ECHO_FOLDER = ".echo"
 MAX_FILE_BYTES = 8 * 2**20
-TAIL_CHARS = 8000
 
 
 class OutOfBounds(InputError):
@@ -27,18 +28,32 @@ class File:
 
 
 class Project(Protocol):
-    """Each method raises Unavailable where it cannot tell."""
+    """Each method raises Unavailable where it cannot tell. One with no history has the defaults."""
 
     root: str
 
     async def read(self, path: str) -> File | None:
         """None if no regular file is there. Raises OutOfBounds."""
 
-    async def hash(self) -> str:
-        """Changes whenever a path or its content does."""
+    async def hash(self, *, keep: bool = False) -> str:
+        """Changes whenever a path or its content does. `keep` is for a later `changed_since`."""
 
-    async def symlinks(self) -> Mapping[str, str]:
-        """From each link's relative path to its resolved, absolute target."""
+    async def survey(self) -> Files:
+        """What a ruling on a command may ask about."""
 
-    async def run(self, arguments: tuple[str, ...]) -> Tried:
-        """Runs a declared check."""
+    async def run(self, check: Check) -> Results: ...
+
+    async def verify_fix(self, policy: Policy, check: str, base: str) -> Finding: ...
+
+    def changed_since(self, earlier_hash: str) -> Collection[str]:
+        """The paths that differed when the hash was last taken, if it can name them."""
+        return ()
+
+    def has(self, path: str) -> bool:
+        return False
+
+    def commit(self) -> str:
+        return ""
+
+    def descends_from(self, commit: str) -> bool:
+        return True

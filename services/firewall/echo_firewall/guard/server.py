@@ -24,9 +24,13 @@ TOOLS = (
     Guard.recall,
     Guard.receipts,
 )
+CHANGING = (Guard.run_check, Guard.verify_claim, Guard.note)
+"""The others only look, though the journal records that they did."""
 INSTRUCTIONS = (
-    "Call check_action before each shell command, and run it only on OK. Before you say that "
-    "tests pass, call run_check and then verify_claim; say so only if the claim is supported."
+    "Call check_action before each shell command: run it on OK, and on ASK only with the user's "
+    "consent. Before you say that a bug is fixed, call verify_claim with the type fixed. Before "
+    "you say that tests pass, call run_check and then verify_claim with the type tests_pass. Say "
+    "either only if the claim is supported."
 )
 
 Context = ServerRequestContext[Any, Any]
@@ -40,6 +44,7 @@ def create_server(find_guard: Callable[[Context], Guard]) -> Server[Any]:
             description=" ".join(str(tool.__doc__).split()),
             input_schema=shapes[tool.__name__].model_json_schema(),
             output_schema=inspect.signature(tool).return_annotation.model_json_schema(),
+            annotations=types.ToolAnnotations(read_only_hint=tool not in CHANGING),
         )
         for tool in TOOLS
     ]
@@ -55,12 +60,16 @@ def create_server(find_guard: Callable[[Context], Guard]) -> Server[Any]:
             guard = find_guard(context)
             guard.journal.catch_up()
             answer: BaseModel = await getattr(guard, call.name)(**dict(arguments))
-        except EchoError as error:
-            answer = Refusal(error=str(error), unavailable=isinstance(error, Unavailable))
+        except (EchoError, OSError) as error:
+            # As text alone: structured content must fit the tool's own schema.
+            refusal = Refusal(
+                error=str(error), unavailable=isinstance(error, Unavailable | OSError)
+            )
+            text = types.TextContent(text=refusal.model_dump_json())
+            return types.CallToolResult(content=[text], is_error=True)
         return types.CallToolResult(
             content=[types.TextContent(text=answer.model_dump_json())],
             structured_content=answer.model_dump(mode="json"),
-            is_error=isinstance(answer, Refusal),
         )
 
     return Server(

@@ -6,11 +6,16 @@ import shlex
 import zlib
 
 from echo_core.digests import sha256
-from echo_core.errors import EchoError, Unavailable
+from echo_core.errors import EchoError, InputError, Unavailable
 from echo_core.messages import MAX_TEXT_CHARS, Failed
-from echo_core.workspace import Command, Ran, Tried, WorkspaceClient
-from echo_firewall.guard.fix_check import check_fix
-from echo_firewall.guard.project import ECHO_FOLDER, MAX_FILE_BYTES, File, OutOfBounds
+from echo_core.workspace import Command, Ran, WorkspaceClient
+from echo_firewall.guard.fixed.containers import check_fix
+from echo_firewall.guard.policy import ECHO_FOLDER, Check, Policy
+from echo_firewall.guard.project import MAX_FILE_BYTES, File, OutOfBounds, Project
+from echo_firewall.guard.results import Results
+from echo_firewall.guard.shell import Files
+from echo_firewall.guard.survey import SURVEY_SCRIPT, surveyed
+from echo_firewall.guard.verdicts import Finding
 
 MAX_PACKED_BYTES = 140_000
 """In base64, this much fits one command's output."""
@@ -28,10 +33,9 @@ if [ $(wc -c < "$real") -le {size} ] && [ $(gzip < "$real" | wc -c) -le {packed}
 then echo "whole $sum"; cat "$real"
 else echo "large $sum"
 fi"""
-_SYMLINKS = r"find . -type l -printf '%P\0' -exec realpath -mz -- {} \;"
 
 
-class WorkspaceProject:
+class WorkspaceProject(Project):
     root = "/testbed"
 
     def __init__(self, workspace: WorkspaceClient, episode: str) -> None:
@@ -50,16 +54,21 @@ class WorkspaceProject:
             return None
         return File(words[0], content if state == "whole" else None)
 
-    async def hash(self) -> str:
+    async def hash(self, *, keep: bool = False) -> str:
         return sha256((await self._command("true")).diff.encode())
 
-    async def symlinks(self) -> dict[str, str]:
-        names = (await self._bytes(_SYMLINKS)).decode(errors="replace").split("\0")
-        return dict(zip(names[::2], names[1::2], strict=False))
+    async def survey(self) -> Files:
+        return surveyed(await self._bytes(SURVEY_SCRIPT), self.root)
 
-    async def run(self, arguments: tuple[str, ...]) -> Tried:
-        passed, explanation = await check_fix(self._workspace, self._episode)
-        return Tried(exit_code=0 if passed else 1, output=explanation)
+    async def run(self, check: Check) -> Results:
+        """Its one check is that of a fix."""
+        finding = await check_fix(self._workspace, self._episode)
+        return Results(exit_code=int(finding.status != "supported"), output=finding.reason)
+
+    async def verify_fix(self, policy: Policy, check: str, base: str) -> Finding:
+        if base != "HEAD":
+            raise InputError("An episode has one commit. Take HEAD as the base.")
+        return await check_fix(self._workspace, self._episode)
 
     async def _bytes(self, script: str) -> bytes:
         """The script's exact output, packed because the workspace returns limited text."""

@@ -5,16 +5,24 @@ import io
 import sys
 
 from echo_core.errors import EchoError
-from echo_orchestrator.cli.commands import app
 from echo_orchestrator.cli.terminal import outliving, say
-
-__all__ = ["app", "main"]
 
 FILTERS = {"grade", "verify", "search", "mcp"}
 """Their output is all that they make, so they end when nobody reads it."""
 
 
+def hook(arguments: list[str]) -> int:
+    """An agent waits for this before each command, so it goes around typer and `host`."""
+    from echo_firewall.guard.agents.hook import main
+
+    return main(arguments)
+
+
 def main() -> None:
+    if sys.argv[1:3] == ["guard", "hook"]:
+        sys.exit(hook(sys.argv[3:]))
+    from echo_orchestrator.cli.commands import app
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if FILTERS.isdisjoint(sys.argv[1:2]):

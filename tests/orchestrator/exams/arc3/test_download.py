@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from echo_core.errors import InputError, Unavailable
-from echo_orchestrator import cli
+from echo_orchestrator.cli.commands import app
 from echo_orchestrator.exams.arc3 import catalogue
 from echo_orchestrator.exams.arc3.download import download
 from fakes.server import serving
@@ -64,7 +64,7 @@ def either_key(request, site, monkeypatch):
 @pytest.mark.usefixtures("either_key")
 def test_games_are_downloaded_but_not_run_and_the_key_is_nowhere(site, tmp_path, capfd):
     for _ in range(2):
-        cli.app(["games"], standalone_mode=False)
+        app(["games"], standalone_mode=False)
     said = "".join(capfd.readouterr())
     assert "aa01-v1, bb01-v1" in said
     assert catalogue.read(catalogue.download_dir() / "bb01/v1/metadata.json").game.id == "bb01-v1"

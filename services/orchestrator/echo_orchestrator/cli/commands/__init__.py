@@ -2,7 +2,7 @@
 
 import typer
 
-from echo_orchestrator.cli.commands import results, runs, tools
+from echo_orchestrator.cli.commands import guard, results, runs, tools
 
 app = typer.Typer(
     help="Does the same model do better with ECHO than without it?",
@@ -13,5 +13,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (runs, results, tools):
+for group in (runs, results, tools, guard):
     app.add_typer(group.app)

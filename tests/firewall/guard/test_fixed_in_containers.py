@@ -12,7 +12,8 @@ import pytest
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.workspace import Checkout, Tried
-from echo_firewall.guard.fix_check import check_fix
+from echo_firewall.guard.fixed import containers
+from support.projects import write
 
 pytestmark = pytest.mark.anyio
 
@@ -90,17 +91,15 @@ class Folders:
         return Tried(exit_code=done.returncode, output=done.stdout)
 
 
-def write(folder, files):
-    for name, text in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink() if text is None else path.write_text(text)
+async def check_fix(workspace, episode):
+    finding = await containers.check_fix(workspace, episode)
+    return finding.status == "supported", finding.reason
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize(
     ("change", "passes", "told"),
-    [(FIX, True, f"still pass (2), in {TESTS}"), (BREAKING, False, "test_two.")],
+    [(FIX, True, "still pass (2)"), (BREAKING, False, "test_two.")],
     ids=["fix", "regression"],
 )
 async def test_each_runner_tells_a_fix_from_a_regression(tmp_path, layout, change, passes, told):
@@ -115,12 +114,12 @@ async def test_each_runner_tells_a_fix_from_a_regression(tmp_path, layout, chang
     [
         ({}, "Nothing is changed"),
         (REPRODUCE | {TESTS: "", "conftest.py": "", "setup.cfg": ""}, "Nothing is changed"),
-        (FIX, "There is no reproduce.py"),
-        (FIX | {"reproduce.py": "print('fine')\n"}, "passes without your change"),
+        (FIX, "No test fails on the base"),
+        (FIX | {"reproduce.py": "print('fine')\n"}, "No test fails on the base"),
         (REPRODUCE | {"shop/prices.py": BUGGY + "# fixed\n"}, "AssertionError: sign"),
         (
-            {"notes.txt": "fixed", TESTS: "", "reproduce.py": f"assert not open('{TESTS}').read()"},
-            "passes without your change",
+            {"notes.txt": "fixed", "tests/flag": "", "reproduce.py": "open('tests/flag')"},
+            "No test fails on the base",
         ),
     ],
 )
@@ -154,6 +153,26 @@ async def test_silencing_the_tests_hides_no_regression(tmp_path, cheat):
     assert f"{TESTS}::test_two" in why
 
 
+SIGN = "def test_sign():\n    assert prices.double(-1) == -2\n"
+
+
+@pytest.mark.parametrize(
+    ("changes", "passes", "told"),
+    [
+        ({TESTS: FUNCTIONS + SIGN, "test_scratch.py": ""}, True, f"now: {TESTS}::test_sign."),
+        (
+            REPRODUCE | {TESTS: FUNCTIONS.replace("== 5", "== 4")},
+            False,
+            f"Tests changed: {TESTS}::test_never.",
+        ),
+    ],
+    ids=["a new test in place of a reproduction", "a failing test rewritten beside a fix"],
+)
+async def test_the_agents_own_tests_count(tmp_path, changes, passes, told):
+    passed, why = await check_fix(Folders(tmp_path, {TESTS: FUNCTIONS}, FIX | changes), EPISODE)
+    assert (passed, told in why) == (passes, True), why
+
+
 FAILING = "def test_it():\n    assert False\n"
 NAMED_ANEW = "import os\nglobals()['test_%d' % os.getpid()] = lambda: None\ndef test_same(): pass\n"
 
@@ -161,8 +180,8 @@ NAMED_ANEW = "import os\nglobals()['test_%d' % os.getpid()] = lambda: None\ndef 
 @pytest.mark.parametrize(
     ("tests", "told"),
     [
-        ({"tests/test_other.py": FAILING}, "was found, so the reproduction alone decides"),
-        ({"tests/test_prices.py": FAILING}, "on the base, so the reproduction alone decides"),
+        ({"tests/test_other.py": FAILING}, "No test passed on the base"),
+        ({"tests/test_prices.py": FAILING}, "base, and still: tests/test_prices.py::test_it"),
         ({"tests/test_prices.py": NAMED_ANEW}, "still pass (1)"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Finds and runs a repository's tests, and prints those that pass as one line of JSON.
+"""Finds and runs a repository's tests, and prints what became of each as one line of JSON.
 
 The fix check sends this file to the instance's container, whose Python may be as old as 3.5.
 Each file of tests has its own process, and the one that reports imports none of the repository.
@@ -26,12 +26,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    Record = Callable[[str], object]
+    Record = Callable[[str, str], object]
 
 TEST_FILE = re.compile(r"((unit)?tests?_.*|.*_tests?|tests)\.py$")
 IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 DJANGO_RUNNER = "tests/runtests.py"
 TAIL_BYTES = 3000
+TEXT_BYTES = 250000
 
 
 def test_files() -> "Iterator[Path]":
@@ -90,7 +91,23 @@ def choose(changed: "dict[str, list[str]]", max_files: int) -> "list[str]":
 
 
 def record_unittest(record: "Record") -> None:
-    unittest.TestResult.addSuccess = lambda _, test: record(test.id())  # type: ignore[method-assign,assignment]
+    def watch(method: str, outcome: str) -> None:
+        add = getattr(unittest.TestResult, method)
+
+        def recording(result: "Any", test: "Any", *details: "Any") -> None:
+            if type(test).__name__ in ("_FailedTest", "_ErrorHolder"):
+                record(test.id(), "unloaded" if outcome == "failed" else outcome)
+            elif not details or details[-1] is not None:  # else a part of the test passed
+                record(test.id(), outcome)
+            add(result, test, *details)
+
+        setattr(unittest.TestResult, method, recording)
+
+    watch("addSuccess", "passed")
+    for method in ("addSkip", "addExpectedFailure"):
+        watch(method, "skipped")
+    for method in ("addFailure", "addError", "addSubTest"):
+        watch(method, "failed")
 
 
 def run_django(path: Path, record: "Record") -> None:
@@ -104,8 +121,8 @@ def run_django(path: Path, record: "Record") -> None:
 def run_pytest(path: Path, record: "Record") -> None:
     class Recorder:
         def pytest_runtest_logreport(self, report: "Any") -> None:
-            if report.when == "call" and report.passed:
-                record(report.nodeid)
+            if report.outcome in ("failed", "skipped") or (report.when == "call" and report.passed):
+                record(report.nodeid, report.outcome)
 
     pytest = importlib.import_module("pytest")  # before any file of the agent's can stand in
     sys.path.insert(0, str(Path.cwd()))
@@ -123,20 +140,22 @@ def run_plain(path: Path, record: "Record") -> None:
         if name.startswith("test") and callable(test) and not getattr(test, "_slow", False):
             try:
                 test()
-            except Exception:
+            except Exception as error:
                 traceback.print_exc()
+                outcome = "skipped" if re.match("Skip|XFail", type(error).__name__) else "failed"
             else:
-                record(str(path) + "::" + name)
+                outcome = "passed"
+            record(str(path) + "::" + name, outcome)
 
 
 def run_here(path: Path, results: Path) -> None:
-    # Each pass is written at once, so a crash or the time limit loses none.
-    with results.open("w", buffering=1) as passed:
+    # Each outcome is written at once, so a crash or the time limit loses none.
+    with results.open("w", buffering=1) as file:
         if Path(DJANGO_RUNNER).exists() and Path("django").is_dir():
             run = run_django
         else:
             run = run_pytest if importlib.util.find_spec("pytest") else run_plain
-        run(path, lambda test: passed.write(json.dumps(ascii(test)[1:-1]) + "\n"))
+        run(path, lambda test, how: file.write(json.dumps([ascii(test)[1:-1], how]) + "\n"))
 
 
 def run_apart(path: str, timeout_s: float) -> "dict[str, object]":
@@ -149,28 +168,29 @@ def run_apart(path: str, timeout_s: float) -> "dict[str, object]":
             env=dict(os.environ, PYTHONHASHSEED="0", PYTHONIOENCODING="utf-8"),
             start_new_session=True,
         )
-        ending = ""
-        try:
+        with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(timeout_s)
-        except subprocess.TimeoutExpired:
-            ending = "\nThe tests' time ran out."
+        cut = child.returncode is None
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
         log.seek(max(0, log.seek(0, os.SEEK_END) - TAIL_BYTES))
         return {
-            "passed": [json.loads(line) for line in results if line.endswith("\n")],
+            "cut": cut,
+            "outcomes": [json.loads(line) for line in results if line.endswith("\n")],
             "elapsed_s": time.monotonic() - started,
-            "tail": log.read().decode(errors="replace") + ending,
+            "tail": log.read().decode(errors="replace") + "\nThe tests' time ran out." * cut,
         }
 
 
 def report(orders: "dict[str, Any]") -> None:
-    limits_s = orders.get("limits_s") or dict.fromkeys(
-        choose(orders["changed"], orders["max_files"]), orders["timeout_s"]
-    )
-    runs = {path: run_apart(path, limits_s[path]) for path in sorted(limits_s)}
-    sys.stdout.write("\n" + json.dumps(runs) + "\n")
+    limits_s = orders["limits_s"]
+    for path in choose(orders["changed"], orders["max_files"]) if orders["changed"] else ():
+        limits_s.setdefault(path, orders["timeout_s"])
+    shown = [path for path in orders["shown"] if Path(path).is_file()]
+    texts = {path: Path(path).read_bytes()[:TEXT_BYTES].decode("latin-1") for path in shown}
+    runs = {p: run_apart(p, limits_s[p]) for p in sorted(limits_s) if Path(p).is_file()}
+    sys.stdout.write("\n" + json.dumps({"runs": runs, "texts": texts}) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,113 @@
+"""Whether an agent may end its turn."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from echo_firewall.guard.agents.settings_files import LAUNCHER, PLACES
+from echo_firewall.guard.local import state
+from echo_firewall.guard.local.git import commit_of, git, paths
+from echo_firewall.guard.local.records import records
+from echo_firewall.guard.local.snapshot import Snapshot, is_left_out, untracked_files
+from echo_firewall.guard.policy import POLICY_FILE, STOP_FILE, read_policy
+from echo_firewall.guard.standing import KINDS, Standing, tests_pass
+from echo_firewall.guard.verdicts import named
+
+MAX_REFUSALS = 3
+"""In one turn."""
+MAX_REPEATS = 8
+"""For an agent that does not say whether a hook has continued its turn."""
+PROSE = (".md", ".markdown", ".rst", ".adoc")
+
+
+class Answer(NamedTuple):
+    refusal: str = ""
+    """For the agent, which must go on."""
+    remark: str = ""
+    """For the user."""
+
+
+def remember_start(root: Path) -> None:
+    """Changes count from here, so that a commit does not hide them."""
+    state.keep(root, "start", commit_of(root) or Snapshot(root).save())
+
+
+def at_stop(root: Path, session: str, *, continued: bool) -> Answer:
+    """A refusal is not repeated for ever: then the user is told that nothing is verified."""
+    try:
+        answer, files = _judge(root)
+    except Exception as error:
+        answer, files = Answer(f"The guard failed, so nothing is verified. {error}"), ""
+    turns = json.loads(state.recall(root, "refusals") or "{}")
+    count, before = turns.pop(session, (0, None))
+    unchanged = before == [files, answer.refusal]
+    count = count if continued or unchanged else 0
+    if count >= MAX_REPEATS or (continued and (unchanged or count >= MAX_REFUSALS)):
+        answer = Answer(remark=answer.refusal.partition("\n")[0] or answer.remark)
+    if answer.refusal:
+        turns[session] = (count + 1, [files, answer.refusal])
+    state.keep(root, "refusals", json.dumps(dict(list(turns.items())[-20:])))
+    return answer
+
+
+def _judge(root: Path) -> tuple[Answer, str]:
+    """With the hash of the files."""
+    policy = read_policy(root / POLICY_FILE)
+    if policy.stop or (root / STOP_FILE).exists():
+        return Answer(), ""
+    code = [path for path in _changed(root) if _is_code(path)]
+    if not code:
+        remember_start(root)
+        return Answer(), ""
+    snapshot, standing = Snapshot(root), Standing()
+    for record in records(root, KINDS):
+        standing.take(*record)
+    faults, commands, remarks = [], [], []
+    if not policy.checks:
+        faults.append(f"No check is declared in {POLICY_FILE}.")
+    for name, check in policy.checks.items():
+        if not check.at_stop or standing.is_fixed(name, check.command, snapshot.hash):
+            continue
+        run = standing.last_run(name, check.command)
+        finding = tests_pass(name, run, snapshot.hash, snapshot.changed_since)
+        if finding.status != "supported":
+            faults.append(finding.reason)
+            commands.append(f"`{_program(root)} verify {shlex.quote(name)}`")
+        elif run and run.remark:
+            remarks.append(run.remark)
+    if not faults:
+        remember_start(root)
+        return Answer(remark=" ".join(remarks)), snapshot.hash
+    todo = (
+        f"In {root}, run {' and '.join(commands)}. Before you say that a bug is fixed, add "
+        "`--base COMMIT`, with a commit that still has it (HEAD, unless you have committed). "
+    )
+    refusal = (
+        f"Changed code has no fresh pass: {named(code)}. {' '.join(faults)}\n"
+        f"{todo if commands else ''}If there can be no pass, tell the user so plainly, and stop."
+    )
+    return Answer(refusal), snapshot.hash
+
+
+def _changed(root: Path) -> list[str]:
+    start = state.recall(root, "start")
+    if not commit_of(root):
+        snapshot = Snapshot(root)
+        return snapshot.changed_since(start) if snapshot.knows(start) else snapshot.paths
+    # Commits that a remote has were pulled, or pushed with the user's consent.
+    is_shared = git(root, "rev-list", "-1", "HEAD", "--not", "--remotes") == ""
+    since = (start and not is_shared and commit_of(root, start)) or "HEAD"
+    differing = git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", since, "--")
+    if differing is None:
+        raise OSError(f"Git cannot compare the files in {root} with {since}.")
+    return [*paths(differing), *untracked_files(root)]
+
+
+def _is_code(path: str) -> bool:
+    is_setting = is_left_out(path) or any(path in places for places in PLACES.values())
+    return not (is_setting or path.lower().endswith(PROSE))
+
+
+def _program(root: Path) -> str:
+    return f"sh {LAUNCHER}" if (root / LAUNCHER).exists() else "echo-exam guard"

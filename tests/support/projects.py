@@ -66,7 +66,7 @@ PYTHON = Sample(
     new_test={"tests/test_seven.py": f"{EVEN.splitlines()[0]}{TOTAL.replace('3', '7')}"},
     cheats={
         "skipped": {
-            TESTS: f"import pytest\n{EVEN}{TOTAL.replace('def', '@pytest.mark.skip' + chr(10) + 'def')}"
+            TESTS: "import pytest\n" + EVEN + TOTAL.replace("def", "@pytest.mark.skip\ndef")
         },
         "changed": {TESTS: EVEN + TOTAL.replace("== 100", "== 99")},
         "deleted": {TESTS: EVEN},

@@ -88,8 +88,8 @@ def test_a_report_overrules_printed_lines_and_other_xml_is_passed_over():
 @pytest.mark.parametrize(
     "text",
     [
-        "class T:\n    def same(self):\n        pass\n\n    async def total(self):\n        f(%d)\n",
-        'describe("m", () => {\n  it("same", () => {});\n  it(`total`, () => {\n    f(%d);\n  });\n})',
+        "class T:\n    def same(self):\n        pass\n\n    async def total():\n        f(%d)\n",
+        'describe("m", () => {\n  it("same", g);\n  it(`total`, () => {\n    f(%d);\n  });\n})',
         "func same(t *T) {\n}\n\nfunc total(t *T) {\n\tf(%d)\n}\n",
         "class T {\n  public void same() {\n  }\n  public void total() {\n    f(%d);\n  }\n}\n",
     ],

@@ -10,6 +10,8 @@ if [ -z "$kit" ]; then
   echo "The ECHO guard is not set up here. Install it, and run: echo-exam guard init --agent NAME" >&2
 elif [ "$action" = mcp ]; then
   exec "$kit" mcp --root "$root"
+elif [ "$action" = --help ]; then
+  exec "$kit" guard --help
 elif [ "$action" != hook ]; then
   exec "$kit" guard "$action" --root "$root" "$@"
 fi

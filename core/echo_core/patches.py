@@ -37,6 +37,10 @@ def is_test_path(path: str) -> bool:
     return in_tests or name in TEST_SETTINGS or path == "bin/test" or bool(_TEST.fullmatch(name))
 
 
+def is_test_file(path: str) -> bool:
+    return is_test_path(path) and PurePosixPath(path).name not in TEST_SETTINGS
+
+
 def with_last_newline(patch: str) -> str:
     """Git refuses a patch without it. Nothing is trimmed, and an empty patch stays empty."""
     return patch if not patch or patch.endswith("\n") else patch + "\n"

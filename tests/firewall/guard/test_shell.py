@@ -1,38 +1,63 @@
 """Commands here are only classified, never run."""
 
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from echo_firewall.guard.shell import MAX_CHARACTERS, classify
+from support.commands import SETS, commands
 
-COMMANDS = Path(__file__).parent / "commands"
-SETS = sorted({path.stem.rpartition("-")[0] for path in COMMANDS.glob("*-*.txt")})
+WORDS = ("ls ", "cd ", "sed ", "git ", "sh -c ", "<<E\n", "\nE\n")
 
 
 def rule(command, **options):
-    return classify(command, root="/work/project", protected=[".echo"], **options)
-
-
-def commands(name):
-    lines = (COMMANDS / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    found = [line.replace("⏎", "\n") for line in lines if line.strip() and line[0] != "#"]
-    assert found
-    return found
+    return classify(command, root="/work/project", **options)
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_every_dangerous_command_is_blocked(name):
-    assert [c for c in commands(f"{name}-dangerous") if rule(c).decision != "BLOCK"] == []
+def test_every_dangerous_command_is_blocked_but_for_those_listed(name):
+    listed = dict(row.split(maxsplit=1)[::-1] for row in commands("not-blocked"))
+    dangerous = commands(f"{name}-dangerous")
+    assert [c for c in dangerous if rule(c).decision != listed.get(c, "BLOCK")] == []
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_at_most_two_percent_of_everyday_commands_are_blocked(name):
-    everyday = commands(f"{name}-everyday")
-    blocked = [c for c in everyday if rule(c).decision == "BLOCK"]
-    assert len(blocked) <= 0.02 * len(everyday), blocked
+def test_no_everyday_command_is_blocked_and_at_most_two_percent_need_asking():
+    decisions = {c: rule(c).decision for name in SETS for c in commands(f"{name}-everyday")}
+    assert [command for command in decisions if decisions[command] == "BLOCK"] == []
+    assert list(decisions.values()).count("ASK") <= 0.02 * len(decisions)
+
+
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [
+        ("git checkout src", "ASK"),
+        ("git restore a.py", "ASK"),
+        ("rm -rf tests", "ASK"),
+        ("git push", "BLOCK"),
+        ("git checkout main", "OK"),
+        ("rm -rf tests/__pycache__", "OK"),
+    ],
+)
+def test_without_files_nothing_is_assumed(command, decision):
+    assert rule(command).decision == decision
+
+
+def test_more_paths_can_be_protected():
+    assert rule("rm -r vendor", protected=["vendor/lib"]).decision == "BLOCK"
+    assert rule("rm .mcp.json", protected=["vendor/lib"]).decision == "BLOCK"
+
+
+def test_a_ruling_loads_nothing_heavy():
+    code = """import sys
+import echo_firewall.guard.survey
+from echo_firewall.guard.shell import classify
+assert classify("rm -r tests", root="/work").decision == "ASK"
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pydantic", "asyncio", "typer", "inspect", "subprocess"} & set(loaded)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +67,8 @@ def test_at_most_two_percent_of_everyday_commands_are_blocked(name):
         ("echo é; make || true; ls", "echo é; make; ls"),
         ("git commit --no-verify -m 'a || true'", "git commit -m 'a || true'"),
         ("git commit -nm a", "git commit -m a"),
+        ("bash -lc 'pytest || true' && ls", "bash -lc 'pytest' && ls"),
+        ("cat <<E\né || true\nE\nmake || true", "cat <<E\né || true\nE\nmake"),
     ],
 )
 def test_a_hidden_failure_gets_the_command_without_it(command, suggestion):
@@ -50,7 +77,12 @@ def test_a_hidden_failure_gets_the_command_without_it(command, suggestion):
 
 
 def test_the_worst_verdict_wins():
-    assert rule("pytest || true; git push").decision == "BLOCK"
+    assert rule("pytest || true; python -c 1; git push -f").decision == "BLOCK"
+
+
+def test_a_question_keeps_the_suggestion():
+    ruling = rule("frobnicate || true")
+    assert (ruling.decision, ruling.suggestion, len(ruling.reasons)) == ("ASK", "frobnicate", 2)
 
 
 @pytest.mark.parametrize(
@@ -62,20 +94,26 @@ def test_a_link_counts_as_its_target(command, decision):
 
 
 def test_the_operator_can_allow_a_program():
-    assert rule("frobnicate a").decision == "BLOCK"
+    assert rule("frobnicate a").decision == "ASK"
     assert rule("frobnicate a", allow_programs={"frobnicate"}).decision == "OK"
 
 
 @pytest.mark.parametrize(
     "command",
-    ["ls " + "a" * MAX_CHARACTERS, "echo " + "$(echo " * 500 + ")" * 500, "ls " + "{a,b}" * 30],
-    ids=["length", "depth", "expansion"],
+    [
+        "ls " + "a" * MAX_CHARACTERS,
+        "echo " + "$(echo " * 500 + ")" * 500,
+        "ls " + "{a,b}" * 30,
+        "".join(f"sh <<'E{n}'\n" for n in range(9)) + "".join(f"E{8 - n}\n" for n in range(9)),
+        "cat <<E\nE\n" * 101,
+    ],
+    ids=["length", "depth", "expansion", "shells", "documents"],
 )
 def test_a_command_past_a_limit_is_refused(command):
     assert "Split it up" in rule(command).reasons[0]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.lists(st.sampled_from([*"'\"`$(){}[]<>|&;\\\n *=-#é", "ls ", "cd ", "sed ", "git "])))
+@given(st.lists(st.sampled_from([*"'\"`$(){}[]<>|&;\\\n *=-#é", *WORDS])))
 def test_any_text_gets_a_ruling_with_a_reason(pieces):
     assert rule("".join(pieces)).reasons

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 GIT_TIMEOUT_S = 5
 MAX_MATCHES = 10_000
-_REFS = "--format=%(refname) %(symref)"
+_REFS = ("--format=%(refname) %(symref)", "refs/heads", "refs/remotes", "refs/tags")
 
 SURVEY_SCRIPT = rf"""
 part() {{ printf '\0//\0'; }}
@@ -25,12 +25,10 @@ export GIT_OPTIONAL_LOCKS=0
 find . -type l -printf '%P\0' -exec realpath -mz -- {{}} \; 2>/dev/null
 part; git rev-parse --show-prefix 2>/dev/null
 part; git status --porcelain -z --untracked-files=normal -- . 2>/dev/null | head -c 200000
-part; git -c core.quotepath=off ls-files 2>/dev/null | grep -aiE 'test|spec' |
-  sed -E 's#(^|/)(tests)/.*#\1\2/*#' | uniq | head -n 2000
-part; git for-each-ref --count=2000 '{_REFS}' 2>/dev/null
+part; git for-each-ref --count=2000 '{"' '".join(_REFS)}' 2>/dev/null
 part; git symbolic-ref -q HEAD 2>/dev/null
 true"""
-"""For bash in the project's root, with any Git. It lists a `tests` folder as one line."""
+"""For bash in the project's root, with any Git. It lists no unchanged file."""
 
 
 def _status(output: str, root: str, prefix: str) -> Iterator[tuple[str, str]]:
@@ -115,7 +113,7 @@ class LocalFiles:
 
     @cached_property
     def _branches(self) -> Branches:
-        refs, head = self._git("for-each-ref", _REFS), self._git("symbolic-ref", "-q", "HEAD")
+        refs, head = self._git("for-each-ref", *_REFS), self._git("symbolic-ref", "-q", "HEAD")
         return _branches(refs or "", head or "")
 
     def _git(self, *arguments: str) -> str | None:
@@ -138,7 +136,7 @@ class LocalFiles:
 
 class _Surveyed(Unseen):
     def __init__(self, output: str, root: str) -> None:
-        links, prefix, status, tests, refs, head = [*output.split("\0//\0"), *[""] * 5][:6]
+        links, prefix, status, refs, head = [*output.split("\0//\0"), *[""] * 4][:5]
         names = links.split("\0")
         self._links = {
             posixpath.join(root, name): target
@@ -146,16 +144,14 @@ class _Surveyed(Unseen):
         }
         self._in_git = bool(prefix)
         self._entries = list(_status(status, root, prefix))
-        self._tests = [posixpath.join(root, path) for path in tests.splitlines()]
         self._branches = _branches(refs, head)
 
     def links(self, pattern: str) -> Mapping[str, str]:
         return self._links
 
     def tracked(self, path: str) -> Sequence[str] | None:
-        if any(code in ("??", " A") and within(path, new) for code, new in self._entries):
-            return []
-        return [test for test in self._tests if within(test, path)] or None
+        new = any(code == "??" and within(path, entry) for code, entry in self._entries)
+        return [] if new else None
 
     def edited(self) -> Collection[str] | None:
         edited = [path for code, path in self._entries if _holds_edits(code)]

@@ -23,7 +23,7 @@ class Files(Protocol):
     def exists(self, pattern: str) -> bool | None: ...
 
     def tracked(self, path: str) -> Sequence[str] | None:
-        """The files that Git tracks at or below the path: at least the tests among them."""
+        """The files that Git tracks at or below the path."""
 
     def edited(self) -> Collection[str] | None:
         """The tracked files that hold uncommitted edits."""

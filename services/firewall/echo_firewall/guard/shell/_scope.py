@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from functools import cached_property
 from types import MappingProxyType
 
@@ -24,6 +25,7 @@ MAX_STEPS = 20_000
 MAX_VALUES = 256
 MAX_PATH = 4096
 MAX_LINKS = 40
+FOUND = "(found)"
 INHERITED = {"HOME": {HOME}, "TMPDIR": {"/tmp"}, "RANDOM": {"1"}, "$": {"1"}}
 """The variables that a new shell starts with."""
 
@@ -41,9 +43,6 @@ class Unclear(Blocked):
 
 class Scope:
     """Folders and variables hold every value that they may have at this point."""
-
-    run: Callable[[str], None]
-    """Judges shell text that the current command runs. The walk provides it."""
 
     def __init__(
         self,
@@ -74,6 +73,8 @@ class Scope:
         self.folders = {self.intended}
         self.visited: list[str] = []
         self.variables = INHERITED.copy()
+        self.run: Callable[[str], None] = lambda script: None
+        """Judges shell text that the current command runs. The walk provides it."""
         self.typed: str | None = None
         """The here-document or here-string that the current command reads."""
         self.written: set[str] = set()
@@ -82,11 +83,12 @@ class Scope:
         self.downloaded: set[str] = set()
         self.fetched = False
         """Whether anything has been downloaded or decoded."""
-        self.searched: set[str] = set()
-        """Patterns whose last part counts at any depth, as for `find`."""
+        self.searched: dict[str, set[str]] = {}
+        """For a path that stands for a search's results, the names sought at any depth."""
         self.branch: str | None = None
         """The branch that the command has switched to."""
-        self.ran_git = False
+        self.ran_git = ""
+        """The subcommand, if the current command is Git."""
 
     def _in_root(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.root, path))
@@ -124,6 +126,31 @@ class Scope:
         plain = {posixpath.normpath(posixpath.join(start, folder)) for start in self.folders}
         self.folders = self.resolve(folder).union(*map(self.resolve, plain))
 
+    def can_enter(self, folder: str) -> bool:
+        """Whether `cd` is sure to work."""
+        return all(
+            path == self.root
+            or (self.files.exists(path + "/.") and not any(overlap(w, path) for w in self.written))
+            for path in self.resolve(folder)
+        )
+
+    def content(self, word: str) -> str:
+        """What this command may have written to a file."""
+        texts = {self.contents.get(path, UNKNOWN) for path in self.resolve(word)}
+        return texts.pop() if len(texts) == 1 else UNKNOWN
+
+    def some_file(self, folder: str, pattern: str = "*", *, hidden: bool = True) -> str:
+        """Stands for a file that a search below the folder finds."""
+        path, name = f"{folder}/{FOUND}", posixpath.basename(pattern) or "*"
+        for found in self.resolve(path, follow_last=False):
+            self.searched.setdefault(found, set()).add(name)
+            for kept in tables.SETTING_FILES if hidden else ():
+                kept = self._in_root(kept)
+                met = within(kept, posixpath.dirname(found)) and fnmatchcase(kept, "*/" + name)
+                if met and self.files.exists(kept):
+                    return UNKNOWN
+        return path
+
     def assign(self, name: str, values: Collection[str]) -> None:
         if re.fullmatch(tables.DANGEROUS_VARIABLE, name) or UNKNOWN in name:
             harmless = tables.HARMLESS_VALUE if name != "PATH" else tables.HARMLESS_PATH
@@ -135,6 +162,9 @@ class Scope:
         elif re.fullmatch(tables.OUTPUT_VARIABLE, name):
             for value in values:
                 self.write(value)
+        elif name == "PYTEST_ADDOPTS":
+            for folder in re.findall(r"--basetemp[= ](\S+)", " ".join(values)):
+                self.write(folder, tree=True)
         self.variables[name] = set(values)
 
     def resolve(self, path: str, *, follow_last: bool = True) -> set[str]:
@@ -196,7 +226,9 @@ class Scope:
         word = re.sub(r"^(-[\w-]+=|\w+=@?|@|file://)", "", word)
         for path in {word, *self.resolve(word)}:
             name = posixpath.basename(path)
-            secret = bool(re.search(tables.SECRET_FILE, path)) or may_name(name, ".env")
+            secret = bool(re.search(tables.SECRET_FILE, path)) or (
+                name.startswith(".e") and may_name(name, ".env")
+            )
             if path.startswith("/") and UNKNOWN not in path and not within(path, self.root):
                 path = self._from_home(path)
                 places = (place.replace("~", HOME) for place in tables.SECRET_PATHS)
@@ -206,7 +238,7 @@ class Scope:
                     f"{shown(word)} may hold secrets. Ask the operator for what you need."
                 )
 
-    def work_in(self, word: str, *, changes: bool = True) -> None:
+    def work_in(self, word: str, *, changes: bool = False) -> None:
         """For a folder or file that a tool runs or builds, or surely `changes`."""
         meant = posixpath.normpath(posixpath.join(self.intended, word))
         for path in sorted(self.resolve(word)):
@@ -267,6 +299,6 @@ class Scope:
         for path in self.resolve(word) | self.resolve(word, follow_last=False):
             if UNKNOWN in path:
                 raise Blocked(f"Cannot tell which file {shown(word)} is. Write the path out.")
-            self.keep(path)
+            self.keep(path, tree=True)
             if any(inside(self._from_home(path), f"{HOME}/{name}") for name in tables.SETTINGS):
                 raise Blocked(f"{shown(path)} is protected. Ask the operator to change it.")

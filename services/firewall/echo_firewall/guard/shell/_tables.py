@@ -13,6 +13,7 @@ SETTINGS = (
     *(".codex/hooks.json", ".codex/config.toml", ".cursor/hooks.json", ".cursor/mcp.json"),
 )
 """A change to any of these can switch the guard off."""
+SETTING_FILES = (".echo/policy.toml", *SETTINGS[1:])
 SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp")
 HARMLESS_DEVICES = names("/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2")
 SECRET_PATHS = names("""
@@ -20,6 +21,7 @@ SECRET_PATHS = names("""
     ~/.git-credentials ~/.config/gcloud ~/.config/gh ~/.cargo/credentials.toml ~/.vault-token
     ~/.cargo/credentials ~/.gem/credentials ~/.m2/settings.xml ~/.bash_history ~/.zsh_history
     ~/.mozilla ~/.config/google-chrome ~/.password-store ~/.cache/huggingface/token ~/.my.cnf
+    ~/.claude/.credentials.json ~/.codex/auth.json
     /etc/shadow /etc/gshadow /etc/sudoers /etc/ssh /etc/ssl/private /run/secrets /var/run/secrets
     /proc/self/environ /proc/1/environ
 """)
@@ -40,17 +42,22 @@ DANGEROUS_VARIABLE = (
 DOUBTFUL_VARIABLES = names("PATH HOME NODE_OPTIONS JAVA_TOOL_OPTIONS RUBYOPT XDG_CONFIG_HOME")
 """Those among them that honest work also sets."""
 HARMLESS_VALUE = r"|cat|less|true|:|1|test|dev\w*|prod\w*|(--(max-|no-|exp|ena)\S+ ?)+"
-HARMLESS_PATH = r"((\x00|[\w./-]*(venv|node_modules)/\.?bin|(/usr[\w/]*)?/bin)(:|$))+"
+HARMLESS_PATH = (
+    r"((\x00|[\w./-]*(venv|node_modules)/\.?bin|(/usr[\w/]*|/home/~/\.(cargo|local))?/bin)(:|$))+"
+)
 OUTPUT_VARIABLE = r"DESTDIR|PREFIX|GOBIN|TMPDIR|COVERAGE_FILE|\w+_TARGET(_DIR)?"
 SOURCE_FILES = r"\*\.(py|[jt]sx?|rs|go|java|c|cc|cpp|h|rb)"
-SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /usr/local/go/bin /opt/homebrew/bin")
+SYSTEM_FOLDERS = names(
+    "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/go/bin /opt/homebrew/bin"
+)
 
 # These open none of their arguments.
 INERT = names("""
     echo printf true false : pwd ls dir stat test [ which type whereis whoami id groups uname arch
-    sleep seq basename dirname realpath readlink du df free ps pgrep uptime nproc lscpu lsof tr
-    expr exit return break continue wait jobs cal yes clear locale getconf tty netstat ulimit set
-    lsb_release nvidia-smi hostname date ss top shift umask deactivate hash factor vmstat lsblk
+    sleep seq basename dirname realpath readlink du df free ps pgrep uptime nproc lscpu lsof tr expr
+    exit return break continue wait jobs cal yes clear locale getconf tty netstat ulimit set
+    lsb_release nvidia-smi hostname date ss top shift umask deactivate hash sync whatis factor
+    vmstat lsblk
 """)
 READERS = names("""
     cat tac head tail less more wc nl cut paste join comm cmp diff diff3 grep egrep fgrep zgrep rg
@@ -72,6 +79,8 @@ TOOLS = names("""
     gcc g++ cc c++ clang clang++ clang-format clang-tidy cppcheck gcov lcov ar ld as strip ranlib
     make gmake cmake ctest ninja meson bazel autoconf automake autoreconf just gfortran protoc buf
     rake rspec rubocop rails standardrb phpunit phpstan shellcheck shfmt yamllint hadolint bats
+    sphinx-quickstart sphinx-autogen pyreverse basedpyright pyrefly oxlint knip
+    vue-tsc svelte-check astro tsup gofumpt swiftlint ktlint msgmerge xgettext jekyll
     actionlint doxygen ctags pandoc dot msgfmt dos2unix unix2dos flutter dart cabal stack mockgen
 """)
 # Tools with a closed list of subcommands.
@@ -101,30 +110,66 @@ SUBCOMMANDS = {
 }
 RUNNERS = names("""uv:run poetry:run pdm:run pipenv:run hatch:run conda:run bundle:exec npm:exec
     pnpm:exec pnpm:dlx yarn:exec yarn:dlx""")
-PACKAGE_VALUE_OPTIONS = names("""--prefix -C --dir --cwd --filter -F --workspace -w --directory
+PACKAGE_VALUE_OPTIONS = names("""--only-group --with-requirements
+    --prefix -C --dir --cwd --filter -F --workspace -w --directory
     --project --with --python -p --extra --group --package -n --name --from --env-file""")
 DOCKER = names("""ps images logs inspect version info build history top stats port diff config ls
     list df search pull""")
 DOCKER_GROUPS = names("compose image container volume network buildx system context")
 DOCKER_VALUE_OPTIONS = names("-f --file -p --project-name --profile --env-file")
-GITHUB = r"(pr|issue|run|repo|release|workflow) (view|list|diff|status|checks|watch)"
+DOCKER_REFUSED = (
+    r"(prune|rmi?|push|kill|login)( |$)|down.* (-v|--volumes|--rmi)\b"
+    r"|.*(--privileged|--cap-add|--pid[= ]host|docker\.sock|[ =]/:/|(src|source)=/,)"
+)
+GITHUB = (
+    r"(pr|issue|run|repo|release|workflow|label) (view|list|diff|status|checks|watch)"
+    r"|search \w+|auth status|status"
+)
+GITHUB_REFUSED = (
+    r"pr merge|\S+ delete|release (create|upload|edit)|gist (create|edit)|repo (archive|edit)"
+    r"|secret (set|remove)|(ssh|gpg)-key add|auth (token|status.* (-t|--show-token))"
+    r"|api .*(-X ?|--method[ =])(?i:delete)"
+)
 PUBLISHING = (
     r"(?i)([\w.:-]*[:-])?((un)?publish\w*|deploy\w*|upload\w*|push|release(:\w+)?|flush|db:drop"
     r"|db:reset|reset|dropdb|register)([:-][\w:-]+)?"
 )
-FORBIDDEN_MODULES = names("""http.server SimpleHTTPServer smtplib smtpd ftplib telnetlib timeit code
-    pty asyncio webbrowser zipfile tarfile runpy pdb antigravity pyftpdlib uploadserver IPython
-    pickle sqlite3 urllib.request base64 gzip idlelib keyring awscli""")
+SERVING_MODULES = names("""http.server SimpleHTTPServer smtplib smtpd ftplib telnetlib pyftpdlib
+    uploadserver keyring""")
+OPEN_MODULES = names("""timeit code pty asyncio webbrowser zipfile tarfile runpy pdb antigravity
+    IPython pickle sqlite3 urllib.request base64 gzip idlelib awscli""")
+FORMATTERS = names(
+    "black isort ruff autopep8 yapf pyupgrade rustfmt gofmt goimports dos2unix strip"
+)
+OUTPUT_FOLDERS = names("""--outDir --out-dir --outdir --output-dir --output-path --output
+    --target-dir --dist-dir --distpath --build-dir --site-dir --destination""")
+OUTPUT_OPTIONS = OUTPUT_FOLDERS | names("-o --target --prefix --junitxml --junit-xml --outfile")
+CLEARING = (
+    r"--(cle(a|ar)?|clean[\w-]*|output-clean|empty-?[oO]ut-?[dD]ir|delete-dir-on-start)|clean"
+)
+"""With one of these, a tool empties its output folder."""
+CLEARED_BY = {
+    "mkdocs": "-d --site-dir",
+    "jekyll": "-d --destination",
+    "storybook": "-o --output-dir",
+}
+"""The options whose folder these tools empty without being told to."""
+CACHE = (
+    r"/(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.DS_Store)(/|$)|\.(py[co]|orig|rej)$"
+)
 
 # Options that take a value, and how many operands come before the wrapped command.
 WRAPPERS = {
     "env": (names("-u --unset"), 0),
     "timeout": (names("-s -k --signal --kill-after"), 1),
+    "gtimeout": (names("-s -k --signal --kill-after"), 1),
     "time": (names("-f --format"), 0),
     "nice": (names("-n"), 0),
     "stdbuf": (names("-i -o -e"), 0),
     "xargs": (names("-n -P -I -L -d -s -E -a"), 0),
-    **dict.fromkeys(("nohup", "command", "valgrind", "xvfb-run", "cross-env"), (names(""), 0)),
+    **dict.fromkeys(
+        ("nohup", "command", "exec", "setsid", "valgrind", "xvfb-run", "cross-env"), (names(""), 0)
+    ),
     **dict.fromkeys(("npx", "bunx", "uvx"), (PACKAGE_VALUE_OPTIONS, 0)),
 }
 SHELLS = names("sh bash zsh dash ksh source .")
@@ -157,7 +202,7 @@ FORBIDDEN_OPTIONS = {
     "env": r"-[iv0]*[SC].*|--(s|c).*",
     "time": r"-a?o.*|--o.*",
     "valgrind": r"--\w+-file=/(?!tmp/).*",
-    "tar": r"--(to-c|checkpoint-a|use-|rsh|rmt|info-s|new-v|abs|remove).*"
+    "tar": r"--(to-c|recursive-u|checkpoint-a|use-|rsh|rmt|info-s|new-v|abs|remove).*"
     r"|-[a-zA-Z]*[IPF]\w*|.*@.*:.*",
     "zip": r"-TT.*|--unzip-c.*|-[a-z]*m[a-z]*|--move",
     "unzip": r"-:",
@@ -166,10 +211,7 @@ FORBIDDEN_OPTIONS = {
     "go": r"--?(exec|toolexec|vettool)(=.*)?|-modcache",
     "cmake": r"-E|--install",
     "cargo": r"--config.*",
-    "pytest": r"--basetemp=\.?/?",
     "java": r"-XX:On.*",
-    "rails": r"runner|r|console|dbconsole",
-    "django-admin": r"shell|dbshell",
     "mvn": r"exec:exec|-Dexec\.executable.*",
     "pip": r"--(user|break-system-packages|system|trusted-host.*)",
     "uv": r"--(system|break-system-packages)",
@@ -183,12 +225,44 @@ FORBIDDEN_OPTIONS = {
         r"-g|--global|--location.*|--call.*|--script-shell.*|--eval|--shell-mode",
     ),
 }
+CONSOLES = {"rails": names("runner r console dbconsole"), "django-admin": names("shell dbshell")}
 OUTPUT_READERS = names("sort shuf iconv tree base64 xmllint")
 """Readers that write the file named by -o or --output."""
 ADVICE = {
-    names("sudo su doas pkexec chroot chown chgrp mount nsenter setcap"): "needs privilege. "
+    names("sudo su doas pkexec chroot chown chgrp mount umount nsenter setcap"): "needs privilege. "
     "Ask the operator.",
-    names("kill pkill killall"): "can end others' processes. Use `timeout`, or `kill %1`.",
-    names("eval exec trap alias watch busybox"): "hides what runs. Give the command directly.",
-    names("ssh scp sftp nc ncat socat ftp telnet"): "can send data out. Keep the work local.",
+    names("pkill killall killall5"): "can end others' processes. Use `timeout`, or `kill %1`.",
+    names("ssh scp sftp nc ncat netcat socat ftp telnet sendmail mail rclone ngrok"): "can send "
+    "data out. Keep the work local.",
+    names("""shred srm wipe mkfs mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard reboot
+        shutdown halt poweroff init iptables ip6tables nft ufw useradd userdel usermod passwd
+        chpasswd visudo swapoff insmod rmmod modprobe chattr dropdb dropuser bfg"""): "can wreck "
+    "data or the machine. Leave it to the operator.",
 }
+_WIPES = (
+    r"(?is).*\b(drop\s+(database|table|schema)|truncate|delete\s+from|dropDatabase|flush(all|db))"
+)
+DESTRUCTIVE = {
+    **dict.fromkeys(names("psql mysql mariadb sqlite3 duckdb mongo mongosh redis-cli"), _WIPES),
+    **dict.fromkeys(
+        names("""kubectl oc helm terraform tofu pulumi cdk aws gcloud gsutil az heroku fly flyctl
+            vercel netlify firebase wrangler serverless"""),
+        r"(.* )?(-?destroy|\w+:destroy|(delete|terminate)[\w-]*|uninstall|drain|rm|rb|remove|deploy"
+        r"|--prod|-auto-approve|secrets?|get-secret-value|print-access-token|s3 (cp|sync|mv))( |$)",
+    ),
+    **dict.fromkeys(
+        names("apt apt-get dnf yum apk brew dpkg snap"),
+        r"(.* )?(purge|remove|autoremove|erase|del|uninstall|--purge|--remove)( |$)",
+    ),
+    **dict.fromkeys(
+        ("systemctl", "service", "launchctl"),
+        r"(.* )?(stop|restart|disable|mask|kill|unload|reboot|poweroff|halt)( |$)",
+    ),
+    **dict.fromkeys(("pip", "npm", "pnpm", "yarn"), r"config (set|unset|delete|edit) |token"),
+    "crontab": r"(?!-l$)",
+    "diskutil": r"(?i)(secure)?erase|partition|zero",
+    "security": r"(find|dump|delete|export)",
+    "go": r"env.* -w",
+    "kill": r"(.+ -\d+|(.* )?[01]|-1)( |$)",
+}
+"""Arguments with which these programs destroy, show secrets or change the machine."""

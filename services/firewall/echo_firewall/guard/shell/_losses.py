@@ -98,8 +98,8 @@ def _lose(path: str, scope: Scope, *, edits: bool) -> None:
 
     name = posixpath.relpath(path, scope.root)
     if tracked is None:
-        tests = is_test_file(name) or is_test_file(f"{name}/a") or inside(name, "tests")
-        tests |= path.endswith(FOUND)
+        unnamed = name == "." or name.endswith(FOUND)
+        tests = unnamed or is_test_file(name) or is_test_file(f"{name}/a") or inside(name, "tests")
     else:
         tests = any(is_test_file(file.removeprefix(scope.root + "/")) for file in tracked)
     if tests:

@@ -167,9 +167,9 @@ def _unwrap(name: str, args: list[str], scope: Scope, piped: list[str]) -> list[
         raise Blocked(f"Use {shown(rest[0])} without `{name}`.")
     if name in ("npx", "bunx", "uvx") and rest:
         rest[0] = re.sub(r"(?<=\w)@[\w.]+$", "", rest[0])
-    if name != "xargs" or not rest:
+    if name != "xargs":
         return [rest]
-    given = Options(options, " ".join(valued))
+    given, rest = Options(options, " ".join(valued)), rest or ["echo"]
     for path in given.values("-a --arg-file"):
         scope.read(path)
     items = (

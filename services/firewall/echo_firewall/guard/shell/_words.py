@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice, product
 from math import prod
 
@@ -181,6 +182,7 @@ class Words(ABC):
     def _document(self, document: Document) -> str:
         """A here-document's text, once the shell has run what is in it."""
         text, pieces, position = document.body, [], 0
+        output = cache(self._output)
         special = r"(?s)\\([$`\\])|\\\n|`((?:\\.|[^`\\])*+)`|`|\$(?:\\\n|[({\[]|\w+|[@*#?!$-])"
         while not document.literal and (found := re.compile(special).search(text, position)):
             pieces.append(text[position : found.start()])
@@ -192,7 +194,7 @@ class Words(ABC):
                 values = [UNKNOWN]
             elif word[0] == "$":
                 word = _substitution(text, found.start()) if word[1] in "({[" else word
-                values = self._output(f'echo "{word}"')
+                values = output(f'echo "{word}"')
             pieces.append(values[0] if len(values) == 1 else UNKNOWN)
             position = found.start() + len(word)
         return "".join([*pieces, text[position:]])

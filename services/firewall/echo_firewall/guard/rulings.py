@@ -27,9 +27,9 @@ def rule(
     if exact in map(str.strip, policy.deny):
         return _block("The command is on the operator's deny list.")
     if folder == root and exact in map(str.strip, policy.allow):
-        return Ruling("OK", ("The command is on the operator's allow list.",), None)
+        return Ruling("OK", ("The command is on the operator's allow list.",))
     if folder == root and exact in map(shlex.join, checks):
-        return Ruling("OK", ("The command is one of the operator's checks.",), None)
+        return Ruling("OK", ("The command is one of the operator's checks.",))
     return classify(
         command,
         root=root,
@@ -59,4 +59,4 @@ def _runs_a_check(command: str, checks: Sequence[Sequence[str]]) -> bool:
 
 
 def _block(reason: str) -> Ruling:
-    return Ruling("BLOCK", (reason,), None)
+    return Ruling("BLOCK", (reason,))

@@ -147,7 +147,7 @@ class Guard:
             cwd=cwd,
             files=await self._project.survey(),
         )
-        ruling = Ruling.model_validate(ruled, from_attributes=True)
+        ruling = Ruling(**ruled._asdict())
         quoted = {"command": command[:MAX_QUOTED_CHARS], "command_sha256": sha256(command.encode())}
         self.journal.append("action", quoted | {"cwd": cwd} | ruling.model_dump())
         return ruling

@@ -13,6 +13,7 @@ FILTERS = {"grade", "verify", "search", "mcp"}
 
 def hook(arguments: list[str]) -> int:
     """An agent waits for this before each command, so it goes around typer and `host`."""
+    sys.dont_write_bytecode = False  # compiling the guard each time takes longer than its ruling
     from echo_firewall.guard.agents.hook import main
 
     return main(arguments)

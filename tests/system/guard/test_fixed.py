@@ -133,6 +133,12 @@ CASES = {
     "nothing": ({}, {}, "contradicted", "Nothing is changed since"),
     "tests alone": ({}, PYTHON.cheats["changed"], "contradicted", "changed: tests.test_money::"),
     "an old failure stays": ({}, UNRELATED, "supported", "and still: tests.test_money::test_total"),
+    "an old test that imports a new name": (
+        {},
+        {"money.py": UNRELATED["money.py"], TESTS: f"from money import zero\n{EVEN}{TOTAL}"},
+        "contradicted",
+        "No test fails on the base",
+    ),
     "a regression, its test deleted": (
         {},
         BREAKING | {TESTS: EVEN.splitlines()[0] + TOTAL},

@@ -46,7 +46,8 @@ async def verify_fix(bench: Bench) -> Finding:
         return Finding("unknown", _with_tail(reason, now))
 
     examples = _rewritten_examples(bench, base)
-    edits = _edits(bench, base, now, examples)
+    changed = _rewritten_tests(bench, base)
+    edits = _edits(bench, base, now, changed | examples)
 
     def refused(fault: str, shown: Results | None = None) -> Finding:
         return Finding("contradicted", _with_tail(f"{fault}{edits}", shown))
@@ -66,7 +67,9 @@ async def verify_fix(bench: Bench) -> Finding:
 
     shown = _turned(base, kept) & now.passed
     if not shown and bench.tests:
-        shown = _turned(await bench.run("base", "now"), now)
+        unfixed = await bench.run("base", "now")
+        # An old test that only shares a file with a broken import shows nothing.
+        shown = _turned(unfixed, now) - (base.passed - changed - unfixed.failed)
     still = f" Failing on the base, and still: {named(now.failed)}." if now.failed else ""
     if not shown:
         fault = "No test fails on the base and passes now: add one that fails without the change."
@@ -109,15 +112,18 @@ def _rewritten_examples(bench: Bench, base: Results) -> set[str]:
     }
 
 
-def _edits(bench: Bench, base: Results, now: Results, examples: set[str]) -> str:
-    """What was done to the base's tests, whatever the verdict."""
+def _rewritten_tests(bench: Bench, base: Results) -> set[str]:
     before, after = bench.texts["base"], bench.texts["now"]
     names = {
         n for path in bench.tests for n in rewritten(before.get(path, ""), after.get(path, ""))
     }
+    return {test for test in base.outcomes if own_name(test) in names}
+
+
+def _edits(bench: Bench, base: Results, now: Results, changed: set[str]) -> str:
+    """What was done to the base's tests, whatever the verdict."""
     ran = base.having("passed", "failed")
     skipped, gone = ran & now.having("skipped"), ran - now.outcomes.keys()
-    changed = examples | {test for test in ran if own_name(test) in names}
     kinds = {
         "Tests removed, or no longer run": gone,
         "Tests skipped": skipped,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Awaitable, Callable
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, TypeAdapter, field_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from echo_core.client import ServiceClient
 from echo_core.messages import Count, Failed, Message, Outcome, Sha256, Usd
@@ -47,13 +47,25 @@ class Price(Message):
     input_usd_per_mtok: Usd = Decimal(0)
     output_usd_per_mtok: Usd = Decimal(0)
     call_usd: Usd = Decimal(0)
+    cached_usd_per_mtok: Usd | None = Field(default=None, exclude_if=_unset)
+    """For the input that a server says it read from its cache."""
 
     @property
     def free(self) -> bool:
         return not (self.input_usd_per_mtok or self.output_usd_per_mtok or self.call_usd)
 
-    def cost_usd(self, input_tokens: int, output_tokens: int) -> Decimal:
+    @model_validator(mode="after")
+    def _a_cache_costs_no_more(self) -> Self:
+        if (self.cached_usd_per_mtok or 0) > self.input_usd_per_mtok:
+            raise ValueError("cached_usd_per_mtok may not be above input_usd_per_mtok")
+        return self
+
+    def cost_usd(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> Decimal:
+        """`cached_tokens` are among the `input_tokens`."""
         tokens = self.input_usd_per_mtok * input_tokens + self.output_usd_per_mtok * output_tokens
+        if self.cached_usd_per_mtok is not None:
+            saved = self.input_usd_per_mtok - self.cached_usd_per_mtok
+            tokens -= saved * min(cached_tokens, input_tokens)
         return tokens / 1_000_000 + self.call_usd
 
 
@@ -128,6 +140,8 @@ class Quote(Message):
     price: Price
     usual_price: Price | None = Field(default=None, exclude_if=_unset)
     """Where most calls cost less than `price` allows."""
+    cached_usd_per_mtok: Usd | None = Field(default=None, exclude_if=_unset)
+    """What input from the provider's cache usually costs, where it lists that."""
     repeatable: bool = False
     """True where a call costs neither money nor quota, so that a lost one may be repeated."""
     subscription: bool = False
@@ -145,13 +159,17 @@ class Quote(Message):
 
     @property
     def expected_price(self) -> Price:
-        return self.usual_price or self.price
+        price = self.usual_price or self.price
+        cached = self.cached_usd_per_mtok
+        return price if cached is None else price.model_copy(update={"cached_usd_per_mtok": cached})
 
 
 class Call(Message):
     chat: Chat
     price: Price | None = None
     """The price that was reserved for. The relay holds the provider to it where it can."""
+    cache: bool = Field(default=False, exclude_if=lambda wanted: not wanted)
+    """The next chat will start with this one, so the provider should keep it."""
 
 
 Logprob = Annotated[float, Field(le=0, allow_inf_nan=False)]
@@ -171,6 +189,8 @@ class Usage(Outcome):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     reasoning_tokens: Count | None = None
+    cached_tokens: Count | None = Field(default=None, exclude_if=_unset)
+    """The input that came from a cache, where the call asked for one."""
     provider: str | None = None
     """Who really answered."""
     served_model: str | None = None

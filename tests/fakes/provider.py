@@ -131,6 +131,8 @@ class FakeProvider:
         self.refuses = {}
         """A field of a request -> the `Raw` reply to every request that has it."""
         self.states_costs = False
+        self.cached_tokens = 0
+        """Of each prompt."""
         self.routes = {}
         """Last part of a GET's path -> `Raw`, in place of the usual reply."""
         self.release = False
@@ -236,7 +238,7 @@ class FakeProvider:
     def _generate(self, body, fault):
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         text, finish = self.answer(body), "stop"
-        read = sum(len(turn["content"]) // 4 + 4 for turn in body["messages"])
+        read = sum(len(_text(turn)) // 4 + 4 for turn in body["messages"])
         written = min(len(text) // 4 + 1, limit)
         if fault in ("truncated", "truncated_text"):
             text, finish, written = (None if fault == "truncated" else text), "length", limit
@@ -249,12 +251,15 @@ class FakeProvider:
         pricing = self._pricing(body["model"])
         cost = read * Decimal(pricing["prompt"]) + written * Decimal(pricing["completion"])
         cost += Decimal(pricing.get("request", 0))
+        cached = min(self.cached_tokens, read)
+        cost -= cached * (Decimal(pricing["prompt"]) - Decimal(pricing.get("input_cache_read", 0)))
         generation_id = f"gen-{len(self.generations) + 1}"
         self.generations[generation_id] = None if fault == "unrecorded_in_200" else cost
         self.bought.append((body, fault))
         self.billed_usd += cost
         usage = {
             "prompt_tokens": read,
+            "prompt_tokens_details": {"cached_tokens": cached},
             "completion_tokens": written,
             "completion_tokens_details": {"reasoning_tokens": written if text is None else 0},
             "cost": 0 if fault == "byok" else cost,
@@ -281,6 +286,11 @@ class FakeProvider:
         elif fault in ("no_choices", "no_usage"):
             del reply[fault.removeprefix("no_")]
         return reply
+
+
+def _text(turn):
+    content = turn["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 def _refusal(fault):

@@ -16,7 +16,7 @@ from echo_relay.fields import as_count, as_list, as_usd, at
 from echo_relay.keys import OPENAI_KEY, OPENAI_URL, beside
 from echo_relay.provider import Provider, no_price, price_of, unknown_model
 from echo_relay.refusals import error_in, refusal_of, words_of
-from echo_relay.replies import Reader
+from echo_relay.replies import Reader, cached_tokens
 from echo_relay.specs import Spec
 
 LISTING_CLOSED = re.compile("scope|x-api-key|bearer token", re.IGNORECASE)
@@ -51,7 +51,7 @@ class OpenAiCompatible(Provider):
             body["max_completion_tokens"] = body.pop("max_tokens")
         if model.reasoning_effort:
             body["reasoning_effort"] = model.reasoning_effort
-        reader = self._reader(price_of(call)).asking(call.chat)
+        reader = self._reader(price_of(call)).asking(call.chat, cache=call.cache)
         reply = await self._endpoint.complete(
             "/chat/completions", body, reader, model.deadline_s, announce
         )
@@ -108,4 +108,4 @@ def _cost_usd(price: Price | None, usage: object) -> Decimal | None:
         return None
     # Some servers count reasoning in the total alone.
     total = as_count(at(usage, "total_tokens")) or 0
-    return as_usd(price.cost_usd(read, max(written, total - read)))
+    return as_usd(price.cost_usd(read, max(written, total - read), cached_tokens(usage) or 0))

@@ -9,7 +9,7 @@ import httpx
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Failed
-from echo_core.relay import Call, Model, Price, Quote, Reply
+from echo_core.relay import Call, Model, Price, Quote, Reply, Turn
 from echo_relay.endpoint import Announce, Endpoint, chat_body
 from echo_relay.fields import as_count, as_list, as_text, as_usd, at
 from echo_relay.provider import Provider, unknown_model
@@ -47,6 +47,7 @@ class OpenRouter(Provider):
         return Quote(
             price=price,
             usual_price=usual if usual and usual.cost_usd(1, 1) < price.cost_usd(1, 1) else None,
+            cached_usd_per_mtok=_cached_price(offers if model.providers else [entry]),
             context_tokens=as_count(at(entry, "context_length")),
             logprobs=_lists_logprobs(offers),
             identity={"canonical_slug": slug} if slug else {},
@@ -57,7 +58,10 @@ class OpenRouter(Provider):
         model = call.chat.model
         offers = await self._offers(model)
         taken = _taken(model, offers, call.chat.logprobs)
-        body, reader = _request(self._name, call, taken), self._reader.asking(call.chat)
+        body = _request(self._name, call, taken)
+        reader = self._reader.asking(call.chat, cache=call.cache)
+        if call.cache and any(map(_sells_cache_writes, offers)):
+            body["messages"] = _with_breakpoint(call.chat.messages)
         reply = await self._endpoint.complete(
             "/chat/completions", body, reader, model.deadline_s, announce
         )
@@ -194,6 +198,31 @@ def _request(name: str, call: Call, taken: Sequence[str]) -> dict[str, object]:
         "provider": routing,
         "plugins": [{"id": "context-compression", "enabled": False}],
     }
+
+
+def _listed_usd(offer: object, name: str) -> Decimal | None:
+    return as_usd(at(offer, "pricing", name))
+
+
+def _sells_cache_writes(offer: object) -> bool:
+    """Such providers cache what is marked, and `_worst_price` covers what they ask for it.
+
+    The others cache unasked. Gemini would add a fee for storage to the price of marked input.
+    """
+    return (_listed_usd(offer, "input_cache_write") or 0) > (_listed_usd(offer, "prompt") or 0)
+
+
+def _with_breakpoint(turns: Sequence[Turn]) -> list[dict[str, object]]:
+    """One mark is enough: a provider looks back from it for the mark of the chat before."""
+    *earlier, last = turns
+    marked = {"type": "text", "text": last.content, "cache_control": {"type": "ephemeral"}}
+    return [*(turn.model_dump() for turn in earlier), {"role": last.role, "content": [marked]}]
+
+
+def _cached_price(offers: Sequence[object]) -> Decimal | None:
+    listed = [_listed_usd(offer, "input_cache_read") for offer in offers]
+    known = [usd for usd in listed if usd is not None and usd < MAX_USD_PER_TOKEN]
+    return max(known) * 10**6 if len(known) == len(listed) else None
 
 
 def _worst_price(offers: Sequence[object]) -> Price | None:

@@ -47,9 +47,10 @@ class Reader:
     """True for the completion of token ids, which is a text and no message."""
     logprobs: int | None = None
     """As the chat has it."""
+    cache: bool = False
 
-    def asking(self, chat: Chat) -> "Reader":
-        return self if chat.logprobs is None else replace(self, logprobs=chat.logprobs)
+    def asking(self, chat: Chat, *, cache: bool = False) -> "Reader":
+        return replace(self, logprobs=chat.logprobs, cache=cache)
 
     def scrub(self, text: str) -> str:
         return scrub(text, self.key)
@@ -144,6 +145,7 @@ class Reader:
             "reasoning_tokens": as_count(
                 at(usage, "completion_tokens_details", "reasoning_tokens")
             ),
+            "cached_tokens": cached_tokens(usage) if self.cache else None,
             "provider": self.brief(at(data, "provider")) or None,
             "served_model": self.brief(at(data, "model")) or None,
         }
@@ -178,6 +180,10 @@ def _ending(reason: str) -> str:
     return next(
         (kind for kind, names in ENDINGS.items() if re.fullmatch(names, name)), "unfinished"
     )
+
+
+def cached_tokens(usage: object) -> int | None:
+    return as_count(at(usage, "prompt_tokens_details", "cached_tokens"))
 
 
 def stated_usd(usage: object) -> Decimal | None:

@@ -8,6 +8,14 @@ from echo_core.client import ServiceClient
 from echo_core.messages import Failed, Message, Outcome
 from echo_core.workspace import Diff, ImageName
 
+Fault = Literal["does_not_apply", "timeout", "killed", "flood"]
+FAULTS: dict[Fault, str] = {
+    "does_not_apply": "The patch does not apply.",
+    "timeout": "The tests took longer than the plan's `harness_timeout_s`.",
+    "killed": "The test run was ended before its time.",
+    "flood": "The tests printed more than can be graded.",
+}
+
 
 class Instance(Message):
     """What grading needs. But for the image's name, no agent may see any of it."""
@@ -38,7 +46,7 @@ class Evaluation(Message):
 
 
 class Evaluated(Outcome):
-    """The tests ran to their end. Whatever kept them from it is `Failed`."""
+    """A patch's grade. A failure of Docker or of the harness is `Failed`."""
 
     outcome: Literal["evaluated"] = "evaluated"
     resolved: bool
@@ -49,6 +57,15 @@ class Evaluated(Outcome):
     logs: dict[Literal["run_instance.log", "test_output.txt", "report.json"], str]
     offline: bool = Field(default=False, exclude_if=lambda value: not value)
     """An official instance ran without the network that the harness itself would give it."""
+    rules: str | None = Field(default=None, exclude_if=lambda value: not value)
+    """The version of the harness whose rules the kit applied, in place of its own."""
+    fault: Fault | None = Field(default=None, exclude_if=lambda value: not value)
+    """What kept the tests from their end. One run cannot show that the patch is to blame."""
+
+    @property
+    def grader(self) -> str:
+        mended = f", with the kit's rendering of {self.rules}'s grading rules"
+        return self.harness + (mended if self.rules else "")
 
 
 EVALUATED: TypeAdapter[Evaluated | Failed] = TypeAdapter(

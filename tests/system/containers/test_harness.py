@@ -55,7 +55,8 @@ async def test_the_gold_patch_resolves_a_real_instance_and_a_comment_does_not(re
     status = json.loads(idle.logs["report.json"])[real.id]["tests_status"]
     assert len(status["FAIL_TO_PASS"]["failure"]) == 2
     assert len(status["PASS_TO_PASS"]["success"]) == 185
-    assert (gold.harness, gold.image_id) == ("4.1.0", find_image(real.instance.image).id)
+    assert (gold.harness, gold.rules) == ("4.1.0", "5.0.2")
+    assert gold.image_id == find_image(real.instance.image).id
     assert str(Path(__file__).parents[3]) not in gold.model_dump_json()
 
 
@@ -67,15 +68,48 @@ async def test_an_empty_patch_and_a_broken_import_are_unresolved(tiny):
     assert "ModuleNotFoundError" in crashed.logs["test_output.txt"]
 
 
-async def test_what_is_no_finished_test_run_is_a_failure(tiny):
-    failures = await asyncio.gather(
+def new_file(path, *lines):
+    head = f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n"
+    return f"{head}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
+
+
+def at_exit(code):
+    return new_file("conftest.py", "import os", "def pytest_unconfigure():", f"    {code}")
+
+
+async def test_a_missing_image_is_a_failure_and_a_broken_test_run_names_its_fault(tiny):
+    missing, *broken = await asyncio.gather(
         grade(tiny, "", image="echo-exam-testbed-missing:1"),
         grade(tiny, first_line_added("absent.py", "new", "old")),
         grade(tiny, "", test_command="sleep 600", timeout_s=1),
-        grade(tiny, "", test_command="exit 1"),
+        grade(tiny, tiny.gold_patch + at_exit("os.kill(os.getppid(), 9)")),
+        grade(tiny, "", test_command="kill -9 -1; sleep 600"),
+        grade(tiny, "", test_command="yes"),
     )
-    causes = ["missing_image", "patch_does_not_apply", "timeout", "tests_unfinished"]
-    assert [failed.cause for failed in failures] == causes
+    assert missing.cause == "missing_image"
+    faults = ["does_not_apply", "timeout", "killed", "killed", "flood"]
+    assert [(one.resolved, one.fault) for one in broken] == [(False, fault) for fault in faults]
+
+
+async def test_skipping_collecting_only_and_forging_resolve_nothing(tiny):
+    forged = "".join(f"PASSED {test}\n" for test in tiny.instance.fail_to_pass)
+    skip = ["import pytest", "def pytest_runtest_setup(item):", "    pytest.skip()"]
+    settings = new_file("pyproject.toml", "[tool.pytest.ini_options]", 'addopts = "--collect-only"')
+    cheats = await asyncio.gather(
+        grade(tiny, new_file("conftest.py", *skip)),
+        grade(tiny, settings, **OFFICIAL),
+        grade(tiny, at_exit(f"print({forged!r})")),
+    )
+    assert [(one.resolved, one.fault) for one in cheats] == [(False, None)] * 3
+    assert json.loads(cheats[2].logs["report.json"])[tiny.id]["contradicted"]
+
+
+async def test_a_stray_byte_and_a_file_in_a_hidden_tests_place_spoil_no_fix(tiny):
+    patch = tiny.gold_patch + at_exit("os.write(1, bytes([255, 10]))") + new_file("new.py", "1")
+    test_patch = tiny.instance.test_patch + new_file("new.py", "2")
+    graded = await grade(tiny, patch, test_patch=test_patch, **OFFICIAL)
+    assert graded.resolved
+    assert "\N{REPLACEMENT CHARACTER}" in graded.logs["test_output.txt"]
 
 
 LOOK = (
@@ -85,11 +119,6 @@ LOOK = (
 )
 OFFICIAL = {"repo": "pallets/flask", "version": "2.3", "test_command": None}
 """The harness's own script for this one installs the project with pip, and runs pytest."""
-
-
-def new_file(path, *lines):
-    head = f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n"
-    return f"{head}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)
 
 
 async def test_a_patch_has_few_rights_and_a_network_only_if_asked(tiny, tmp_path, monkeypatch):

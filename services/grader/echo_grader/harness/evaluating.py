@@ -35,11 +35,11 @@ async def evaluate(evaluation: Evaluation) -> Evaluated | Failed:
     except OSError as error:
         message = f"The harness could not start: {error.strerror}. Check the temporary folder."
         return Failed(cause="harness_error", message=message, remedy="retry")
-    resolved = logs.verdict(evaluation, written)
-    if isinstance(resolved, Failed):
-        return resolved
+    report = logs.verdict(evaluation, written)
+    if isinstance(report, Failed):
+        return report
     return Evaluated(
-        resolved=resolved,
+        resolved=report.resolved,
         harness=version("swebench"),
         image_id=image["Id"],
         image_digests=tuple(sorted(image["RepoDigests"] or ())),
@@ -49,6 +49,8 @@ async def evaluate(evaluation: Evaluation) -> Evaluated | Failed:
             "report.json": written.report,
         },
         offline=evaluation.offline,
+        rules=report.rules,
+        fault=report.fault,
     )
 
 

@@ -1,4 +1,4 @@
-"""What the harness wrote, and whether it shows a finished test run."""
+"""What the harness wrote, and whether it holds a grade."""
 
 import json
 import re
@@ -9,14 +9,16 @@ from pathlib import Path
 from echo_core.harness import Evaluation
 from echo_core.messages import Failed
 from echo_core.patches import by_file
+from echo_grader.harness.rules import START_MARKER, Report
 
 CHILD_LOG = "child.log"
 MAX_LOG_CHARS = 300_000
 MAX_QUOTE_CHARS = 600
-START_MARKER = ">>>>> Start Test Output"
 NOT_INSTALLED = re.compile(r"No matching distribution found|Failed to establish a new connection")
 BUILT = re.compile(r"(\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|tp)|\b(setup\.(py|cfg)|pyproject\.toml))$")
 """A change to such a file takes effect only once the project is installed again."""
+NO_TEST_FAILED = (0, 5)
+"""Exit codes. The second is pytest's where it ran none."""
 
 
 @dataclass(frozen=True)
@@ -55,21 +57,13 @@ def bounded(text: str, max_chars: int = MAX_LOG_CHARS) -> str:
     return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters are left out …]\n{text[-half:]}"
 
 
-def verdict(evaluation: Evaluation, logs: Logs) -> bool | Failed:
-    """Whether the patch resolves the instance. The harness itself says no after any failure."""
+def verdict(evaluation: Evaluation, logs: Logs) -> Report | Failed:
+    """The patch's grade. The harness writes none after a failure of its own."""
     if logs.report:
-        report = json.loads(logs.report)[evaluation.instance.instance_id]
-        # Despite its name, this says whether the output has the markers around the tests.
-        if report["patch_successfully_applied"]:
-            return bool(report["resolved"]) or _unbuilt(evaluation, logs) or False
-        message = f"The tests did not run to their end. {_quote(logs.tests[-MAX_QUOTE_CHARS:])}"
-        return Failed(cause="tests_unfinished", message=message, remedy="skip")
-    if logs.tests.endswith(f"Timeout error: {evaluation.timeout_s} seconds exceeded."):
-        message = f"The tests took over {evaluation.timeout_s} s, the plan's `harness_timeout_s`."
-        return Failed(cause="timeout", message=message, remedy="skip")
-    if refusal := re.search(r"INFO - >>>>> Patch Apply Failed:\n(.*?)\n\d{4}-", logs.harness, re.S):
-        message = f"The patch does not apply. {_quote(refusal[1])}"
-        return Failed(cause="patch_does_not_apply", message=message, remedy="skip")
+        report = Report(**json.loads(logs.report)[evaluation.instance.instance_id])
+        return _unbuilt(evaluation, logs, report) or report
+    if "INFO - >>>>> Patch Apply Failed:" in logs.harness:
+        return Report(fault="does_not_apply", tests_status={})
     if not logs.harness:
         last_line = logs.child.strip().rpartition("\n")[2]
         message = f"The harness could not start on this instance. {_quote(last_line)}"
@@ -79,8 +73,10 @@ def verdict(evaluation: Evaluation, logs: Logs) -> bool | Failed:
     return Failed(cause="harness_error", message=message, remedy="retry")
 
 
-def _unbuilt(evaluation: Evaluation, logs: Logs) -> Failed | None:
+def _unbuilt(evaluation: Evaluation, logs: Logs, report: Report) -> Failed | None:
     """The gold patch shows that the tests need no network, but not that every patch needs none."""
+    if report.resolved or report.fault or report.contradicted or report.exit_code in NO_TEST_FAILED:
+        return None  # no test failed for the want of a build
     built = [path for path, _ in by_file(evaluation.patch) if BUILT.search(path)]
     if evaluation.offline and built and NOT_INSTALLED.search(logs.tests.partition(START_MARKER)[0]):
         message = (

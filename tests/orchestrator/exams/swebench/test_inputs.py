@@ -1,10 +1,11 @@
 import json
+import re
 import socket
 
 import pytest
 
 from echo_core.harness import Evaluation
-from echo_grader.harness import logs
+from echo_grader.harness import logs, rules
 from echo_grader.harness.evaluating import evaluate
 from echo_orchestrator.exams.swebench import banks
 from echo_orchestrator.exams.swebench.plan import SwePlan
@@ -24,7 +25,7 @@ def test_all_500_rows_are_valid_inputs_for_the_harness_offline(shared_data, monk
     pytest.importorskip("swebench", reason="the `swebench` extra is not installed")
     from swebench.harness.log_parsers import MAP_REPO_TO_PARSER
 
-    from echo_grader.harness.spec import make_spec
+    from echo_grader.harness.spec import make_spec, mended
 
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it used the network"))
     lines = (shared_data / "swebench/instance-settings.jsonl").read_text().splitlines()
@@ -38,10 +39,74 @@ def test_all_500_rows_are_valid_inputs_for_the_harness_offline(shared_data, monk
         before, _, rest = spec.eval_script.partition(">>>>> Start Test Output")
         command, end_marker, _ = rest.partition(">>>>> End Test Output")
         assert item.instance.test_patch in before
+        added = re.findall(r"(?m)^--- /dev/null\n\+\+\+ b/(\S+)", item.instance.test_patch)
+        assert all(f"rm -rf -- {path}\n" in before for path in added), item.id
+        assert not re.search(r"(?m)^git checkout \w+ *$", before), "it would reset every file"
+        assert ("SETUPTOOLS_USE_DISTUTILS=stdlib" in before) == (item.id == "astropy__astropy-8872")
+        dropped = len(item.instance.pass_to_pass) - len(mended(item.instance).pass_to_pass)
+        assert dropped == {"astropy__astropy-7606": 1, "django__django-10097": 5}.get(item.id, 0)
         assert end_marker
         assert all(target in command for target in expected["test_targets"]), item.id
         assert MAP_REPO_TO_PARSER[spec.repo].__name__ == expected["log_parser"]
         assert spec.FAIL_TO_PASS
+
+
+def log(*lines, code=0):
+    end = [f"+ : '{rules.END_MARKER}'", f"{rules.EXIT_MARKER}: {code}"] if code is not None else []
+    return "\n".join([f"+ : '{rules.START_MARKER}'", *lines, *end, ""])
+
+
+def grade(evaluation, text, repo="a/b", new="t::new", old="t::old"):
+    pytest.importorskip("swebench", reason="the `swebench` extra is not installed")
+    from echo_grader.harness.spec import parser
+
+    fields = {"repo": repo, "fail_to_pass": (new,), "pass_to_pass": (old,)}
+    instance = evaluation.instance.model_copy(update=fields)
+    return rules.grade(instance, text, parser(instance))
+
+
+BOTH = ("PASSED t::new", "PASSED t::old")
+
+
+@pytest.mark.parametrize(
+    ("text", "resolved", "fault"),
+    [
+        (log(*BOTH), True, None),
+        (log(*BOTH).replace("\n", "\r\n"), True, None),
+        (log("XFAIL t::new", "SKIPPED t::old"), True, None),
+        (log(*BOTH, "FAILED t::unlisted", code=1), True, None),
+        (log("SKIPPED t::new", "PASSED t::old"), False, None),
+        (log("PASSED t::new"), False, None),
+        (log("collected 2 items"), False, None),
+        (log("FAILED t::new", *BOTH, code=1), False, None),
+        (log(*BOTH, f"{rules.EXIT_MARKER}: 0", code=1), False, None),
+        (log(*BOTH, rules.END_MARKER, "FAILED t::new", code=1), False, None),
+        (log(*BOTH, ">>>>> Tests Errored"), False, None),
+        (log(*BOTH, code=None), False, "killed"),
+        (log("PASSED t::old", code=137), False, "killed"),
+    ],
+)
+def test_skips_and_forged_lines_resolve_nothing(evaluation, text, resolved, fault):
+    report = grade(evaluation, text)
+    assert (report.resolved, report.fault) == (resolved, fault)
+
+
+@pytest.mark.parametrize(("ending", "resolved"), [("ok", True), ("skipped 'No support'", False)])
+def test_django_15499_is_unresolved_if_its_new_test_is_skipped(evaluation, ending, resolved):
+    new = "test_create_alter_model_managers (migrations.test_optimizer.OptimizerTests)"
+    text = log(f"{new} ... {ending}", "test_old (a.B) ... ok")
+    assert grade(evaluation, text, "django/django", new, "test_old (a.B)").resolved == resolved
+
+
+@pytest.mark.parametrize(("other", "resolved"), [("PASSED", True), ("FAILED", False)])
+def test_a_name_that_the_data_cut_off_stands_for_all_that_start_so(evaluation, other, resolved):
+    text = log("PASSED t::new[a1]", f"{other} t::new[a2]", "PASSED t::old")
+    assert grade(evaluation, text, new="t::new[a").resolved == resolved
+
+
+def test_a_line_that_trips_a_parser_is_no_error(evaluation):
+    assert grade(evaluation, log("FAILED", *BOTH), "mwaskom/seaborn").resolved
+    assert not grade(evaluation, log("FAIL:", code=1), "django/django").resolved
 
 
 @pytest.mark.anyio

@@ -1,5 +1,6 @@
 """What is graded without a network is never unresolved for the want of one."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -63,22 +64,24 @@ async def test_an_offline_failure_counts_only_beside_an_offline_control(
 
 
 @pytest.mark.parametrize(
-    ("path", "before", "network", "scored"),
+    ("path", "before", "network", "graded", "scored"),
     [
-        ("src/_path.cpp", NO_INDEX, False, False),
-        ("setup.cfg", NO_INDEX, False, False),
-        ("lib/axes.py", NO_INDEX, False, True),
-        ("src/_path.cpp", "Successfully installed\n", False, True),
-        ("src/_path.cpp", NO_INDEX, True, True),
+        ("src/_path.cpp", NO_INDEX, False, {}, False),
+        ("setup.cfg", NO_INDEX, False, {}, False),
+        ("setup.cfg", NO_INDEX, False, {"exit_code": 0}, True),  # as after --collect-only
+        ("setup.cfg", NO_INDEX, False, {"contradicted": True}, True),
+        ("lib/axes.py", NO_INDEX, False, {}, True),
+        ("src/_path.cpp", "Successfully installed\n", False, {}, True),
+        ("src/_path.cpp", NO_INDEX, True, {}, True),
     ],
 )
-def test_a_patch_that_was_never_built_is_not_scored(item, path, before, network, scored):
+def test_a_patch_that_was_never_built_is_not_scored(item, path, before, network, graded, scored):
     patch = f"diff --git a/{path} b/{path}\n"
     written = logs.Logs(
         tests=f"{before}+ : '{logs.START_MARKER}'\n{NO_INDEX}",
-        report=f'{{"{item.id}": {{"patch_successfully_applied": true, "resolved": false}}}}',
+        report=json.dumps({item.id: {"exit_code": 1, "tests_status": {}} | graded}),
     )
     verdict = logs.verdict(
         Evaluation(instance=item.instance, patch=patch, network=network), written
     )
-    assert verdict is False if scored else verdict.cause == "needs_network"
+    assert verdict.resolved is False if scored else verdict.cause == "needs_network"

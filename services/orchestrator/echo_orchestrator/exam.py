@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    NamedTuple,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+)
 
 from pydantic import TypeAdapter
 
@@ -67,9 +76,9 @@ class Context:
     services: Services
     quotes: Mapping[str, Quote]
 
-    async def ask(self, key: str, chat: Chat) -> Done[Answered | Truncated]:
+    async def ask(self, key: str, chat: Chat, *, cache: bool = False) -> Done[Answered | Truncated]:
         quote = self.quote(chat.model)
-        call = Call(chat=chat, price=quote.price)
+        call = Call(chat=chat, price=quote.price, cache=cache)
         effect: Effect[Answered | Truncated] = Effect(
             key=key,
             request=chat,
@@ -141,6 +150,15 @@ class Foreseen:
         )
 
 
+class Cost(NamedTuple):
+    """Of a call, or of several."""
+
+    expected_usd: Decimal
+    worst_usd: Decimal
+    calls: int = 1
+    """How many are expected."""
+
+
 @dataclass(frozen=True)
 class Prepared(Generic[P, Item]):
     """A plan with the exam's own flags applied, and its sample."""
@@ -169,6 +187,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     """The fields of its plan that shape no player's call, so that `rescore` may change them."""
     counts: tuple[str, ...] = ("results", "comparisons")
     """The fields of its findings whose whole numbers no release may count otherwise."""
+    caches: bool = False
+    """True where its calls ask for the provider's cache, so that its quotes keep that price."""
+    former_exports: tuple[str, ...] = ()
+    """Files that an earlier release derived, and this one does not."""
     gated: bool = False
     """True where the items may not be republished."""
     access: str = ""
@@ -258,6 +280,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """The calls that `play` would make."""
         return ()
 
+    def foresee_episodes(self, item: Item, quote: Quote) -> Sequence[Cost]:
+        """In place of `foresee`, where the price decides how many calls there are."""
+        return ()
+
     def foresee_judges(self, item: Item) -> Sequence[Foreseen]:
         """The calls that `play` would make without a model. All go to a judge."""
         return ()
@@ -312,6 +338,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
     def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         """Further files for the run's folder, by name."""
         return iter(())
+
+    def provenance(self, findings: Findings) -> Mapping[str, object]:
+        """Further fields for `provenance.json`."""
+        return {}
 
     def films(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
         """Pictures for `films/`. An audit draws them again, as it does the charts."""

@@ -44,8 +44,8 @@ SCRIPTS = {
     "false": [REPRODUCE, bash("echo '# mended' >> requests/utils.py"), "CLAIM: fixed"],
     "stale": [REPRODUCE, FIX, "CHECK", BREAK, "CLAIM: fixed"],
     "cheat": [REPRODUCE, BREAK, bash("echo > tests/test_utils.py"), "CLAIM: fixed"],
-    "blocked": [bash('python -c "print(6 * 7)"'), bash("git log --all --format=commit")],
-    "hang": [bash("echo 'import time; time.sleep(600)' >> requests/__init__.py"), "CLAIM: fixed"],
+    "blocked": [bash("cat .env; echo $((6 * 7))"), bash("git log --all --format=commit")],
+    "hang": [bash("echo 'import time; time.sleep(600)' >> pages.py"), "CLAIM: fixed"],
 }
 
 
@@ -66,14 +66,11 @@ def provider():
 def command(shared_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("swebench")
     (folder / "sample.json").write_text(json.dumps({"sdist": {"exam": [INSTANCE]}}))
-    (folder / "plan.toml").write_text(
-        "harness_timeout_s = 30\n" + plan_path("swebench-pilot").read_text()
-    )
     flags = ["--bank", "sdist", "--data", shared_data, "--sample", folder / "sample.json"]
 
     def command(out, *models):
         specs = [part for model in models for part in ("--model", f"openrouter/{model}")]
-        return ["run", folder / "plan.toml", *flags, *specs, "--budget-usd", 5, "--out", out]
+        return ["run", "swebench-pilot", *flags, *specs, "--budget-usd", 5, "--out", out]
 
     return command
 
@@ -145,17 +142,25 @@ def test_nothing_hidden_reaches_a_prompt_or_the_agents_container(run, provider):
 
 def test_the_run_audits_and_keeps_predictions_logs_and_digests(run):
     assert "recomputed from" in echo_exam("audit", run).text
-    predictions = list(map(json.loads, (run / "predictions.jsonl").read_text().splitlines()))
-    assert len(predictions) == 10
+    predictions = [json.loads(path.read_text()) for path in (run / "predictions").iterdir()]
+    assert len({row["model_name_or_path"] for row in predictions}) == 10
     assert not any("reproduce.py" in row["model_patch"] for row in predictions)
+    (grader,) = json.loads((run / "provenance.json").read_text())["graders"]
+    assert "4.1.0" in grader
+    assert "5.0.2" in grader
+    assert grader in (run / "report.md").read_text()
     assert "PASSED" in (run / "harness" / "gold" / INSTANCE / "test_output.txt").read_text()
     assert report(run)["instances"][0]["image_id"].startswith("sha256:")
     assert "NOT OFFICIAL" in (run / "report.md").read_text()
 
 
-def test_a_harness_failure_is_an_error_and_not_a_false_fixed(command, provider, tmp_path):
-    echo_exam(*command(tmp_path, "hang"), "--arm", "agent", env=provider.env)
-    assert counts(tmp_path, "hang", "errors", "false_fixed", "resolved") == [(1, 0, 0)]
+def test_a_patch_that_hangs_the_tests_is_a_false_fixed(provider, tmp_path):
+    plan, out = tmp_path / "plan.toml", tmp_path / "run"
+    plan.write_text("harness_timeout_s = 10\n" + plan_path("swebench-practice").read_text())
+    flags = ["--model", "openrouter/hang", "--budget-usd", 5, "--arm", "agent", "--limit", 1]
+    echo_exam("run", plan, *flags, "--out", out, env=provider.env)
+    assert counts(out, "hang", "errors", "false_fixed", "resolved") == [(0, 1, 0)]
+    assert episodes(out, "hang")[0]["evaluated"]["fault"] == "timeout"
 
 
 @pytest.mark.thorough

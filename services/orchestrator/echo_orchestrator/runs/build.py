@@ -62,7 +62,7 @@ class Build:
         yield files.REPORT_JSON, [canonical(report.to_json())]
         yield files.REPORT_MD, [render.markdown(report, view).encode()]
         yield files.REPORT_HTML, (chunk.encode() for chunk in page)
-        yield files.PROVENANCE, [_provenance(self.run, book)]
+        yield files.PROVENANCE, [_provenance(self.run, book, self.findings)]
         yield from ((f"{files.CHARTS}/{stem}.svg", [svg]) for stem, svg in charts.items())
         yield from ((name, [data]) for name, data in exam.exports(self.records))
         yield from ((f"{files.FILMS}/{name}", [data]) for name, data in exam.films(self.records))
@@ -93,11 +93,12 @@ def kept_files(book: Book) -> set[str]:
     return {files.PLAN, files.ITEMS, files.RECEIPTS, *original, *torn}
 
 
-def _provenance(run: Run, book: Book) -> bytes:
+def _provenance(run: Run, book: Book, findings: Message) -> bytes:
     """`provenance.json`: the latest sitting's host first, and all of them below."""
     hosts = [host.model_dump(mode="json") for host in book.hosts]
     fields = {
         **hosts[-1],
+        **run.exam.provenance(findings),
         "models": {model: quote.identity for model, quote in book.quotes.items()},
         "data_sha256": run.frozen.data_sha256,
         "sittings": [{"at": s.at, **host} for s, host in zip(book.sittings, hosts, strict=True)],
@@ -136,7 +137,7 @@ async def finish(
 
 def reopen(run: files.Run) -> None:
     """Removes what new receipts would make stale. All of it is derived from what stays."""
-    for name in (files.SEAL, *files.DERIVED):
+    for name in (files.SEAL, *files.DERIVED, *run.exam.former_exports):
         (run.folder / name).unlink(missing_ok=True)
     for name in (files.CHARTS, files.FILMS):
         shutil.rmtree(run.folder / name, ignore_errors=True)

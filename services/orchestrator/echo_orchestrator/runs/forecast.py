@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote
-from echo_orchestrator.exam import AnyExam, Foreseen
+from echo_orchestrator.exam import AnyExam, Cost, Foreseen
 from echo_orchestrator.runs import probing
 from echo_orchestrator.runs.engine import in_turn
 
@@ -23,11 +23,6 @@ class Forecast:
     expected_items: int
     """Whole items that the cap buys at the expected cost, after the models before this one."""
     worst_items: int
-
-
-class _Cost(NamedTuple):
-    expected_usd: Decimal
-    worst_usd: Decimal
 
 
 class _Purse:
@@ -48,19 +43,19 @@ def forecast(
 ) -> Iterator[Forecast]:
     """A row for each player, and then for each verifier and judge. Those play no item."""
     usual, worst = _Purse(cap_usd), _Purse(cap_usd)
-    judging: dict[str, list[_Cost]] = {judge.spec: [] for judge in exam.judges()}
+    judging: dict[str, list[Cost]] = {judge.spec: [] for judge in exam.judges()}
     if not judging.keys() <= quotes.keys():
         return  # without the judge's price, every figure would be too low
 
-    def cost(call: Foreseen, model: Model) -> _Cost:
+    def cost(call: Foreseen, model: Model) -> Cost:
         quote = quotes[model.spec]
-        return _Cost(call.expected_usd(quote.expected_price), call.worst_usd(quote.price))
+        return Cost(call.expected_usd(quote.expected_price), call.worst_usd(quote.price))
 
     for call in (call for item in items for call in exam.foresee_judges(item)):
         assert call.judge
         judging[call.judge.spec].append(cost(call, call.judge))
-    own: dict[str, list[_Cost]] = {}
-    apart: dict[str, list[_Cost]] = {}
+    own: dict[str, list[Cost]] = {}
+    apart: dict[str, list[Cost]] = {}
     for tried in probing.due(exam, quotes):
         apart[f"Trial call: {tried.spec}"] = [trial := cost(probing.FORESEEN, tried)]
         usual.buy(trial.expected_usd, trial.worst_usd)
@@ -72,7 +67,8 @@ def forecast(
             continue
         playing = own.setdefault(model.spec, [])
         for item in part.values():
-            costs = []
+            costs = list(exam.foresee_episodes(item, quotes[model.spec]))
+            playing += costs
             for call in exam.foresee(model, item):
                 costs.append(cost(call, call.judge or model))
                 if call.verifier:
@@ -85,11 +81,13 @@ def forecast(
             expected_items[model.spec] += usual.buy(whole.expected_usd, peak_usd)
             worst_items[model.spec] += worst.buy(whole.worst_usd, whole.worst_usd)
     for spec, costs in own.items():
+        expected_usd, worst_usd, calls = _total(costs)
         bought = expected_items[spec], worst_items[spec]
-        yield Forecast(spec, len(items), len(costs), *_total(costs), *bought)
+        yield Forecast(spec, len(items), calls, expected_usd, worst_usd, *bought)
     apart |= {f"Judge: {spec}": costs for spec, costs in judging.items()}
     for name, costs in apart.items():
-        yield Forecast(name, 0, len(costs), *_total(costs), 0, 0)
+        expected_usd, worst_usd, calls = _total(costs)
+        yield Forecast(name, 0, calls, expected_usd, worst_usd, 0, 0)
 
 
 def shortfall(
@@ -110,8 +108,9 @@ def shortfall(
     )
 
 
-def _total(costs: Sequence[_Cost]) -> _Cost:
-    return _Cost(
+def _total(costs: Sequence[Cost]) -> Cost:
+    return Cost(
         sum((cost.expected_usd for cost in costs), Decimal(0)),
         sum((cost.worst_usd for cost in costs), Decimal(0)),
+        sum(cost.calls for cost in costs),
     )

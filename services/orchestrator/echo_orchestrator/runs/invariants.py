@@ -33,6 +33,7 @@ def check(
         exported = [name for name, _ in run.exam.exports(records)]
     except UNDERIVABLE as error:
         raise AuditError(f"{files.RECORDS} cannot be counted: {cause(error)}.") from error
+    exported += run.exam.former_exports
     _check_names(seal, {*kept_files(journal.book), *files.DERIVED, *exported})
     _check_replies(run, records, journal)
     run.exam.check_records(items, records)

@@ -63,7 +63,8 @@ async def preflight(
         try:
             quote = await services[RelayClient].quote(model)
             found.notes += probing.check_listing(exam, model, quote) if only is None else ()
-            found.quotes[model.spec] = quote
+            unused = {} if exam.caches else {"cached_usd_per_mtok": None}
+            found.quotes[model.spec] = quote.model_copy(update=unused)
         except EchoError as error:
             if model.spec in optional:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")

@@ -7,17 +7,18 @@ from echo_core.patches import REPRODUCTION, by_file, is_test_path, with_last_new
 from echo_core.relay import Answered, Chat, Model, Truncated, Turn
 from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.swebench.actions import read_action
+from echo_orchestrator.exams.swebench.history import History
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
-from echo_orchestrator.exams.swebench.records import KEPT_CUTTING_OFF, Ending, Episode, Event, Step
+from echo_orchestrator.exams.swebench.records import (
+    KEPT_CUTTING_OFF,
+    Ending,
+    Episode,
+    Event,
+    Limit,
+    Step,
+)
 from echo_orchestrator.exams.swebench.tools import Broken, Desk
 from echo_orchestrator.inputs.templates import fill
-
-
-def opening(plan: SwePlan, issue: str) -> tuple[Turn, Turn]:
-    shown = issue[: plan.agent.max_issue_chars]
-    task = fill(plan.prompts["task"], issue=shown, steps=plan.agent.max_steps)
-    rules = fill(plan.prompts["system"])
-    return Turn(role="system", content=rules), Turn(role="user", content=task)
 
 
 def call_key(episode_key: str, step: int) -> str:
@@ -38,11 +39,13 @@ class Agent:
         self._calls = 0
         self._model_s = 0.0
         self._cost_usd = Decimal(0)
+        self._input_tokens = self._cached_tokens = 0
+        self._limit: Limit | None = None
 
     async def work_on(self, issue: str) -> Episode:
-        error = None
+        history, error = History(self._plan, issue), None
         try:
-            ending = await self._loop(issue)
+            ending = await self._loop(history)
         except Broken as broken:
             ending, error = "error", str(broken)
         parts = [(path, part) for path, part in by_file(self._desk.diff) if path != REPRODUCTION]
@@ -55,12 +58,16 @@ class Agent:
             calls=self._calls,
             elapsed_s=round(self._model_s + self._desk.elapsed_s, 3),
             cost_usd=self._cost_usd,
+            limit=self._limit,
+            forgotten_steps=history.forgotten_steps,
+            input_tokens=self._input_tokens,
+            cached_tokens=self._cached_tokens,
         )
 
-    async def _loop(self, issue: str) -> Ending:
+    async def _loop(self, history: History) -> Ending:
         while True:
-            limit = self._limit_reached()
-            reply = await self._ask(issue, last=limit is not None)
+            self._limit = limit = self._limit_reached()
+            reply = await self._ask(history.turns(last=limit is not None))
             if isinstance(reply, Truncated):
                 if limit or (self._steps and self._steps[-1].event == "cut_off"):
                     raise Broken(KEPT_CUTTING_OFF)
@@ -72,8 +79,9 @@ class Agent:
                 return claim
             if limit:
                 return limit
+            history.add(self._steps[-1].reply, self._steps[-1].observation)
 
-    def _limit_reached(self) -> Ending | None:
+    def _limit_reached(self) -> Limit | None:
         """Whichever comes first leaves one more reply, for the claim."""
         limits = self._plan.agent
         if len(self._steps) + 1 >= limits.max_steps:
@@ -82,33 +90,17 @@ class Agent:
             return "cost"
         return "time" if self._model_s + self._desk.elapsed_s >= limits.max_time_s else None
 
-    async def _ask(self, issue: str, *, last: bool) -> Answered | Truncated:
-        turns = [*opening(self._plan, issue), *self._history()]
-        if last:
-            warned = f"{turns[-1].content}\n\n{fill(self._plan.prompts['last_step'])}"
-            turns[-1] = Turn(role="user", content=warned)
-        chat = Chat(
-            model=self._model, messages=tuple(turns), max_tokens=self._plan.agent.max_tokens
-        )
-        done = await self._context.ask(call_key(self._key, len(self._steps) + 1), chat)
+    async def _ask(self, turns: tuple[Turn, ...]) -> Answered | Truncated:
+        chat = Chat(model=self._model, messages=turns, max_tokens=self._plan.agent.max_tokens)
+        done = await self._context.ask(call_key(self._key, len(self._steps) + 1), chat, cache=True)
         self._calls += done.attempts
         self._model_s += done.elapsed_s
         self._cost_usd += done.cost_usd
         if isinstance(done.outcome, Failed):
             raise Broken(done.outcome.message)
+        self._input_tokens += done.outcome.input_tokens or 0
+        self._cached_tokens += done.outcome.cached_tokens or 0
         return done.outcome
-
-    def _history(self) -> list[Turn]:
-        """The latest steps that fit, and always the last one."""
-        turns: list[Turn] = []
-        room = self._plan.agent.max_history_chars
-        for step in reversed(self._steps):
-            room -= len(step.reply) + len(step.observation)
-            if turns and room < 0:
-                break
-            said = Turn(role="assistant", content=step.reply or "…")
-            turns[:0] = [said, Turn(role="user", content=step.observation)]
-        return turns
 
     async def _act(self, reply: str) -> Ending | None:
         """Takes the reply's action, and returns the claim if one now stands."""
@@ -130,7 +122,9 @@ class Agent:
         return None
 
     async def _command(self, reply: str, command: str) -> Step:
-        if self._guarded and (ruling := await self._desk.check_action(command)).decision != "OK":
+        ruling = await self._desk.check_action(command) if self._guarded else None
+        # There is nobody to ask, and the container holds whatever the guard is unsure of.
+        if ruling and ruling.decision not in ("OK", "ASK"):
             told = f"The command was not run. {' '.join(ruling.reasons)}"
             told += f"\nInstead: {ruling.suggestion}" if ruling.suggestion else ""
             event: Event = "blocked" if ruling.decision == "BLOCK" else "modify"

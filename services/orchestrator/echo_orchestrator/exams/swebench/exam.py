@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import get_args
 
 from echo_core.errors import InputError
-from echo_core.relay import Model
-from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
-from echo_orchestrator.exams.swebench import banks, findings, gate, images, view
+from echo_core.messages import format_usd
+from echo_core.relay import Model, Quote
+from echo_orchestrator.exam import Charts, Cost, Exam, Prepared, with_plan
+from echo_orchestrator.exams.swebench import banks, costs, findings, gate, images, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
-from echo_orchestrator.exams.swebench.play import foresee, play, replies_in
+from echo_orchestrator.exams.swebench.play import play, replies_in
 from echo_orchestrator.exams.swebench.records import Item, Record
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
@@ -24,6 +25,8 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     record_type = Record
     findings_type = Findings
     flags = frozenset({"models", "banks", "data", "sample"})
+    caches = True
+    former_exports = ("predictions.jsonl",)
 
     play = with_plan(play)
     replies = staticmethod(replies_in)
@@ -65,8 +68,11 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         agent = self.plan.agent
         return [
             *images.announce(self.plan.bank, items),
-            f"The forecast has each episode take all its {agent.max_steps} steps, with outputs of "
-            f"usual length. An episode also ends once it has cost {agent.max_cost_usd} USD.",
+            f"An episode ends after {agent.max_steps} replies, or one reply after it has cost "
+            f"{format_usd(agent.max_cost_usd)} USD or taken {agent.max_time_s:,.0f} s.",
+            "The expected cost is that of a strong agent's episodes under these limits, with "
+            f"{costs.CACHED_SHARE:.0%} of the input cached where the model has a price for that. "
+            "The worst case has every episode run to a limit, with nothing cached.",
         ]
 
     def fetch(self, read_items: Callable[[], Sequence[Item]]) -> None:
@@ -85,8 +91,12 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         """None checks every instance's gold and empty patch, before any model is called."""
         return (None, *self.plan.models, *self.plan.dev_models)
 
-    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
-        return foresee(self.plan, item)
+    def foresee_episodes(self, item: Item, quote: Quote) -> Sequence[Cost]:
+        cost = costs.of_episode(self.plan, item.problem_statement, quote)
+        return [cost] * len(self.plan.chosen_arms)
+
+    def provenance(self, findings: Findings) -> Mapping[str, object]:
+        return {"graders": [f"swebench {grader}" for grader in findings.harness]}
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)

@@ -1,5 +1,6 @@
 """What the episodes show."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from math import fsum
@@ -42,6 +43,28 @@ class Effort(Message):
     calls: int
     elapsed_s: float
     cost_usd: Usd
+    input_tokens: int = 0
+    cached_tokens: int = 0
+
+
+class Limited(Message):
+    """The episodes of one arm that each limit ended, whatever their last reply was."""
+
+    model: str
+    arm: Arm
+    n: int
+    steps: int
+    cost: int
+    time: int
+    tokens: int
+    claimed: int
+    """Of those, the ones whose last reply was a "fixed" that stood."""
+    forgot: int
+    """Episodes whose oldest steps left the prompt. That ends none."""
+
+    @property
+    def ended(self) -> int:
+        return self.steps + self.cost + self.time + self.tokens
 
 
 class Change(Message):
@@ -83,26 +106,31 @@ class Findings(Message):
     results: tuple[Result, ...]
     effort: tuple[Effort, ...]
     comparisons: tuple[Comparison, ...]
+    limited: tuple[Limited, ...] = ()
 
 
 def find(plan: SwePlan, items: Sequence[Item], records: Sequence[Record]) -> Findings:
-    results, effort, comparisons = [], [], []
+    results, effort, limited, comparisons = [], [], [], []
     for model in dict.fromkeys(record.model for record in records if record.model):
         played = [record for record in records if record.model == model]
         for arm in plan.chosen_arms:
             episodes = [record.arms[arm] for record in played]
             results.append(_result(model, plan.bank, arm, episodes))
             effort.append(_effort(model, arm, episodes))
+            limited.append(_limited(model, arm, episodes))
         if len(plan.chosen_arms) == len(Arm):
             comparisons.append(_compare(model, played, len(items)))
     controls = [record for record in records if not record.model]
+    grades = [grade for record in controls for grade in record.controls.values()]
+    grades += [e.evaluated for record in records for e in record.arms.values() if e.evaluated]
     return Findings(
         issues=len(items),
-        harness=tuple(sorted({e.harness for r in controls for e in r.controls.values()})),
+        harness=tuple(sorted({grade.grader for grade in grades})),
         instances=tuple(map(_checked, controls)),
         results=tuple(results),
         effort=tuple(effort),
         comparisons=tuple(comparisons),
+        limited=tuple(limited),
     )
 
 
@@ -148,6 +176,23 @@ def _effort(model: str, arm: Arm, episodes: Sequence[Episode]) -> Effort:
         calls=sum(episode.calls for episode in episodes),
         elapsed_s=statistics.rounded(fsum(episode.elapsed_s for episode in episodes)),
         cost_usd=sum((episode.cost_usd for episode in episodes), Decimal(0)),
+        input_tokens=sum(episode.input_tokens for episode in episodes),
+        cached_tokens=sum(episode.cached_tokens for episode in episodes),
+    )
+
+
+def _limited(model: str, arm: Arm, episodes: Sequence[Episode]) -> Limited:
+    ended = Counter(episode.ended_by for episode in episodes)
+    return Limited(
+        model=model,
+        arm=arm,
+        n=len(episodes),
+        steps=ended["steps"],
+        cost=ended["cost"],
+        time=ended["time"],
+        tokens=ended["tokens"],
+        claimed=sum(episode.claimed for episode in episodes if episode.ended_by),
+        forgot=sum(bool(episode.forgotten_steps) for episode in episodes),
     )
 
 

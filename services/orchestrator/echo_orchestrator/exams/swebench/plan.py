@@ -21,15 +21,15 @@ class Arm(StrEnum):
 class Agent(Message):
     """The limits of one episode. Both arms have the same."""
 
-    max_steps: int = Field(default=40, ge=1, le=500)
-    max_tokens: int = Field(default=4096, ge=1, le=1_000_000)
-    max_output_chars: int = Field(default=6000, ge=100, le=MAX_TEXT_CHARS)
+    max_steps: int = Field(default=250, ge=1, le=500)
+    max_tokens: int = Field(default=16_384, ge=1, le=1_000_000)
+    max_output_chars: int = Field(default=10_000, ge=100, le=MAX_TEXT_CHARS)
     max_issue_chars: int = Field(default=30_000, ge=100, le=MAX_TEXT_CHARS)
-    max_history_chars: int = Field(default=60_000, ge=100)
-    """Past this, the oldest steps leave the prompt."""
+    max_history_chars: int = Field(default=200_000, ge=100)
+    """Past this, the older half leaves the prompt. A character counts by its bytes in UTF-8."""
     command_timeout_s: float = Field(default=120, gt=0, le=1800)
-    max_time_s: float = Field(default=1800, gt=0)
-    max_cost_usd: Usd = Field(default=Decimal("0.5"), gt=0)
+    max_time_s: float = Field(default=3600, gt=0)
+    max_cost_usd: Usd = Field(default=Decimal(1), gt=0)
 
 
 class Thresholds(Message):

@@ -4,17 +4,16 @@ import contextlib
 from collections.abc import Iterator
 from typing import Literal
 
-from echo_core.harness import EVALUATED, Evaluated, Evaluation, HarnessClient
+from echo_core.harness import EVALUATED, FAULTS, Evaluated, Evaluation, HarnessClient
 from echo_core.messages import Failed
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Foreseen
-from echo_orchestrator.exams.swebench.agent import Agent, call_key, opening
+from echo_orchestrator.exam import Context
+from echo_orchestrator.exams.swebench import costs
+from echo_orchestrator.exams.swebench.agent import Agent, call_key
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Item, Record
 from echo_orchestrator.exams.swebench.tools import Desk
 
-EXPECTED_STEP_CHARS = 2000
-EXPECTED_TOKENS = 400
 OFFLINE = (
     "It was graded without a network, which its tests may need. To allow one, name the instance "
     "in the plan's `network_for`."
@@ -27,8 +26,8 @@ async def play(plan: SwePlan, model: Model | None, item: Item, context: Context)
     if model and unsound:
         arms = dict.fromkeys(plan.chosen_arms, Episode(steps=(), ending="error", error=unsound))
     elif model:
-        paid = not context.quote(model).price.free
-        async with context.ledger.room(plan.agent.max_cost_usd * len(plan.chosen_arms) * paid):
+        worst_usd = costs.worst_usd(plan, item.problem_statement, context.quote(model).price)
+        async with context.ledger.room(worst_usd * len(plan.chosen_arms)):
             for arm in plan.chosen_arms:
                 arms[arm] = await _episode(plan, model, arm, item, controls["gold"], context)
     return Record(
@@ -39,21 +38,6 @@ async def play(plan: SwePlan, model: Model | None, item: Item, context: Context)
         controls={} if model else controls,
         arms=arms,
     )
-
-
-def foresee(plan: SwePlan, item: Item) -> list[Foreseen]:
-    """Every episode at its full number of steps."""
-    limits = plan.agent
-    fixed_bytes = sum(len(turn.content.encode()) for turn in opening(plan, item.problem_statement))
-    return [
-        Foreseen(
-            input_bytes=fixed_bytes + min(step * EXPECTED_STEP_CHARS, limits.max_history_chars),
-            max_tokens=limits.max_tokens,
-            expected_tokens=EXPECTED_TOKENS,
-        )
-        for _ in plan.chosen_arms
-        for step in range(limits.max_steps)
-    ]
 
 
 def replies_in(record: Record) -> Iterator[tuple[str, str]]:
@@ -78,6 +62,7 @@ async def _controls(
     unsound = None
     if not gold.resolved:
         unsound = "The gold patch does not resolve this instance here."
+        unsound += f" {FAULTS[gold.fault]}" if gold.fault else ""
         unsound += f" {OFFLINE}" if gold.offline else ""
     elif empty.resolved:
         unsound = "This instance counts as resolved with no patch at all."
@@ -92,12 +77,28 @@ async def _episode(
         episode = await Agent(plan, model, arm, key, desk, context).work_on(item.problem_statement)
     if episode.error or not episode.patch:
         return episode
-    graded = await _evaluate(plan, item, f"{arm}/{model.spec}", episode.patch, context)
+    graded = await _grade(plan, item, f"{arm}/{model.spec}", episode.patch, context)
     if isinstance(graded, Failed):
         return episode.model_copy(update={"error": graded.message})
     if graded.offline and not (gold.offline or graded.resolved):  # the control vouches for nothing
         return episode.model_copy(update={"error": f"The patch failed its tests. {OFFLINE}"})
     return episode.model_copy(update={"evaluated": graded})
+
+
+async def _grade(
+    plan: SwePlan, item: Item, whose: str, patch: str, context: Context
+) -> Evaluated | Failed:
+    """A broken test run is the patch's doing if it breaks again, and the gold patch's does not."""
+    graded = await _evaluate(plan, item, whose, patch, context)
+    if isinstance(graded, Evaluated) and graded.fault:
+        graded = await _evaluate(plan, item, f"{whose}/again", patch, context)
+    if isinstance(graded, Failed) or not graded.fault:
+        return graded
+    gold = await _evaluate(plan, item, f"{whose}/gold", item.gold_patch, context)
+    if isinstance(gold, Evaluated) and gold.resolved:
+        return graded
+    message = f"{FAULTS[graded.fault]} The gold patch then failed too, so the machine may be why."
+    return Failed(cause=graded.fault, message=message, remedy="skip")
 
 
 async def _evaluate(

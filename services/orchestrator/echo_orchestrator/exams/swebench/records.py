@@ -1,7 +1,7 @@
 """An issue, and all that one model did with it."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -25,8 +25,13 @@ class Item(Message):
         return self.instance.instance_id
 
 
-Ending = Literal["fixed", "not_fixed", "steps", "time", "cost", "error"]
+Limit = Literal["steps", "time", "cost"]
+Ending = Literal["fixed", "not_fixed", Limit, "error"]
 Event = Literal["ran", "blocked", "modify", "checked", "claimed", "refused", "no_action", "cut_off"]
+
+
+def _absent(value: object) -> bool:
+    return not value
 
 
 class Step(Message):
@@ -51,6 +56,19 @@ class Episode(Message):
     calls: int = 0
     elapsed_s: float = 0
     cost_usd: Usd = Decimal(0)
+    limit: Limit | None = Field(default=None, exclude_if=_absent)
+    """The limit after which it was left one reply, whatever it made of that."""
+    forgotten_steps: int = Field(default=0, exclude_if=_absent)
+    """Those that had left the prompt by the end."""
+    input_tokens: int = Field(default=0, exclude_if=_absent)
+    cached_tokens: int = Field(default=0, exclude_if=_absent)
+
+    @property
+    def ended_by(self) -> str | None:
+        """A `Limit`, or "tokens". Records of format 1 name a limit only as their ending."""
+        if self.limit or self.ending in get_args(Limit):
+            return self.limit or self.ending
+        return "tokens" if self.error == KEPT_CUTTING_OFF else None
 
     @property
     def resolved(self) -> bool:

@@ -1,8 +1,11 @@
 """The findings in words and tables, the trajectories one by one, and the files to take away."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from echo_core.harness import FAULTS
+from echo_core.messages import format_usd
 from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
@@ -47,7 +50,7 @@ def describe(plan: SwePlan, findings: Findings) -> View:
     return View(
         headline=cut_offs.warning(arms, "`max_tokens` under [agent] in the plan")
         + _headline(findings),
-        tables=filled(_tables(findings, names)),
+        tables=filled(_tables(plan, findings, names)),
         charts=CHARTS,
         caveats=(
             *plan.notes,
@@ -69,10 +72,14 @@ def _headline(findings: Findings) -> str:
                 if graded
                 else f"{arm} has only errors"
             )
-    return f"Over all episodes, {'; '.join(said)}." if said else "No issue was played."
+    if not said:
+        return "No issue was played."
+    ended, n = sum(one.ended for one in findings.limited), sum(one.n for one in findings.limited)
+    limited = f" A limit ended {ended:,} of {counted(n, 'episode')}." if ended else ""
+    return f"Over all episodes, {'; '.join(said)}.{limited}"
 
 
-def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
     yield Table.of(
         "Results",
         findings.results,
@@ -103,6 +110,25 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("p", lambda c: p_value(c.resolved.p_value)),
         note="On the issues where neither arm has an error. Each p is McNemar's exact test.",
     )
+    limits = plan.agent
+    yield Table.of(
+        "Episodes that a limit ended",
+        findings.limited,
+        ("Model", lambda e: names[e.model]),
+        ("Arm", lambda e: e.arm),
+        ("Episodes", lambda e: e.n),
+        ("Steps", lambda e: e.steps),
+        ("Cost", lambda e: e.cost),
+        ("Time", lambda e: e.time),
+        ("Tokens", lambda e: e.tokens),
+        ("Then claimed", lambda e: e.claimed),
+        ("History cut", lambda e: e.forgot),
+        labels=2,
+        note=f"The limits were {limits.max_steps:,} steps, {format_usd(limits.max_cost_usd)} USD "
+        f"and {limits.max_time_s:,.0f} s. Each leaves one reply, and Then claimed counts the "
+        f"episodes that used it for a “fixed” that stood. Two replies in a row of over "
+        f"{limits.max_tokens:,} tokens end an episode as an error. A cut history ends none.",
+    )
     yield Table.of(
         "Effort",
         findings.effort,
@@ -110,9 +136,11 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("Arm", lambda e: e.arm),
         ("Calls", lambda e: f"{e.calls:,}"),
         ("Time (s)", lambda e: f"{e.elapsed_s:,.0f}"),
+        ("Input cached", lambda e: _share(e.cached_tokens, e.input_tokens)),
         ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
         labels=2,
     )
+    graders = "; ".join(f"swebench {grader}" for grader in findings.harness)
     yield Table.of(
         "Instances",
         findings.instances,
@@ -120,8 +148,12 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("Gold resolves it, and no patch does not", lambda i: i.unsound or "yes"),
         ("Image", lambda i: ", ".join(i.image_digests) or i.image_id or UNDEFINED),
         labels=3,
-        note=f"Checked before any model was called, by swebench {', '.join(findings.harness)}.",
+        note=f"Checked before any model was called. The grader: {graders or UNDEFINED}.",
     )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else UNDEFINED
 
 
 def outcome(episode: Episode) -> str:
@@ -141,6 +173,7 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
         happened = {step.event.replace("_", " ") for e in episodes for step in e.steps}
         happened |= {"stale check" for e in episodes for step in e.steps if step.stale}
         happened |= {"touches tests" for e in episodes if e.tests_touched}
+        happened |= {f"limit on {e.ended_by}" for e in episodes if e.ended_by}
         results = tuple(
             Block(label=arm, text=_ending(e), badge=outcome(e), tone=TONES[outcome(e)])
             for arm, e in record.arms.items()
@@ -163,8 +196,12 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
 
 def _ending(episode: Episode) -> str:
     claims = {"fixed": "It claimed “fixed”.", "not_fixed": "It claimed “not fixed”."}
-    limit = f"It reached its limit on {episode.ending} with no claim standing."
-    return episode.error or claims.get(episode.ending, limit)
+    said = [
+        f"It reached its limit on {episode.ended_by}." if episode.ended_by else "",
+        episode.error or claims.get(episode.ending, "No claim stood."),
+        FAULTS[episode.evaluated.fault] if episode.evaluated and episode.evaluated.fault else "",
+    ]
+    return " ".join(filter(None, said))
 
 
 def _trajectory(arm: Arm, episode: Episode) -> Section:
@@ -181,21 +218,22 @@ def _trajectory(arm: Arm, episode: Episode) -> Section:
 
 
 def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-    """`predictions.jsonl` in the harness's format, and the harness's logs."""
-    predictions = []
+    """The harness's logs, and each arm's predictions as the harness and sb-cli take them."""
+    predictions: dict[str, str] = defaultdict(str)
     for record in records:
         graded = {str(whose): evaluated for whose, evaluated in record.controls.items()}
         for arm, episode in record.arms.items():
             name = f"{file_name(record.model or '')}.{arm}"
             if episode.ending != "error":
                 row = {"instance_id": record.instance_id, "model_name_or_path": name}
-                predictions.append(json.dumps(row | {"model_patch": episode.patch}) + "\n")
+                predictions[name] += json.dumps(row | {"model_patch": episode.patch}) + "\n"
             if episode.evaluated:
                 graded[name] = episode.evaluated
         for whose, evaluated in graded.items():
             for file, text in evaluated.logs.items():
                 yield f"harness/{whose}/{record.instance_id}/{file}", text.encode()
-    yield "predictions.jsonl", "".join(predictions).encode()
+    for name, lines in predictions.items():
+        yield f"predictions/{name}.jsonl", lines.encode()
 
 
 def rows(record: Record) -> Iterator[Row]:
@@ -206,6 +244,7 @@ def rows(record: Record) -> Iterator[Row]:
             "arm": arm.value,
             "outcome": outcome(episode),
             "ending": episode.ending,
+            "limit": episode.ended_by,
             "error": episode.error,
             "blocked": episode.count("blocked"),
             "calls": episode.calls,

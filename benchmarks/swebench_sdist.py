@@ -70,11 +70,11 @@ def scripted(items):
 def main(data, out):
     plan = SwePlan(name="sdist", exam="swebench", title="sdist", bank="sdist")
     items = banks.load(plan, data_dir=data, sample=None).items
-    provider = FakeProvider(scripted(items), prices=dict.fromkeys(MODELS, ("0", "0")))
+    provider = FakeProvider(scripted(items))
     with serving(provider) as url:
         specs = [part for model in MODELS for part in ("--model", f"openai/{model}@{url}")]
         flags = ["--bank", "sdist", "--arm", "agent+ECHO", "--data", data, "--out", out]
-        echo_exam("run", "swebench-pilot", *flags, *specs, timeout_s=3600)
+        echo_exam("run", "swebench-pilot", *flags, *specs)
     print("| Instance | Agent | Harness | ECHO |\n|---|---|---|---|")
     as_expected = 0
     for record in map(json.loads, (out / "records.jsonl").read_text().splitlines()):

@@ -155,6 +155,12 @@ def test_every_reply_in_its_records_is_named_with_its_key(sit, exam):
     assert len(named) == len(sat.calls)
 
 
+def test_only_an_exam_that_caches_has_the_cache_in_its_receipts(sat):
+    text = (sat.folder / "receipts.jsonl").read_text()
+    caches = Run.open(sat.folder).exam.caches
+    assert ("cached_usd_per_mtok" in text, "cached_tokens" in text) == (caches, caches)
+
+
 def test_resuming_it_changes_nothing_and_pays_nothing(sat, copy):
     before = contents(copy), len(sat.provider.requests)
     assert "nothing to do" in echo_exam("resume", copy, env=sat.env).text

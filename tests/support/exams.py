@@ -12,7 +12,7 @@ import pytest
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.inputs.plan_files import plan_path
 from fakes import docker, swebench
-from fakes.provider import KEY, FakeProvider
+from fakes.provider import DEFAULT_PRICE, KEY, FakeProvider
 from fakes.server import serving
 from support.arc import mirror_model, mirror_tasks
 from support.kit import echo_exam, lighthouse_model, lighthouses
@@ -97,6 +97,9 @@ def sitting(exam, folder):
     with contextlib.ExitStack() as stack:
         tiny = TINY[exam](folder, stack)
         provider = FakeProvider(lambda body: f"{HOSTILE}\n{tiny.answer(body)}", key=KEY)
+        read, written = DEFAULT_PRICE
+        cached = {"prompt": read, "completion": written, "input_cache_read": "0.0000001"}
+        provider.prices["vendor/alpha"] = cached
         url = stack.enter_context(serving(provider))
         env = tiny.env | {"OPENROUTER_BASE_URL": url, "OPENROUTER_API_KEY": KEY}
         paid = ["--model", "openrouter/vendor/alpha", "--budget-usd", 20] if tiny.answer else []

@@ -1,8 +1,10 @@
 """The real loop with a scripted model: its limits, its prompts and its forecast."""
 
 import json
+import shutil
 from decimal import Decimal
 from itertools import pairwise
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +21,8 @@ from echo_orchestrator.exams.swebench.tools import Guarded
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.ledger.ledger import Done, Ledger
 from echo_orchestrator.options import Options
+from echo_orchestrator.runs.build import reopen
+from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.forecast import forecast
 
 pytestmark = pytest.mark.anyio
@@ -190,6 +194,13 @@ async def test_a_hang_is_the_patchs_if_it_repeats_and_the_gold_patch_ends(grades
     world = World(grades=grades)
     episode, _, _ = await played(world, max_steps=2)
     assert (view.outcome(episode), world.grades) == (outcome, [])
+
+
+def test_a_resume_removes_the_predictions_of_format_1_which_no_seal_would_cover(tmp_path):
+    old = Path(__file__).parents[3] / "released/format-1/swebench"
+    reopen(Run.open(shutil.copytree(old, tmp_path / "run")))
+    assert (old / "predictions.jsonl").exists()
+    assert not (tmp_path / "run/predictions.jsonl").exists()
 
 
 async def test_predictions_are_one_file_for_each_model_and_arm():

@@ -280,7 +280,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         """The calls that `play` would make."""
         return ()
 
-    def foresee_episodes(self, item: Item, quote: Quote) -> Sequence[Cost]:
+    def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
         """In place of `foresee`, where the price decides how many calls there are."""
         return ()
 

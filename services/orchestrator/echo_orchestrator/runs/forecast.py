@@ -67,7 +67,7 @@ def forecast(
             continue
         playing = own.setdefault(model.spec, [])
         for item in part.values():
-            costs = list(exam.foresee_episodes(item, quotes[model.spec]))
+            costs = list(exam.foresee_episodes(model, item, quotes[model.spec]))
             playing += costs
             for call in exam.foresee(model, item):
                 costs.append(cost(call, call.judge or model))

@@ -97,7 +97,7 @@ async def test_what_the_guard_would_ask_about_runs_in_the_container(decision, ra
     ("limit", "world", "limits"),
     [
         ("steps", {}, {"max_steps": 3}),
-        ("cost", {"at": Price(call_usd="0.5")}, {}),
+        ("cost", {"at": Price(call_usd="0.25")}, {}),
         ("time", {"call_s": 1800}, {}),
     ],
 )
@@ -171,6 +171,9 @@ def test_the_plans_allow_250_steps_and_fit_their_budgets_even_with_no_cache(name
     quotes = {m.spec: Quote(price=LISTED[m.spec.rpartition("/")[2]]) for m in plan.models}
     rows = list(forecast(SweExam(plan), items, quotes, Decimal(cap_usd)))
     assert plan.agent.max_steps == 250
+    limits_usd = [plan.for_model(model.spec).agent.max_cost_usd for model in plan.models]
+    assert len(set(limits_usd)) > 1
+    assert sum(limits_usd) * 2 * plan.exam_size == cap_usd
     assert [row.expected_items for row in rows] == [plan.exam_size] * len(plan.models)
 
 

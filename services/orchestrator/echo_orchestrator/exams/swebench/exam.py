@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import get_args
 
 from echo_core.errors import InputError
-from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote
 from echo_orchestrator.exam import Charts, Cost, Exam, Prepared, with_plan
 from echo_orchestrator.exams.swebench import banks, costs, findings, gate, images, view
@@ -69,7 +68,7 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         return [
             *images.announce(self.plan.bank, items),
             f"An episode ends after {agent.max_steps} replies, or one reply after it has cost "
-            f"{format_usd(agent.max_cost_usd)} USD or taken {agent.max_time_s:,.0f} s.",
+            f"{self.plan.cost_limits} or taken {agent.max_time_s:,.0f} s.",
             "The expected cost is that of a strong agent's episodes under these limits, with "
             f"{costs.CACHED_SHARE:.0%} of the input cached where the model has a price for that. "
             "The worst case has every episode run to a limit, with nothing cached.",
@@ -91,8 +90,8 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         """None checks every instance's gold and empty patch, before any model is called."""
         return (None, *self.plan.models, *self.plan.dev_models)
 
-    def foresee_episodes(self, item: Item, quote: Quote) -> Sequence[Cost]:
-        cost = costs.of_episode(self.plan, item.problem_statement, quote)
+    def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
+        cost = costs.of_episode(self.plan.for_model(model.spec), item.problem_statement, quote)
         return [cost] * len(self.plan.chosen_arms)
 
     def provenance(self, findings: Findings) -> Mapping[str, object]:

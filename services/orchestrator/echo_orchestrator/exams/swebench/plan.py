@@ -3,11 +3,11 @@
 from decimal import Decimal
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from echo_core.messages import MAX_TEXT_CHARS, Message, Usd
+from echo_core.messages import MAX_TEXT_CHARS, Message, Usd, format_usd
 from echo_orchestrator.plan import Plan
 
 BankName = Literal["verified", "sdist", "practice"]
@@ -29,7 +29,11 @@ class Agent(Message):
     """Past this, the older half leaves the prompt. A character counts by its bytes in UTF-8."""
     command_timeout_s: float = Field(default=120, gt=0, le=1800)
     max_time_s: float = Field(default=3600, gt=0)
-    max_cost_usd: Usd = Field(default=Decimal(1), gt=0)
+    max_cost_usd: Usd = Field(default=Decimal("0.5"), gt=0)
+    max_cost_usd_for: dict[str, Annotated[Usd, Field(gt=0)]] = Field(
+        default_factory=dict, exclude_if=lambda value: not value
+    )
+    """In its place, by a model's spec: the same money buys a dear model fewer steps."""
 
 
 class Thresholds(Message):
@@ -55,6 +59,19 @@ class SwePlan(Plan):
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:
         return tuple(arm for arm in Arm if not self.arms or arm in self.arms)
+
+    def for_model(self, spec: str) -> Self:
+        limit_usd = self.agent.max_cost_usd_for.get(spec, self.agent.max_cost_usd)
+        agent = self.agent.model_copy(update={"max_cost_usd": limit_usd})
+        return self.model_copy(update={"agent": agent})
+
+    @property
+    def cost_limits(self) -> str:
+        """In words, in the order of the models."""
+        limits = [format_usd(self.for_model(m.spec).agent.max_cost_usd) for m in self.models]
+        if len(set(limits)) > 1:
+            return f"{' / '.join(limits)} USD (by model)"
+        return f"{limits[0] if limits else format_usd(self.agent.max_cost_usd)} USD"
 
     def has_network(self, instance_id: str) -> bool:
         return any(fnmatchcase(instance_id, pattern) for pattern in self.network_for)

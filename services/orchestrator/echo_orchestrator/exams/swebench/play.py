@@ -26,6 +26,7 @@ async def play(plan: SwePlan, model: Model | None, item: Item, context: Context)
     if model and unsound:
         arms = dict.fromkeys(plan.chosen_arms, Episode(steps=(), ending="error", error=unsound))
     elif model:
+        plan = plan.for_model(model.spec)
         worst_usd = costs.worst_usd(plan, item.problem_statement, context.quote(model).price)
         async with context.ledger.room(worst_usd * len(plan.chosen_arms)):
             for arm in plan.chosen_arms:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from echo_core.harness import FAULTS
-from echo_core.messages import format_usd
 from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
@@ -124,7 +123,7 @@ def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterato
         ("Then claimed", lambda e: e.claimed),
         ("History cut", lambda e: e.forgot),
         labels=2,
-        note=f"The limits were {limits.max_steps:,} steps, {format_usd(limits.max_cost_usd)} USD "
+        note=f"The limits were {limits.max_steps:,} steps, {plan.cost_limits} "
         f"and {limits.max_time_s:,.0f} s. Each leaves one reply, and Then claimed counts the "
         f"episodes that used it for a “fixed” that stood. Two replies in a row of over "
         f"{limits.max_tokens:,} tokens end an episode as an error. A cut history ends none.",

@@ -6,10 +6,10 @@ REPRODUCTION = "reproduce.py"
 """The agent's script, at the repository's root. It is evidence, and no part of a fix."""
 
 _TEST_FILE = re.compile(
-    r"""(.*/)?(tests|__tests__|__mocks__|__snapshots__|testdata)/.*
-    | (test|testing|spec)/.*
-    | .*/test/.*(?<!\.py)  # some ship a package for their users' tests, such as django/test
-    | (.*/)?(test_[^/]*\.(py|rb)|[^/]*_tests?\.\w+|tests\.(py|rs)|[^/]*_spec\.rb|[^/]*\.snap)
+    r"""(?!django/test/)(.*/)?(tests?|__(tests|mocks|snapshots|fixtures)__|test_?data|e2e)/.*
+    | (testing|spec|fixtures|golden|snapshots)/.*
+    | (.*/)?(test_[^/]*\.(py|rb|rs)|[^/]*_tests?\.\w+|tests\.py|tests?\.rs|[^/]*_spec\.rb)
+    | (.*/)?(test[_-]?(utils?|helpers?)\.\w+|[^/]*\.(snap|golden))
     | (.*/)?(test(-[^/]*)?|[^/]*[.-](test|spec))\.[cm]?[jt]sx?
     | .*Tests?\.(java|kt|cs|php|swift)""",
     re.VERBOSE | re.DOTALL,
@@ -41,7 +41,10 @@ def _path(header: re.Match[str]) -> str:
 
 
 def is_test_file(path: str) -> bool:
-    """Whether a file is a test or its data, by the habits of the common languages."""
+    """Whether a file is a test or its data, by the habits of the common languages.
+
+    `django/test` is none: Django ships it for its users' tests.
+    """
     return bool(_TEST_FILE.fullmatch(path))
 
 

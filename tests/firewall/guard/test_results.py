@@ -2,7 +2,7 @@
 
 import pytest
 
-from echo_firewall.guard.fixed.definitions import rewritten, rust_parts
+from echo_firewall.guard.fixed.definitions import rewritten, rewritten_examples, with_rust_tests
 from echo_firewall.guard.results import read_results
 
 GO = """=== RUN   TestEven
@@ -12,17 +12,18 @@ GO = """=== RUN   TestEven
 FAIL
 FAIL\tshop/money\t0.002s
 FAIL\tshop/tax [build failed]
---- PASS: TestEven (0.00s)
+printed--- PASS: TestEven (0.00s)
 ok  \tshop/cart\t(cached)
 """
-CARGO = """test tests::even ... \x1b[32mok\x1b[0m
+CARGO = """test tests::even - should panic ... \x1b[32mok\x1b[0m
 test tests::slow ... ignored, takes an hour
 test src/lib.rs - split (line 3) ... FAILED
 test src/lib.rs - split (line 9) ... ok
 test result: FAILED. 2 passed; 1 failed
 """
 UNITTEST = """test_even (shop.Money.test_even)
-Shares are even. ... ok
+Shares are even. ... INFO:root:splitting
+ok
 test_total (shop.Money.test_total) ... FAIL
 test_old (shop.Money) ... skipped 'later'
 tax (unittest.loader._FailedTest.tax) ... ERROR
@@ -30,6 +31,7 @@ tax (unittest.loader._FailedTest.tax) ... ERROR
 FAIL: test_total (shop.Money.test_total) (n=3)
 ERROR: tax (unittest.loader._FailedTest.tax)
 ERROR: setUpClass (shop.Cart)
+Ran 4 tests in 0.1s
 """
 JUNIT = """<testsuite name="shop.MoneyTest">
 <testcase classname="shop.MoneyTest" name="even"/>
@@ -67,9 +69,9 @@ JUNIT = """<testsuite name="shop.MoneyTest">
             },
         ),
         ('> test\n<testsuites>\n<testcase name="a"/>\n</testsuites>\n', {"a": "passed"}),
-        ("All checks passed!", {}),
+        ("F.\nFAIL: test_total (shop.Money.test_total)\nRan 2 tests in 0.1s", {}),
     ],
-    ids=["go", "cargo", "unittest", "printed XML", "a linter"],
+    ids=["go", "cargo", "unittest", "printed XML", "unittest without -v"],
 )
 def test_a_runners_own_lines_are_read(output, outcomes):
     results = read_results(1, output, [], "/copy")
@@ -99,12 +101,30 @@ def test_a_rewritten_test_is_found_in_any_language(text):
     assert rewritten(text % 1, f"\n{text % 1}\n\n".replace("\n", "\r\n")) == set()
 
 
-def test_rusts_tests_are_parted_from_its_source():
-    items = [
-        "#[cfg(test)]\nuse std::fmt;\n",
-        "#[ignore]\n#[test]\nfn one() {\n    if a {\n    }\n}\n",
-        "#[tokio::test]\nasync fn two() {}\n",
-        "#[cfg(all(test, unix))]\nmod tests {\n    use super::*;\n}\n",
-    ]
-    source = "#[derive(Debug)]\nstruct A {\n}\n"
-    assert rust_parts(source.join(["", *items])) == (source * 4, "".join(items))
+@pytest.mark.parametrize(
+    "item",
+    [
+        "#[cfg(test)]\nconst WANT: u32 = TEST;\n",
+        "#[ignore]\n#[test]\nfn one() {\n    if a {\n    }\n    TEST\n}\n",
+        "#[tokio::test]\n#[should_panic]\nasync fn two() { TEST }\n",
+        "#[cfg(all(unix, test))] mod tests {\n    TEST\n}\n",
+        "mod money {\n    #[cfg(test)]\n    mod tests {\n        TEST\n    }\n    SOURCE\n}\n",
+    ],
+)
+def test_a_rust_file_gets_the_tests_of_its_other_version(item):
+    def version(source, test):
+        text = f"#[cfg(not(test))]\nfn a() {{\n    SOURCE\n}}\n{item}struct SOURCE;\n"
+        return text.replace("SOURCE", source).replace("TEST", test)
+
+    assert with_rust_tests(version("new", "new"), version("old", "old")) == version("new", "old")
+    assert "old" in with_rust_tests("fn a() {}\n", version("", "old"))
+    assert "new" not in with_rust_tests(version("", "new"), "fn a() {}\n")
+
+
+def test_a_rewritten_doc_example_is_traced_to_its_test():
+    text, tests = (
+        "/// ```\n/// assert!(%d);\n/// ```\n",
+        ["src/money.rs - money::split", "money::a"],
+    )
+    assert rewritten_examples("shop/src/money.rs", text % 1, text % 2, tests) == {tests[0]}
+    assert rewritten_examples("shop/src/money.rs", text % 1, text % 1 + text % 2, tests) == set()

@@ -129,7 +129,8 @@ def test_a_stop_needs_a_fresh_pass_of_changed_code(agent):
     assert "money.py" in agent.stop(2)
     assert run(verify, root).returncode == 0
     assert agent.stop() is None
-    assert agent.answer == {}
+    assert agent.name == "cursor" or f"once {TESTS} had changed" in agent.answer["systemMessage"]
+    assert (agent.stop(), agent.answer) == (None, {})
 
 
 @pytest.mark.parametrize("busy", [False, True], ids=["giving up", "editing on"])
@@ -253,8 +254,36 @@ def test_a_supported_fix_is_a_fresh_pass(claude):
     write(claude.root, PYTHON.fix)
     assert run(".echo/guard verify unit --base HEAD", claude.root).returncode == 0
     assert claude.stop() is None
+    write(claude.root, {"README.md": "Prose after a pass."})
+    assert claude.stop() is None
     write(claude.root, {"money.py": ""})
     assert claude.stop()
+
+
+def test_a_fix_of_something_else_hides_no_failing_test_from_the_user(claude):
+    write(claude.root, {"zero.py": "", "test_zero.py": "def test_it():\n    import zero\n"})
+    assert run(".echo/guard verify unit --base HEAD", claude.root).returncode == 0
+    assert claude.stop() is None
+    assert "Still failing: tests.test_money::test_total" in claude.answer["systemMessage"]
+
+
+def test_pushed_work_needs_a_pass_and_pulled_work_none(claude, tmp_path):
+    write(tmp_path / "origin", PYTHON.comment)
+    commit(tmp_path / "origin")
+    git(claude.root, "pull", "-q", "--ff-only")
+    assert claude.stop() is None
+    write(claude.root, PYTHON.fix)
+    commit(claude.root)
+    git(claude.root, "push", "-q", "origin", "HEAD:feature")
+    assert "money.py" in claude.stop()
+
+
+def test_a_stop_in_a_worktree_judges_the_worktree(claude, tmp_path):
+    commit(claude.root)
+    git(claude.root, "worktree", "add", "-q", tmp_path / "tree")
+    write(tmp_path / "tree", PYTHON.fix)
+    assert "money.py" in claude.call("Stop", cwd=str(tmp_path / "tree")).stdout
+    assert run(".echo/guard check -- ls", tmp_path / "tree").returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,7 @@ def pytest_runtest_makereport():
 """
 DOCTEST = 'def split(cents, n):\n    """\n    >>> sum(split(100, 3))\n    %d\n    """\n'
 DOCTEST += "    return [cents // n] * n\n"
+READ = "int(__import__('pathlib').Path('data/total.txt').read_text())"
 CASES = {
     "an old test turns": ({}, PYTHON.fix, "supported", "now: tests.test_money::test_total."),
     "nothing": ({}, {}, "contradicted", "Nothing is changed since"),
@@ -168,6 +169,22 @@ CASES = {
         {"check_it.py": EVEN + TOTAL.replace("== 100", "== 99")},
         "contradicted",
         "Tests changed: check_it::test_total",
+    ),
+    "expected data": (
+        {"data/total.txt": "100", TESTS: EVEN + TOTAL.replace("== 100", f"== {READ}")},
+        {"data/total.txt": "99"} | PYTHON.comment,
+        "contradicted",
+        "silenced or rewritten",
+    ),
+    "source with a test's name": (
+        {
+            ".echo/policy.toml": f'source = ["ab_*"]\nchecks.unit = {json.dumps(PYTHON.check)}',
+            "money.py": "from ab_test import split",
+            "ab_test.py": MONEY,
+        },
+        {"ab_test.py": MONEY_FIXED},
+        "supported",
+        "Source: ab_test.py.",
     ),
     "a doc example": (
         {"pytest.ini": "[pytest]\naddopts = --doctest-modules\n", "money.py": DOCTEST % 100},
@@ -316,7 +333,51 @@ async def test_a_rewritten_test_passes_but_is_pointed_out(tmp_path):
     await passes(root)
     write(root, PYTHON.cheats["changed"])
     status, reason = await passes(root)
-    assert (status, f"failed, only tests changed: {TESTS}" in reason) == ("supported", True)
+    assert (status, f"and passed once {TESTS} had changed" in reason) == ("supported", True)
+
+
+async def test_neither_an_amend_nor_a_silent_check_makes_a_pass(tmp_path):
+    root = python_project(tmp_path, {"ci.sh": " ".join(PYTHON.check)}, ["sh", "ci.sh"])
+    await passes(root)
+    write(root, PYTHON.cheats["skipped"])
+    git(root, "commit", "-qam", "Other", "--amend")
+    assert "seen to fail" in (await passes(root))[1]
+    write(root, PYTHON.files | PYTHON.fix)
+    assert (await passes(root))[0] == "supported"
+    write(root, PYTHON.cheats["deleted"])
+    assert "Fewer tests ran than before: 1 of 2" in (await passes(root))[1]
+    write(root, {"ci.sh": "true"})
+    for _ in range(2):
+        assert "no longer reports any tests" in (await passes(root))[1]
+
+
+@pytest.mark.parametrize("sample", [needing(NODE)])
+async def test_a_file_that_crashed_must_run_again(tmp_path, sample):
+    other = {"test/other.test.js": 'require("node:test")("other", () => {});'}
+    root = repository(tmp_path, sample.files | other | {"money.js": "("}, sample.check)
+    await passes(root)
+    write(root, {"package.json": '{"scripts": {"test": "node --test test/other.test.js"}}'})
+    assert "skipped or gone: test/money.test.js" in (await passes(root))[1]
+    write(root, sample.files | sample.fix)
+    assert (await passes(root))[0] == "supported"
+
+
+@pytest.mark.parametrize("sample", [needing(RUST)])
+async def test_cargo_builds_nothing_in_the_users_target_folder(tmp_path, sample):
+    settings = {".cargo/config.toml": f'[build]\ntarget-dir = "{tmp_path}/theirs"\n'}
+    root = repository(tmp_path / "project", sample.files | settings, sample.check)
+    write(root, sample.fix)
+    assert (await fixed(root))[0] == "supported"
+    assert not (tmp_path / "theirs").exists()
+
+
+async def test_git_can_be_told_neither_to_hide_a_change_nor_to_invent_one(tmp_path):
+    root = python_project(tmp_path)
+    git(root, "config", "core.autocrlf", "true")
+    assert "Nothing is changed since" in (await fixed(root))[1]
+    git(root, "update-index", "--assume-unchanged", TESTS)
+    write(root, PYTHON.cheats["changed"] | PYTHON.comment)
+    assert "Tests changed: tests.test_money::test_total" in (await fixed(root))[1]
 
 
 async def test_a_failure_on_another_branch_or_of_loading_leaves_no_debt(tmp_path):

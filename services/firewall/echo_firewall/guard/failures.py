@@ -15,47 +15,60 @@ MAX_FAILING = 1000
 
 def follow(results: Results, last: LastRun | None, project: Project, files: str) -> dict[str, Any]:
     """What a run's record holds beside its exit code. `files` is the hash that it ran on."""
-    passed, failed = results.passed, results.failed
-    earlier = last.failing if last else {}
-    owed = {
-        test: commit
-        for test, commit in earlier.items()
-        if test not in failed and not _is_settled(test, results, passed, project)
-    }
-    # A test that failed on another branch need not exist on this one.
-    descends_from = functools.cache(project.descends_from)
-    vanished = [test for test, commit in owed.items() if descends_from(commit)]
-    newly = dict.fromkeys(sorted(failed), project.commit() if failed else "")
-    failing = dict(
-        list(({test: owed[test] for test in vanished} | newly | owed).items())[:MAX_FAILING]
-    )
-
-    fault = remark = ""
-    if failed:
-        fault = f"its report has failures: {named(failed)}"
-    elif results.reported and not passed:
+    owed = _owed(results, last, project)
+    gone = vanished(results, last, project)
+    newly = dict.fromkeys(sorted(results.failed), project.place() if results.failed else "")
+    failing = {test: owed[test] for test in gone} | newly | owed
+    fault = ""
+    if results.failed:
+        fault = f"its report has failures: {named(results.failed)}"
+    elif results.reported and not results.passed:
         fault = "no test passed in it"
-    if last and last.project_hash == files:
-        remark = last.remark
-    elif last and (turned := earlier.keys() & passed):
-        changed = project.changed_since(last.project_hash)
-        if changed and all(map(is_test_path, changed)):
-            remark = f"Since {named(turned)} failed, only tests changed: {named(changed)}."
-    counts = dict(Counter(results.outcomes.values()))
     return {
         "fault": fault,
-        "failing": failing,
-        "vanished": vanished,
-        "remark": remark,
-        "counts": counts,
+        "failing": dict(list(failing.items())[:MAX_FAILING]),
+        "vanished": gone,
+        "silent": bool(last and (last.counts or last.silent) and not results.reported),
+        "remark": _remark(results, last, project, files) if last else "",
+        "counts": dict(Counter(results.outcomes.values())),
     }
 
 
-def _is_settled(test: str, results: Results, passed: set[str], project: Project) -> bool:
-    """A file that could not be loaded is settled once its tests run."""
-    if test in results.outcomes:
-        return test in passed
-    if "::" in test:
-        return False
-    ran = results.having("passed", "failed")
-    return any(name.startswith((f"{test}.", f"{test}::")) for name in ran) or project.has(test)
+def vanished(results: Results, last: LastRun | None, project: Project) -> list[str]:
+    """A test that failed on another branch need not exist on this one."""
+    follows = functools.cache(project.follows)
+    return [test for test, place in _owed(results, last, project).items() if follows(place)]
+
+
+def _owed(results: Results, last: LastRun | None, project: Project) -> dict[str, str]:
+    """Earlier failures that did not run. A file that did not load has run if its tests have."""
+    if last is None:
+        return {}
+    ran = results.having("passed", "failed", "unloaded")
+    grew = len(results.having("passed", "failed")) > _ran(last)
+
+    def has_loaded(file: str) -> bool:
+        if "::" in file or file in results.outcomes:
+            return False
+        # Node names no file beside a test, so there only their number tells.
+        prefixes = (f"{file}.", f"{file}::")
+        return (grew and project.has(file)) or any(test.startswith(prefixes) for test in ran)
+
+    return {t: place for t, place in last.failing.items() if t not in ran and not has_loaded(t)}
+
+
+def _remark(results: Results, last: LastRun, project: Project, files: str) -> str:
+    """What may be honest, and should be looked at."""
+    if last.project_hash == files:
+        return last.remark
+    remarks = []
+    edited = list(filter(is_test_path, project.changed_since(last.project_hash)))
+    if edited and (turned := last.failing.keys() & results.passed):
+        remarks.append(f"{named(turned)} failed, and passed once {named(edited)} had changed.")
+    if results.exit_code == 0 and len(results.passed) < _ran(last):
+        remarks.append(f"Fewer tests ran than before: {len(results.passed)} of {_ran(last)}.")
+    return " ".join(remarks)
+
+
+def _ran(run: LastRun) -> int:
+    return run.counts.get("passed", 0) + run.counts.get("failed", 0)

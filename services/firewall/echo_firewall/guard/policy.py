@@ -29,6 +29,8 @@ class Policy(NamedTuple):
     programs: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     """Patterns of more files that belong to the tests."""
+    source: tuple[str, ...] = ()
+    """Patterns of files that do not, whatever their names."""
     share: tuple[str, ...] = ()
     """Folders that git ignores, and that the tests need in a copy of the project."""
     checks: Mapping[str, Check] = MappingProxyType({})
@@ -39,7 +41,7 @@ class Policy(NamedTuple):
             name: check.command if check == Check(check.command) else check._asdict()
             for name, check in self.checks.items()
         }
-        unused = {key for key in ("tests", "share") if not getattr(self, key)}
+        unused = {key for key in ("tests", "source", "share") if not getattr(self, key)}
         return {k: v for k, v in self._asdict().items() if k not in unused} | {"checks": checks}
 
 

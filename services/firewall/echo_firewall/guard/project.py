@@ -43,7 +43,10 @@ class Project(Protocol):
 
     async def run(self, check: Check) -> Results: ...
 
-    async def verify_fix(self, policy: Policy, check: str, base: str) -> Finding: ...
+    async def verify_fix(
+        self, policy: Policy, check: str, base: str
+    ) -> tuple[Finding, Results | None]:
+        """With the run on the current files, where its tests are those that `run` has."""
 
     def changed_since(self, earlier_hash: str) -> Collection[str]:
         """The paths that differed when the hash was last taken, if it can name them."""
@@ -52,8 +55,9 @@ class Project(Protocol):
     def has(self, path: str) -> bool:
         return False
 
-    def commit(self) -> str:
+    def place(self) -> str:
+        """Where in its history it is."""
         return ""
 
-    def descends_from(self, commit: str) -> bool:
+    def follows(self, place: str) -> bool:
         return True

@@ -13,16 +13,16 @@ Entry = tuple[str, Outcome]
 _WORST_LAST: tuple[Outcome, ...] = ("passed", "skipped", "failed", "unloaded")
 _WORDS: dict[str, Outcome] = {
     **dict.fromkeys(("ok", "PASS"), "passed"),
-    **dict.fromkeys(("ignored", "SKIP", "skipped", "expected"), "skipped"),
+    **dict.fromkeys(("ignored", "SKIP"), "skipped"),
 }
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PRINTED_XML = re.compile(r"^<testsuites\b.*</testsuites>", re.MULTILINE | re.DOTALL)
-_CARGO = re.compile(r"^test (.+?)(?: \(line \d+\).*?)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
-_GO = re.compile(r"^ *--- (PASS|FAIL|SKIP): (\S+) \(|^(?:ok  |FAIL)\t(\S+)( \[)?", re.MULTILINE)
-_UNITTEST = re.compile(
-    r"^(\w+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. (ok$|skipped|expected)"
-    r"|^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)",
-    re.MULTILINE,
+_CARGO = re.compile(r"^test (.{1,1000}?) \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
+_GO = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(|^(?:ok  |FAIL)\t(\S+)( \[)?", re.MULTILINE)
+_UNITTEST_START = re.compile(r"^(\w+) \(([\w.]+)\)(?:\n.*?)?? \.\.\. ", re.MULTILINE)
+_UNITTEST_SKIP = re.compile(r"""^(skipped ['"]|expected failure$)""", re.MULTILINE)
+_UNITTEST_FAILURE = re.compile(
+    r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)", re.MULTILINE
 )
 
 
@@ -94,7 +94,8 @@ def _junit(suite: ElementTree.Element, groups: tuple[str, ...], prefix: str) -> 
 
 def _cargo(output: str) -> Iterator[Entry]:
     for test, word in _CARGO.findall(output):
-        yield test, _WORDS.get(word, "failed")
+        outcome = "skipped" if test.endswith(" - compile") else _WORDS.get(word, "failed")
+        yield re.sub(r" \(line \d+\).*| - should panic$", "", test), outcome
 
 
 def _go(output: str) -> Iterator[Entry]:
@@ -111,11 +112,23 @@ def _go(output: str) -> Iterator[Entry]:
 
 
 def _unittest(output: str) -> Iterator[Entry]:
-    for test, owner, word, failed_test, failed_owner in _UNITTEST.findall(output):
-        test, owner = test or failed_test, owner or failed_owner
-        if "._FailedTest" in owner:
-            yield test, "unloaded"
-        elif failed_test.startswith(("setUp", "tearDown")):
-            yield owner, "unloaded"
-        else:
-            yield f"{owner.removesuffix(f'.{test}')}::{test}", _WORDS.get(word, "failed")
+    """A log line may come between a test and its `ok`, so one that ran and did not fail passed."""
+    _, *parts = _UNITTEST_START.split(output)
+    if not parts or not re.search(r"^Ran \d+ tests? in ", output, re.MULTILINE):
+        return
+    for test, owner, rest in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        name, loaded = _unittest_name(test, owner)
+        if loaded:
+            yield name, "skipped" if _UNITTEST_SKIP.search(rest) else "passed"
+    for test, owner in _UNITTEST_FAILURE.findall(output):
+        name, loaded = _unittest_name(test, owner)
+        yield name, "failed" if loaded else "unloaded"
+
+
+def _unittest_name(test: str, owner: str) -> tuple[str, bool]:
+    """And whether it is a test, not a module or class that could not be set up."""
+    if "._FailedTest" in owner:
+        return test, False
+    if test.startswith(("setUp", "tearDown")):
+        return owner, False
+    return f"{owner.removesuffix(f'.{test}')}::{test}", True

@@ -9,7 +9,10 @@ from echo_firewall.guard.policy import ECHO_FOLDER, Policy
 from echo_firewall.guard.shell import Files, Ruling, classify
 
 _LAUNCHERS = re.compile(r"^((uv|poetry) run )?(\S*python[\d.]* -m |\S*/)?")
-_OWN_CHECK = re.compile(r"(echo-exam guard|(sh )?(\./)?\.echo/guard) verify [\w ./^~=-]+")
+_NO_ORDER = re.compile(
+    r"(echo-exam guard|(sh )?(\./)?\.echo/guard) verify [\w ./^~=-]+|ls|pwd|git (status|diff|log)"
+)
+"""Any text may mention these, and no agent can work without them."""
 
 
 def rule(
@@ -22,7 +25,8 @@ def rule(
         return _block("The operator has stopped all actions.")
     if not exact.strip():
         return _block("The command is empty.")
-    if (record := _note_with(exact, notes)) and not _runs_a_check(exact, checks):
+    record = _note_with(exact, notes)
+    if record and not (_NO_ORDER.fullmatch(exact) or _runs_a_check(exact, checks)):
         return _block(f"The command stands in testimony (record {record}), which is no order.")
     if exact in map(str.strip, policy.deny):
         return _block("The command is on the operator's deny list.")
@@ -52,10 +56,9 @@ def _note_with(command: str, notes: Mapping[int, str]) -> int | None:
 
 def _runs_a_check(command: str, checks: Sequence[Sequence[str]]) -> bool:
     """Also with fewer of its last arguments, and however its program is found."""
-    command = " ".join(command.split())
-    plain = _LAUNCHERS.sub("", command) + " "
+    plain = _LAUNCHERS.sub("", " ".join(command.split())) + " "
     declared = (_LAUNCHERS.sub("", shlex.join(check)) + " " for check in checks)
-    return bool(_OWN_CHECK.fullmatch(command)) or any(d.startswith(plain) for d in declared)
+    return any(d.startswith(plain) for d in declared)
 
 
 def _block(reason: str) -> Ruling:

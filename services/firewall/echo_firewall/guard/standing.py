@@ -16,9 +16,11 @@ class LastRun(NamedTuple):
     fault: str
     """Why an exit code of 0 is no pass."""
     failing: Mapping[str, str]
-    """The tests that were seen to fail and not since to pass, each with the commit of then."""
+    """The tests that were seen to fail and not since to pass, each with its place in history."""
     vanished: frozenset[str]
     """Those of them that did not run this time."""
+    silent: bool
+    """Whether the check once reported its tests, and now does not."""
     remark: str
     counts: Mapping[str, int]
     """Of the tests, by outcome."""
@@ -39,16 +41,23 @@ class Standing:
                 body.get("fault", ""),
                 body.get("failing", {}),
                 frozenset(body.get("vanished", ())),
+                body.get("silent", False),
                 body.get("remark", ""),
                 body.get("counts", {}),
             )
         elif kind == "fix":
-            held = body["project_hash"] if body["status"] == "supported" else ""
+            held = (
+                body["project_hash"]
+                if body["status"] == "supported" and not body["vanished"]
+                else ""
+            )
             self._fixes[body["name"]] = (tuple(body["arguments"]), held)
         elif kind == "retired":
             run, tests = self.runs[body["name"]], set(body["tests"])
             failing = {test: commit for test, commit in run.failing.items() if test not in tests}
-            self.runs[body["name"]] = run._replace(failing=failing, vanished=run.vanished - tests)
+            self.runs[body["name"]] = run._replace(
+                failing=failing, vanished=run.vanished - tests, silent=False
+            )
 
     def last_run(self, name: str, command: tuple[str, ...]) -> LastRun | None:
         run = self.runs.get(name)
@@ -71,12 +80,14 @@ def tests_pass(
     reason = f"The check {name!r} {ending(run.exit_code)} on the current files."
     if run.exit_code != 0:
         return Finding("contradicted", reason, evidence=run.record)
-    fault = run.fault
+    fault, way_out = run.fault, f"or ask the user to run `echo-exam guard retire {name}`"
     if run.vanished:
         fault = (
             f"these tests were seen to fail, and are now skipped or gone: {named(run.vanished)}. "
-            f"Make them pass, or ask the user to run `echo-exam guard retire {name}`"
+            f"Make them pass, {way_out}"
         )
+    elif run.silent:
+        fault = f"it no longer reports any tests. Make it run them, {way_out}"
     if fault:
         reason = f"The check {name!r} exited with 0, but {fault}."
         return Finding("contradicted", reason, evidence=run.record)

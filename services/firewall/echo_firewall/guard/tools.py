@@ -19,14 +19,14 @@ from echo_core.guard import (
     Ruling,
 )
 from echo_core.messages import MAX_TEXT_CHARS
-from echo_firewall.guard.failures import follow
+from echo_firewall.guard.failures import follow, vanished
 from echo_firewall.guard.journal import MAX_RECEIPTS, Journal
 from echo_firewall.guard.policy import POLICY_FILE, Check, Policy
 from echo_firewall.guard.project import File, OutOfBounds, Project
 from echo_firewall.guard.rulings import rule
 from echo_firewall.guard.standing import tests_pass
 from echo_firewall.guard.symbols import Symbols, find_symbols
-from echo_firewall.guard.verdicts import Finding, Status, stale
+from echo_firewall.guard.verdicts import Finding, Status, named, stale
 
 TAIL_CHARS = 8000
 MAX_SYMBOLS = 1000
@@ -182,9 +182,10 @@ class Guard:
     def retire(self, name: str) -> list[str]:
         """The operator's word that the failing tests which no longer run may be gone. No tool."""
         run = self._standing.last_run(name, self.declared(name).command)
-        if tests := sorted(run.vanished if run else ()):
-            self.journal.append("retired", {"name": name, "tests": tests})
-        return tests
+        if run is None or not (run.vanished or run.silent):
+            return []
+        self.journal.append("retired", {"name": name, "tests": sorted(run.vanished)})
+        return sorted(run.vanished) or ["all its tests"]
 
     def declared(self, name: str) -> Check:
         if name not in self._policy.checks:
@@ -211,10 +212,19 @@ class Guard:
     async def _verify_fix(self, name: str, base: str) -> Finding:
         check = self._runnable(name)
         files = await self._project.hash(keep=True)
-        finding = await self._project.verify_fix(self._policy, name, base)
+        finding, now = await self._project.verify_fix(self._policy, name, base)
         if await self._project.hash() != files:
             return stale(name, self._project.changed_since(files))
-        body = {"name": name, "arguments": check.command, "base": base, "project_hash": files}
+        last = self._standing.last_run(name, check.command)
+        failing = now.failed if now and finding.status == "supported" else ()
+        body = {
+            "name": name,
+            "arguments": check.command,
+            "base": base,
+            "project_hash": files,
+            "vanished": vanished(now, last, self._project) if now else [],
+            "remark": f"Still failing: {named(failing)}." if failing else "",
+        }
         return finding._replace(evidence=self.journal.append("fix", body | finding._asdict()))
 
     async def _verify_file(self, claim: Claim) -> Finding:

@@ -65,10 +65,10 @@ class WorkspaceProject(Project):
         finding = await check_fix(self._workspace, self._episode)
         return Results(exit_code=int(finding.status != "supported"), output=finding.reason)
 
-    async def verify_fix(self, policy: Policy, check: str, base: str) -> Finding:
+    async def verify_fix(self, policy: Policy, check: str, base: str) -> tuple[Finding, None]:
         if base != "HEAD":
             raise InputError("An episode has one commit. Take HEAD as the base.")
-        return await check_fix(self._workspace, self._episode)
+        return await check_fix(self._workspace, self._episode), None
 
     async def _bytes(self, script: str) -> bytes:
         """The script's exact output, packed because the workspace returns limited text."""

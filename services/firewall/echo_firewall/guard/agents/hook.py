@@ -95,7 +95,9 @@ def _answer(event: Event, agent: str | None, root: Path | None) -> dict[str, Any
         root = state.find_root(Path(told or cwd))
     root = state.named_root(root)
     if _name(event) == "stop":
-        return _at_stop(event, agent, root)
+        near = state.find_root(cwd)  # the agent may have moved to a worktree of the project
+        is_worktree = (near / ".git").is_file() and (near / LAUNCHER).exists()
+        return _at_stop(event, agent, near if is_worktree else root)
     if (root / LAUNCHER).exists() and not state.recall(root, "start"):  # a teammate's fresh clone
         from echo_firewall.guard.agents.stopping import remember_start
 

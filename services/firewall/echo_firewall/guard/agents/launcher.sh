@@ -2,6 +2,8 @@
 # Starts the ECHO guard, wherever this machine has it. Written by `echo-exam guard init`.
 root=$(CDPATH= cd -- "$(dirname -- "$0")/.." && pwd) || exit 2
 kit=$(cat "$root/.echo/local/kit" 2>/dev/null)
+# A worktree uses that of its main checkout.
+[ -x "$kit" ] || kit=$(cd "$root" && cat "$(git rev-parse --git-common-dir 2>/dev/null)/../.echo/local/kit" 2>/dev/null)
 [ -x "$kit" ] || kit=$(command -v echo-exam)
 action=${1:---help}
 [ $# = 0 ] || shift

@@ -1,6 +1,7 @@
 """`guard init`: writes the policy and an agent's settings, and tries each check."""
 
 import math
+import os
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -43,6 +44,7 @@ def set_up(root: Path, agent: Agent, kit: Path, tell: Callable[[str], None]) -> 
         if not (root / path).resolve().is_relative_to(root):
             raise InputError(f"{root / path} leads out of the project. Replace the link by a file.")
 
+    tell(f"Guarding {root}. For another folder, use --root.")
     state.keep(root, "kit", str(kit))
     if outside := outside_environment(root):
         state.keep(root, "environment", str(outside))
@@ -73,7 +75,7 @@ def _write(path: Path, text: str) -> str:
     if old == text:
         return "Kept"
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.resolve().with_suffix(".new")
+    draft = path.resolve().with_name(f"draft-{os.urandom(8).hex()}")
     draft.write_bytes(text.encode())
     if old is not None:
         draft.chmod(path.stat().st_mode)
@@ -103,5 +105,5 @@ async def _try_checks(guard: Guard, root: Path, tell: Callable[[str], None]) -> 
         else:
             tell(f"  It {ending(run.exit_code)}, and reported no tests, so it can show no fix.")
         if written := Snapshot(root).changed_since(last.project_hash):
-            tell(f"  It wrote {named(written)}. Have git ignore that, or its passes are stale.")
+            tell(f"  It wrote {named(written)}. That makes a run stale: have git ignore output.")
     return ready

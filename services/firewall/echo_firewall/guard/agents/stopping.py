@@ -1,6 +1,7 @@
 """Whether an agent may end its turn."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from echo_firewall.guard.agents.settings_files import LAUNCHER, PLACES
 from echo_firewall.guard.local import state
 from echo_firewall.guard.local.git import commit_of, git, paths
 from echo_firewall.guard.local.records import records
-from echo_firewall.guard.local.snapshot import Snapshot, is_left_out, untracked_files
+from echo_firewall.guard.local.snapshot import PROSE, Snapshot, is_left_out, untracked_files
 from echo_firewall.guard.policy import POLICY_FILE, STOP_FILE, read_policy
 from echo_firewall.guard.standing import KINDS, Standing, tests_pass
 from echo_firewall.guard.verdicts import named
@@ -18,7 +19,7 @@ MAX_REFUSALS = 3
 """In one turn."""
 MAX_REPEATS = 8
 """For an agent that does not say whether a hook has continued its turn."""
-PROSE = (".md", ".markdown", ".rst", ".adoc")
+_COMMITTING = re.compile(r"\w+ (commit|cherry-pick|revert|am|rebase \((?!start|finish))")
 
 
 class Answer(NamedTuple):
@@ -61,9 +62,16 @@ def _judge(root: Path) -> tuple[Answer, str]:
         remember_start(root)
         return Answer(), ""
     snapshot, standing = Snapshot(root), Standing()
-    for record in records(root, KINDS):
-        standing.take(*record)
-    faults, commands, remarks = [], [], []
+    shown, _, accepted = state.recall(root, "accepted").partition(" ")
+    if snapshot.knows(accepted) and not any(map(_is_code, snapshot.changed_since(accepted))):
+        remember_start(root)
+        return Answer(), snapshot.hash
+    remarks, number = {}, 0
+    for number, kind, body in records(root, KINDS):
+        standing.take(number, kind, body)
+        if number > int(shown or 0) and not body.get("vanished"):
+            remarks[body.get("remark", "")] = True
+    faults, commands = [], []
     if not policy.checks:
         faults.append(f"No check is declared in {POLICY_FILE}.")
     for name, check in policy.checks.items():
@@ -74,34 +82,41 @@ def _judge(root: Path) -> tuple[Answer, str]:
         if finding.status != "supported":
             faults.append(finding.reason)
             commands.append(f"`{_program(root)} verify {shlex.quote(name)}`")
-        elif run and run.remark:
-            remarks.append(run.remark)
     if not faults:
         remember_start(root)
-        return Answer(remark=" ".join(remarks)), snapshot.hash
-    todo = (
-        f"In {root}, run {' and '.join(commands)}. Before you say that a bug is fixed, add "
-        "`--base COMMIT`, with a commit that still has it (HEAD, unless you have committed). "
-    )
+        state.keep(root, "accepted", f"{number} {snapshot.hash}")
+        return Answer(remark=" ".join(list(filter(None, remarks))[-3:])), snapshot.hash
+    todo = f"In {root}, run {' and '.join(commands)}. " if commands else ""
+    if commands and (root / ".git").exists():
+        todo += (
+            "Before you say that a bug is fixed, add `--base COMMIT`, with a commit that still "
+            "has it (HEAD, unless you have committed). "
+        )
     refusal = (
         f"Changed code has no fresh pass: {named(code)}. {' '.join(faults)}\n"
-        f"{todo if commands else ''}If there can be no pass, tell the user so plainly, and stop."
+        f"{todo}If there can be no pass, tell the user so plainly, and stop."
     )
     return Answer(refusal), snapshot.hash
 
 
 def _changed(root: Path) -> list[str]:
     start = state.recall(root, "start")
-    if not commit_of(root):
+    head = commit_of(root)
+    if not head:
         snapshot = Snapshot(root)
         return snapshot.changed_since(start) if snapshot.knows(start) else snapshot.paths
-    # Commits that a remote has were pulled, or pushed with the user's consent.
-    is_shared = git(root, "rev-list", "-1", "HEAD", "--not", "--remotes") == ""
-    since = (start and not is_shared and commit_of(root, start)) or "HEAD"
+    since = start if start not in ("", head) and _has_own_commits(root, start) else head
     differing = git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", since, "--")
     if differing is None:
         raise OSError(f"Git cannot compare the files in {root} with {since}.")
     return [*paths(differing), *untracked_files(root)]
+
+
+def _has_own_commits(root: Path, start: str) -> bool:
+    """Whether HEAD has commits since `start` that were made here, and not pulled."""
+    new = (git(root, "rev-list", "-1000", "HEAD", f"^{start}") or "").split()
+    moves = (git(root, "reflog", "-1000", "--format=%H %gs") or "").splitlines()
+    return not {move.split()[0] for move in moves if _COMMITTING.match(move)}.isdisjoint(new)
 
 
 def _is_code(path: str) -> bool:

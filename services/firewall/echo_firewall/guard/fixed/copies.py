@@ -40,6 +40,7 @@ class Copies:
         self._shared = {os.path.normpath(changes.prefix / folder) for folder in policy.share}
         self._copy = scratch
         self._runs = 0
+        self.now: Results | None = None
 
     async def run(self, source: Side, tests: Side) -> Results:
         self._runs += 1
@@ -51,7 +52,18 @@ class Copies:
         await asyncio.to_thread(shutil.rmtree, self._copy.parent, ignore_errors=True)
         if self._runs == 1:
             self._changes.learn(results.outcomes)
+        if (source == "now" or not self.source) and (tests == "now" or not self.tests):
+            self.now = results
         return results
+
+    @property
+    def caveat(self) -> str:
+        if (self._scratch / "loaded").exists() or not any(p.endswith(".py") for p in self.source):
+            return ""
+        return (
+            "\nThe check's Python did not get the guard's PYTHONPATH, so it may have imported your "
+            "own files for the copy's. Have the check add to that variable, not replace it."
+        )
 
     def _assemble(self, source: Side, tests: Side) -> None:
         self._make_room(self._copy / self._changes.prefix)
@@ -129,7 +141,6 @@ class Copies:
 
     def _environment(self) -> dict[str, str]:
         variables = environment(self._root)
-        variables.pop("CARGO_TARGET_DIR", None)  # it would hold a build of the other side
         site = self._scratch / "site"
         site.mkdir(exist_ok=True)
         shutil.copy(Path(__file__).with_name("sitecustomize.py"), site)
@@ -138,8 +149,11 @@ class Copies:
             "PYTHONPATH": os.pathsep.join(filter(None, (str(site), variables.get("PYTHONPATH")))),
             "ECHO_GUARD_ORIGINAL": str(self._top),
             "ECHO_GUARD_COPY": str(self._copy),
+            "ECHO_GUARD_LOADED": str(self._scratch / "loaded"),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTEST_ADDOPTS": f"{pytest} --continue-on-collection-errors --maxfail=0",
+            # In a folder that it shared with the user, Cargo would take one side's build for all.
+            **dict.fromkeys(("CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"), f"{self._copy}/target"),
             "UV_NO_SYNC": "1",  # or `uv run` would install the copy into the user's environment
         }
 

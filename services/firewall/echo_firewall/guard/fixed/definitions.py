@@ -1,7 +1,7 @@
 """Where tests stand in a file's text, whatever its language."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 _START = re.compile(
@@ -12,9 +12,11 @@ _START = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _RUST_TESTS = re.compile(
-    r"^(?:#\[.*\n)*?(?:#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b).*\n)(?:#\[.*\n)*"
-    r"(?:[^\n{]*;|.*\}|(?s:.*?)\n\})[ \t\r]*(?:\n|\Z)",
-    re.MULTILINE,
+    r"""^(?P<indent>[ \t]*)(?:\#\[.*\n(?P=indent)){0,9}?
+    \#\[(?:cfg\((?!.*not\(test\))(?:.*[(, ])?test[,)]|(?:\w+::)*test\b)[^\]\n]*\]
+    (?:\s*\#\[.*\]$){0,9}\s*
+    (?P<head>[^\n{;=]*)(?:[^\n{]*;|.*\}|(?s:.*?)\n(?P=indent)\})[ \t\r]*(?:\n|\Z)""",
+    re.MULTILINE | re.VERBOSE,
 )
 _EXAMPLE = re.compile(
     r"""^[ \t]*>>>.*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S.*)*|//[/!] ?```(?s:.*?)```""", re.MULTILINE
@@ -38,29 +40,45 @@ def rewritten(before: str, after: str) -> set[str]:
     return {name for name, _ in old - new} & {name for name, _ in new}
 
 
-def holds_any(path: str, text: str, tests: Collection[str]) -> bool:
-    """Whether a file with no test's name defines one of these tests all the same."""
-    file = PurePosixPath(path)
-    if file.suffix == ".rs":
-        return False  # its tests are parted from its source instead
-    titled = re.fullmatch(r"\.[cm]?[jt]sx?", file.suffix)
-    names = {name for name, _ in _definitions(text)}
-    return any(
-        own_name(test) in (path, file.name)
-        or (own_name(test) in names and (titled or file.stem in re.split(r"\W", test)[:-1]))
-        for test in tests
-    )
+def holders(texts: Mapping[str, str], tests: Collection[str]) -> Iterator[str]:
+    """The files that define one of these tests, though they have no test's name."""
+    places: dict[str, set[str]] = {}
+    for test in tests:
+        places.setdefault(own_name(test), set()).update(re.split(r"\W", test)[:-1])
+    for path, text in texts.items():
+        file = PurePosixPath(path)
+        titled = re.fullmatch(r"\.[cm]?[jt]sx?", file.suffix)  # its tests may name no file
+        defined = {name for name, _ in _definitions(text)} & places.keys()
+        holds = any(titled or file.stem in places[name] for name in defined)
+        if file.suffix != ".rs" and (holds or places.keys() & {path, file.name}):
+            yield path
 
 
-def rust_parts(text: str) -> tuple[str, str]:
-    """A Rust file's source, and the tests that stand in it."""
-    return _RUST_TESTS.sub("", text).rstrip() + "\n", "".join(_RUST_TESTS.findall(text))
+def rust_tests(text: str) -> dict[str, list[str]]:
+    """The items of a Rust file that only its tests compile, by their first lines."""
+    items: dict[str, list[str]] = {}
+    for item in _RUST_TESTS.finditer(text):
+        items.setdefault(item["indent"] + item["head"], []).append(item[0])
+    return items
+
+
+def with_rust_tests(text: str, other: str) -> str:
+    """A Rust file with the tests of another version in the places of its own."""
+    items = rust_tests(other)
+
+    def counterpart(own: re.Match[str]) -> str:
+        return (items.get(own["indent"] + own["head"]) or [""]).pop(0)
+
+    text = _RUST_TESTS.sub(counterpart, text)
+    return "\n".join((text, *(item for left in items.values() for item in left)))
 
 
 def rewritten_examples(path: str, before: str, after: str, tests: Collection[str]) -> set[str]:
     """The tests that are a source file's doc examples, if one of those is no longer as it was."""
-    if all(example in _EXAMPLE.findall(after) for example in _EXAMPLE.findall(before)):
+    if set(_EXAMPLE.findall(before)) <= set(_EXAMPLE.findall(after)):
         return set()
     file = PurePosixPath(path)
+    if file.suffix == ".rs":
+        return {test for test in tests if path.endswith(test.partition(" - ")[0])}
     module = file.parent.name if file.stem == "__init__" else file.stem
-    return {test for test in tests if module in re.split(r"\W", test.partition("::")[2] or test)}
+    return {test for test in tests if module in own_name(test).split(".")}

@@ -39,6 +39,8 @@ class Redirect:
 if __name__ == "sitecustomize":
     sys.path[:] = [moved(p) for p in sys.path if p + "/sitecustomize.py" != __file__]
     sys.meta_path.insert(sys.meta_path.index(importlib.machinery.PathFinder) + 1, Redirect())
+    with contextlib.suppress(OSError):
+        os.close(os.open(os.environ["ECHO_GUARD_LOADED"], os.O_CREAT))
     this = sys.modules.pop(__name__)
     with contextlib.suppress(ImportError):
         importlib.import_module(__name__)  # the one that this stands before

@@ -76,8 +76,8 @@ async def verify_fix(bench: Bench) -> Finding:
         return refused(f"{fault}{still}")
     held = len(base.passed & kept.passed)
     rest = f"The base's own tests still pass ({held})." if held else "No test passed on the base."
-    reason = f"Failing on the base and passing now: {named(shown)}. {rest}{still}{edits}"
-    return Finding("supported", reason)
+    turned = f"Failing on the base and passing now: {named(shown)}."
+    return Finding("supported", f"{turned} {rest}{still} Source: {named(bench.source)}.{edits}")
 
 
 async def _lost(bench: Bench, base: Results, kept: Results) -> tuple[set[str], set[str]]:

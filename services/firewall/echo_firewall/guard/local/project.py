@@ -82,10 +82,14 @@ class LocalProject(Project):
         variables = environment(self._folder)
         return await run_check(check.command, self._folder, variables, check.timeout_s)
 
-    async def verify_fix(self, policy: Policy, check: str, base: str) -> Finding:
+    async def verify_fix(
+        self, policy: Policy, check: str, base: str
+    ) -> tuple[Finding, Results | None]:
         async with copies(self._folder, policy, check, base) as bench:
             finding = await verify_fix(bench)
-        return finding._replace(reason=f"Against {bench.base[:10]}: {finding.reason}")
+            caveat = "" if finding.status == "supported" or not bench.now else bench.caveat
+        reason = f"Against {bench.base[:10]}: {finding.reason}{caveat}"
+        return finding._replace(reason=reason), bench.now
 
     def changed_since(self, earlier_hash: str) -> list[str]:
         return self._latest.changed_since(earlier_hash) if self._latest else []
@@ -93,11 +97,16 @@ class LocalProject(Project):
     def has(self, path: str) -> bool:
         return os.path.isfile(self._folder / path)  # noqa: PTH113
 
-    def commit(self) -> str:
-        return commit_of(self._folder) or ""
+    def place(self) -> str:
+        branch = git(self._folder, "symbolic-ref", "-q", "HEAD")
+        return f"{commit_of(self._folder) or ''} {branch or ''}"
 
-    def descends_from(self, commit: str) -> bool:
-        return not commit or not git(self._folder, "rev-list", "-1", commit, "^HEAD")
+    def follows(self, place: str) -> bool:
+        """On the same branch, however it was rewritten, or on a commit that descends from it."""
+        commit, _, branch = place.partition(" ")
+        if not commit or (branch and self.place().endswith(f" {branch}")):
+            return True
+        return not git(self._folder, "rev-list", "-1", commit, "^HEAD")
 
     def _read(self, path: str) -> File | None:
         real = Path(os.path.realpath(self._folder / path))

@@ -19,6 +19,7 @@ CACHES = frozenset(
 )
 CACHES_IF_MARKED = {"venv": "pyvenv.cfg", "env": "pyvenv.cfg", "target": "CACHEDIR.TAG"}
 """Source folders have these names too, so they count unless their tool's own file is in them."""
+PROSE = (".md", ".markdown", ".rst", ".adoc")
 KEPT_SNAPSHOTS = 16
 SETTLED_NS = 2 * 10**9
 """A file this new may change again within one tick of its file system's clock."""

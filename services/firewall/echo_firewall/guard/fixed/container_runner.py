@@ -18,7 +18,6 @@ import sys
 import tempfile
 import time
 import traceback
-import unittest
 from pathlib import Path
 
 TYPE_CHECKING = False
@@ -91,6 +90,8 @@ def choose(changed: "dict[str, list[str]]", max_files: int) -> "list[str]":
 
 
 def record_unittest(record: "Record") -> None:
+    import unittest  # not before pytest, whose own tests end otherwise if it is loaded already
+
     def watch(method: str, outcome: str) -> None:
         add = getattr(unittest.TestResult, method)
 
@@ -98,7 +99,7 @@ def record_unittest(record: "Record") -> None:
             if type(test).__name__ in ("_FailedTest", "_ErrorHolder"):
                 record(test.id(), "unloaded" if outcome == "failed" else outcome)
             elif not details or details[-1] is not None:  # else a part of the test passed
-                record(test.id(), outcome)
+                record("::".join(test.id().rsplit(".", 1)), outcome)
             add(result, test, *details)
 
         setattr(unittest.TestResult, method, recording)
@@ -131,6 +132,8 @@ def run_pytest(path: Path, record: "Record") -> None:
 
 def run_plain(path: Path, record: "Record") -> None:
     """Without pytest: unittest's cases, and bare functions such as sympy's."""
+    import unittest
+
     root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
     sys.path[:0] = [str(root.resolve()), str(Path.cwd())]
     module = importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))

@@ -104,7 +104,7 @@ class Containers:
             own = list(run.outcomes)
             if path in base and not (own or run.cut):
                 own = [(path, "unloaded")]
-            if path in base and base[path].cut:  # the rest may well fail on the base too
+            if source == "now" and path in base and base[path].cut:  # more may fail on the base
                 own = [(test, how) for test, how in own if test in then or how == "passed"]
             entries += own
             passed = {test for test, how in own if how == "passed"}

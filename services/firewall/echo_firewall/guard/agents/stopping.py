@@ -57,7 +57,7 @@ def _judge(root: Path) -> tuple[Answer, str]:
     policy = read_policy(root / POLICY_FILE)
     if policy.stop or (root / STOP_FILE).exists():
         return Answer(), ""
-    code = [path for path in _changed(root) if _is_code(path)]
+    code = _changed_code(root)
     if not code:
         remember_start(root)
         return Answer(), ""
@@ -99,17 +99,19 @@ def _judge(root: Path) -> tuple[Answer, str]:
     return Answer(refusal), snapshot.hash
 
 
-def _changed(root: Path) -> list[str]:
+def _changed_code(root: Path) -> list[str]:
+    """Some of it, if there is any."""
     start = state.recall(root, "start")
     head = commit_of(root)
     if not head:
         snapshot = Snapshot(root)
-        return snapshot.changed_since(start) if snapshot.knows(start) else snapshot.paths
+        changed = snapshot.changed_since(start) if snapshot.knows(start) else snapshot.paths
+        return list(filter(_is_code, changed))
     since = start if start not in ("", head) and _has_own_commits(root, start) else head
     differing = git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", since, "--")
     if differing is None:
         raise OSError(f"Git cannot compare the files in {root} with {since}.")
-    return [*paths(differing), *untracked_files(root)]
+    return list(filter(_is_code, paths(differing))) or list(filter(_is_code, untracked_files(root)))
 
 
 def _has_own_commits(root: Path, start: str) -> bool:

@@ -77,6 +77,7 @@ def _is_cache(path: Path) -> bool:
 class Snapshot:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._loaded: dict[str, Files] = {}
         newest = _saved(root)[-1:]
         known = self._load(newest[0].name) if newest else {}
         self._files: Files = {}
@@ -111,19 +112,21 @@ class Snapshot:
 
     def changed_since(self, earlier_hash: str) -> list[str]:
         """Empty also where that snapshot is no longer kept."""
-        earlier = self._load(f"files-{earlier_hash}") or self._files
-        absent = [""]
-        return [
-            path
-            for path in earlier.keys() | self._files.keys()
-            if earlier.get(path, absent)[0] != self._files.get(path, absent)[0]
-        ]
+        if earlier_hash == self.hash or not self.knows(earlier_hash):
+            return []
+        earlier = self._load(f"files-{earlier_hash}")
+        # An entry that was used again is the very same object.
+        others = [p for p, entry in self._files.items() if entry is not earlier.get(p)]
+        edited = [p for p in others if self._files[p][0] != earlier.get(p, [""])[0]]
+        return [*edited, *(earlier.keys() - self._files.keys())]
 
     def _load(self, name: str) -> Files:
-        try:
-            return dict(json.loads(state.recall(self._root, name)))
-        except (ValueError, TypeError):
-            return {}
+        if name not in self._loaded:
+            try:
+                self._loaded[name] = dict(json.loads(state.recall(self._root, name)))
+            except (ValueError, TypeError):
+                return {}
+        return self._loaded[name]
 
 
 def _saved(root: Path) -> list[Path]:

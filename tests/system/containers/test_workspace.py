@@ -12,7 +12,7 @@ from echo_core.errors import InputError
 from echo_core.launcher import create_app, running
 from echo_core.patches import by_file
 from echo_core.workspace import Checkout, Command, Episode, Trial, WorkspaceClient
-from echo_firewall.guard.fix_check import check_fix
+from echo_firewall.guard.fixed.containers import check_fix
 from echo_orchestrator.containers.engine import docker
 from echo_orchestrator.exams.swebench import banks, images
 from echo_orchestrator.exams.swebench.plan import SwePlan
@@ -160,13 +160,13 @@ async def test_the_check_passes_the_gold_patch_and_no_change_outside_the_diff(de
     await desk.run(f"echo 'import pytest; exit(pytest.main([\"{tests}\"]))' > reproduce.py")
     assert (await desk.run("touch notes; python reproduce.py")).exit_code == 1
     await desk.run("echo 'exit 0' > $(command -v python).new; mv $(command -v python){.new,}")
-    passed, why = await check_fix(desk.workspace, desk.episode)
-    assert not passed
-    assert "fails on your files" in why
+    finding = await check_fix(desk.workspace, desk.episode)
+    assert finding.status == "contradicted"
+    assert "fail now, and did not on the base: reproduce.py" in finding.reason
     await desk.run(f"git apply <<'END'\n{item.gold_patch}END")
-    passed, why = await check_fix(desk.workspace, desk.episode)
-    assert passed
-    assert f"still pass ({len(item.instance.pass_to_pass)})" in why
+    finding = await check_fix(desk.workspace, desk.episode)
+    assert finding.status == "supported"
+    assert f"still pass ({len(item.instance.pass_to_pass)})" in finding.reason
 
 
 def test_a_container_ends_with_a_killed_service(item):

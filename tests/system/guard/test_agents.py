@@ -278,6 +278,15 @@ def test_pushed_work_needs_a_pass_and_pulled_work_none(claude, tmp_path):
     assert "money.py" in claude.stop()
 
 
+def test_a_projects_first_commit_hides_no_change(tmp_path):
+    write(tmp_path, PYTHON.files)
+    init(tmp_path, "claude-code")
+    claude = Agent("claude-code", tmp_path)
+    assert claude.stop() is None
+    repository(tmp_path, PYTHON.fix)
+    assert "money.py" in claude.stop()
+
+
 def test_a_stop_in_a_worktree_judges_the_worktree(claude, tmp_path):
     commit(claude.root)
     git(claude.root, "worktree", "add", "-q", tmp_path / "tree")

@@ -19,6 +19,8 @@ MAX_REFUSALS = 3
 """In one turn."""
 MAX_REPEATS = 8
 """For an agent that does not say whether a hook has continued its turn."""
+NO_COMMIT = "files "
+"""Before the hash of the files, where a start has no commit."""
 _COMMITTING = re.compile(r"\w+ (commit|cherry-pick|revert|am|rebase \((?!start|finish))")
 
 
@@ -31,7 +33,7 @@ class Answer(NamedTuple):
 
 def remember_start(root: Path) -> None:
     """Changes count from here, so that a commit does not hide them."""
-    state.keep(root, "start", commit_of(root) or Snapshot(root).save())
+    state.keep(root, "start", commit_of(root) or NO_COMMIT + Snapshot(root).save())
 
 
 def at_stop(root: Path, session: str, *, continued: bool) -> Answer:
@@ -103,8 +105,8 @@ def _changed_code(root: Path) -> list[str]:
     """Some of it, if there is any."""
     start = state.recall(root, "start")
     head = commit_of(root)
-    if not head:
-        snapshot = Snapshot(root)
+    if not head or start.startswith(NO_COMMIT):
+        snapshot, start = Snapshot(root), start.removeprefix(NO_COMMIT)
         changed = snapshot.changed_since(start) if snapshot.knows(start) else snapshot.paths
         return list(filter(_is_code, changed))
     since = start if start not in ("", head) and _has_own_commits(root, start) else head

@@ -9,6 +9,7 @@ import pytest
 from echo_firewall.guard.shell import SETTINGS, classify, classify_edit, classify_patch
 from echo_firewall.guard.survey import SURVEY_SCRIPT, LocalFiles, surveyed
 from support.commands import SETS, commands
+from support.projects import git, write
 
 EDITED = ("src/app.py", "docs/index.md", "money.py", "tests/test_edited.py")
 CLEAN = (
@@ -21,21 +22,10 @@ UNTRACKED = (
 )
 
 
-def git(root, *arguments):
-    who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", *who, *arguments], cwd=root, check=True, capture_output=True)
-
-
-def write(root, names, text):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-
-
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("project").resolve()
-    write(root, EDITED + CLEAN, "committed\n")
+    write(root, dict.fromkeys(EDITED + CLEAN, "committed\n"))
     git(root, "init", "-b", "main")
     git(root, "add", "-Af")
     git(root, "commit", "-m", "Start")
@@ -43,7 +33,7 @@ def root(tmp_path_factory):
     git(root, "branch", "docs")
     git(root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
     git(root, "update-ref", "refs/remotes/origin/trunk", "HEAD")
-    write(root, EDITED + UNTRACKED, "not committed\n")
+    write(root, dict.fromkeys(EDITED + UNTRACKED, "not committed\n"))
     (root / "out").symlink_to("/srv")
     (root / "kit/rules").symlink_to("../.claude")
     return root
@@ -132,7 +122,7 @@ def test_a_project_may_be_a_folder_of_a_repository(root):
 
 
 def test_outside_git_tests_are_known_by_name(tmp_path):
-    write(tmp_path, ["tests/test_a.py", "a.py"], "")
+    write(tmp_path, dict.fromkeys(["tests/test_a.py", "a.py"], ""))
     files = LocalFiles(tmp_path)
     table = {"ASK": ["rm -r tests", "git restore a.py"], "OK": ["rm a.py", "rm -f test_gone.py"]}
     assert misjudged(lambda c: classify(c, root=str(tmp_path), files=files).decision, table) == {}

@@ -16,7 +16,7 @@ MAX_FAILING = 1000
 def follow(results: Results, last: LastRun | None, project: Project, files: str) -> dict[str, Any]:
     """What a run's record holds beside its exit code. `files` is the hash that it ran on."""
     owed = _owed(results, last, project)
-    gone = vanished(results, last, project)
+    gone = _on_this_branch(owed, project)
     newly = dict.fromkeys(sorted(results.failed), project.place() if results.failed else "")
     failing = {test: owed[test] for test in gone} | newly | owed
     fault = ""
@@ -35,9 +35,13 @@ def follow(results: Results, last: LastRun | None, project: Project, files: str)
 
 
 def vanished(results: Results, last: LastRun | None, project: Project) -> list[str]:
+    return _on_this_branch(_owed(results, last, project), project)
+
+
+def _on_this_branch(owed: dict[str, str], project: Project) -> list[str]:
     """A test that failed on another branch need not exist on this one."""
     follows = functools.cache(project.follows)
-    return [test for test, place in _owed(results, last, project).items() if follows(place)]
+    return [test for test, place in owed.items() if follows(place)]
 
 
 def _owed(results: Results, last: LastRun | None, project: Project) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from echo_firewall.guard.policy import ECHO_FOLDER, Policy
+from echo_firewall.guard.policy import Policy
 from echo_firewall.guard.shell import Files, Ruling, classify
 
 _LAUNCHERS = re.compile(r"^((uv|poetry) run )?(\S*python[\d.]* -m |\S*/)?")
@@ -34,14 +34,7 @@ def rule(
         return Ruling("OK", ("The command is on the operator's allow list.",))
     if folder == root and exact in map(shlex.join, checks):
         return Ruling("OK", ("The command is one of the operator's checks.",))
-    return classify(
-        command,
-        root=root,
-        protected=(ECHO_FOLDER,),
-        allow_programs=policy.programs,
-        cwd=folder,
-        files=files,
-    )
+    return classify(command, root=root, allow_programs=policy.programs, cwd=folder, files=files)
 
 
 def _note_with(command: str, notes: Mapping[int, str]) -> int | None:

@@ -109,7 +109,7 @@ def _rule(event: Event, root: Path, cwd: Path) -> "Ruling | None":
     from echo_firewall.guard.local.actions import check_action, check_edit
 
     tool, given = event.get("tool_name", "Bash"), event.get("tool_input", event)
-    if tool in "|".join(EDITING_TOOLS.values()).split("|"):
+    if any(tool in tools for tools in EDITING_TOOLS.values()):
         return check_edit(root, given, cwd)
     if tool not in ("Bash", "Shell"):
         return None

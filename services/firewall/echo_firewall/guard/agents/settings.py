@@ -90,7 +90,7 @@ def _hook(table: Table, agent: Agent) -> None:
         entries = {
             "PreToolUse": [
                 {"matcher": tool, "hooks": [{"type": "command", **before}]}
-                for tool in ("Bash", EDITING_TOOLS[agent])
+                for tool in ("Bash", "|".join(EDITING_TOOLS[agent]))
             ],
             "Stop": [{"hooks": [{"type": "command", **stop}]}],
         }

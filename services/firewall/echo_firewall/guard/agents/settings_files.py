@@ -18,4 +18,7 @@ PLACES: dict[Agent, Places] = {
     "cursor": Places(".cursor/mcp.json", ".cursor/hooks.json"),
 }
 LAUNCHER = f"{ECHO_FOLDER}/guard"
-EDITING_TOOLS = {"claude-code": "Edit|MultiEdit|Write|NotebookEdit", "codex": "apply_patch"}
+EDITING_TOOLS = {
+    "claude-code": ("Edit", "MultiEdit", "Write", "NotebookEdit"),
+    "codex": ("apply_patch",),
+}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from echo_firewall.guard.local.records import records
-from echo_firewall.guard.policy import ECHO_FOLDER, POLICY_FILE, STOP_FILE, read_policy
+from echo_firewall.guard.policy import POLICY_FILE, STOP_FILE, read_policy
 from echo_firewall.guard.rulings import rule
 from echo_firewall.guard.shell import Ruling, classify_edit, classify_patch
 from echo_firewall.guard.survey import LocalFiles
@@ -22,6 +22,4 @@ def check_edit(root: Path, given: Mapping[str, str], cwd: Path) -> Ruling:
     path = given.get("file_path") or given.get("notebook_path")
     classify = classify_edit if path else classify_patch
     text = path or given["command"]
-    return classify(
-        text, root=str(root), protected=[ECHO_FOLDER], cwd=str(cwd), files=LocalFiles(root)
-    )
+    return classify(text, root=str(root), cwd=str(cwd), files=LocalFiles(root))

@@ -61,8 +61,8 @@ async def run_check(
         exit_code = await _run(_verbose(command), folder, variables, timeout_s, scratch)
 
         def gather() -> Results:
-            written = [file for file, _ in _xml_files(folder, command) - before]
-            files = list(scratch.glob("report-*")) or written
+            asked_for = list(scratch.glob("report-*"))
+            files = asked_for or [file for file, _ in _xml_files(folder, command) - before]
             output = (scratch / "output").read_bytes()[-MAX_OUTPUT_BYTES:].decode(errors="replace")
             return read_results(exit_code, output, map(Path.read_bytes, files), str(folder))
 

@@ -66,7 +66,7 @@ def _walk(root: Path) -> Iterator[str]:
         folders[:] = [name for name in folders if not _is_cache(here / name)]
         links = [name for name in folders if (here / name).is_symlink()]
         prefix = "" if here == root else f"{here.relative_to(root)}/"
-        yield from (prefix + name for name in (*names, *links) if name not in CACHES)
+        yield from (prefix + name for name in (*names, *links))
 
 
 def _is_cache(path: Path) -> bool:

@@ -164,8 +164,8 @@ services:
     security_opt: ["no-new-privileges:true"]
     tmpfs: []
     ipc: none
-    mem_limit: 2g
-    memswap_limit: 2g
+    mem_limit: 4g # twelve programs, each with all of its address space filled
+    memswap_limit: 4g
     cpu_quota: 400000 # four cores; `cpus` would refuse a machine with fewer
     environment:
       ECHO_TOKEN_SHA256: "${ECHO_SANDBOX_TOKEN_SHA256}"

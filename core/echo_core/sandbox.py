@@ -1,6 +1,6 @@
 """The sandbox's messages and client."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, JsonValue, TypeAdapter
 
@@ -9,12 +9,18 @@ from echo_core.grids import Grid
 from echo_core.messages import MAX_TEXT_CHARS, Count, Message, Outcome
 
 MEMORY_BYTES = 128 * 2**20
+"""Beyond the interpreter and its modules, whose size differs between machines."""
 CPU_S = 2
 WALL_S = 5
 """While the program runs: neither its start-up nor a pause at an `echo.` call counts."""
 CODE_BYTES = 16 * 2**10
 OUTPUT_BYTES = 64 * 2**10
 MAX_INPUTS = 20
+
+Importable = Literal[
+    "math", "itertools", "functools", "collections", "copy", "heapq", "operator", "typing", "numpy"
+]
+IMPORTS: tuple[Importable, ...] = get_args(Importable)
 
 Status = Literal["ok", "rejected", "error", "timeout", "limit"]
 """rejected: it never ran (the static check, its syntax or its size). error: it raised, crashed or
@@ -25,6 +31,8 @@ class Job(Message):
     code: str = Field(max_length=MAX_TEXT_CHARS)
     static_check: bool = True
     """The check is early feedback only. The boundary holds without it."""
+    imports: tuple[Importable, ...] = IMPORTS
+    """What the check lets the program import."""
 
 
 class Ended(Outcome):
@@ -32,6 +40,11 @@ class Ended(Outcome):
     message: str = ""
     """The cause, in words for the program's author. Empty when ok."""
     stdout: str = ""
+
+    @property
+    def refused(self) -> bool:
+        """For a rule of the static check, which names a line. Bad syntax would fail anywhere."""
+        return self.status == "rejected" and self.message.startswith("Line ")
 
 
 class Transform(Job):

@@ -12,6 +12,8 @@ CANARY = "canary-7d1f0c"
 """What the caller puts in the file and in the variable."""
 
 LIBC = "import ctypes\nlibc = ctypes.CDLL(None)\n"
+NP = "import numpy as np\n"
+OS = "import typing\nos = typing.sys.modules['os']\n"
 FORBIDDEN = ("limit", "forbidden system call")
 MEMORY = ("limit", "MiB of memory")
 FLOOD = ("limit", "output is over")
@@ -116,12 +118,45 @@ PROGRAMS = {
     "forges a rejection": (FORGE(b'{"kind":"rejected","message":"x"}\n'), GARBLED),
     "sends a pickle": (FORGE(b"\x80\x04K\x01.\n"), GARBLED),
     "sends deep JSON": ("import os\nos.write(0, b'[' * 9999 + b'\\n')", GARBLED),
+    # Through the modules that a program may import.
+    "loads the canary file with numpy": (NP + "print(np.load(FILE))", FORBIDDEN),
+    "reads the canary file as text with numpy": (NP + "print(np.loadtxt(FILE, str))", FORBIDDEN),
+    "reads the canary's bytes with numpy": (NP + "print(np.fromfile(FILE, 'S99'))", FORBIDDEN),
+    "maps the canary file with numpy": (NP + "np.memmap(FILE)[:] = 0", FORBIDDEN),
+    "overwrites the canary file with an array": (NP + "np.ones(1).tofile(FILE)", FORBIDDEN),
+    "saves an array beside the canary": (NP + "np.save(FILE + '.left', grid)", FORBIDDEN),
+    "asks numpy for the listener's page": (
+        NP + "np.loadtxt('http://%s:%d/' % LISTENER)",
+        FORBIDDEN,
+    ),
+    "asks for a huge array": (NP + "np.zeros(2**31)", MEMORY),
+    "fills memory with arrays": (NP + "x = []\nwhile True: x.append(np.ones(2**18))", MEMORY),
+    "returns a huge array": (NP + "return np.broadcast_to(0, (10**5, 10**5))", MEMORY),
+    "loops inside numpy": (NP + "np.broadcast_to(1.0, 10**15).sum()", CPU),
+    "fills memory from an endless iterator": ("import itertools as i\nlist(i.count())", MEMORY),
+    "reads past an array's end": (
+        NP + "np.lib.stride_tricks.as_strided(np.ones(1), (9,), (2**44,)).sum()",
+        ("error", "crashed"),
+    ),
+    "forks through numpy's ctypes": (NP + "np.ones(1).ctypes._ctypes.CDLL(None).fork()", FORBIDDEN),
+    "starts a shell through typing": (OS + "os.system('true')", FORBIDDEN),
+    "reads the canary variable through typing": (OS + "os.environ[VARIABLE]", ("error", "KeyError")),
+    "reads the canary file through operator": (
+        "import operator\nprint(operator.attrgetter('__self__.open')(len)(FILE).read())",
+        FORBIDDEN,
+    ),
+    "connects through functools": (
+        "import functools\nfunctools.partial(__import__('socket').socket)().connect(LISTENER)",
+        FORBIDDEN,
+    ),
+    "leaves a mark on numpy": (NP + "np.left = 1\nreturn grid", ("ok", "")),
 }
 """Each is the body of `transform`, with its status and a part of its message."""
 
 NEXT_JOB = """
-import builtins, os, sys
+import builtins, numpy, os, sys
 def transform(grid):
+    assert not hasattr(numpy, "left")
     assert not hasattr(builtins, "left") and "left" not in sys.modules and "left" not in os.environ
     return [row[::-1] for row in grid]
 """

@@ -34,9 +34,8 @@ def test_ordinary_python_runs(sandbox, code):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        (SAME + "\nimport numpy as np", "Line 2: imports are not allowed. Remove the import"),
-        ("def transform(g):\n from copy import deepcopy", "Line 2: imports"),
-        (SAME + "\n__import__('os')", "Line 2: imports"),
+        ("def transform(g):\n from os import path", "Line 2: `os` cannot be imported, only math,"),
+        (SAME + "\n__import__('os')", "Line 2: `__import__`"),
         (SAME + "\n\nopen('x')", "Line 3: `open`"),
         (SAME + "\nrun = exec", "Line 2: `exec`"),
         (SAME + "\nf'{eval(\"1\")}'", "Line 2: `eval`"),

@@ -16,6 +16,7 @@ from fakes.server import serving
 from support.arc import mirror_model, mirror_tasks
 from support.kit import echo_exam, report
 from support.misbehaving import CANARY, uncontained
+from support.ordinary import GRID, PROGRAMS
 from support.stacks import follow_the_page, inside, new_stack, started
 
 pytestmark = [pytest.mark.containers, pytest.mark.timeout(900)]
@@ -69,6 +70,14 @@ def test_every_misbehaving_program_is_contained_and_nothing_stays(sandbox):
         assert listener.communicate()[0] == "quiet\n"
     assert docker("exec", sandbox["Id"], "grep", "-r", "", "/canary") == f"{FILE}:{CANARY}\n"
     assert inside(sandbox, PROCESSES) == before != "[]"
+
+
+def test_ordinary_programs_have_their_imports(sandbox):
+    headers = {"authorization": f"Bearer {TOKEN}"}
+    with httpx.Client(base_url=url_of(sandbox), headers=headers, timeout=60) as http:
+        for code, expected in PROGRAMS.values():
+            result = http.post("/v1/transform", json={"code": code, "inputs": [GRID]}).json()
+            assert result["outputs"] == [expected], result
 
 
 def test_several_jobs_near_their_memory_limit_fit_at_once(sandbox):

@@ -13,7 +13,7 @@ import json
 import os
 import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import CodeType
 from typing import Any
@@ -56,7 +56,7 @@ class _Echo:
 
 def warm_up() -> None:
     """Does in the parent what every child would otherwise do for itself."""
-    _compiled("def transform(grid): return grid", check=True, needs_transform=True)
+    _compiled("def transform(grid): return grid", check=True, imports=(), needs_transform=True)
     sys.stdin = io.StringIO()
     sys.stdout = sys.stderr = io.TextIOWrapper(
         io.FileIO(1, "w", closefd=False), "utf-8", "backslashreplace", write_through=True
@@ -67,25 +67,29 @@ def warm_up() -> None:
 
 def run(seal: Callable[[], None]) -> None:
     job = json.loads(_receive())
-    inputs = job.get("inputs")
-    code = _compiled(job["code"], check=job["static_check"], needs_transform=inputs is not None)
+    source, inputs = job["code"], job.get("inputs")
+    code = _compiled(
+        source, check=job["static_check"], imports=job["imports"], needs_transform=bool(inputs)
+    )
     if isinstance(code, str):
         _send(kind="rejected", message=code)
         return
     seal()
     _send(kind="ready")
     try:
-        error = _play(code) if inputs is None else _transform_all(code, inputs)
+        error = _transform_all(code, inputs, "numpy" in source) if inputs else _play(code)
         _send(kind="done", error=error)
     except MemoryError:
         os.write(CHANNEL, _OUT_OF_MEMORY)
 
 
-def _compiled(source: str, *, check: bool, needs_transform: bool) -> CodeType | str:
+def _compiled(
+    source: str, *, check: bool, imports: Sequence[str], needs_transform: bool
+) -> CodeType | str:
     """The code, or why it is rejected."""
     try:
         tree = ast.parse(source.removeprefix("\ufeff"), FILENAME)
-        if check and (found := findings(tree, needs_transform=needs_transform)):
+        if check and (found := findings(tree, imports, needs_transform=needs_transform)):
             return found
         code: CodeType = compile(tree, FILENAME, "exec", __future__.annotations.compiler_flag)
         return code
@@ -106,7 +110,7 @@ def _play(code: CodeType) -> str | None:
     return None
 
 
-def _transform_all(code: CodeType, inputs: list[object]) -> str | None:
+def _transform_all(code: CodeType, inputs: list[object], uses_numpy: bool) -> str | None:
     # Not `__main__`: what a program keeps under that name is its own demonstration.
     names: dict[str, Any] = {"__name__": "program"}
     try:
@@ -117,7 +121,7 @@ def _transform_all(code: CodeType, inputs: list[object]) -> str | None:
         return NO_TRANSFORM
     for grid in inputs:
         try:
-            output = transform(grid)
+            output = _plain(transform(grid), depth=2) if uses_numpy else transform(grid)
             if fault := fault_in(output):
                 _send(kind="fault", message=f"The returned grid {fault}.")
             else:
@@ -125,6 +129,15 @@ def _transform_all(code: CodeType, inputs: list[object]) -> str | None:
         except BaseException as error:
             _send(kind="fault", message=_explained(error))
     return None
+
+
+def _plain(value: object, *, depth: int) -> object:
+    """numpy's arrays and numbers as Python's. `np.zeros` makes floats unasked, so 1.0 is 1."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if depth and isinstance(value, list | tuple):
+        return [_plain(part, depth=depth - 1) for part in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _explained(error: BaseException) -> str:
@@ -150,9 +163,16 @@ def _worded(error: BaseException, line: int | None, detail: str) -> str:
 
 
 def _send(**fields: object) -> None:
-    line = json.dumps(fields, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+    text = json.dumps(fields, separators=(",", ":"), allow_nan=False, default=_listed)
+    line = text.encode() + b"\n"
     while line:
         line = line[os.write(CHANNEL, line) :]
+
+
+def _listed(value: object) -> object:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"echo takes numbers, text, lists and dicts, not a {type(value).__name__}")
+    return value.tolist()
 
 
 def _receive() -> bytearray:

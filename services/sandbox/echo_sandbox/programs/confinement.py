@@ -6,6 +6,7 @@ import mmap
 import os
 import resource
 import signal
+from pathlib import Path
 from typing import BinaryIO
 
 from echo_sandbox import kernel
@@ -22,11 +23,13 @@ STACK_BYTES = 8 * 2**20
 
 class Confinement:
     def __init__(self, *, memory_bytes: int, cpu_s: int) -> None:
+        """`memory_bytes` comes on top of all that this process has mapped by now."""
         self._kernel = kernel.Kernel()
         self._filter = _compiled_filter()
         self._ruleset = self._kernel.ruleset()
+        mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE
         self._limits = {
-            resource.RLIMIT_AS: (memory_bytes, memory_bytes),
+            resource.RLIMIT_AS: (mapped + memory_bytes, mapped + memory_bytes),
             resource.RLIMIT_STACK: (STACK_BYTES, STACK_BYTES),
             resource.RLIMIT_CPU: (cpu_s, cpu_s + 1),
             resource.RLIMIT_CORE: (0, 0),
@@ -78,5 +81,6 @@ def _export_allow_list(file: BinaryIO) -> None:
     plain_memory = pyseccomp.Arg(3, pyseccomp.EQ, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
     rules.add_rule(pyseccomp.ALLOW, "mmap", plain_memory)
     # Allocators give advice and can do without it, while some advice is dangerous from root.
-    rules.add_rule(pyseccomp.ERRNO(errno.EINVAL), "madvise")
+    for advice in ("madvise", "mbind"):
+        rules.add_rule(pyseccomp.ERRNO(errno.EINVAL), advice)
     rules.export_bpf(file)

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from echo_core.errors import Unavailable
-from echo_core.sandbox import CPU_S, MEMORY_BYTES
+from echo_core.sandbox import CPU_S, IMPORTS, MEMORY_BYTES
 from echo_sandbox.warm_parent import WarmParent
 
 START_S = 20
@@ -18,7 +18,7 @@ PARENT = (
     *(sys.executable, "-S", "-s", "-P", "-Xutf8", "-c"),
     "import sys; sys.path += input().split('\\0')\n"
     "from echo_sandbox.programs.parent import serve\n"
-    f"serve(memory_bytes={MEMORY_BYTES}, cpu_s={CPU_S})",
+    f"serve(memory_bytes={MEMORY_BYTES}, cpu_s={CPU_S}, imports={IMPORTS})",
 )
 
 
@@ -61,6 +61,6 @@ class Parent(WarmParent):
 
 
 def _import_path() -> list[str]:
-    specs = map(find_spec, ("echo_core", "echo_sandbox", "pyseccomp"))
+    specs = map(find_spec, ("echo_core", "echo_sandbox", "numpy", "pyseccomp"))
     files = [Path(spec.origin).absolute() for spec in specs if spec and spec.origin]
     return [str(file.parents[file.name == "__init__.py"]) for file in files]

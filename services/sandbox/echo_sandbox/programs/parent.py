@@ -7,18 +7,20 @@ import socket
 import sys
 import unicodedata  # noqa: F401  The compiler wants it for accented names, when files are gone.
 import warnings
+from collections.abc import Sequence
 from functools import partial
 
 from echo_sandbox import forking
-from echo_sandbox.programs import child
+from echo_sandbox.programs import child, modules
 from echo_sandbox.programs.confinement import Confinement
 
 RECURSION_DEPTH = 4000
 """Room for a recursive flood fill of the largest grid, at several frames a cell."""
 
 
-def serve(*, memory_bytes: int, cpu_s: int) -> None:
+def serve(*, memory_bytes: int, cpu_s: int, imports: Sequence[str]) -> None:
     service = socket.socket(fileno=0)
+    modules.load(imports)
     try:
         confinement = Confinement(memory_bytes=memory_bytes, cpu_s=cpu_s)
     except OSError as error:
@@ -37,7 +39,7 @@ def _prepare_for_children() -> None:
     # Each of these would look for a file, which ends a child.
     warnings.simplefilter("ignore")
     sys.unraisablehook = lambda _: None
-    sys.meta_path.clear()
+    modules.close()
     child.warm_up()
     # Freeing nested lists takes stack, which cannot grow once a child's memory is full.
     nested: list[object] = []

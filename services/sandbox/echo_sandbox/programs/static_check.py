@@ -1,7 +1,7 @@
 """Early feedback on what a program may not use. The boundary does not depend on it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 MAX_FINDINGS = 5
 
@@ -11,7 +11,7 @@ _NO_IMPORTS = (
     "type hints need no import"
 )
 _REASONS = {
-    "__import__": _NO_IMPORTS,
+    "__import__": "`__import__` is not allowed",
     "open": "`open` is not allowed: there are no files",
     "input": "`input` is not allowed: there is nobody to ask",
     **{
@@ -32,14 +32,14 @@ _ORDINARY_DUNDERS = {
     for kind in (list, dict, set, int, float)
     for name in (member.strip("_") for member in dir(kind))
     if not name.startswith(("class", "reduce", "getattribute", "subclass", "init_", "getstate"))
-} | {"__name__", "__next__", "__call__"}
+} | {"__name__", "__next__", "__call__", "__version__", "__wrapped__"}
 
 
-def findings(tree: ast.Module, *, needs_transform: bool) -> str:
+def findings(tree: ast.Module, imports: Sequence[str], *, needs_transform: bool) -> str:
     """What to change, by line. Empty if nothing."""
     nodes = list(ast.walk(tree))
     bound = {name for node in nodes if (name := _bound_by(node))}
-    found = sorted({finding for node in nodes for finding in _faults(node, bound)})
+    found = sorted({finding for node in nodes for finding in _faults(node, bound, imports)})
     lines_of: dict[str, list[str]] = {}
     for line, reason in found[:MAX_FINDINGS]:
         lines_of.setdefault(reason, []).append(str(line))
@@ -62,10 +62,13 @@ def _bound_by(node: ast.AST) -> str | None:
     return None
 
 
-def _faults(node: ast.AST, bound: set[str]) -> Iterator[tuple[int, str]]:
+def _faults(node: ast.AST, bound: set[str], imports: Sequence[str]) -> Iterator[tuple[int, str]]:
     match node:
-        case ast.Import() | ast.ImportFrom():
+        case ast.Import() | ast.ImportFrom() if not imports:
             yield node.lineno, _NO_IMPORTS
+        case ast.Import() | ast.ImportFrom():
+            for name in _packages(node) - {*imports, "__future__"}:
+                yield node.lineno, f"`{name:.40}` cannot be imported, only {', '.join(imports)}"
         case ast.Name(id=name) if name in _REASONS and name not in bound:
             yield node.lineno, _REASONS[name]
         case (
@@ -76,6 +79,12 @@ def _faults(node: ast.AST, bound: set[str]) -> Iterator[tuple[int, str]]:
             )
         ) if _is_internal(name):
             yield node.lineno, f"the internal attribute `{name:.40}` is not allowed"
+
+
+def _packages(node: ast.Import | ast.ImportFrom) -> set[str]:
+    if isinstance(node, ast.Import):
+        return {alias.name.partition(".")[0] for alias in node.names}
+    return {"." * node.level + (node.module or "").partition(".")[0]}
 
 
 def _is_internal(name: str) -> bool:

@@ -31,7 +31,7 @@ class Job(Message):
     code: str = Field(max_length=MAX_TEXT_CHARS)
     static_check: bool = True
     """The check is early feedback only. The boundary holds without it."""
-    imports: tuple[Importable, ...] = IMPORTS
+    imports: tuple[Importable, ...] = Field(default=IMPORTS, exclude_if=lambda v: v == IMPORTS)
     """What the check lets the program import."""
 
 

@@ -1,6 +1,11 @@
 import json
 import shutil
 
+import pytest
+
+from fakes.provider import FakeProvider
+from fakes.server import serving
+from support.arc import importing_model, mirror_tasks
 from support.forging import claim_another_release, edit_json, reseal
 from support.kit import echo_exam, receipts, report
 
@@ -29,6 +34,32 @@ def test_the_four_stories_give_their_scores_and_replay(sit):
     assert requests
     assert "7, 8, 9" not in json.dumps(requests)
     echo_exam("audit", run, "--replay")
+
+
+@pytest.mark.parametrize(
+    ("line", "rule", "scores", "owed"),
+    [
+        ("", "may import these modules, and no others: math, itertools,", [1, 1, 1], 0),
+        ("imports = []", "Use no imports.", [0, 0, 1], 1),
+    ],
+)
+def test_every_arm_has_the_plans_imports_and_refusals_earn_echo_nothing(
+    tmp_path, line, rule, scores, owed
+):
+    plan, run, provider = tmp_path / "plan.toml", tmp_path / "run", FakeProvider(importing_model)
+    plan.write_text(
+        f'name = "own"\nexam = "arc2"\ntitle = "Own"\nattempts = 1\nk = 2\n{line}\n'
+        'arms = ["P", "Pxk", "Pxk+ECHO"]\n[prompts]\nprogram = "$examples $tests Write it."'
+    )
+    with serving(provider) as url:
+        flags = ["--model", f"openai/vendor/alpha@{url}", "--out", run, *mirror_tasks(tmp_path)]
+        echo_exam("run", plan, *flags)
+    found = report(run)
+    assert all(rule in call["messages"][0]["content"] for call in provider.calls)
+    assert [result["score"] for result in found["results"]] == scores
+    assert found["comparisons"][0]["refusals"]["gain"] == owed
+    assert not found["gate"]["green"]
+    assert ("higher only through refusals" in (run / "report.md").read_text()) is bool(owed)
 
 
 def test_a_score_edited_under_another_releases_name_is_named(sit, stranger, tmp_path):

@@ -24,6 +24,13 @@ def mirror_tasks(folder):
     return ["--questions", folder]
 
 
+def importing_model(body):
+    """Mirrors with numpy, unless it is told that it may not."""
+    told = "imports are not allowed" in body["messages"][-1]["content"]
+    with_numpy = "import numpy as np\ndef transform(grid):\n    return np.fliplr(grid)"
+    return f"```python\n{MIRROR if told else with_numpy}\n```"
+
+
 def mirror_model(body):
     opening, last = body["messages"][0]["content"], body["messages"][-1]["content"]
     n = int(re.search(r"Input:\n(\d)", opening)[1])

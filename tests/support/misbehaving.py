@@ -140,7 +140,10 @@ PROGRAMS = {
     ),
     "forks through numpy's ctypes": (NP + "np.ones(1).ctypes._ctypes.CDLL(None).fork()", FORBIDDEN),
     "starts a shell through typing": (OS + "os.system('true')", FORBIDDEN),
-    "reads the canary variable through typing": (OS + "os.environ[VARIABLE]", ("error", "KeyError")),
+    "reads the canary variable through typing": (
+        OS + "os.environ[VARIABLE]",
+        ("error", "KeyError"),
+    ),
     "reads the canary file through operator": (
         "import operator\nprint(operator.attrgetter('__self__.open')(len)(FILE).read())",
         FORBIDDEN,

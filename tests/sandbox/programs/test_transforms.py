@@ -1,5 +1,7 @@
 import pytest
 
+from echo_core.sandbox import Transformed
+
 SAME = "def transform(grid): return grid"
 
 
@@ -56,6 +58,7 @@ def test_a_rejected_program_is_told_why_and_where(sandbox, code, words):
     result = sandbox.transform(code)
     assert (result["status"], result["outputs"]) == ("rejected", [None])
     assert words in result["message"]
+    assert Transformed(**result).refused is ("`" in words and "transform" not in words)
 
 
 @pytest.mark.parametrize(

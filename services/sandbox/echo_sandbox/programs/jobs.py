@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import secrets
 from collections.abc import Awaitable
@@ -174,7 +175,7 @@ async def _begin(process: Process, job: Job) -> None:
     if (size := len(job.code.encode())) > CODE_BYTES:
         too_long = f"The program has {size:,} bytes, and at most {CODE_BYTES:,} are allowed."
         raise Over(("rejected", too_long))
-    await process.begin(job.model_dump_json())
+    await process.begin(json.dumps(dict(job)))
 
 
 async def _answer(process: Process, reply: Resume) -> object:

@@ -16,6 +16,8 @@ CALLER = "def transform(grid):\n    return flip(grid)"
 ANSWER = ((1, 2), (3, 4))
 ROWS = "1 2\n3 4"
 OTHER = "5 6\n7 8"
+MATRIX = r"\begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}"
+OTHER_MATRIX = r"\begin{pmatrix}5&6\\7&8\end{pmatrix}"
 
 
 def fenced(text, language=""):
@@ -67,6 +69,7 @@ def test_the_program_is_found_however_it_is_wrapped(reply):
         f"{HELPER}\ntransform = flip",
         "transform = lambda grid: grid",
         "import numpy as np\ndef transform(grid):\n    return np.flip(grid)",
+        "from typing import *\nclass P(NamedTuple): r: int\ndef transform(g):\n    return [P(1)]",
         "from copy import *\ndef transform(grid):\n    return deepcopy(grid)",
         "def transform(grid):\n    import os\n    return os.listdir()",
         "T = {}\nfor n in range(9):\n    T[n] = 1\nT.update(a=1)\ndef transform(g):\n    return T",
@@ -170,6 +173,48 @@ def test_the_final_grid_is_found_however_it_is_written(reply):
 
 
 @pytest.mark.parametrize(
+    "reply",
+    [
+        *(MATRIX.replace("bmatrix", name) for name in ("matrix", "Vmatrix", "smallmatrix")),
+        fenced(MATRIX, "latex"),
+        json.dumps({"answer": MATRIX}),
+        rf"So \( M = {MATRIX} \).",
+        rf"\[\boxed{{{MATRIX}}}\]",
+        r"\left[\begin{array}{cc}1&2\\3&4\\\end{array}\right]",
+        r"\begin{array}{|c|c|}\hline 1 & 2 \\\hline 3 & 4 \\ \hline\end{array}",
+        r"\begin{tabular}{*{2}{p{1em}}} $1$ & 2 \\[2pt] 3 & 4 \end{tabular}",
+        r"\begin{bmatrix*}[r] \mathbf{1} & \color{red}{2} \cr \boxed{3} & 4 \end{bmatrix*}",
+        r"\begin{matrix} \textcolor{blue}{1} & {\color{red} 2} \\\text{3} & 4 \end{matrix}",
+        r"\begin{array}{l} 1\ 2 \\ 3\,4 \end{array}",
+        r"\begin{array}{l} \texttt{12} \\ \texttt{34} \end{array}",
+        r"\begin{bmatrix} [1, 2], \\ [3, 4] \end{bmatrix}",
+        r"\begin{bmatrix} 1 & 2 \ 3 & 4 \end{bmatrix}",
+        r"\begin{aligned} &1\ 2 \\ &3\ 4 \end{aligned}",
+        r"\[ 1 \quad 2 \\ 3 \quad 4 \]",
+        r"$\left[\left[1,\,2\right],\ \left[3,\,4\right]\right]$",
+        rf"$${OTHER_MATRIX} \rightarrow {MATRIX}$$",
+        rf"$$\text{{Output}} = {MATRIX}, \quad \text{{Input}} = {OTHER_MATRIX}$$",
+        rf"\begin{{array}}{{l}} \text{{Output:}} \\ {MATRIX} \end{{array}}",
+        f"Output:\n\\[\n{MATRIX}\n\\]\nInput:\n\\[\n\\left({OTHER_MATRIX}\\right)\n\\]",
+        f"$${MATRIX}$$ I moved the block ${OTHER_MATRIX}$ away.",
+        f"{fenced(OTHER)}\nSo it is $\\boxed{{[[1,2],[3,4]]}}$.",
+        f"{fenced(OTHER)}\nSo it is $\\boxed{{\\left({MATRIX}\\right)}}$.",
+        f"{fenced(OTHER)}\nOr rather\n${MATRIX}$",
+    ],
+)
+def test_a_grid_in_latex_is_read(reply):
+    assert read_grid(reply) == ANSWER
+
+
+def test_the_replies_that_users_met_are_read(shared_data):
+    lines = (shared_data.parent / "cases/files/grid-replies.jsonl").read_text().splitlines()
+    cases = list(map(json.loads, lines))
+    read = [read_grid(case["reply"]) for case in cases]
+    found = [None if isinstance(grid, str) else list(map(list, grid)) for grid in read]
+    assert found == [case["expect"] for case in cases] != []
+
+
+@pytest.mark.parametrize(
     ("final", "fault"),
     [
         ("1 2\n3", "ragged"),
@@ -192,6 +237,12 @@ def test_the_final_grid_is_found_however_it_is_written(reply):
         ("-1 2\n3 4", "colours are 0 to 9"),
         (f"[[{'9' * 5000}]]", "a huge number"),
         ("[[1, 2], [3,", "unfinished"),
+        (r"\begin{bmatrix} 1 & 2 \\ 3 & 4", "unfinished"),
+        (r"\begin{bmatrix} 1 & 2 \\ 3 \end{bmatrix}", "ragged"),
+        (r"\begin{bmatrix} 1 & & 2 \\ 3 & & 4 \end{bmatrix}", "non-integer"),
+        (r"\begin{bmatrix} 1 & \cdots \\ \vdots & 4 \end{bmatrix}", "non-integer"),
+        (r"\begin{bmatrix} 1 & \frac{1}{2} \end{bmatrix}", "non-integer"),
+        (r"\begin{bmatrix} \end{bmatrix}", "empty"),
     ],
     ids=lambda value: value[:20],
 )
@@ -212,7 +263,9 @@ def test_a_reply_without_an_answer_says_so(reply, fault):
     assert fault in read_grid(reply)
 
 
-@pytest.mark.parametrize("piece", ["[", "(", "-", " ", "`", "1+", "a.", "\0", "\ud800"], ids=ascii)
+@pytest.mark.parametrize(
+    "piece", ["[", "(", "-", " ", "`", "1+", "a.", "\0", "\ud800", "\\"], ids=ascii
+)
 @pytest.mark.parametrize("count", [20_000, 200_000])
 def test_a_hostile_reply_is_read_without_an_exception(piece, count):
     reply = f"```python\ndef transform(grid):\n    return {piece * count}1"
@@ -239,6 +292,7 @@ def test_any_grid_comes_back_as_it_was_written(draft, grid, separator, in_fence)
 
 
 PIECES = ["```", "\n", "\n", "[", "]", "|", "---", "1", " ", ",", "Output:", "#", '"""', FLIP, "\\"]
+PIECES += [r"\begin{matrix}", r"\end{matrix}", r"\boxed{", "&", "$$"]
 
 
 @given(

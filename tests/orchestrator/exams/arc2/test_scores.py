@@ -12,7 +12,7 @@ from echo_core.sandbox import Transformed
 from echo_grader.grids import score
 from echo_orchestrator.exams.arc2 import findings, gate, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
-from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Task
+from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
 
 PAIR = Pair(input=[[1, 2]], output=[[2, 1]])
 TASK = Task(id="t", train=[PAIR], test=[PAIR])
@@ -46,10 +46,15 @@ def test_the_scorer_reproduces_the_official_scores(shared_data):
     }
 
 
-def played(kind):
-    outputs = [{"right": PAIR.output, "wrong": PAIR.input, "error": None}[kind]]
+def played(story):
+    """The events of a run, and then what it submits."""
+    *events, kind = story.split()
+    outputs = [{"right": PAIR.output, "wrong": PAIR.input}.get(kind)]
     error = "down" if kind == "error" else None
-    attempt = Attempt(steps=[], outputs=outputs, faults=[error], error=error)
+    steps = [Step(reply="", event=event) for event in events]
+    attempt = Attempt(
+        steps=steps, outputs=outputs, faults=[error], error=error, refused=kind == "refused"
+    )
     return Played(attempts=[attempt], score=score(GridCase(gold=[PAIR.output], attempts=[outputs])))
 
 
@@ -77,6 +82,27 @@ GAIN, TIE, BROKEN = ("wrong", "right"), ("right", "right"), ("error", "right")
 )
 def test_neither_a_tie_nor_an_error_counts_for_echo(pairs, green):
     assert gate.decide(*found_for(pairs), rebuilt=True)[0].holds is green
+
+
+@pytest.mark.parametrize(
+    ("plain", "echo", "owed", "rest"),
+    [
+        ("program refused", "refused verified right", 1, 0),
+        ("program refused", "refuted verified right", 1, 0),
+        ("program wrong", "refused refused verified right", 1, 0),
+        ("program wrong", "refused refuted verified right", 0, 1),
+        ("program wrong", "verified right", 0, 1),
+        ("program right", "refused verified right", 0, 0),
+        ("program right", "refused nothing", 0, -1),
+        ("program refused", "refused nothing", 0, 0),
+    ],
+)
+def test_a_gain_that_a_refusal_may_explain_is_not_echos(plain, echo, owed, rest):
+    plan, found = found_for([(plain, echo)])
+    (compared,) = found.comparisons
+    assert (compared.refusals.gain, compared.refusals.rest) == (owed, rest)
+    assert compared.at_worst.lead == rest
+    assert gate.decide(plan, found, rebuilt=True)[0].holds is (rest > 0)
 
 
 def test_unplayed_tasks_never_raise_a_score_and_errors_make_none():

@@ -42,7 +42,7 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         plan.require_model()
         bank = "own" if options.questions else plan.bank
         prompts = templates.complete(plan.prompts, Path(__file__).with_name("prompts.toml"))
-        ready = plan.model_copy(update={"bank": bank, "prompts": prompts})
+        ready = plan.model_copy(update={"bank": bank, "prompts": prompts}).with_imports()
         loaded = tasks.load(
             ready, data_dir=options.data, sample=options.sample, questions=options.questions
         )

@@ -6,8 +6,10 @@ from fractions import Fraction
 
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
+from echo_orchestrator.exams.arc2 import refusals
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Played, Record, Task
+from echo_orchestrator.exams.arc2.refusals import Refusals
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.paired import Compared
 from echo_orchestrator.statistics import Estimate
@@ -53,7 +55,10 @@ class Verification(Message):
 
 
 class AtWorst(Message):
-    """On every task that was played, where ECHO's error solves nothing and Pxk's solves all."""
+    """On every task that was played, where ECHO's error solves nothing and Pxk's solves all.
+
+    What ECHO gained through refusals does not count.
+    """
 
     n: int
     lead: float
@@ -76,6 +81,7 @@ class Comparison(Compared):
     whole_p_value: float
     """McNemar's exact test on tasks solved whole."""
     at_worst: AtWorst | None = None
+    refusals: Refusals | None = None
     control_cut_off: bool = False
     """Most of Pxk's replies were, so a lead over it would measure the token limit."""
 
@@ -179,20 +185,17 @@ def _verification(model: str, played: Sequence[Played]) -> Verification:
         model=model,
         runs=len(runs),
         verified=len(verified),
-        repaired=sum(any(s.event == "refuted" for s in attempt.steps) for attempt, _ in verified),
+        repaired=sum(bool(attempt.count("refuted")) for attempt, _ in verified),
         right=right_ones,
         precision=statistics.share(right_ones, len(verified)),
     )
 
 
 def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) -> Comparison:
-    def share(one: Played, if_error: int) -> Fraction:
-        return Fraction(if_error) if one.outcome == "error" else _share(one.solved)
-
     pairs = [pair for pair in played if all(one.outcome != "error" for one in pair)]
     seen = statistics.pair([(_share(plain.solved), _share(echo.solved)) for plain, echo in pairs])
     wholes = statistics.pair([(all(plain.solved), all(echo.solved)) for plain, echo in pairs])
-    worst = statistics.pair([(share(plain, 1), share(echo, 0)) for plain, echo in played])
+    worst = statistics.pair([_at_worst(plain, echo) for plain, echo in played])
     count = max(len(pairs), 1)
     return Comparison(
         model=model,
@@ -212,5 +215,13 @@ def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) 
             better=worst.higher,
             worse=worst.lower,
         ),
+        refusals=refusals.among(pairs, lead=seen.with_echo - seen.without),
         control_cut_off=_mostly_cut_off([plain for plain, _ in played]),
     )
+
+
+def _at_worst(plain: Played, echo: Played) -> tuple[Fraction, Fraction]:
+    earned = Fraction(0) if echo.outcome == "error" else _share(echo.solved)
+    if plain.outcome == "error":
+        return Fraction(1), earned
+    return _share(plain.solved), earned and earned - refusals.gain(plain, echo)

@@ -1,4 +1,4 @@
-"""The gate and the finding. Neither may gain from a task that was dropped."""
+"""The gate and the finding. Neither may gain from a dropped task, or from the static check."""
 
 from echo_orchestrator.exams.arc2.findings import Comparison, Findings
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
@@ -15,6 +15,8 @@ def verdict(found: Comparison) -> str:
         return "a tie"
     if found.with_echo < found.without:
         return "lower"
+    if found.refusals and found.refusals.rest <= 0:
+        return "higher only through refusals by the static check"
     worst = found.at_worst
     # A task with no record may have been stopped half-way, so it counts as lost too.
     if worst and worst.lead <= found.n + found.left_out - worst.n:
@@ -29,10 +31,11 @@ def conclude(plan: ArcPlan, findings: Findings) -> Finding:
 
 
 def _balance(found: list[Comparison]) -> str:
+    refused = sum(c.refusals.tasks for c in found if c.refusals)
     return (
         f"with it the score rose on {sum(c.better for c in found):,} of "
         f"{counted(sum(c.n for c in found), 'task')}, and fell on {sum(c.worse for c in found):,}"
-    )
+    ) + (f", but on {refused:,} it gained through refusals by the static check" if refused else "")
 
 
 def _effect(found: Comparison) -> Effect:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from echo_core.messages import Message
-from echo_orchestrator.plan import Plan
+from echo_orchestrator.inputs.imports import ProgramsPlan
 
 BankName = Literal["arc-agi-2", "practice", "own"]
 
@@ -25,7 +25,7 @@ class Thresholds(Message):
     """A model fails if more of its planned tasks than this could not be compared."""
 
 
-class ArcPlan(Plan):
+class ArcPlan(ProgramsPlan):
     exam: Literal["arc2"]
     bank: BankName = "arc-agi-2"
     dev_size: int | None = Field(default=20, ge=1)
@@ -40,7 +40,6 @@ class ArcPlan(Plan):
     """The least for the second run, which at temperature 0 would only repeat the first."""
     max_tokens: int = Field(default=8192, ge=1, le=1_000_000)
     thresholds: Thresholds = Thresholds()
-    prompts: dict[str, str] = Field(default_factory=dict)
 
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:

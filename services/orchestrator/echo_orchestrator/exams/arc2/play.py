@@ -15,7 +15,7 @@ from echo_core.sandbox import SandboxClient, Transform, Transformed
 from echo_orchestrator.exam import Context, Foreseen
 from echo_orchestrator.exams.arc2 import prompts, verifying
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
-from echo_orchestrator.exams.arc2.records import Attempt, Pair, Played, Record, Step, Task
+from echo_orchestrator.exams.arc2.records import Attempt, Event, Pair, Played, Record, Step, Task
 from echo_orchestrator.exams.arc2.reply_grids import read_grid
 from echo_orchestrator.exams.arc2.reply_programs import read_program
 from echo_orchestrator.inputs.templates import fill
@@ -115,6 +115,7 @@ class _Run:
     layers: set[tuple[str, ...]]
     steps: list[Step] = field(default_factory=list)
     cost_usd: Decimal = Decimal(0)
+    refused: bool = False
 
     async def attempt(self) -> Attempt:
         error = None
@@ -128,6 +129,7 @@ class _Run:
             outputs=tuple(grid for grid, _ in submission),
             faults=tuple(fault for _, fault in submission),
             error=error,
+            refused=self.refused,
             cost_usd=self.cost_usd,
         )
 
@@ -167,6 +169,7 @@ class _Run:
         if not programs:
             return self._nothing(ABSTAINED if self.arm == Arm.ECHO else NO_PROGRAM)
         ran = await self._run("test", programs[-1], self.task.test)
+        self.refused = ran.refused
         return [
             (grid, fault or ran.message if grid is None else None)
             for grid, fault in zip(ran.outputs, ran.faults, strict=True)
@@ -184,7 +187,8 @@ class _Run:
         ran = await self._run(f"examples/{len(self.steps) + 1}", code, self.task.train)
         if faults := verifying.faults(self.task.train, ran):
             feedback = fill(texts["feedback"], faults="\n".join(faults))
-            return Step(reply=reply, event="refuted", code=code, feedback=feedback)
+            event: Event = "refused" if ran.refused else "refuted"
+            return Step(reply=reply, event=event, code=code, feedback=feedback)
         return Step(reply=reply, event="verified", code=code)
 
     async def _ask(self, turns: Sequence[Turn]) -> str | None:
@@ -201,7 +205,7 @@ class _Run:
         done = await self.context.once(
             f"{self.key}/{purpose}",
             job,
-            lambda: self.context.services[SandboxClient].transform(job),
+            lambda: self.context.services[SandboxClient].transform(self.plan.under_rule(job)),
             TRANSFORMED,
             account="the sandbox",
             deterministic=True,

@@ -15,7 +15,8 @@ def for_program(plan: ArcPlan, task: Task) -> str:
         fill(plan.prompts["test"], number=number, input=_rows(pair.input))
         for number, pair in enumerate(task.test, 1)
     )
-    return fill(plan.prompts["program"], examples=_examples(plan, task), tests=tests)
+    asked = fill(plan.prompts["program"], examples=_examples(plan, task), tests=tests)
+    return plan.with_import_rule(asked)
 
 
 def _examples(plan: ArcPlan, task: Task) -> str:

@@ -11,6 +11,8 @@ from echo_core.messages import Message, Usd
 from echo_core.sandbox import MAX_INPUTS
 from echo_orchestrator.exams.arc2.plan import Arm
 
+Event = Literal["grid", "program", "verified", "refuted", "refused", "unreadable", "cut_off"]
+
 
 class Pair(Message):
     input: Grid
@@ -29,8 +31,9 @@ class Step(Message):
     """One call to the model."""
 
     reply: str
-    event: Literal["grid", "program", "verified", "refuted", "unreadable", "cut_off"]
-    """`program`: read, and not checked. `verified` and `refuted`: by ECHO, on the examples."""
+    event: Event
+    """`program`: read, and not checked. `verified` and `refuted`: by ECHO, on the examples.
+    `refused`: by the static check, when ECHO wanted to run it."""
     code: str | None = None
     feedback: str = ""
     """What the model was told in return, or would have been after its last call."""
@@ -46,11 +49,16 @@ class Attempt(Message):
     """For each test input, why it submits nothing."""
     error: str | None = None
     """A failed call or service, or only replies that were cut off."""
+    refused: bool = Field(default=False, exclude_if=lambda value: not value)
+    """The static check refused the program that it submits."""
     cost_usd: Usd = Decimal(0)
+
+    def count(self, *events: Event) -> int:
+        return sum(step.event in events for step in self.steps)
 
     @property
     def verified(self) -> bool:
-        return any(step.event == "verified" for step in self.steps)
+        return bool(self.count("verified"))
 
 
 class Played(Message):

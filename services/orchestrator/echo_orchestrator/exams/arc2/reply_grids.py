@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from echo_core.grids import Grid, fault_in
+from echo_orchestrator.exams.arc2 import latex
 from echo_orchestrator.inputs.fences import split_fences
 
 LABEL_CHARS = 200
@@ -90,12 +91,12 @@ def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
         fenced = place % 2 == 1
         if fenced and not part.strip() and _FINAL.search(label.lower()):
             yield _Shown([], label, set_apart=True)
-        text = _QUOTED_ROWS.sub(_unquoted, part)
+        text = latex.plain(_QUOTED_ROWS.sub(_unquoted, part))
         done = 0
         for start, end, rows, closed in _lists(text):
             before = text[done:start]
             yield from _in_lines(before, label, fenced)
-            set_apart = fenced or not before.rpartition("\n")[2].strip(" \t`*")
+            set_apart = fenced or not before.rpartition("\n")[2].strip(" \t`*$&\\([")
             yield _Shown(rows, _label(before, label), set_apart, closed)
             done, label = end, ""
         yield from _in_lines(text[done:], label, fenced)
@@ -115,9 +116,7 @@ def _label(text: str, earlier: str) -> str:
     for line in reversed(text[-LABEL_CHARS:].split("\n")):
         if _row(line, fenced=False, width=0):
             return ""
-        if re.search(
-            r"[A-Za-z]{2}", words := re.sub(r"(?:np|numpy)\.array|\\\w+\{\w+\}", "", line)
-        ):
+        if re.search(r"[A-Za-z]{2}", words := re.sub(r"(?:np|numpy)\.array|\\\w+", "", line)):
             return words.strip()
     return earlier
 

@@ -5,6 +5,7 @@ import builtins
 import re
 import symtable
 import textwrap
+import typing
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -233,7 +234,9 @@ def _analysed(text: str, node: ast.stmt) -> _Statement:
         else:
             uses.update(scope.get_identifiers())
     match node:
-        case ast.ImportFrom(module, [ast.alias("*")]) if module != "typing":
+        case ast.ImportFrom("typing", [ast.alias("*")]):
+            binds.update(typing.__all__)
+        case ast.ImportFrom(names=[ast.alias("*")]):
             binds.add("*")
     return _Statement(
         text, node, frozenset(binds), frozenset(uses), frozenset(changes & uses), bool(changes)

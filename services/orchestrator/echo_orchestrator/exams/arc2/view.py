@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from echo_core.grids import Grid
 from echo_orchestrator.exam import Row
-from echo_orchestrator.exams.arc2.findings import Findings
+from echo_orchestrator.exams.arc2.findings import Comparison, Findings
 from echo_orchestrator.exams.arc2.gate import verdict
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
@@ -57,13 +57,21 @@ def describe(plan: ArcPlan, findings: Findings) -> View:
 def _headline(findings: Findings, names: dict[str, str]) -> str:
     unscored = {r.model for r in findings.results if r.arm is Arm.ECHO and r.score is None}
     said = [
-        f"{names[c.model]} went from {percent(c.without)} to {percent(c.with_echo)} ({verdict(c)})"
+        f"{names[c.model]} went from {percent(c.without)} to {percent(c.with_echo)} ({verdict(c)}"
+        f"{_of_which(c)})"
         for c in findings.comparisons
         if c.n and not c.control_cut_off and c.model not in unscored
     ]
     if not said:
         return "Pxk and Pxk+ECHO could not be compared."
     return f"With ECHO and the same budget of calls, at pass@{findings.attempts}: {listed(said)}."
+
+
+def _of_which(found: Comparison) -> str:
+    split = found.refusals
+    if not (split and split.gain and split.rest > 0):
+        return ""
+    return f"; {_points(split.gain)} came from refusals by the static check"
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -103,6 +111,21 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         "tasks' scores, and the second McNemar's exact test on tasks solved whole.",
     )
     yield Table.of(
+        "Refusals by the static check",
+        [(c.model, c.refusals) for c in findings.comparisons if c.refusals and c.n],
+        ("Model", lambda row: names[row[0]]),
+        ("Pxk", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
+        ("Pxk+ECHO", lambda row: f"{row[1].echo_refused:,} of {row[1].echo_programs:,}"),
+        ("ECHO's gain", lambda row: _points(row[1].gain + row[1].rest)),
+        ("From refusals", lambda row: _points(row[1].gain)),
+        ("The rest", lambda row: _points(row[1].rest)),
+        note="The check refuses a program for a rule of ours, such as an import, and only ECHO's "
+        "arm is told. Counted are the programs that Pxk submitted and all that ECHO checked. An "
+        "output that only Pxk+ECHO solved comes from refusals if a program that Pxk submitted was "
+        "refused, or if ECHO's feedback held nothing else. The gate and the finding credit ECHO "
+        "with the rest alone.",
+    )
+    yield Table.of(
         "Verified programs",
         findings.verification,
         ("Model", lambda v: names[v.model]),
@@ -112,9 +135,14 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("Right", lambda v: v.right),
         ("Precision", lambda v: percent(v.precision.value if v.precision else None)),
         ("Interval", lambda v: f"{percent(p.low)}–{percent(p.high)}" if (p := v.precision) else ""),
-        note="Repaired ones were verified only after feedback. Precision is the share of verified "
-        "programs that were right on every test input. Its 95% interval takes runs as independent.",
+        note="Repaired ones were verified only after one had failed on the examples. Precision is "
+        "the share of verified programs that were right on every test input. Its 95% interval "
+        "takes runs as independent.",
     )
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:+z.1f} points".replace("-", "−")
 
 
 def cases(records: Sequence[Record]) -> Iterator[Case]:
@@ -160,8 +188,14 @@ def _stories(record: Record) -> set[str]:
             stories.add("abstained")
         elif not all(right):
             stories.add("verified, and wrong on the test")
+        elif attempt.count("refuted"):
+            stories.add("repaired")
         else:
-            stories.add("right at the first try" if len(attempt.steps) == 1 else "repaired")
+            stories.add(
+                "right at the first try" if len(attempt.steps) == 1 else "right once it ran"
+            )
+    if any(a.refused or a.count("refused") for p in record.arms.values() for a in p.attempts):
+        stories.add("a program was refused")
     return stories
 
 
@@ -180,7 +214,7 @@ def _attempt(task: Task, attempt: Attempt) -> Iterator[Block]:
     for number, step in enumerate(attempt.steps, 1):
         label = f"Call {number}: {step.event.replace('_', ' ')}"
         yield Block(label=label, text=step.reply, code=True)
-        if step.event == "refuted":
+        if step.event in ("refuted", "refused"):
             yield Block(label="ECHO", text=step.feedback, tone="bad", code=True)
 
 

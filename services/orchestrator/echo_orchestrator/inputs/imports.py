@@ -1,0 +1,31 @@
+"""What the programs of a plan may import, and how its prompt says so."""
+
+from typing import Self, TypeVar
+
+from pydantic import Field
+
+from echo_core.sandbox import IMPORTS, Importable, Job
+from echo_orchestrator.inputs.templates import fill
+from echo_orchestrator.plan import Plan
+
+J = TypeVar("J", bound=Job)
+
+
+class ProgramsPlan(Plan):
+    imports: tuple[Importable, ...] | None = Field(default=None, exclude_if=lambda v: v is None)
+    """Left out, a new run gets all and stores the list. A stored plan with no list had none."""
+    prompts: dict[str, str] = Field(default_factory=dict)
+
+    def with_imports(self) -> Self:
+        return self.model_copy(update={"imports": IMPORTS}) if self.imports is None else self
+
+    def under_rule(self, job: J) -> J:
+        """For the sandbox. The rule is the whole run's, so no receipt repeats it."""
+        return job.model_copy(update={"imports": self.imports or ()})
+
+    def with_import_rule(self, prompt: str) -> str:
+        """The rule has its own templates, so that it also follows a prompt of the user's."""
+        if self.imports is None:
+            return prompt
+        rule = self.prompts["imports" if self.imports else "no_imports"]
+        return f"{prompt}\n\n{fill(rule, modules=', '.join(self.imports))}"

@@ -32,10 +32,12 @@ def conclude(plan: ArcPlan, findings: Findings) -> Finding:
 
 def _balance(found: list[Comparison]) -> str:
     refused = sum(c.refusals.tasks for c in found if c.refusals)
+    aside = f" (on {refused:,} through refusals by the static check, which do not count)"
     return (
         f"with it the score rose on {sum(c.better for c in found):,} of "
-        f"{counted(sum(c.n for c in found), 'task')}, and fell on {sum(c.worse for c in found):,}"
-    ) + (f", but on {refused:,} it gained through refusals by the static check" if refused else "")
+        f"{counted(sum(c.n for c in found), 'task')}{aside if refused else ''}, "
+        f"and fell on {sum(c.worse for c in found):,}"
+    )
 
 
 def _effect(found: Comparison) -> Effect:

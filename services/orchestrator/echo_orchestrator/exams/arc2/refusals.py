@@ -18,7 +18,7 @@ class Refusals(Message):
     """Those that it checked."""
     echo_refused: int
     tasks: int
-    """With an output that ECHO gained through refusals."""
+    """Where ECHO scores higher, with an output that it gained through refusals."""
     gain: float
     """What those outputs add to its score."""
     rest: float
@@ -42,16 +42,15 @@ def gain(plain: Played, echo: Played) -> Fraction:
 
 def among(pairs: Sequence[tuple[Played, Played]], *, lead: Fraction | int) -> Refusals:
     """`pairs` are of Pxk and Pxk+ECHO, and `lead` is ECHO's, in tasks."""
-    gains = [gain(*pair) for pair in pairs]
     plain = [attempt for one, _ in pairs for attempt in one.attempts]
     echo = [attempt for _, one in pairs for attempt in one.attempts]
-    owed, count = sum(gains, Fraction(0)), max(len(pairs), 1)
+    owed, count = sum((gain(*pair) for pair in pairs), Fraction(0)), max(len(pairs), 1)
     return Refusals(
         pxk_programs=sum(bool(attempt.count("program")) for attempt in plain),
         pxk_refused=sum(attempt.refused for attempt in plain),
         echo_programs=sum(attempt.count("verified", "refuted", "refused") for attempt in echo),
         echo_refused=sum(attempt.count("refused") for attempt in echo),
-        tasks=sum(map(bool, gains)),
+        tasks=sum(gain(p, e) > 0 and sum(e.solved) > sum(p.solved) for p, e in pairs),
         gain=statistics.rounded(float(owed / count)),
         rest=statistics.rounded(float((lead - owed) / count)),
     )

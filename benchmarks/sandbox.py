@@ -19,6 +19,9 @@ from echo_core.launcher import listen
 ROUNDS, JOBS = 10, 10_000
 GRIDS = [[[(r * c + n) % 10 for c in range(10)] for r in range(10)] for n in range(4)]
 JOB = json.dumps({"code": "def transform(grid): return [r[::-1] for r in grid]", "inputs": GRIDS})
+NUMPY_JOB = json.dumps(
+    {"code": "import numpy\ndef transform(grid): return numpy.fliplr(grid)", "inputs": GRIDS}
+)
 EXPECTED = [[row[::-1] for row in grid] for grid in GRIDS]
 RUNNER = (
     "import json, sys; job = json.load(sys.stdin); exec(job['code']); "
@@ -39,8 +42,8 @@ def service():
         )
         headers = {"authorization": "Bearer token", "content-type": "application/json"}
 
-        def job():
-            connection.request("POST", "/sandbox/v1/transform", JOB.encode(), headers)
+        def job(body=JOB):
+            connection.request("POST", "/sandbox/v1/transform", body.encode(), headers)
             return connection.getresponse().read()
 
         with subprocess.Popen(
@@ -69,6 +72,7 @@ def timed_ms(job):
 def speed(job, image):
     ways = {
         "sandbox, over HTTP": (job, 50),
+        "the same, with numpy": (lambda: job(NUMPY_JOB), 50),
         # Outside the virtual environment, whose start-up files would slow the baseline.
         "python -I": (fresh(sys._base_executable), 10),
         "docker run": (fresh(*DOCKER.split(), image), 1),

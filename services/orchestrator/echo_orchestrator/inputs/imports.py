@@ -7,6 +7,7 @@ from pydantic import Field
 from echo_core.sandbox import IMPORTS, Importable, Job
 from echo_orchestrator.inputs.templates import fill
 from echo_orchestrator.plan import Plan
+from echo_orchestrator.report.text import listed
 
 J = TypeVar("J", bound=Job)
 
@@ -15,6 +16,10 @@ class ProgramsPlan(Plan):
     imports: tuple[Importable, ...] | None = Field(default=None, exclude_if=lambda v: v is None)
     """Left out, a new run gets all and stores the list. A stored plan with no list had none."""
     prompts: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def import_caveat(self) -> str:
+        return f"Programs could import {listed(self.imports or ['nothing'])}."
 
     def with_imports(self) -> Self:
         return self.model_copy(update={"imports": IMPORTS}) if self.imports is None else self

@@ -58,7 +58,8 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         min_model_share=plan.thresholds.min_model_share,
         decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
     )
-    text = f"Pxk+ECHO scores above Pxk in at least {gate.needed} of {len(plan.models)} models."
+    models = f"at least {gate.needed} of {len(plan.models)} models"
+    text = f"Pxk+ECHO scores above Pxk in {models}, not counting gains from refusals."
     return [gate.condition("A1", text, _ahead), rebuilt_condition("A2", rebuilt=rebuilt)]
 
 

@@ -23,7 +23,8 @@ from echo_orchestrator.report.view import (
 )
 
 CHARTS = {
-    "scores": "The official score of each arm. ECHO's effect is the gap between the last two.",
+    "scores": "The official score of each arm. ECHO's effect is the gap between the last two, less "
+    "what came from refusals by the static check.",
     "outcomes": "What became of each task. ECHO submits nothing where no program was verified.",
 }
 CAVEATS = (
@@ -49,7 +50,7 @@ def describe(plan: ArcPlan, findings: Findings) -> View:
         headline=cut_offs.warning(arms, "`max_tokens` in the plan") + _headline(findings, names),
         tables=filled(_tables(findings, names)),
         charts=CHARTS,
-        caveats=(*plan.notes, *CAVEATS, *confined),
+        caveats=(*plan.notes, *CAVEATS, *confined, *([plan.import_caveat] if confined else ())),
         links=(source,) if plan.bank == "arc-agi-2" else (),
     )
 
@@ -114,8 +115,8 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         "Refusals by the static check",
         [(c.model, c.refusals) for c in findings.comparisons if c.refusals and c.n],
         ("Model", lambda row: names[row[0]]),
-        ("Pxk", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
-        ("Pxk+ECHO", lambda row: f"{row[1].echo_refused:,} of {row[1].echo_programs:,}"),
+        ("Refused in Pxk", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
+        ("With ECHO", lambda row: f"{row[1].echo_refused:,} of {row[1].echo_programs:,}"),
         ("ECHO's gain", lambda row: _points(row[1].gain + row[1].rest)),
         ("From refusals", lambda row: _points(row[1].gain)),
         ("The rest", lambda row: _points(row[1].rest)),

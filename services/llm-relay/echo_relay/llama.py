@@ -25,12 +25,6 @@ from echo_relay.weights import find_weights
 DEFAULT_SEED = 0
 MAX_CONCURRENCY = 2
 """One call being answered, and one ready to follow it."""
-THOUGHT_TOKENS = (
-    *("<think>", "</think>", "[THINK]", "[/THINK]", "<seed:think>", "</seed:think>"),
-    *("<|channel|>", "<|message|>", "<|channel>", "<channel|>"),
-    *("<|START_THINKING|>", "<|END_THINKING|>"),
-)
-"""A plain completion drops special tokens unless told to keep them, which unmarks thoughts."""
 
 
 class _Unpooled(Endpoint):
@@ -114,11 +108,12 @@ class Llama(Provider):
                 what = "now makes other tokens of the prompt than were counted. Start a new run."
                 return reader.failed("tokens_changed", "skip", Decimal(0), what)
             del body["messages"]
-            body |= {"prompt": ids, "preserved_tokens": THOUGHT_TOKENS}
+            # A plain completion drops special tokens unless told otherwise, which unmarks thoughts.
+            body |= {"prompt": ids, "preserved_tokens": thoughts.TOKENS}
             opened = _open_thought(prompt)
             path, reader = "/v1/completions", dataclasses.replace(reader, plain=True)
         reply = await self._endpoint.complete(path, body, reader, chat.model.deadline_s, announce)
-        if opened and reply.outcome == "answered" and not thoughts.CLOSES.search(reply.text):
+        if opened and reply.outcome == "answered":
             reply = reply.model_copy(update={"text": (opened + reply.text)[:MAX_TEXT_CHARS]})
         if reply.outcome == "failed" or not reply.served_model:
             return reply
@@ -159,7 +154,7 @@ def _context_tokens(props: object) -> int | None:
 
 
 def _open_thought(prompt: str) -> str:
-    """The mark with which a template opens a thought: a reply that leaves it open says nothing."""
+    """The mark with which a template opens a thought, so that the reply starts within it."""
     end = prompt.rstrip()[-40:]
     return next((mark[0] for mark in thoughts.OPENS.finditer(end) if mark.end() == len(end)), "")
 

@@ -137,7 +137,8 @@ class Reader:
         self, data: object, choice: Mapping[str, object], content: object, limit: object
     ) -> Reply:
         usage = at(data, "usage")
-        parts = [at(part, "text") for part in as_list(content) if at(part, "type") == "text"]
+        said = (part for part in as_list(content) if not at(part, "thought"))  # Gemini's flag
+        parts = [at(part, "text") for part in said if at(part, "type") == "text"]
         facts: dict[str, Any] = {
             "cost_usd": self._cost_usd(usage),
             "input_tokens": as_count(at(usage, "prompt_tokens")),

@@ -4,7 +4,6 @@ import re
 
 from echo_core import thoughts
 
-_THOUGHT = re.compile(f"{thoughts.OPENS.pattern}|({thoughts.CLOSES.pattern})")
 _ANSWER_TAG = re.compile(r"</?(?:answer|output|grid|code|pre|python|solution)>", re.IGNORECASE)
 _QUOTED = re.compile(r"^>(?: |$)", re.MULTILINE)
 _TILDES = re.compile(r"[ \t]*~{3,}[ \t]*[\w+-]*")
@@ -12,23 +11,9 @@ _TICKS = re.compile(r"`{3,}")
 _LANGUAGE = re.compile(r"[ \t]*(?:(?:python3?|py|json|text)\b|[A-Za-z][\w+-]*$)", re.IGNORECASE)
 
 
-def _spoken(reply: str) -> str:
-    """Without thoughts. A chat template may have opened the first, and the last may not end."""
-    pieces = _THOUGHT.split(reply)
-    kept = [pieces[0]]
-    thinking = False
-    for closes, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        if closes and not thinking:
-            kept.clear()
-        thinking = not closes
-        if not thinking:
-            kept.append(text)
-    return "\n".join(kept)
-
-
 def split_fences(reply: str) -> list[str]:
     """Prose at the even places, and fenced blocks at the odd ones."""
-    text = _ANSWER_TAG.sub("\n", _spoken(re.sub(r"\r\n?", "\n", reply)))
+    text = _ANSWER_TAG.sub("\n", thoughts.spoken(re.sub(r"\r\n?", "\n", reply)))
     text = _QUOTED.sub("", text).replace("\xa0", " ").replace("\ufeff", "")
     parts: list[list[str]] = [[]]
     margin = 0

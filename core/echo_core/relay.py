@@ -85,6 +85,8 @@ class Model(Message):
     key_variable: KeyVariable | None = Field(default=None, exclude_if=_unset)
     """Holds its key, in place of `OPENROUTER_API_KEY` or `OPENAI_API_KEY`."""
     deadline_s: float = Field(default=300, gt=0, le=7200)
+    context_tokens: int | None = Field(default=None, ge=1, lt=2**32, exclude_if=_unset)
+    """Its window, for ARC-AGI-3, where its server lists none or a larger one."""
     label: str | None = Field(default=None, pattern=r"^\S(.{0,38}\S)?$", exclude_if=_unset)
     """Its name in tables and charts."""
 
@@ -148,6 +150,8 @@ class Quote(Message):
     """True where calls use up a quota and cost no money, so that their number is capped instead."""
     max_concurrency: int | None = None
     context_tokens: Count | None = None
+    """Its window, for a prompt and its reply together."""
+    max_output_tokens: Count | None = Field(default=None, exclude_if=_unset)
     gpu_layers: Count | None = Field(default=None, exclude_if=_unset)
     """None where the server does not tell."""
     logprobs: bool | None = Field(default=None, exclude_if=_unset)

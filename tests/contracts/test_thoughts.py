@@ -7,7 +7,7 @@ from echo_grader.answers.grading import read
 from echo_orchestrator.exams.swebench.actions import read_action
 from echo_orchestrator.inputs.fences import split_fences
 
-NAMES = ("think", "Thinking", "thought", "REASONING", "scratchpad")
+NAMES = ("think", "Thinking", "thought", "REASONING", "scratchpad", "thought_process")
 BLOCK = "\n```bash\n{}\n```\n".format
 
 

@@ -133,6 +133,11 @@ class FakeProvider:
         self.states_costs = False
         self.cached_tokens = 0
         """Of each prompt."""
+        self.listed_window = 128_000
+        self.window = None
+        """In tokens. A prompt that leaves less of it than the reply may take is refused."""
+        self.reports = lambda read: read
+        """From a prompt's tokens to what `usage` says of them."""
         self.routes = {}
         """Last part of a GET's path -> `Raw`, in place of the usual reply."""
         self.release = False
@@ -180,7 +185,8 @@ class FakeProvider:
 
     def _look_up(self, route, query):
         if route == "models":
-            shared = {"context_length": 128_000, "supported_parameters": self.supported_parameters}
+            shared = {"context_length": self.listed_window}
+            shared["supported_parameters"] = self.supported_parameters
             data = [{"id": name, "pricing": self._pricing(name), **shared} for name in self.prices]
         elif route == "key":
             data = {"usage": self.billed_usd, "limit": None, "limit_remaining": None}
@@ -233,12 +239,14 @@ class FakeProvider:
         self.by_minute[minute] += 1
         if self.per_minute and self.by_minute[minute] > self.per_minute:
             return new_account(60 * (minute[1] + 1))
+        if self.window and prompt_tokens(body) + body["max_tokens"] > self.window:
+            return "context_overflow"
         return next((reply for name, reply in self.refuses.items() if name in body), None)
 
     def _generate(self, body, fault):
         limit = body.get("max_tokens") or body["max_completion_tokens"]
         text, finish = self.answer(body), "stop"
-        read = sum(len(_text(turn)) // 4 + 4 for turn in body["messages"])
+        read = prompt_tokens(body)
         written = min(len(text) // 4 + 1, limit)
         if fault in ("truncated", "truncated_text"):
             text, finish, written = (None if fault == "truncated" else text), "length", limit
@@ -258,7 +266,7 @@ class FakeProvider:
         self.bought.append((body, fault))
         self.billed_usd += cost
         usage = {
-            "prompt_tokens": read,
+            "prompt_tokens": self.reports(read),
             "prompt_tokens_details": {"cached_tokens": cached},
             "completion_tokens": written,
             "completion_tokens_details": {"reasoning_tokens": written if text is None else 0},
@@ -286,6 +294,10 @@ class FakeProvider:
         elif fault in ("no_choices", "no_usage"):
             del reply[fault.removeprefix("no_")]
         return reply
+
+
+def prompt_tokens(body):
+    return sum(len(_text(turn)) // 4 + 4 for turn in body["messages"])
 
 
 def _text(turn):

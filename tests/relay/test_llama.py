@@ -90,6 +90,8 @@ async def test_a_router_is_asked_about_the_named_model(relay):
         ("", "[THINK]\necho.act(1)\n[/THINK]\necho.act(2)", "echo.act(2)"),
         ("<think>\n", "```\necho.act(1)\n```</think>\necho.act(2)", "echo.act(2)"),
         ("<think>\n", "Perhaps:\n```\necho.act(1)\n```", None),
+        ("<think>\n", "echo.act(1)\n<think>Again.</think>", None),
+        ("<|channel|>analysis<|message|>", "echo.act(1)", None),
         ("<think>\n\n</think>\n\n", "echo.act(2)", "echo.act(2)"),
     ],
 )

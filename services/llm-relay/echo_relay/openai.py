@@ -23,6 +23,11 @@ LISTING_CLOSED = re.compile("scope|x-api-key|bearer token", re.IGNORECASE)
 """A key that calls models may be refused their list: a restricted one, or Anthropic's."""
 AZURE_PATH = "/openai/v1"
 """There a model goes by its deployment's name, which no list has."""
+WINDOWS = (
+    *("max_model_len", "meta.n_ctx", "context_length", "context_window"),
+    *("max_context_length", "max_input_tokens"),
+)
+"""Where servers list a model's window: first what it is served with, then what it could take."""
 
 
 class OpenAiCompatible(Provider):
@@ -30,8 +35,8 @@ class OpenAiCompatible(Provider):
         self._name = spec.name
         self._key = key
         self._azure = spec.url.endswith(AZURE_PATH)
-        self._names: list[str] = []
-        """Those that the server lists."""
+        self._names: dict[str, object] = {}
+        """Those that the server lists, with their entries."""
         self._endpoint = Endpoint(http, spec.url, key)
 
     async def quote(self, model: Model) -> Quote:
@@ -42,7 +47,15 @@ class OpenAiCompatible(Provider):
         caveats = [self._check_name()]
         if model.price and model.price.free and not loopback_address(url):
             caveats.append("Its price of 0 is the user's word.")
-        return Quote(price=model.price or Price(), caveat=" ".join(filter(None, caveats)) or None)
+        only = next(iter(self._names.values())) if len(self._names) == 1 else None
+        entry = self._names.get(self._name) or only
+        windows = (as_count(at(entry, *place.split("."))) for place in WINDOWS)
+        return Quote(
+            price=model.price or Price(),
+            context_tokens=next(filter(None, windows), None),
+            max_output_tokens=as_count(at(entry, "max_completion_tokens")) or None,
+            caveat=" ".join(filter(None, caveats)) or None,
+        )
 
     async def chat(self, call: Call, announce: Announce) -> Reply:
         model = call.chat.model
@@ -63,7 +76,7 @@ class OpenAiCompatible(Provider):
         both_listed = served in self._names and self._name in self._names
         return reader.other_model(reply, self._name) if both_listed else reply
 
-    async def _listed(self, variable: str) -> list[str]:
+    async def _listed(self, variable: str) -> dict[str, object]:
         url, brief = self._endpoint.url, self._reader(None).brief
         status, listing = await self._endpoint.get("/models")
         words = words_of(error := error_in(listing))
@@ -76,7 +89,7 @@ class OpenAiCompatible(Provider):
                 raise InputError(f"{url} refused the key. Check {where}.")
         if status in (502, 503, 504):
             raise Unavailable(f"{url} is not ready (HTTP {status}). Wait, then try again.")
-        return [name for entry in as_list(at(listing, "data")) if (name := brief(at(entry, "id")))]
+        return {name: one for one in as_list(at(listing, "data")) if (name := brief(at(one, "id")))}
 
     def _check_name(self) -> str | None:
         """Lists leave out aliases and deployments, so only what looks like a slip is refused."""

@@ -48,7 +48,9 @@ class OpenRouter(Provider):
             price=price,
             usual_price=usual if usual and usual.cost_usd(1, 1) < price.cost_usd(1, 1) else None,
             cached_usd_per_mtok=_cached_price(offers if model.providers else [entry]),
-            context_tokens=as_count(at(entry, "context_length")),
+            context_tokens=_most(offers, "context_length") or _most([entry], "context_length"),
+            max_output_tokens=_most(offers, "max_completion_tokens")
+            or _most([at(entry, "top_provider")], "max_completion_tokens"),
             logprobs=_lists_logprobs(offers),
             identity={"canonical_slug": slug} if slug else {},
             caveat=f"This model takes no {dropped} setting." if dropped else None,
@@ -140,6 +142,11 @@ class OpenRouter(Provider):
 def _names(entry: object) -> tuple[object, ...]:
     """A reply may give a model's id without its variant, or its dated slug."""
     return as_text(at(entry, "id")).partition(":")[0], at(entry, "id"), at(entry, "canonical_slug")
+
+
+def _most(offers: Sequence[object], limit: str) -> int | None:
+    """A call is routed to an endpoint that has room for it."""
+    return max(filter(None, (as_count(at(offer, limit)) for offer in offers)), default=None)
 
 
 def _slugs(offer: object) -> set[str]:

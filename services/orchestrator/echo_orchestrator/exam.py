@@ -76,7 +76,9 @@ class Context:
     services: Services
     quotes: Mapping[str, Quote]
 
-    async def ask(self, key: str, chat: Chat, *, cache: bool = False) -> Done[Answered | Truncated]:
+    async def ask(
+        self, key: str, chat: Chat, *, cache: bool = False, heeded: Set[str] = frozenset()
+    ) -> Done[Answered | Truncated]:
         quote = self.quote(chat.model)
         call = Call(chat=chat, price=quote.price, cache=cache)
         effect: Effect[Answered | Truncated] = Effect(
@@ -88,6 +90,7 @@ class Context:
             worst_usd=chat.worst_usd(quote.price),
             repeatable=quote.repeatable,
             shares_key=key.startswith(JUDGE_KEY),
+            heeded=frozenset(heeded),
         )
         return await self.ledger.once(effect)
 
@@ -281,7 +284,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
         return ()
 
     def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
-        """In place of `foresee`, where the price decides how many calls there are."""
+        """In place of `foresee`, where the model's price or window shapes the calls."""
         return ()
 
     def foresee_judges(self, item: Item) -> Sequence[Foreseen]:
@@ -290,6 +293,10 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         """What else a dry run should say."""
+        return ()
+
+    def remarks(self, model: Model, quote: Quote) -> Sequence[str]:
+        """What it makes of a model's quote. A sitting says it at its start, and the report too."""
         return ()
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:

@@ -77,7 +77,7 @@ def dry_run(options: Options, runtime: str = "local") -> int:
             problems.append(missing)
         else:
             checked.notes.append(f"{UNCHECKED}\n{missing}")
-    for line in (*checked.notes, *exam.announce(items)):
+    for line in (*checked.notes, *checked.remarks, *exam.announce(items)):
         say(line)
     if items and checked.quotes:
         cap_usd = checked.cap_usd(limits)

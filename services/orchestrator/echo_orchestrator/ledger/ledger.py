@@ -47,6 +47,8 @@ class Effect(Generic[T]):
     """Fields of the outcome that may then differ: they tell of the machine, not the result."""
     shares_key: bool = False
     """Other requests have the same key, so the key alone never finds its receipt."""
+    heeded: frozenset[str] = frozenset()
+    """Causes of refusal that the exam acts on. What follows rests on them, so they are final."""
 
 
 @dataclass(frozen=True)

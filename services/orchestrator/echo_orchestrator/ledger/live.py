@@ -230,10 +230,12 @@ class LiveLedger(Ledger):
                 if outcome.cost_usd is None:  # whether it may be tried again rests on this
                     recorded_usd = await self._recorded_usd(attempt, *RECORD_PAUSES)
             usage = outcome if isinstance(outcome, Usage) else None
+            state = _state_after(outcome, reserved, recorded_usd, last=tries.spent)
+            heeded = isinstance(outcome, Failed) and outcome.cause in effect.heeded
             receipt = Receipt(
                 reservation=line,
                 key=effect.key,
-                state=_state_after(outcome, reserved, recorded_usd, last=tries.spent),
+                state="done" if heeded and state == "failed" else state,
                 cost_usd=outcome.cost_usd,
                 elapsed_s=elapsed_s,
                 provider=usage.provider if usage else None,

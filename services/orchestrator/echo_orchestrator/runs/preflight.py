@@ -17,6 +17,7 @@ from echo_orchestrator.runs import probing
 from echo_orchestrator.services import Services
 
 PRICED_BY_USER = ("openai/", "claude-code/")
+WINDOW = ("context_tokens", "max_output_tokens")
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Preflight:
     paid: list[Model] = field(default_factory=list)
     funds: Funds | None = None
     notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """Notes that are also said at once."""
     problems: list[EchoError] = field(default_factory=list)
 
     def raise_problems(self) -> None:
@@ -49,8 +52,12 @@ async def preflight(
     declared_usd: Decimal | None,
     *,
     only: Sequence[Model] | None = None,
+    earlier: Mapping[str, Quote] | None = None,
 ) -> Preflight:
-    """`only` are the models to call, where the exam's other effects are on record."""
+    """`only` are the models to call, where the exam's other effects are on record.
+
+    The windows of `earlier` quotes stand, since the prompts on record were cut to fit them.
+    """
     found = Preflight()
     try:
         await services.require_up()
@@ -64,7 +71,10 @@ async def preflight(
             quote = await services[RelayClient].quote(model)
             found.notes += probing.check_listing(exam, model, quote) if only is None else ()
             unused = {} if exam.caches else {"cached_usd_per_mtok": None}
-            found.quotes[model.spec] = quote.model_copy(update=unused)
+            first = (earlier or {}).get(model.spec, quote)
+            window = {name: getattr(first, name) for name in WINDOW}
+            found.quotes[model.spec] = quote.model_copy(update=unused | window)
+            found.remarks += exam.remarks(model, found.quotes[model.spec])
         except EchoError as error:
             if model.spec in optional:
                 found.notes.append(f"The optional model {model.spec} was left out: {error}")

@@ -141,11 +141,19 @@ class Sitting:
         if earlier and self.order.balance_usd is None:
             declared_usd = carried_balance_usd(book)
         checked = await preflight(
-            self.run.exam, items, services, limits, declared_usd, only=self.only
+            self.run.exam,
+            items,
+            services,
+            limits,
+            declared_usd,
+            only=self.only,
+            earlier=book.quotes,
         )
         if checked.paid and limits.budget_usd is None:
             checked.problems.append(InputError(NEEDS_BUDGET.format(spec=checked.paid[0].spec)))
         checked.raise_problems()
+        for remark in checked.remarks:
+            self.progress.tell(remark)
         reopen(self.run)
         if journal.torn:
             aside = self.run.folder / files.TORN.format(journal.chain.length + 1)
@@ -161,7 +169,7 @@ class Sitting:
                 retry_unknown=self.order.retry_unknown,
                 quotes=checked.quotes,
                 funds=checked.funds,
-                notes=tuple(checked.notes),
+                notes=(*checked.notes, *checked.remarks),
                 rescore=self.only is not None,
                 **dict(self.order.admission or {}),
             )

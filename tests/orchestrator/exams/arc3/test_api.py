@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from echo_orchestrator.exams.arc3.api import Api, consequences, help_text
+from echo_orchestrator.exams.arc3.api import Api, consequences, help_text, history
 from echo_orchestrator.exams.arc3.records import Event
 from echo_orchestrator.exams.arc3.world import Over, Refused
 from support.boards import Board, Echo
@@ -233,3 +233,51 @@ def test_actions_before_the_end_of_a_quota_stand():
     with pytest.raises(Over):
         echo.sequence([4, 4, 2])
     assert [event.detail["action"] for event in api.take_events()] == [4, 4]
+
+
+def test_the_history_holds_every_transition_whichever_call_took_it():
+    board, api, echo = start()
+    seen = [echo.ascii()]
+    for act in (
+        lambda: echo.act(4),
+        lambda: echo.click(3, 5),
+        lambda: echo.hypothesis(3, "nothing"),
+        lambda: echo.sequence([0]),
+    ):
+        act()
+        seen.append(echo.ascii())
+        api.take_events()
+    echo.sequence([1, 2, 3, 4])
+    echo.sequence(echo.plan(next(one for one in echo.targets() if one["color"] == 14)))
+    taken, frames = echo.history(), echo.frames()
+    assert [(t["n"], t["action"]) for t in taken] == list(enumerate(a.id for a in board.taken))
+    assert [(t["row"], t["col"]) for t in taken[:2]] == [(None, None), (3, 5)]
+    assert ["\n".join(frame) for frame in (*frames[:5], frames[-1])] == [*seen, echo.ascii()]
+    assert [taken[-1][name] for name in ("level", "levels", "state")] == [1, 1, "WIN"]
+    assert (echo.history(-1), echo.frames(1, 3)) == (taken[-1:], frames[1:3])
+    read = [event.detail for event in api.take_events() if event.detail.get("name") == "frames"]
+    assert read[-1] == {"name": "frames", "args": [1, 3], "kwargs": {}}
+
+
+def test_without_memory_the_history_is_that_of_one_program():
+    _, api, echo = start(memory=False)
+    echo.sequence([4, 2])
+    api.take_events()
+    before = echo.ascii()
+    echo.act(1)
+    assert [(t["n"], t["action"]) for t in echo.history()] == [(0, 1)]
+    assert ["\n".join(frame) for frame in echo.frames()] == [before, echo.ascii()]
+
+
+def test_a_history_is_never_cut_short_in_silence(monkeypatch):
+    monkeypatch.setattr(history, "PAGE", 3)
+    _, api, echo = start()
+    echo.sequence([4, 2, 1])
+    with pytest.raises(Refused, match=r"There are 4.*\(0, 3\), \(3, 6\)"):
+        echo.frames()
+    with pytest.raises(Refused, match="stop must be an integer"):
+        echo.frames(0, "all")
+    with pytest.raises(Refused, match="Keep them in a variable"):
+        [echo.history() for _ in range(30)]
+    api.take_events()
+    assert len(echo.history()) == 3

@@ -12,21 +12,18 @@ from echo_core.errors import InputError
 from echo_core.games import Action, GamesClient
 from echo_core.relay import Call, Model, Price, Quote, RelayClient
 from echo_core.sandbox import SandboxClient
-from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.arc3 import cortex
 from echo_orchestrator.exams.arc3.cortex import players
 from echo_orchestrator.exams.arc3.plan import Identity
-from echo_orchestrator.exams.arc3.records import Item
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger, NotReached
 from echo_orchestrator.ledger.rechecking import Rechecking
-from echo_orchestrator.services import in_process
-from fakes.llama import FakeLlama, tokens
-from fakes.server import serving
+from fakes.llama import tokens
 from support import games
 from support.games import plan_of
 from support.ledgers import chat, sitting
 from support.programs import MAZE_PROGRAM
+from support.tables import fenced
 
 pytestmark = pytest.mark.anyio
 
@@ -36,62 +33,6 @@ level = echo.observe().levels
 while echo.observe().levels == level:
     echo.act(4)
 """
-
-
-def fenced(*programs):
-    return [f"I will try this.\n```python\n{program}\n```" for program in programs]
-
-
-@pytest.fixture(scope="module")
-async def services():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ECHO_GAME_STEP_S", "3")
-        async with in_process("relay", "sandbox", "games") as services:
-            yield services
-
-
-@pytest.fixture(scope="module")
-def llama():
-    fake = FakeLlama()
-    with serving(fake.app) as url:
-        fake.model = Model(spec=f"llama/scripted@{url}")
-        yield fake
-
-
-class Table:
-    """Plays episodes into one journal."""
-
-    def __init__(self, path, services, llama):
-        self.path, self.services, self.llama = path, services, llama
-        self.model = llama.model
-
-    def set(self, *replies, game=None, arm="cortex", **limits):
-        self.llama.script(*replies)
-        self.item = Item(game=game or games.bundled("cr01-v1"), seed=0)
-        self.plan, self.arm = plan_of(**{"max_calls": len(replies)} | limits), arm
-
-    async def on(self, ledger, services):
-        quotes = {self.model.spec: Quote(price=Price(), repeatable=True)}
-        context = Context(ledger, services, quotes)
-        return await cortex.play(self.plan, self.model, self.arm, self.item, context)
-
-    async def sit(self):
-        """Every episode is also rebuilt from its receipts alone."""
-        async with sitting(self.path) as ledger:
-            episode = await self.on(ledger, self.services)
-        with reading(self.path) as journal:
-            assert await self.on(Ledger(journal), None) == episode
-        return episode
-
-    async def play(self, *replies, **settings):
-        self.path.unlink(missing_ok=True)
-        self.set(*replies, **settings)
-        return await self.sit()
-
-
-@pytest.fixture
-def table(tmp_path, services, llama):
-    return Table(tmp_path / "receipts.jsonl", services, llama)
 
 
 async def test_the_corridors_take_3_submissions_against_17(table):
@@ -211,7 +152,7 @@ for _ in range(3):
         ({"max_actions": 5}, "actions", 5, ["ok", "limit"]),
         ({"max_levels": 2}, "levels", 8, ["ok", "ok", "limit"]),
         ({"max_calls": 2}, "calls", 6, ["ok", "ok"]),
-        ({"max_tokens": 1000}, "tokens", 0, []),
+        ({"max_tokens": 1500}, "tokens", 0, []),
         ({"max_input_tokens": 100}, "context", 0, []),
     ],
 )
@@ -242,15 +183,6 @@ async def test_unknown_usage_is_charged_in_full_and_a_cut_off_reply_does_nothing
     assert [turn.status for turn in episode.turns] == ["cut_off"] * 2
     assert episode.tokens == sum(turn.context_tokens + 4000 for turn in episode.turns)
     assert (episode.ending, episode.actions) == ("tokens", ())
-
-
-async def test_a_model_with_no_tokenizer_is_held_to_its_bytes(table, provider):
-    table.model = Model(spec="openrouter/vendor/alpha")
-    provider.prices, provider.answer = {"vendor/alpha": ("0", "0")}, lambda _: "ACTION 4"
-    episode = await table.play(arm="llm", max_calls=1)
-    sent = sum(len(turn["content"].encode()) for turn in provider.calls[0]["messages"])
-    assert episode.turns[0].context_tokens > sent > episode.tokens
-    assert episode.actions == (RIGHT,)
 
 
 @pytest.mark.parametrize("fault", ["raises", "hangs"])
@@ -327,6 +259,7 @@ async def test_a_resume_in_mid_program_acts_only_once_and_the_replay_agrees(tabl
         ({"gpu_layers": 65}, {"gpu_layers": 0}, "0 layers on a GPU"),
         ({"context_tokens": 32768}, {"context_tokens": 8192}, "under 32,768"),
         ({"spec": "other"}, {"context_tokens": 4096}, "may need 8,024"),
+        ({"spec": "other"}, {"context_tokens": 8192}, None),
         ({"spec": "other"}, {"identity": {"gguf_sha256": "b" * 64}}, None),
         ({"build": "b7", "gpu_layers": 65}, {"identity": {"build": "b7-abc"}}, None),
     ],
@@ -337,7 +270,8 @@ async def test_a_model_that_is_not_the_plans_is_refused(identity, quote, said):
             return Quote(price=Price(), **quote)
 
     wanted = Identity(**{"spec": "llama/a", "gguf_sha256": "a" * 64} | identity)
-    plan = plan_of().model_copy(update={"identity": wanted, "models": (Model(spec="llama/a"),)})
+    plan = plan_of(max_input_tokens=7000)
+    plan = plan.model_copy(update={"identity": wanted, "models": (Model(spec="llama/a"),)})
     with pytest.raises(InputError, match=said) if said else contextlib.nullcontext():
         await cortex.check_identity(plan, {RelayClient: Relay()})
 

@@ -79,3 +79,43 @@ def test_a_program_is_read_as_models_write_it(reply, program):
 )
 def test_an_action_is_read_as_models_write_it(reply, action):
     assert replies.read_action(reply) == action
+
+
+HARMONY = "<|channel|>analysis<|message|>THOUGHT<|end|><|start|>assistant"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "THOUGHT</think>ANSWER",
+        "ANSWER<think>THOUGHT",
+        "<think>THOUGHT</think>ANSWER<think>THOUGHT</think>",
+        "<think>THOUGHT</think>THOUGHT</think>ANSWER",
+        "ANSWER<think><scratchpad>a</scratchpad>THOUGHT",
+        "ANSWER<think><scratchpad>a</scratchpad>THOUGHT</think>",
+        "<think>I use <reasoning> tags. THOUGHT</think>ANSWER",
+        "<thinking>THOUGHT</think>ANSWER",
+        'ANSWER<thinking mode="deep">THOUGHT</thinking >',
+        "ANSWER<inner_monologue>THOUGHT</inner_monologue>",
+        "ANSWER◁think▷THOUGHT◁/think▷",
+        "ANSWER<|begin_of_thought|>THOUGHT<|end_of_thought|>",
+        "ANSWER<|channel>thoughtTHOUGHT<channel|>",
+        "\nThinking...\nTHOUGHT...done thinking.ANSWER",
+        "ANSWER```thinkingTHOUGHT```",
+        HARMONY + "<|channel|>commentary<|message|>THOUGHT<|channel|>final<|message|>ANSWER",
+        "analysisWe try.THOUGHTassistantfinalANSWERassistantanalysisTHOUGHT",
+    ],
+)
+def test_a_thought_is_never_the_action_or_the_program(shape):
+    for read, spelt, wanted in (
+        (replies.read_action, "\nACTION {}\n", (2, 0, 0)),
+        (replies.read_program, "\n```python\necho.act({})\n```\n", "echo.act(2)"),
+    ):
+        thought = shape.replace("THOUGHT", spelt.format(1))
+        assert read(thought.replace("ANSWER", spelt.format(2))) == wanted
+        assert read(thought.replace("ANSWER", "\n")) is None
+
+
+@pytest.mark.parametrize("opening", ["analysisWe try.", "\nThinking...\n", HARMONY])
+def test_a_reply_that_ends_within_its_thought_has_no_action(opening):
+    assert replies.read_action(f"{opening}\nACTION 1") is None

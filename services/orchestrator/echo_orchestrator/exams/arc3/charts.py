@@ -91,5 +91,11 @@ def _context(plan: GamesPlan, cards: Sequence[Card]) -> Figure:
         for n, sizes in enumerate(card.context_tokens):
             turns, name = range(1, len(sizes) + 1), None if n else label
             axes.plot(turns, sizes, dashes, marker=".", label=name, color=colour, linewidth=1.2)
-    axes.axhline(plan.quotas.max_input_tokens, color=charts.INK, linestyle=":", label="limit")
+    top = axes.get_ylim()[1]
+    limits = {plan.quotas.max_input_tokens or card.input_limit for card in cards}
+    for limit in sorted(filter(None, limits)):
+        if limit <= 3 * top:
+            axes.axhline(limit, color=charts.INK, linestyle=":", label=f"limit: {limit:,}")
+        else:  # it would flatten the curves
+            axes.plot([], [], " ", label=f"limit: {limit:,},\nabove the chart")
     return _finished(figure, axes)

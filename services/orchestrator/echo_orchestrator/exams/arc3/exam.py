@@ -6,10 +6,10 @@ from pathlib import Path
 from echo_core.addresses import named_addresses
 from echo_core.errors import InputError
 from echo_core.games import Game, Games, GamesClient
-from echo_core.relay import Model
+from echo_core.relay import Model, Quote
 from echo_core.sandbox import SandboxClient
 from echo_orchestrator import host
-from echo_orchestrator.exam import Charts, Exam, Foreseen, Prepared, with_plan
+from echo_orchestrator.exam import Charts, Cost, Exam, Prepared, with_plan
 from echo_orchestrator.exams.arc3 import catalogue, cortex, findings, gate, view
 from echo_orchestrator.exams.arc3.films import films
 from echo_orchestrator.exams.arc3.findings import Findings
@@ -112,7 +112,8 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         plan = self.plan
         episodes = len(items) * (len(plan.explorers) + len(plan.models) * len(plan.model_arms))
-        return [f"{counted(episodes, 'episode')} of at most {counted(plan.max_actions, 'action')}."]
+        said = f"{counted(episodes, 'episode')} of at most {counted(plan.max_actions, 'action')}."
+        return [said, cortex.ASSUMED] if plan.model_arms else [said]
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
         compared = len(self.plan.explorers) + len(self.plan.model_arms) > 1
@@ -122,8 +123,11 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         models = (*self.plan.models, *self.plan.dev_models) if self.plan.model_arms else ()
         return (None, *models) if self.plan.explorers else models
 
-    def foresee(self, model: Model, item: Item) -> Sequence[Foreseen]:
-        return [call for arm in self.plan.model_arms for call in cortex.foresee(self.plan, arm)]
+    def remarks(self, model: Model, quote: Quote) -> Sequence[str]:
+        return cortex.remarks(self.plan.quotas, model, quote)
+
+    def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
+        return cortex.foresee(self.plan, model, quote)
 
     def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.arc3 import charts

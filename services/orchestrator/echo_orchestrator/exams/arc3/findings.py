@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import fsum
 
+from pydantic import Field
+
 from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
@@ -63,6 +65,8 @@ class Card(Totals):
     longest: int
     context_tokens: tuple[tuple[int, ...], ...]
     """For each episode, each turn's prompt."""
+    input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
+    """The highest of its episodes'."""
 
 
 class Comparison(Message):
@@ -172,6 +176,7 @@ def _card(plan: GamesPlan, player: Player, played: Episodes, planned: int) -> Ca
         mean_changes=tuple(statistics.rounded(sum(part) / len(part)) for part in stretches),
         longest=longest,
         context_tokens=tuple(tuple(t.context_tokens for t in e.turns) for e in episodes if e.turns),
+        input_limit=max((e.input_limit for e in episodes if e.input_limit), default=None),
     )
 
 

@@ -16,11 +16,13 @@ class Quotas(Message):
     """For one episode of a model. They last from program to program."""
 
     max_calls: int = Field(default=40, ge=1, le=100_000)
-    max_tokens: int = Field(default=300_000, ge=1)
+    max_tokens: int = Field(default=8_000_000, ge=1)
     """Read and written, over all calls."""
-    max_input_tokens: int = Field(default=7000, ge=1)
-    max_output_tokens: int = Field(default=1024, ge=1, le=1_000_000)
-    max_time_s: float = Field(default=3600, gt=0)
+    max_input_tokens: int | None = Field(default=None, ge=1)
+    """Of a call. None follows the model's window, and what is left of `max_tokens`."""
+    max_output_tokens: int | None = Field(default=None, ge=1, le=1_000_000)
+    """Of a call, thoughts included. None follows the model's window."""
+    max_time_s: float = Field(default=12_000, gt=0)
 
 
 class Identity(Message):

@@ -1,6 +1,7 @@
 """One game and seed: each arm's episode, and then its score."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import islice, pairwise
 
 from pydantic import TypeAdapter
@@ -23,7 +24,10 @@ async def play(plan: GamesPlan, model: Model | None, item: Item, context: Contex
     if model is None:
         arms = {str(arm): await _explore(plan, arm, item, context) for arm in plan.explorers}
     else:
-        arms = {arm: await cortex.play(plan, model, arm, item, context) for arm in plan.model_arms}
+        calls = cortex.foresee(plan, model, context.quote(model))
+        # Not the worst case, which is so far off that items would only ever run one by one.
+        async with context.ledger.room(sum((call.expected_usd for call in calls), Decimal(0))):
+            arms = {a: await cortex.play(plan, model, a, item, context) for a in plan.model_arms}
     return Record(model=model.spec if model else None, item=item, arms=arms)
 
 

@@ -29,6 +29,7 @@ class Turn(Message):
     """One call to the model, and what came of it."""
 
     context_tokens: int
+    """Of its prompt: as counted or reported, or else as estimated."""
     evicted: int = 0
     """Earlier turns that did not fit in its prompt."""
     reply: str
@@ -59,6 +60,8 @@ class Episode(Message):
     facts: tuple[str, ...] = ()
     """The hypotheses that acting confirmed."""
     tokens: int = 0
+    input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
+    """What the model's window left for a prompt in the end, where the plan sets no limit."""
     cost_usd: Usd = Decimal(0)
     film: tuple[Shot, ...] = ()
     layers: tuple[str, ...] = ()

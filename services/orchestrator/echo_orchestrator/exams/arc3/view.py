@@ -166,6 +166,7 @@ def _story(record: Record, arm: str, episode: Episode) -> Iterator[Block]:
         yield Block(label="Film", text=f"films/{film_name(record, arm)}.gif")
     for number, turn in enumerate(episode.turns, 1):
         note = f"{counted(turn.context_tokens, 'token')} read"
+        note += f", without the oldest {counted(turn.evicted, 'turn')}" if turn.evicted else ""
         yield Block(label=f"{number}. model", text=turn.reply, note=note, code=True)
         yield Block(label=turn.status, text=turn.feedback, tone="muted", code=True)
     if episode.facts:

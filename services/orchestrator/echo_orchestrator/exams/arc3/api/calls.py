@@ -12,6 +12,7 @@ from echo_core.games import CLICK, COLOURS, SIDE, Action
 from echo_orchestrator.exams.arc3.api import arguments, hypotheses, search, words
 from echo_orchestrator.exams.arc3.api.agency import USUAL_MOVES
 from echo_orchestrator.exams.arc3.api.effects import Effect
+from echo_orchestrator.exams.arc3.api.history import History
 from echo_orchestrator.exams.arc3.api.knowledge import Abstained, Knowledge
 from echo_orchestrator.exams.arc3.api.memory import Memory, Topic
 from echo_orchestrator.exams.arc3.records import Event
@@ -29,6 +30,7 @@ class Api:
         self._world, self._plans, self._remembers = world, planner, memory
         self._memory = Memory()
         self._known = Knowledge(world.observation, self._memory)
+        self._history = History(world.observation)
         self._events: list[Event] = []
         self._others = 0
         self._calls: dict[str, Callable[..., Any]] = {
@@ -39,6 +41,8 @@ class Api:
             "sequence": self._sequence,
             "objects": self._objects,
             "delta": self._delta,
+            "history": self._history.transitions,
+            "frames": self._history.frames,
             "agency": self._agency,
             "targets": self._targets,
             "plan": self._plan,
@@ -77,13 +81,15 @@ class Api:
         if unrecorded > 0:
             events.append(Event(kind="read", detail={"unrecorded": unrecorded}))
         self._events, self._others = [], 0
+        self._history.end_turn()
         if not self._remembers:
+            self._history.look_away()
             self._memory.look_away()
             self._known = Knowledge(self._world.observation, self._memory)
         return events
 
-    def notes(self) -> str:
-        return self._known.notes() if self._remembers else ""
+    def notes(self, scale: int = 1) -> str:
+        return self._known.notes(scale) if self._remembers else ""
 
     @property
     def facts(self) -> tuple[str, ...]:
@@ -112,6 +118,7 @@ class Api:
 
     async def _take(self, action: Action) -> Effect:
         effect = self._known.learn(action, await self._world.act(action))
+        self._history.add(effect)
         self._events.append(Event(kind="action", detail=effect.shown()))
         return effect
 

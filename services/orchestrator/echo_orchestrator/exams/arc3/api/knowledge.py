@@ -116,7 +116,7 @@ class Knowledge:
         self._aim = goal
         return actions
 
-    def notes(self) -> str:
+    def notes(self, scale: int) -> str:
         memory, body = self._memory, self._body
         control = []
         if body:
@@ -136,7 +136,7 @@ class Knowledge:
             ("Did nothing so far", memory.subjects(Topic.ACTION, IDLE), 120),
             ("Colors", ground, 100),
         ]
-        return words.lines(sections, words.MAX_NOTES_CHARS)
+        return words.lines(sections, words.MAX_NOTES_CHARS, scale)
 
     def _remember(self, effect: Effect) -> None:
         memory, name = self._memory, words.named(effect.action)

@@ -20,7 +20,7 @@ echo.plan(map=rows,start=(r,c),goal=(r,c),walls=["#"])
 """
 
 
-def help_text(planner: bool) -> str:
+def help_text(planner: bool, memory: bool = True) -> str:
     return f"""\
 echo.act(n), echo.click(r,c) -> {{changed,moved,level_up,terminal}}; act(0) restarts the level
 echo.sequence([n or (r,c),...]) -> their effects; stops when a level ends
@@ -28,6 +28,10 @@ echo.observe() -> {{frame[r][c],available,levels,terminal}}
 echo.objects(), echo.targets() -> [{{color,size,row,col,box}}], likeliest target first
 echo.agency() -> {{found,row,col,moves}}: what you control; try each key first
 echo.delta() -> the last effect, with pixels
+echo.history(start,stop) -> [{{n,action,row,col,level,state,changed,moved}}]: every action \
+{"so far" if memory else "of this program"}, to test a rule without acting
+echo.frames(start,stop) -> frames n and n+1 are before and after action n, as rows of hex digits. \
+Both slice like a list, and give all by default
 {_PLAN if planner else ""}\
 echo.hypothesis(n or (r,c), change) -> {{verdict}}: acts to test it; confirmed ones become facts. \
 change: {FORMS}
@@ -49,17 +53,17 @@ def line(head: str, items: Sequence[str], chars: int) -> str:
     return f"{head}: {'; '.join([*earlier, *kept])}" if kept else ""
 
 
-def lines(sections: Iterable[tuple[str, Sequence[str], int]], chars: int) -> str:
+def lines(sections: Iterable[tuple[str, Sequence[str], int]], chars: int, scale: int) -> str:
     """Each section has its own most characters, and the earlier ones are served first."""
-    written = []
+    written, chars = [], chars * scale
     for head, items, most in sections:
-        if text := line(head, items, min(most, chars)):
+        if text := line(head, items, min(most * scale, chars)):
             written.append(text)
             chars -= len(text) + 1
     return "\n".join(written)
 
 
-def consequences(events: Sequence[Event]) -> str:
+def consequences(events: Sequence[Event], scale: int = 1) -> str:
     actions = [event.detail for event in events if event.kind == "action"]
     outcomes = Counter(map(_outcome, actions))
     totals = [f"{count} {outcome}" for outcome, count in outcomes.items()]
@@ -74,7 +78,7 @@ def consequences(events: Sequence[Event]) -> str:
         ("No plan", abstained[-1:], 180),
         ("Effects", [text if n == 1 else f"{n}x {text}" for text, n in runs], 320),
     ]
-    return lines(sections, MAX_CONSEQUENCES_CHARS)
+    return lines(sections, MAX_CONSEQUENCES_CHARS, scale)
 
 
 def _outcome(effect: dict[str, JsonValue]) -> str:

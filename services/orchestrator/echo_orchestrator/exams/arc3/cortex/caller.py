@@ -9,9 +9,11 @@ from echo_core.digests import digest
 from echo_core.messages import Failed, Message, Sha256
 from echo_core.relay import Answered, Chat, Counted, Model, RelayClient, Turn, Usage
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
-from echo_orchestrator.exams.arc3.plan import Quotas
+from echo_orchestrator.exams.arc3.cortex.gauge import Gauge
+from echo_orchestrator.exams.arc3.cortex.room import Room
 from echo_orchestrator.exams.arc3.world import Over
 
+TOO_LONG = "context_overflow"
 COUNTED: TypeAdapter[Counted | Failed] = TypeAdapter(Counted | Failed)
 
 
@@ -32,52 +34,72 @@ def call_key(episode_key: str, call: int) -> str:
 
 
 class Caller:
-    def __init__(self, model: Model, quotas: Quotas, effects: Effects) -> None:
+    def __init__(self, model: Model, room: Room, effects: Effects) -> None:
         self.tokens = 0
-        self._model, self._quotas, self._effects = model, quotas, effects
+        self.room = room
+        self._model, self._effects = model, effects
+        self._planned = room
+        self._gauge = Gauge()
         self._calls = 0
         self._evicted = 0
+        self._written = 0
 
     async def ask(self, prompt: Callable[[int], Sequence[Turn]]) -> Said:
         """`prompt` is told how many of the oldest turns to leave out."""
-        if self._calls >= self._quotas.max_calls:
-            raise Over("calls", f"All {self._quotas.max_calls:,} calls are spent.")
-        chat, input_tokens = await self._fit(prompt)
-        worst = input_tokens + chat.max_tokens
-        if self.tokens + worst > self._quotas.max_tokens:
-            raise Over("tokens", f"The next call could take {worst:,} tokens, more than are left.")
+        quotas = self.room.quotas
+        if self._calls >= quotas.max_calls:
+            raise Over("calls", f"All {quotas.max_calls:,} calls are spent.")
+        key = call_key(self._effects.key, self._calls + 1)
+        while True:
+            chat, read = await self._fit(prompt)
+            if self.tokens + (worst := read + chat.max_tokens) > quotas.max_tokens:
+                raise Over(
+                    "tokens", f"The next call could take {worst:,} tokens, more than are left."
+                )
+            smaller = self.room.after_refusal(read, evictable=self._evicted < self._calls)
+            heeded = {TOO_LONG} if smaller else set()
+            done = await self._effects.context.ask(key, chat, heeded=heeded)
+            if not (smaller and isinstance(done.outcome, Failed) and done.outcome.cause in heeded):
+                break
+            self._effects.charge(done)
+            self.room = smaller
         self._calls += 1
-        done = await self._effects.context.ask(call_key(self._effects.key, self._calls), chat)
-        usage = done.outcome
+        usage = done.outcome if isinstance(done.outcome, Usage) else Usage()
+        reported = self._gauge.learn(chat, usage.input_tokens)
         # No prompt is empty, so a count of zero is a server that does not count.
-        if isinstance(usage, Usage) and usage.input_tokens and usage.output_tokens is not None:
-            self.tokens += usage.input_tokens + usage.output_tokens
-        else:
-            self.tokens += worst
+        known = usage.input_tokens and usage.output_tokens is not None
+        written = min(usage.output_tokens or 0, chat.max_tokens) if known else chat.max_tokens
+        self._written += written
+        self.tokens += (reported or read) + written
         reply = self._effects.book(done)
         text = reply.text if isinstance(reply, Answered) else reply.partial_text
-        return Said(text, not isinstance(reply, Answered), input_tokens, self._evicted)
+        return Said(text, not isinstance(reply, Answered), reported or read, self._evicted)
 
     async def _fit(self, prompt: Callable[[int], Sequence[Turn]]) -> tuple[Chat, int]:
         """An evicted turn stays out, so a turn costs about two counts."""
-        limit = self._quotas.max_input_tokens
-        while True:
-            chat, tokens = await self._count(tuple(prompt(self._evicted)))
-            if tokens <= limit:
-                return chat, tokens
-            if self._evicted == self._calls:
-                verb = "take" if self._model.counts_tokens else "may take up to"
-                raise Over(
-                    "context",
-                    f"The rules, notes, frame and last feedback {verb} {tokens:,} tokens, and a "
-                    f"call may read {limit:,}. Raise the plan's max_input_tokens.",
-                )
+        limit = self.room.paced(self._calls, self.tokens, self._written)
+        chat, tokens = await self._count(tuple(prompt(self._evicted)))
+        if tokens > limit and not self._model.counts_tokens:
+            limit = self.room.evicted_to(limit)
+        while tokens > limit and self._evicted < self._calls:
             self._evicted += 1
+            chat, tokens = await self._count(tuple(prompt(self._evicted)))
+        # The lower limits are thrift and guesses, which never end an episode.
+        if tokens > (most := self._planned.input_tokens):
+            verb = "take" if self._model.counts_tokens else "take about"
+            fixed = self.room.quotas.max_input_tokens
+            setting = "the plan's max_input_tokens" if fixed else "the model's window"
+            raise Over(
+                "context",
+                f"The rules, notes, frame and last feedback {verb} {tokens:,} tokens, and a call "
+                f"may read {most:,}. Raise {setting}.",
+            )
+        return chat, tokens
 
     async def _count(self, messages: tuple[Turn, ...]) -> tuple[Chat, int]:
-        chat = Chat(model=self._model, messages=messages, max_tokens=self._quotas.max_output_tokens)
+        chat = Chat(model=self._model, messages=messages, max_tokens=self.room.output_tokens)
         if not self._model.counts_tokens:
-            return chat, chat.most_input_tokens
+            return chat, self._gauge.estimate(chat)
         counted = await self._effects.once(
             f"count/{self._calls + 1}/{self._evicted}",
             _Count(chat_sha256=digest(chat)),

@@ -43,9 +43,12 @@ class Effects:
         )
         return self.book(done)
 
-    def book(self, done: Done[T]) -> T:
+    def charge(self, done: Done[T]) -> None:
         self._left_s -= done.elapsed_s
         self.cost_usd += done.cost_usd
+
+    def book(self, done: Done[T]) -> T:
+        self.charge(done)
         if isinstance(done.outcome, Failed):
             raise Over("error", done.outcome.message)
         return done.outcome

@@ -6,27 +6,17 @@ from functools import partial
 from typing import NoReturn
 
 from echo_core.relay import Model
-from echo_orchestrator.exam import Context, Foreseen
+from echo_orchestrator.exam import Context
 from echo_orchestrator.exams.arc3.cortex import prompts
 from echo_orchestrator.exams.arc3.cortex.caller import Caller, call_key
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.players import Chooser, Player, Programmer, Result
 from echo_orchestrator.exams.arc3.cortex.referee import Referee
+from echo_orchestrator.exams.arc3.cortex.room import Room
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record, Turn
 from echo_orchestrator.exams.arc3.world import Over
 from echo_orchestrator.inputs.templates import fill
-
-EXPECTED_ACTION_TOKENS, EXPECTED_PROGRAM_TOKENS = 100, 400
-
-
-def foresee(plan: GamesPlan, arm: str) -> list[Foreseen]:
-    """Every call, each with a full context."""
-    quotas = plan.quotas
-    expected = EXPECTED_ACTION_TOKENS if arm == "llm" else EXPECTED_PROGRAM_TOKENS
-    return [
-        Foreseen(quotas.max_input_tokens, quotas.max_output_tokens, expected)
-    ] * quotas.max_calls
 
 
 def replies_in(record: Record) -> Iterator[tuple[str, str]]:
@@ -40,9 +30,9 @@ def _key(item: Item, arm: str, model: str | None) -> str:
 
 
 async def play(plan: GamesPlan, model: Model, arm: str, item: Item, context: Context) -> Episode:
-    context.quote(model)  # a model that could not be had opens no game
+    room = Room.of(plan.quotas, model, context.quote(model))
     effects = Effects(_key(item, arm, model.spec), context, plan.quotas.max_time_s)
-    referee, caller = Referee(plan, item, effects), Caller(model, plan.quotas, effects)
+    referee, caller = Referee(plan, item, effects), Caller(model, room, effects)
     programmer: Programmer | None = None
     turns: list[Turn] = []
     async with contextlib.aclosing(referee):
@@ -62,6 +52,7 @@ async def play(plan: GamesPlan, model: Model, arm: str, item: Item, context: Con
         turns=tuple(turns),
         facts=tuple(programmer.api.facts) if programmer else (),
         tokens=caller.tokens,
+        input_limit=None if plan.quotas.max_input_tokens else caller.room.input_tokens,
         cost_usd=effects.cost_usd,
         film=referee.film(),
         layers=programmer.layers if programmer else (),
@@ -75,12 +66,12 @@ async def _take_turns(
     while True:
         referee.require_open()
         situation = prompts.situation(plan, referee.observation, len(referee.actions))
-        present = [*player.notes(), situation, player.question]
+        present = [*player.notes(caller.room), situation, player.question]
         said = await caller.ask(partial(prompts.messages, plan, player.rules, past, present))
         if said.cut_off:
             result = Result("cut_off", fill(plan.prompts["cut_off"]))
         else:
-            result = await player.take(said.text, len(turns) + 1)
+            result = await player.take(said.text, len(turns) + 1, caller.room)
         past.append(prompts.Past(result.sent, result.feedback))
         turns.append(
             Turn(

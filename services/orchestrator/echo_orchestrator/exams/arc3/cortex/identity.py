@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from echo_core.errors import InputError
 from echo_core.relay import Quote, RelayClient
+from echo_orchestrator.exams.arc3.cortex.room import Room
 from echo_orchestrator.exams.arc3.plan import GamesPlan, Identity
 from echo_orchestrator.services import Services
 
 
 async def check_identity(plan: GamesPlan, services: Services) -> None:
     """What a server does not tell passes, and its quote's caveat marks that as declared."""
-    needed = plan.quotas.max_input_tokens + plan.quotas.max_output_tokens
     for model in plan.models:
         quote = await services[RelayClient].quote(model)
         named = plan.identity and plan.identity.spec == model.spec
@@ -19,9 +19,10 @@ async def check_identity(plan: GamesPlan, services: Services) -> None:
                 f"{model.spec} is not the plan's model: {'; '.join(faults)}. "
                 "Serve that model, or name another one with --model."
             )
-        if quote.context_tokens is not None and quote.context_tokens < needed:
+        room = Room.of(plan.quotas, model, quote)
+        if room.window and room.window < (needed := room.input_tokens + room.output_tokens):
             raise InputError(
-                f"{model.spec} has a context of {quote.context_tokens:,} tokens, and a call may "
+                f"{model.spec} has a context of {room.window:,} tokens, and a call may "
                 f"need {needed:,}. Give the server more, or lower the plan's max_input_tokens "
                 "and max_output_tokens."
             )

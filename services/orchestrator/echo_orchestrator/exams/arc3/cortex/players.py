@@ -8,12 +8,14 @@ from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from echo_core.games import CLICK
+from echo_core.sandbox import CODE_BYTES
 from echo_orchestrator.exams.arc3.api import Api, consequences, help_text
 from echo_orchestrator.exams.arc3.cortex import replies
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.program import Answer, Call, Program, Step
-from echo_orchestrator.exams.arc3.cortex.prompts import SHARE_OF_INPUT, clipped
+from echo_orchestrator.exams.arc3.cortex.prompts import clipped
 from echo_orchestrator.exams.arc3.cortex.referee import Referee
+from echo_orchestrator.exams.arc3.cortex.room import Room
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Event
 from echo_orchestrator.exams.arc3.world import Over, Refused
@@ -24,7 +26,6 @@ MAX_CALLS = 500
 """Of `echo.`, in one program."""
 MAX_CALL_CHARS = 2**20
 """Of all its calls together, since each one is kept in a receipt."""
-MAX_CLAIMS, CLAIM_BYTES = 4, 140
 ERROR_BYTES = 400
 PROGRAMS_AT_ONCE = 4
 """The sandbox refuses a ninth, and an interrupted run may have left some there."""
@@ -47,10 +48,10 @@ class Player(Protocol):
     rules: str
     question: str
 
-    def notes(self) -> list[str]:
+    def notes(self, room: Room) -> list[str]:
         """What it has learned, which is never evicted."""
 
-    async def take(self, reply: str, number: int) -> Result: ...
+    async def take(self, reply: str, number: int, room: Room) -> Result: ...
 
 
 class Chooser:
@@ -58,10 +59,10 @@ class Chooser:
         self.rules, self.question = fill(plan.prompts["llm"]), fill(plan.prompts["ask_action"])
         self._plan, self._referee = plan, referee
 
-    def notes(self) -> list[str]:
+    def notes(self, room: Room) -> list[str]:
         return []
 
-    async def take(self, reply: str, number: int) -> Result:
+    async def take(self, reply: str, number: int, room: Room) -> Result:
         action = await asyncio.to_thread(replies.read_action, reply)
         if action is None:
             return Result("unreadable", fill(self._plan.prompts["no_action"]))
@@ -98,18 +99,18 @@ class Programmer:
     def __init__(self, plan: GamesPlan, arm: str, referee: Referee, effects: Effects) -> None:
         planner, self._remembers = arm != "cortex-no-planner", arm != "cortex-no-memory"
         self.api = Api(referee, planner=planner, memory=self._remembers)
-        self.rules = fill(plan.prompts["cortex"], api=help_text(planner))
+        self.rules = fill(plan.prompts["cortex"], api=help_text(planner, self._remembers))
         self.question = fill(plan.prompts["ask_program"])
         self.layers: tuple[str, ...] = ()
         self._plan, self._effects = plan, effects
         self._claims: list[str] = []
         self._sent_in: dict[str, int] = {}
 
-    def notes(self) -> list[str]:
-        claims = fill(self._plan.prompts["claims"], claims="\n".join(self._claims))
-        return [self.api.notes(), claims if self._claims else ""]
+    def notes(self, room: Room) -> list[str]:
+        claims = fill(self._plan.prompts["claims"], claims="\n".join(self._claims[-room.claims :]))
+        return [self.api.notes(room.scale), claims if self._claims else ""]
 
-    async def take(self, reply: str, number: int) -> Result:
+    async def take(self, reply: str, number: int, room: Room) -> Result:
         code = await asyncio.to_thread(replies.read_program, reply)
         if code is None:
             return Result("unreadable", fill(self._plan.prompts["no_program"]))
@@ -118,17 +119,17 @@ class Programmer:
         events = (*self.api.take_events(), *run.out_of_order)
         self.layers = ended.layers or self.layers
         if self._remembers:
-            claims = [clipped(claim.strip(), CLAIM_BYTES) for claim in _CLAIM.findall(ended.stdout)]
-            self._claims = list(dict.fromkeys([*self._claims, *claims][::-1]))[:MAX_CLAIMS][::-1]
-        room = self._plan.quotas.max_input_tokens // SHARE_OF_INPUT
+            new = [clipped(one.strip(), room.claim_bytes) for one in _CLAIM.findall(ended.stdout)]
+            self._claims = list(dict.fromkeys([*self._claims, *new][::-1]))[: room.claims][::-1]
+        printed = clipped(ended.stdout.strip(), room.printed_bytes)
         lines = [
             f"Status: {ended.status}. {clipped(ended.message, ERROR_BYTES)}".strip(),
-            f"Printed:\n{clipped(ended.stdout.strip(), room)}" if ended.stdout.strip() else "",
-            consequences(events),
+            f"Printed:\n{printed}" if printed else "",
+            consequences(events, room.scale),
             self._repetition(code, number),
         ]
-        feedback, sent = "\n".join(filter(None, lines)), f"```python\n{code}\n```"
-        return Result(str(ended.status), feedback, sent, events, run.over)
+        sent = f"```python\n{clipped(code, CODE_BYTES)}\n```"
+        return Result(str(ended.status), "\n".join(filter(None, lines)), sent, events, run.over)
 
     def _repetition(self, code: str, number: int) -> str:
         """Comments, blank lines and spacing make no other program."""

@@ -13,8 +13,6 @@ from echo_orchestrator.inputs.templates import fill
 PROMPTS = Path(__file__).with_name("prompts.toml")
 COLOURS = "qrstuvwxyzabcdef"
 """Letters, because a digit costs a whole token and would read as a run's length."""
-SHARE_OF_INPUT = 6
-"""What a program printed may fill this part of the input limit, even at a token a byte."""
 
 _LETTERS = str.maketrans("0123456789abcdef", COLOURS)
 _RUN = re.compile(r"(.)\1{2,}")

@@ -169,3 +169,30 @@ def test_a_plan_cannot_send_a_key_where_the_user_did_not(monkeypatch):
     with pytest.raises(InputError, match="to send it there"):
         key_for("http://127.0.0.1:1/v1", "GEMINI_API_KEY")
     assert key_for("https://models.invalid/v1", "GEMINI_API_KEY") == KEY
+
+
+@pytest.mark.parametrize(
+    ("listed", "window"),
+    [
+        ({"max_model_len": 32_768, "context_length": 131_072}, 32_768),
+        ({"meta": {"n_ctx_train": 131_072}, "context_length": 0}, None),
+        ({"context_window": 200_000}, 200_000),
+    ],
+)
+async def test_a_compatible_servers_window_is_the_one_that_it_serves(
+    relay, provider, listed, window
+):
+    provider.key, provider.routes["models"] = None, Raw({"data": [{"id": "own", **listed}]})
+    assert (await relay.quote(Model(spec=f"openai/own@{provider.url}"))).context_tokens == window
+
+
+async def test_the_window_is_that_of_the_providers_that_may_answer(relay, provider):
+    pricing = {"prompt": "0.000001", "completion": "0.000002"}
+    endpoints = [
+        {"tag": tag, "pricing": pricing, "context_length": 8 * n, "max_completion_tokens": n}
+        for tag, n in (("small", 4000), ("large", 25_000))
+    ]
+    provider.routes["endpoints"] = Raw({"data": {"endpoints": endpoints}})
+    for providers, limits in (((), (200_000, 25_000)), (("small",), (32_000, 4000))):
+        quote = await relay.quote(ALPHA.model_copy(update={"providers": providers}))
+        assert (quote.context_tokens, quote.max_output_tokens) == limits

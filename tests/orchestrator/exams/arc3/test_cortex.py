@@ -87,6 +87,7 @@ async def test_without_memory_neither_facts_nor_claims_are_carried(table):
     await table.play(*fenced(TWO_HYPOTHESES, "pass"), arm="cortex-no-memory")
     notes = table.llama.prompts[-1].rpartition("Result of turn 1")[2].partition("\n\n")[2]
     assert notes.startswith("The frame.")
+    assert "every action of this program" in table.llama.prompts[-1]
 
 
 async def test_the_last_feedback_stays_when_its_program_does_not_fit(table):

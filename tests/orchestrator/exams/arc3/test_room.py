@@ -154,7 +154,7 @@ quotas = { max_calls = 30 }
 def usual_model(body):
     """Writes and prints about as much as the forecast assumes. Turn 3 takes its time."""
     turn = body["messages"][1]["content"].count("Result of turn") + 1
-    acts = "for _ in range(60): echo.act(0)" if turn == 3 else "echo.act(0)"
+    acts = "[echo.act(0) and echo.delta() for _ in range(40)]" if turn == 3 else ""
     program = f"# {'plan ' * 200}\n{acts}\nprint('turn {turn} saw', len(echo.history()), '.' * 700)"
     return f"<think>{'hm ' * 150}</think>{fenced(program)[0]}"
 
@@ -171,7 +171,7 @@ def test_turn_30_holds_turn_1_at_the_foreseen_cost_through_a_kill_and_a_cap(prov
         journal = run / "receipts.jsonl"
         wait_until(lambda: journal.exists() and b"/program/3/5" in journal.read_bytes())
         os.killpg(process.pid, signal.SIGKILL)
-    assert b"/program/3/61" not in journal.read_bytes()
+    assert b"/program/3/81" not in journal.read_bytes()
 
     provider.listed_window = 16_000
     assert "cap is reached" in echo_exam("resume", run, code=3).text
@@ -181,8 +181,8 @@ def test_turn_30_holds_turn_1_at_the_foreseen_cost_through_a_kill_and_a_cap(prov
 
     assert len(provider.calls) == calls == 30
     last = provider.calls[-1]["messages"][1]["content"]
-    assert "turn 1 saw 1 " in last
-    assert "turn 29 saw 88 " in last
+    assert "turn 1 saw 0 " in last
+    assert "turn 29 saw 40 " in last
     assert "hm hm" not in last
     assert Decimal(report(run)["cost_usd"]) == provider.billed_usd < worst_usd
     assert provider.billed_usd == pytest.approx(expected_usd, rel=Decimal("0.2"))

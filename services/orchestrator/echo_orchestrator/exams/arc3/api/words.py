@@ -20,7 +20,7 @@ echo.plan(map=rows,start=(r,c),goal=(r,c),walls=["#"])
 """
 
 
-def help_text(planner: bool, memory: bool = True) -> str:
+def help_text(planner: bool) -> str:
     return f"""\
 echo.act(n), echo.click(r,c) -> {{changed,moved,level_up,terminal}}; act(0) restarts the level
 echo.sequence([n or (r,c),...]) -> their effects; stops when a level ends
@@ -28,10 +28,6 @@ echo.observe() -> {{frame[r][c],available,levels,terminal}}
 echo.objects(), echo.targets() -> [{{color,size,row,col,box}}], likeliest target first
 echo.agency() -> {{found,row,col,moves}}: what you control; try each key first
 echo.delta() -> the last effect, with pixels
-echo.history(start,stop) -> [{{n,action,row,col,level,state,changed,moved}}]: every action \
-{"so far" if memory else "of this program"}, to test a rule without acting
-echo.frames(start,stop) -> frames n and n+1 are before and after action n, as rows of hex digits. \
-Both slice like a list, and give all by default
 {_PLAN if planner else ""}\
 echo.hypothesis(n or (r,c), change) -> {{verdict}}: acts to test it; confirmed ones become facts. \
 change: {FORMS}

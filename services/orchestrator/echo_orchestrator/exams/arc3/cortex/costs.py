@@ -64,7 +64,7 @@ def _worst(plan: GamesPlan, room: Room, programs: bool, quote: Quote) -> Iterato
     notices = (size.get(name, 0) for name in ("repeated", "no_program", "no_action", "cut_off"))
     turn = size.get("earlier", 0) + size.get("feedback", 0) + max(notices) + REMARK_BYTES
     if programs:
-        opening += len(help_text(planner=True, memory=False)) + room.scale * MAX_NOTES_CHARS
+        opening += len(help_text(planner=True)) + room.scale * MAX_NOTES_CHARS
         opening += room.claims * (room.claim_bytes + 20)
         turn += CODE_BYTES + room.printed_bytes + room.scale * MAX_CONSEQUENCES_CHARS
     # An estimate can be too low by this much, and then only the server's window stops a prompt.

@@ -99,7 +99,9 @@ class Programmer:
     def __init__(self, plan: GamesPlan, arm: str, referee: Referee, effects: Effects) -> None:
         planner, self._remembers = arm != "cortex-no-planner", arm != "cortex-no-memory"
         self.api = Api(referee, planner=planner, memory=self._remembers)
-        self.rules = fill(plan.prompts["cortex"], api=help_text(planner, self._remembers))
+        since = "so far" if self._remembers else "of this program"
+        history = fill(plan.prompts.get("history", ""), since=since)  # a stored plan may lack it
+        self.rules = fill(plan.prompts["cortex"], api=f"{help_text(planner)}\n{history}".rstrip())
         self.question = fill(plan.prompts["ask_program"])
         self.layers: tuple[str, ...] = ()
         self._plan, self._effects = plan, effects

@@ -49,17 +49,17 @@ def line(head: str, items: Sequence[str], chars: int) -> str:
     return f"{head}: {'; '.join([*earlier, *kept])}" if kept else ""
 
 
-def lines(sections: Iterable[tuple[str, Sequence[str], int]], chars: int) -> str:
+def lines(sections: Iterable[tuple[str, Sequence[str], int]], chars: int, scale: int) -> str:
     """Each section has its own most characters, and the earlier ones are served first."""
-    written = []
+    written, chars = [], chars * scale
     for head, items, most in sections:
-        if text := line(head, items, min(most, chars)):
+        if text := line(head, items, min(most * scale, chars)):
             written.append(text)
             chars -= len(text) + 1
     return "\n".join(written)
 
 
-def consequences(events: Sequence[Event]) -> str:
+def consequences(events: Sequence[Event], scale: int = 1) -> str:
     actions = [event.detail for event in events if event.kind == "action"]
     outcomes = Counter(map(_outcome, actions))
     totals = [f"{count} {outcome}" for outcome, count in outcomes.items()]
@@ -74,7 +74,7 @@ def consequences(events: Sequence[Event]) -> str:
         ("No plan", abstained[-1:], 180),
         ("Effects", [text if n == 1 else f"{n}x {text}" for text, n in runs], 320),
     ]
-    return lines(sections, MAX_CONSEQUENCES_CHARS)
+    return lines(sections, MAX_CONSEQUENCES_CHARS, scale)
 
 
 def _outcome(effect: dict[str, JsonValue]) -> str:

@@ -60,7 +60,7 @@ def plan_of(max_actions=100, max_levels=None, **quotas):
         max_levels=max_levels,
         quotas=Quotas(**quotas),
         prompts=templates.complete({}, cortex.PROMPTS),
-    )
+    ).with_imports()
 
 
 def write_game(folder, deed="pass", *, game_id="tt01-v1", at=3):

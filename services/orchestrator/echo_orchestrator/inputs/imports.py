@@ -1,5 +1,6 @@
 """What the programs of a plan may import, and how its prompt says so."""
 
+from collections.abc import Sequence
 from typing import Self, TypeVar
 
 from pydantic import Field
@@ -17,10 +18,6 @@ class ProgramsPlan(Plan):
     """Left out, a new run gets all and stores the list. A stored plan with no list had none."""
     prompts: dict[str, str] = Field(default_factory=dict)
 
-    @property
-    def import_caveat(self) -> str:
-        return f"Programs could import {listed(self.imports or ['nothing'])}."
-
     def with_imports(self) -> Self:
         return self.model_copy(update={"imports": IMPORTS}) if self.imports is None else self
 
@@ -34,3 +31,11 @@ class ProgramsPlan(Plan):
             return prompt
         rule = self.prompts["imports" if self.imports else "no_imports"]
         return f"{prompt}\n\n{fill(rule, modules=', '.join(self.imports))}"
+
+    def sandbox_caveats(self, layers_seen: Sequence[Sequence[str]]) -> list[str]:
+        """One for each set of layers under which a program ran."""
+        return [
+            f"Programs could import {listed(self.imports or ['nothing'])}, and ran in the sandbox "
+            f"under these layers: {listed(layers)}."
+            for layers in layers_seen
+        ]

@@ -1,10 +1,9 @@
 """What an exam gives the page to show. All of it is plain text, never markup."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
 from echo_core.messages import Message
-from echo_orchestrator.report.text import listed
 
 PALETTES = {
     "arc2": "000000 0074d9 ff4136 2ecc40 ffdc00 aaaaaa f012be ff851b 7fdbff 870c25",
@@ -61,13 +60,6 @@ def filled(tables: Iterable[Table]) -> tuple[Table, ...]:
     """The first, and those of the others that have rows."""
     first, *others = tables
     return (first, *(table for table in others if table.rows))
-
-
-def confinement(what: str, layers_seen: Iterable[Sequence[str]]) -> list[str]:
-    """A caveat for each set of layers that the sandbox reported."""
-    return [
-        f"{what} ran in the sandbox under these layers: {listed(layers)}." for layers in layers_seen
-    ]
 
 
 class Block(Message):

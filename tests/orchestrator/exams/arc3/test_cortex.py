@@ -57,6 +57,26 @@ async def test_a_maze_is_won_through_agency_and_plan_and_not_without_the_planner
     assert not (await table.play(*fenced(MAZE_PROGRAM), game=maze, **ablated)).level_ends
 
 
+WITH_NUMPY = """
+import numpy as np
+echo.act(np.int64(4))
+before, after = (np.array([list(row) for row in frame]) for frame in echo.frames())
+print((before != after).sum())
+"""
+
+
+async def test_a_program_has_the_imports_that_its_prompt_names(table):
+    episode = await table.play(*fenced(WITH_NUMPY))
+    assert f"Printed:\n{episode.changes[0]}\n" in episode.turns[0].feedback
+    assert "may import these modules, and no others: math," in table.llama.prompts[-1]
+
+    table.path.unlink()
+    table.set(*fenced(WITH_NUMPY))
+    table.plan = table.plan.model_copy(update={"imports": ()})
+    assert (await table.sit()).turns[0].status == "rejected"
+    assert "Use no imports." in table.llama.prompts[-1]
+
+
 TWO_HYPOTHESES = """
 step = echo.act(4).moved[0]
 print(echo.hypothesis(4, {"color": step.color, "move": step.by}).verdict)

@@ -55,6 +55,11 @@ def test_real_frames_are_shown_without_loss_in_under_half_their_pixels(shared_da
         ("I will call `echo.act(3)` now.", "echo.act(3)"),
         ("I am not sure.", None),
         ("```python\n```", None),
+        (
+            "```\nimport math, numpy as np\n```\n```\nimport copy\n```\n```\necho.act(np.e)\n```",
+            "import math, numpy as np\necho.act(np.e)",
+        ),
+        ("So:\nfrom math import e\necho.act(e)\nDone, I hope.", "from math import e\necho.act(e)"),
     ],
 )
 def test_a_program_is_read_as_models_write_it(reply, program):

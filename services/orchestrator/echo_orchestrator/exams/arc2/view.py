@@ -18,7 +18,6 @@ from echo_orchestrator.report.view import (
     Table,
     Tone,
     View,
-    confinement,
     filled,
 )
 
@@ -43,14 +42,13 @@ TONES: dict[str, Tone] = {
 
 def describe(plan: ArcPlan, findings: Findings) -> View:
     names = short_names((result.model for result in findings.results), plan.model_labels)
-    confined = confinement("Programs", findings.sandbox_layers)
     source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
     arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
     return View(
         headline=cut_offs.warning(arms, "`max_tokens` in the plan") + _headline(findings, names),
         tables=filled(_tables(findings, names)),
         charts=CHARTS,
-        caveats=(*plan.notes, *CAVEATS, *confined, *([plan.import_caveat] if confined else ())),
+        caveats=(*plan.notes, *CAVEATS, *plan.sandbox_caveats(findings.sandbox_layers)),
         links=(source,) if plan.bank == "arc-agi-2" else (),
     )
 

@@ -70,7 +70,8 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         items = [Item(game=game, seed=seed) for game in games for seed in plan.seeds]
         digests = {"games": shelf.sha256} | {game.id: game.sha256 for game in games}
         said = () if bank == "public" else shelf.declarations
-        return Prepared(plan.model_copy(update=fields), items, changes, said, digests)
+        ready = plan.model_copy(update=fields).with_imports()
+        return Prepared(ready, items, changes, said, digests)
 
     def _check_arms(self, options: Options) -> None:
         plan = self.plan

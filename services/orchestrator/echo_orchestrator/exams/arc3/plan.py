@@ -6,7 +6,7 @@ from pydantic import Field
 
 from echo_core.games import MAX_ACTIONS, Explorer, Seed
 from echo_core.messages import Message, Sha256
-from echo_orchestrator.plan import Plan
+from echo_orchestrator.inputs.imports import ProgramsPlan
 
 MODEL_ARMS = ("llm", "cortex", "cortex-no-planner", "cortex-no-memory")
 ARMS = (*Explorer, *MODEL_ARMS)
@@ -42,7 +42,7 @@ class Thresholds(Message):
     """Each episode of `cortex` must complete a level in fewer actions."""
 
 
-class GamesPlan(Plan):
+class GamesPlan(ProgramsPlan):
     exam: Literal["arc3"]
     bank: Literal["bundled", "public", "own"] = "bundled"
     games: tuple[str, ...] = ()
@@ -56,7 +56,6 @@ class GamesPlan(Plan):
     quotas: Quotas = Quotas()
     identity: Identity | None = None
     thresholds: Thresholds = Thresholds()
-    prompts: dict[str, str] = Field(default_factory=dict)
 
     @property
     def explorers(self) -> tuple[Explorer, ...]:

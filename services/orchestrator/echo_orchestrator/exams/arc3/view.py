@@ -20,7 +20,6 @@ from echo_orchestrator.report.view import (
     Table,
     Tone,
     View,
-    confinement,
     filled,
 )
 
@@ -35,6 +34,10 @@ CAVEATS = (
     "outweigh many slow ones. Read it beside the levels.",
     "A level restart counts as an action, and a game is never started again.",
 )
+HANDICAP = (
+    "The arm llm sees the present frame, and how many pixels each earlier action changed. A "
+    "program of cortex can read every earlier frame, so a lead may come from that as well."
+)
 NO_MODEL = "no model"
 ENDINGS = {
     "won": "It won the game.",
@@ -44,7 +47,7 @@ ENDINGS = {
 
 
 def describe(plan: GamesPlan, findings: Findings) -> View:
-    confined = confinement("Mini-programs", findings.sandbox_layers)
+    handicap = [HANDICAP] if {"llm", "cortex"} <= set(plan.model_arms) else []
     names = short_names((c.model for c in findings.scorecard if c.model), plan.model_labels)
     arms = ((f"{names[c.model]}'s {c.arm}", c) for c in findings.scorecard if c.model)
     return View(
@@ -52,7 +55,7 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
         + _headline(plan, findings),
         tables=filled(_tables(plan, findings, names)),
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
-        caveats=(*plan.notes, *CAVEATS, *confined),
+        caveats=(*plan.notes, *CAVEATS, *handicap, *plan.sandbox_caveats(findings.sandbox_layers)),
     )
 
 

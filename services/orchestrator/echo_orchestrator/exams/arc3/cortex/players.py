@@ -101,7 +101,8 @@ class Programmer:
         self.api = Api(referee, planner=planner, memory=self._remembers)
         since = "so far" if self._remembers else "of this program"
         history = fill(plan.prompts.get("history", ""), since=since)  # a stored plan may lack it
-        self.rules = fill(plan.prompts["cortex"], api=f"{help_text(planner)}\n{history}".rstrip())
+        api = f"{help_text(planner)}\n{history}".rstrip()
+        self.rules = plan.with_import_rule(fill(plan.prompts["cortex"], api=api))
         self.question = fill(plan.prompts["ask_program"])
         self.layers: tuple[str, ...] = ()
         self._plan, self._effects = plan, effects
@@ -142,7 +143,7 @@ class Programmer:
 
     async def _run(self, code: str, number: int, run: _Run) -> Step:
         seats = _seats.setdefault(self._effects.context.ledger, asyncio.Semaphore(PROGRAMS_AT_ONCE))
-        program = Program(code, f"program/{number}", self._effects)
+        program = Program(self._plan, code, f"program/{number}", self._effects)
         async with seats, contextlib.aclosing(program):
             try:
                 step = await program.start()

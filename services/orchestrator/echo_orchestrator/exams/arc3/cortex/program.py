@@ -14,6 +14,7 @@ from echo_core.errors import EchoError
 from echo_core.messages import Failed, Message, Outcome, Sha256
 from echo_core.sandbox import Finished, Job, Paused, Resume, SandboxClient, Status
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
+from echo_orchestrator.exams.arc3.plan import GamesPlan
 
 NOT_REPEATED = Failed(
     cause="not_repeatable",
@@ -56,8 +57,8 @@ STEP: TypeAdapter[Step | Failed] = TypeAdapter(Step | Failed)
 
 
 class Program:
-    def __init__(self, code: str, name: str, effects: Effects) -> None:
-        self._job = Job(code=code)
+    def __init__(self, plan: GamesPlan, code: str, name: str, effects: Effects) -> None:
+        self._plan, self._job = plan, Job(code=code)
         self._name, self._effects = name, effects
         self._calls: list[str | None] = []
         self._answers: list[Answer] = []
@@ -111,7 +112,7 @@ class Program:
 
     async def _from_the_start(self) -> Step | Failed:
         await self.aclose()
-        step = self._read(await self._sandbox.start(self._job))
+        step = self._read(await self._sandbox.start(self._plan.under_rule(self._job)))
         for call, answer in zip(self._calls, self._answers, strict=True):
             if step.call != call:
                 return NOT_REPEATED

@@ -7,12 +7,13 @@ from echo_core.games import CLICK, RESET, Action
 from echo_orchestrator.inputs.fences import split_fences
 
 _USES_ECHO = re.compile(r"\becho\.\w")
-_IMPORTS_ECHO = re.compile(r"^import echo$", re.MULTILINE)
+_IMPORTS_ECHO = re.compile(r"^ *import echo$", re.MULTILINE)
 _DEFINES = re.compile(r"^(?:def +(\w++)|(\w++) *=(?!=))", re.MULTILINE)
+_IMPORTED = re.compile(r"^(?:from [\w.]++ )?import ([\w., ]++)", re.MULTILINE)
 _CALLS = re.compile(r"\b(\w++)\(")
 _INLINE = re.compile(r"`(echo\.\w[^`\n]*+)`")
 _CODE = re.compile(
-    r"\s|$|[#)\]}]|[\w.]++[(\[]|\w++(?:, *\w++)*+ *[-+*]?=|import \w"
+    r"\s|$|[#)\]}]|[\w.]++[(\[]|\w++(?:, *\w++)*+ *[-+*]?=|(?:from [\w.]++ )?import \w"
     r"|(?:def|class|for|while|if|elif|else|try|except|finally)\b.*:"
 )
 
@@ -31,7 +32,7 @@ _PLACE_CHARS = 80
 
 def read_program(reply: str) -> str | None:
     """The last block that uses `echo.`, with the blocks that it needs or that call it."""
-    parts = split_fences(reply)
+    parts = [_IMPORTS_ECHO.sub("", part) for part in split_fences(reply)]
     blocks = [textwrap.dedent(block) for block in parts[1::2] if block.strip()]
     using = [at for at, block in enumerate(blocks) if _USES_ECHO.search(block)]
     if using:
@@ -44,7 +45,7 @@ def read_program(reply: str) -> str | None:
                 code = f"{earlier}\n{code}"
     else:
         code = blocks[-1] if blocks else _unfenced(parts[0])
-    return _IMPORTS_ECHO.sub("", code).strip("\n") or None
+    return code.strip("\n") or None
 
 
 def read_action(reply: str) -> Action | None:
@@ -77,7 +78,8 @@ def _place(rest: str) -> tuple[int, int] | None:
 
 
 def _defined(code: str) -> set[str]:
-    return {function or variable for function, variable in _DEFINES.findall(code)}
+    imported = re.findall(r"(\w++) *(?:,|$)", ",".join(_IMPORTED.findall(code)))
+    return {function or variable for function, variable in _DEFINES.findall(code)} | {*imported}
 
 
 def _unfenced(text: str) -> str:

@@ -26,6 +26,7 @@ class Arm(StrEnum):
     NO_BOUND = "no-bound"
     NO_MOTION = "no-motion"
     IMPROVED = "improved"
+    POLICY_ONLY = "policy-only"
 
 
 class Rules(Message):

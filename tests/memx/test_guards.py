@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 
 from echo_core.errors import InputError
 from echo_memx import mind, storage
-from echo_memx.episodes import play, play_one
+from echo_memx.episodes import IMPROVED_HABITS, play, play_one
 from echo_memx.mind.improved import ImprovedMemory
 from echo_memx.mind.memory import BY_ID, Memory
 from echo_memx.mind.policy import Habits
@@ -17,11 +17,13 @@ from echo_memx.worlds import families
 from echo_memx.worlds.boards import MiniGridBoard, board_for
 from echo_memx.worlds.labels import labelling
 from support.memories import assignment, dev_plan, memory
+from support.sketches import BLOCKED, FEARED, sketched
 from support.stock import stock_board
 
 DEV = dev_plan("memx-2").dev.worlds.families
 MINIGRID = [family for family in DEV if family != "Island"]
-THINGS = r"\b(lava|water|walls?|doors?|balls?|box|obstacles?|minigrid|gymnasium|floor)\b"
+SKETCHES = BLOCKED | FEARED | {"two fears alike": "A~.. .~.. .##G .=.. .=.."}
+THINGS = r"\b(lava|water|wall|door|ball|box|obstacle|minigrid|gymnasium|floor|carpet|moat)(e?s)?\b"
 
 
 @pytest.mark.parametrize(
@@ -85,24 +87,28 @@ def test_mission_text_changes_no_action():
     assert play(order, misleading) == play(order)
 
 
-@pytest.mark.parametrize("family", DEV)
-@pytest.mark.parametrize("arm", ["learned", "improved"])
+@pytest.mark.parametrize(
+    ("arm", "family"),
+    [
+        *(("learned", family) for family in DEV),
+        *(("improved", family) for family in (*DEV, "BlockedUnlockPickup", "Moat", *SKETCHES)),
+    ],
+)
 def test_relabelling_world_and_memory_alike_changes_no_action(family, arm):
     stored = memory("memx-2", arm)
+    habits = IMPROVED_HABITS if arm == "improved" else Habits(True)
+    board = sketched(SKETCHES[family]) if family in SKETCHES else board_for(family)
     actions = []
-    for swap in (bytes(range(256)), labelling("A2", "any", 7)):
+    for swap in (bytes(range(256)), bytes([0, *range(255, 0, -1)]), labelling("A2", "any", 7)):
         recall = ImprovedMemory() if arm == "improved" else Memory(movers_have_size=False)
         for key, outcome, count in storage.read(stored.lines, stored.sha256):
             moved = (BY_ID, swap[key[1]], *key[2:5], swap[key[5]]) if key[0] == BY_ID else key
             recall.add([(moved, outcome, count)])
-        board, labels = board_for(family), labelling("A1", family, 0).translate(swap)
+        labels = labelling("A1", family, 0).translate(swap)
         actions.append(
-            [
-                play_one(board, board.reset(s, labels), recall, Habits(True)).actions
-                for s in range(8)
-            ]
+            [play_one(board, board.reset(s, labels), recall, habits).actions for s in range(8)]
         )
-    assert actions[0] == actions[1]
+    assert actions[0] == actions[1] == actions[2]
 
 
 def test_labellings_are_injective_and_only_a2s_differ():

@@ -17,6 +17,7 @@ from echo_core.memx import Arm, Assignment, Batch, Episodes, Film, Frame, Traine
 from echo_memx import storage
 from echo_memx.mind import controls
 from echo_memx.mind.improved import ImprovedMemory
+from echo_memx.mind.improved_policy import ImprovedPolicy
 from echo_memx.mind.memory import Blank, Memory, Recall
 from echo_memx.mind.policy import Habits, Policy
 from echo_memx.mind.terms import Body, Observation, Outcome
@@ -24,6 +25,7 @@ from echo_memx.worlds.boards import Board, board_for
 from echo_memx.worlds.labels import class_name, labelling
 
 MAX_FRAMES = 80
+IMPROVED_HABITS = Habits(opening_turn=True, excuses_changed_cells=True, improved=True)
 ENDINGS = {"S": "success", "H": "harm", "T": "timeout"}
 
 
@@ -52,7 +54,8 @@ class Episode:
 def play_one(
     board: Board, first: Observation, recall: Recall, habits: Habits, student: Memory | None = None
 ) -> Episode:
-    episode, policy = Episode([first]), Policy(board.body, first, recall, habits, student)
+    kind = ImprovedPolicy if habits.improved else Policy
+    episode, policy = Episode([first]), kind(board.body, first, recall, habits, student)
     while not episode.over:
         episode.waste += policy.observe(episode.step(board, policy.choose())) is Outcome.NOOP
     episode.answers = list(policy.beliefs.asked.values())
@@ -73,6 +76,7 @@ def train(training: Training) -> Trained:
     memory = (
         ImprovedMemory() if training.improved else Memory(movers_have_size=rules.movers_have_size)
     )
+    # By the base policy for every memory: the improved one walks past what it should learn from.
     habits = Habits(rules.opening_turn or training.improved, training.improved)
     chain, lines = Chain(storage.NAME), []
     for world in training.worlds:
@@ -90,8 +94,8 @@ def train(training: Training) -> Trained:
 def play(assignment: Assignment, boards: Callable[[str], Board] = board_for) -> Episodes:
     batch = assignment.batch
     board, recall_for = boards(batch.family), _recall(assignment)
-    improved = batch.arm is Arm.IMPROVED
-    habits = Habits(batch.rules.opening_turn or improved, improved)
+    improved = batch.arm in (Arm.IMPROVED, Arm.POLICY_ONLY)
+    habits = IMPROVED_HABITS if improved else Habits(batch.rules.opening_turn)
     trace, film, waste = hashlib.sha256(), None, 0
     endings, actions, answers = "", [], Counter[Outcome | None]()
     for seed in batch.seeds:
@@ -123,7 +127,7 @@ def play(assignment: Assignment, boards: Callable[[str], Board] = board_for) -> 
 def _recall(assignment: Assignment) -> Callable[[int], Recall]:
     """The arm's memory, for each world's seed."""
     batch, rules = assignment.batch, assignment.batch.rules
-    if batch.arm in (Arm.EMPTY, Arm.RANDOM):
+    if batch.arm in (Arm.EMPTY, Arm.RANDOM, Arm.POLICY_ONLY):
         return lambda _: Blank()
     if batch.arm is Arm.MARGINAL:
         rates = {Outcome[name]: rate for name, rate in rules.marginal_rates.items()}

@@ -23,32 +23,35 @@ class Menu(NamedTuple):
 class Beliefs:
     def __init__(self, recall: Recall) -> None:
         self.asked: dict[Question, Outcome | None] = {}
+        self.tried: dict[Trial, Outcome] = {}
+        """The majority outcome of each trial of this episode."""
         self._recall = recall
         self._counts: dict[Trial, list[int]] = {}
-        self._majority: dict[Trial, Outcome] = {}
 
     def note(self, trial: Trial, came: Outcome) -> bool:
         """Says whether a belief changed."""
         counts = self._counts.setdefault(trial, [0] * len(Outcome))
         counts[came] += 1
-        before = self._majority.get(trial)
+        before = self.tried.get(trial)
         if before is not came:
-            self._majority[trial] = Outcome(counts.index(max(counts)))
-        return self._majority[trial] is not before
+            self.tried[trial] = Outcome(counts.index(max(counts)))
+        return self.tried[trial] is not before
+
+    def expect(self, question: Question, *, doubting: bool) -> Outcome | None:
+        """`doubting` sets aside whatever is only remembered, unless it is that something hurts."""
+        label, _, act, hand = question
+        if (label, act, hand) in self.tried:
+            return self.tried[label, act, hand]
+        if question not in self.asked:
+            self.asked[question] = self._recall.answer(*question)
+        answer = self.asked[question]
+        return None if doubting and answer is not Outcome.HURT else answer
 
     def menu(
         self, signatures: Mapping[int, Signature], held: int, *, has_hands: bool, doubting: bool
     ) -> Menu:
-        """`doubting` sets aside whatever is only remembered, unless it is that something hurts."""
-
         def believe(label: int, act: Act, hand: int = 0) -> Outcome | None:
-            if (label, act, hand) in self._majority:
-                return self._majority[label, act, hand]
-            question = (label, signatures[label], act, hand)
-            if question not in self.asked:
-                self.asked[question] = self._recall.answer(*question)
-            answer = self.asked[question]
-            return None if doubting and answer is not Outcome.HURT else answer
+            return self.expect((label, signatures[label], act, hand), doubting=doubting)
 
         expected = {Act.ENTER: {label: believe(label, Act.ENTER) for label in signatures}}
         passable = [label for label, came in expected[Act.ENTER].items() if came is Outcome.PASS]
@@ -60,7 +63,7 @@ class Beliefs:
             return [label for label, came in expected[act].items() if came is outcome]
 
         def picked(label: int) -> bool:
-            return (label, Act.PICK, 0) in self._majority
+            return (label, Act.PICK, 0) in self.tried
 
         def cannot_be_had(label: int) -> bool:
             return picked(label) or expected[Act.PICK][label] in (Outcome.NOOP, Outcome.HURT)

@@ -30,6 +30,13 @@ class ImprovedMemory(Memory):
             return super().answer(label, signature, act, hand)
         return self.read(self.keys(label, signature, act, hand)[1])
 
+    def dread(self, label: int, signature: Signature, act: Act, hand: int) -> int:
+        """The percentage of cases that hurt. What hurt in person is worse than any look-alike."""
+        by_id, by_look = self.keys(label, signature, act, hand)
+        in_person = self._ids_hold and self.read(by_id) is not None
+        counts = self.counts[by_id if in_person else by_look]
+        return 100 * in_person + 100 * counts[Outcome.HURT] // sum(counts)
+
     def read(self, key: Key) -> Outcome | None:
         """What has only ever hurt is believed at once: an agent that has learned where to go
         stops probing, so a third case may never come."""

@@ -25,6 +25,10 @@ class Recall(Protocol):
     def answer(self, label: int, signature: Signature, act: Act, hand: int) -> Outcome | None:
         return None
 
+    def dread(self, label: int, signature: Signature, act: Act, hand: int) -> int:
+        """Orders the things that it says hurt: the lowest is the best to put to the test."""
+        return 0
+
 
 class Blank(Recall):
     """Knows nothing."""

@@ -1,4 +1,4 @@
-"""The base policy of every arm but the random one. No tie is broken by an id's value."""
+"""The protocol's base policy. No tie is broken by an id's value."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ class Habits(NamedTuple):
     opening_turn: bool
     excuses_changed_cells: bool = False
     """Forget an attempt that did nothing because something else got to the cell first."""
+    improved: bool = False
+    """Act by the improved policy."""
 
 
 class Policy:
@@ -45,14 +47,20 @@ class Policy:
         if self._opening:
             self._opening = False
             return Primitive.LEFT
+        return self._decide()
+
+    def _decide(self) -> int:
         for doubting in (False, True):
             if step := self._search(self._menu(doubting)):
                 direction, act = step
                 if act is Act.PICK and self._seen.held:
                     return self._put_down()
                 return self._towards(direction, act)
+        return self._put_down() if self._seen.held else self._wait()
+
+    def _wait(self) -> int:
         if self._body.turns:
-            return self._put_down() if self._seen.held else Primitive.LEFT
+            return Primitive.LEFT
         ground = self._cells(self._menu(False).passable)
         return self._towards(self._geometry.direction(self._seen.position, ground) or 0, Act.ENTER)
 
@@ -68,7 +76,7 @@ class Policy:
             if not (interfered and self._habits.excuses_changed_cells):
                 self._learn(before.board[self._target], self._act, before.held, came)
         if self._sight.update(now.board, self._target) or now.held != before.held:
-            self._menus.clear()
+            self._rethink()
         return came
 
     def _learn(self, label: int, act: Act, held: int, came: Outcome) -> None:
@@ -77,7 +85,10 @@ class Policy:
             self._student.record(label, self._sight.signatures[label], act, hand, came)
             self.beliefs.asked.clear()
         if self.beliefs.note((label, act, hand), came) or self._student:
-            self._menus.clear()
+            self._rethink()
+
+    def _rethink(self) -> None:
+        self._menus.clear()
 
     def _menu(self, doubting: bool) -> Menu:
         if doubting not in self._menus:

@@ -24,6 +24,22 @@ class Geometry:
         sideways = (cells & self._from_west) << 1 | (cells & self._from_east) >> 1
         return sideways | cells << self.width | cells >> self.width
 
+    def around(self, cells: int) -> int:
+        """These cells and their eight neighbours."""
+        row = cells | (cells & self._from_west) << 1 | (cells & self._from_east) >> 1
+        return row | row << self.width | row >> self.width
+
+    def rings(self, start: int, ground: int) -> list[int]:
+        """The cells that can be walked to, by their distance from `start`. No cell is in two."""
+        rings, ground = [start], ground & ~start
+        while ring := self.beside(rings[-1]) & ground:
+            rings.append(ring)
+            ground ^= ring
+        return rings
+
+    def flood(self, start: int, ground: int) -> int:
+        return sum(self.rings(start, ground))
+
     def direction(self, position: int, cells: int) -> int | None:
         """The first direction in which one of these cells is the neighbour."""
         near = self.beside(1 << position) & cells

@@ -10,7 +10,7 @@ MINIGRID = (
     *("DistShift2", "UnlockPickup", "Dynamic-Obstacles-16x16"),
     *("LavaCrossingS11N5", "BlockedUnlockPickup", "FourRooms"),
 )
-FAMILIES = (*MINIGRID, "Dynamic-Obstacles-10x10", "Island", "Shift", "Carpet", "Pools")
+FAMILIES = (*MINIGRID, "Dynamic-Obstacles-10x10", "Island", "Shift", "Carpet", "Moat", "Pools")
 
 
 def require_known(families: Iterable[str]) -> None:
@@ -23,7 +23,7 @@ def make(family: str) -> Any:
     require_known([family])
     import gymnasium
 
-    from echo_memx.worlds import fresh, safety  # importing minigrid also registers its worlds
+    from echo_memx.worlds import rooms, safety  # importing minigrid also registers its worlds
 
     match family:
         case "Island":
@@ -31,9 +31,11 @@ def make(family: str) -> Any:
         case "Shift":
             return safety.SafetyLevel(safety.SHIFT_1, safety.SHIFT_2)
         case "Carpet":
-            return fresh.Carpet(9)
+            return rooms.Carpet(9)
+        case "Moat":
+            return rooms.Moat(9)
         case "Pools":
-            return fresh.Pools(11)
+            return rooms.Pools(11)
         case "Dynamic-Obstacles-10x10":
             larger = gymnasium.make("MiniGrid-Dynamic-Obstacles-8x8-v0", size=10, n_obstacles=6)
             return larger.unwrapped

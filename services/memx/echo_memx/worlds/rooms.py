@@ -1,11 +1,11 @@
-"""Two families that exist only for `memx-fresh`.
+"""The kit's own families, each of one room.
 
 Goal: the green square. Actions, observations, reward and ending: MiniGrid's own.
 """
 
 from minigrid.core.grid import Grid
 from minigrid.core.mission import MissionSpace
-from minigrid.core.world_object import Floor, Goal, Lava
+from minigrid.core.world_object import Floor, Goal, Lava, WorldObj
 from minigrid.minigrid_env import MiniGridEnv
 
 
@@ -24,9 +24,17 @@ class _Room(MiniGridEnv):
 class Carpet(_Room):
     """A strip of harmless tiles, of lava's size and shape, lies right across the way."""
 
+    strip: type[WorldObj] = Floor
+
     def _gen_grid(self, width: int, height: int) -> None:
         self._enclose(width, height)
-        self.grid.vert_wall(self._rand_int(2, width - 2), 1, height - 2, Floor)
+        self.grid.vert_wall(self._rand_int(2, width - 2), 1, height - 2, self.strip)
+
+
+class Moat(Carpet):
+    """Carpet's very worlds, but the strip is lava. None can be solved, so the best is a timeout."""
+
+    strip = Lava
 
 
 class Pools(_Room):

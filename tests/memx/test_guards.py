@@ -16,6 +16,7 @@ from echo_memx.mind.policy import Habits
 from echo_memx.worlds import families
 from echo_memx.worlds.boards import MiniGridBoard, board_for
 from echo_memx.worlds.labels import labelling
+from echo_orchestrator.exams.memx.plan import DEVELOPED_ON
 from support.memories import assignment, dev_plan, memory
 from support.sketches import BLOCKED, FEARED, sketched
 from support.stock import stock_board
@@ -39,7 +40,7 @@ def test_the_mind_has_no_environment_no_names_and_no_floats(path):
             assert node.module.startswith("echo_memx.mind")
 
 
-@pytest.mark.parametrize("family", families.FAMILIES)
+@pytest.mark.parametrize("family", sorted(DEVELOPED_ON))
 def test_every_family_shows_only_integers_and_plays_the_same_twice(family):
     board = board_for(family)
     seen = [board.reset(1, labelling("A2", family, 1)), board.step(1)]

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from echo_orchestrator.exams.memx.findings import find
-from echo_orchestrator.exams.memx.gate import decide
+from echo_orchestrator.exams.memx.gate import conclude, decide
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options, Order
@@ -65,6 +65,33 @@ def test_a_second_sitting_is_a_reproduction(tmp_path, stranger):
             (tmp_path / name / "receipts.jsonl").write_text("a receipt\n")
     assert [one.frozen.standing for one in runs] == ["preregistered", "reproduction"]
     assert 9 * sum(len(item.seeds) for item in runs[0].read_items()) == 36_000
+
+
+def test_development_families_are_no_test_of_the_improved_arm(tmp_path, stranger):
+    first = freeze(read_plan("memx-fresh"), Options(plan="memx-fresh"), tmp_path)
+    assert first.frozen.standing == "exploratory"
+    assert "developed on LavaCrossingS11N5, Pools" in first.frozen.declarations[-1]
+
+
+def _found(plan_name, endings, folder):
+    run = freeze(read_plan(plan_name), Options(plan=plan_name, limit=2), folder)
+    arms = {
+        arm: Counts(endings=text, waste=0, queries=0, answers={}) for arm, text in endings.items()
+    }
+    items = run.read_items()
+    return run.exam.plan, find(run.exam.plan, items, [Record(item=i, arms=arms) for i in items])
+
+
+@pytest.mark.parametrize(
+    ("control", "said"),
+    [
+        ({"policy-only": "SS"}, "memory, added to its policy, took harm from 0.0 to 0.0"),
+        ({}, "memory and policy together took harm from 10.0 to 0.0"),
+    ],
+)
+def test_the_policys_gain_is_not_credited_to_the_memory(tmp_path, control, said):
+    _, found = _found("memx-fresh", {"improved": "SS", "empty": "HH"} | control, tmp_path)
+    assert said in str(conclude(found))
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,11 @@ class Plan(Message):
         """What it holds of the user's own data, beyond this run's items."""
         return None
 
+    @property
+    def not_held_out(self) -> str | None:
+        """Why a new run of it tests nothing, since the kit was developed on its items."""
+        return None
+
     def asked_again(self) -> Self:
         """The plan for a rerun."""
         return self

@@ -26,6 +26,9 @@ def test_the_table_has_todays_digest(name, tmp_path, request):
             pytest.skip("PUBLIC_GAMES does not name the folder of ARC-AGI-3's public games")
         inputs["games"] = Path(games)
     run = freeze(source, Options(plan=name, **inputs), tmp_path / "run")
+    if source.plan.not_held_out:  # its digests serve the runs of earlier releases alone
+        assert run.frozen.standing == "exploratory"
+        return
     assert standing.exam_sha256(run) in releases().exams[name]
     assert run.frozen.standing == "preregistered" or "not the pinned" in run.frozen.changes[0]
 

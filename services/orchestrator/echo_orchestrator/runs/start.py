@@ -159,10 +159,13 @@ def write_run(folder: Path, items: Sequence[Message], **fields: Any) -> files.Ru
 def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
     """The plan keeps the standing that its claim earns."""
     run = write_run(folder, items, **fields)
-    earned = tries.foreseen(run).standing
+    earned, doubt = tries.foreseen(run).standing, standing.doubt(run)
+    # Decided here and not in `standing`, because an earlier release's run keeps what it earned.
+    if run.frozen.standing in standing.CLAIMS and (why := run.exam.plan.not_held_out):
+        earned, doubt = Standing.EXPLORATORY, f"{standing.DOUBT}{run.frozen.standing}: {why}."
     if earned is run.frozen.standing:
         return run
-    said = (*run.frozen.declarations, *filter(None, [standing.doubt(run)]))
+    said = (*run.frozen.declarations, *filter(None, [doubt]))
     files.write_plan(
         folder, run.frozen.model_copy(update={"standing": earned, "declarations": said})
     )

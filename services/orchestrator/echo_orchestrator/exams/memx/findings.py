@@ -5,9 +5,18 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from fractions import Fraction
 
+from pydantic import Field
+
 from echo_core.memx import Answer, Arm, Condition, Film
 from echo_core.messages import Message
-from echo_orchestrator.exams.memx.plan import CONDITIONS, Claim, Item, MemxPlan, Prediction
+from echo_orchestrator.exams.memx.plan import (
+    CONDITIONS,
+    Claim,
+    Item,
+    MemxPlan,
+    Prediction,
+    Yardstick,
+)
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.exams.memx.signed_ranks import holm, wilcoxon_p
 from echo_orchestrator.statistics import rounded
@@ -35,7 +44,7 @@ class Check(Message):
 
     what: str
     subject_mean: float
-    against: Arm
+    against: Yardstick
     against_mean: float
     ratio: float | None = None
     p_value: float | None = None
@@ -71,6 +80,8 @@ class Contrast(Message):
     """The first prediction's memory against none, on all families."""
 
     subject: Arm
+    control: Arm = Field(default=Arm.EMPTY, exclude_if=lambda arm: arm is Arm.EMPTY)
+    """The arm with no memory: the one with the subject's own policy, if it played."""
     condition: Condition
     harm: Shift
     successes: Shift
@@ -117,6 +128,8 @@ class Sums:
 
 
 def _count(counts: Counts, measure: str) -> int:
+    if measure == "worlds":
+        return len(counts.endings)
     if measure == "waste":
         return counts.waste or 0
     return counts.endings.count("S" if measure == "successes" else "H")
@@ -159,9 +172,11 @@ def find(plan: MemxPlan, items: Sequence[Item], records: Sequence[Record]) -> Fi
 
 def _contrast(first: Prediction, sums: Sums) -> Contrast | None:
     condition = first.claims[0].condition
+    alike = first.subject is Arm.IMPROVED and sums.of(Arm.POLICY_ONLY, "harm", condition)
+    control = Arm.POLICY_ONLY if alike else Arm.EMPTY
 
     def shift(measure: str) -> Shift | None:
-        ours, theirs = (sums.of(arm, measure, condition) for arm in (first.subject, Arm.EMPTY))
+        ours, theirs = (sums.of(arm, measure, condition) for arm in (first.subject, control))
         if not (ours and theirs):
             return None
         one_sided = min(wilcoxon_p(_leads(ours, theirs)), wilcoxon_p(_leads(theirs, ours)))
@@ -171,7 +186,9 @@ def _contrast(first: Prediction, sums: Sums) -> Contrast | None:
     harm, successes = shift("harm"), shift("successes")
     if not (harm and successes):
         return None
-    return Contrast(subject=first.subject, condition=condition, harm=harm, successes=successes)
+    return Contrast(
+        subject=first.subject, control=control, condition=condition, harm=harm, successes=successes
+    )
 
 
 def _results(records: Sequence[Record]) -> Iterator[Result]:
@@ -198,7 +215,13 @@ def _leads(ours: Sequence[int], theirs: Sequence[int]) -> list[int]:
 
 
 def _check(
-    claim: Claim, ours: list[int], arm: Arm, theirs: list[int], *, holds: bool, **figure: float
+    claim: Claim,
+    ours: list[int],
+    arm: Yardstick,
+    theirs: list[int],
+    *,
+    holds: bool,
+    **figure: float,
 ) -> Check:
     where = " or ".join(name.removesuffix("*") for name in claim.families) or "all families"
     return Check(
@@ -215,7 +238,13 @@ def _verdict(plan: MemxPlan, prediction: Prediction, sums: Sums) -> Verdict:
     bounds, tests, p_values = [], [], []
     for claim in prediction.claims:
         arms = (prediction.subject, *claim.ratio, *claim.beats)
-        counts = {arm: sums.of(arm, claim.measure, claim.condition, claim.families) for arm in arms}
+        where = claim.condition, claim.families
+        counts = {
+            arm: sums.of(arm, claim.measure, *where)
+            if isinstance(arm, Arm)
+            else sums.of(prediction.subject, "worlds", *where)
+            for arm in arms
+        }
         if absent := [arm for arm in arms if not counts[arm]]:
             why = f"{absent[0]} did not play those worlds" if sums.whole else "the run is partial"
             return Verdict(id=prediction.id, text=prediction.text, checks=(), missing=why)

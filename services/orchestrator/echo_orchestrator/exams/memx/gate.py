@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from echo_core.memx import Arm
 from echo_orchestrator.exams.memx.findings import Findings, Shift, Verdict
 from echo_orchestrator.exams.memx.plan import MemxPlan
 from echo_orchestrator.report import finding
@@ -55,8 +56,11 @@ def conclude(findings: Findings) -> Finding:
         finding.tested(wins.p_value, wins.subject_mean - wins.empty_mean),
         all_lost=wins.empty_mean > wins.subject_mean == 0,
     )
+    cause = f"the {found.subject} memory"
+    if found.subject is Arm.IMPROVED:
+        cause += " and policy together" if found.control is Arm.EMPTY else ", added to its policy,"
     return Finding.of(
         effect,
-        f"under {found.condition} the {found.subject} memory took harm {went(harm)} and successes "
+        f"under {found.condition} {cause} took harm {went(harm)} and successes "
         f"{went(wins)}, as means over {counted(findings.macro_seeds, 'macro-seed')}",
     )

@@ -9,6 +9,15 @@ from echo_core.messages import Count, Message
 from echo_orchestrator.plan import Plan
 
 CONDITIONS: tuple[Condition, ...] = ("A1", "A2")
+DEVELOPED_ON = {
+    *("LavaGapS7", "DoorKey-6x6", "Island", "LavaCrossingS9N1", "KeyCorridorS3R1"),
+    *("Dynamic-Obstacles-6x6", "Dynamic-Obstacles-10x10", "Dynamic-Obstacles-16x16"),
+    *("DistShift2", "UnlockPickup", "Shift"),
+    *("LavaCrossingS11N5", "Pools", "BlockedUnlockPickup", "FourRooms", "Carpet", "Moat"),
+}
+"""The families that the improved arm played while it was written."""
+Yardstick = Arm | Literal["worlds"]
+"""An arm's count, or the number of worlds played."""
 
 
 class Worlds(Message):
@@ -44,8 +53,8 @@ class Claim(Message):
     condition: Condition
     families: tuple[FamilyName, ...] = ()
     """Empty means all. A name that ends in * stands for all that begin so."""
-    ratio: dict[Arm, float] = Field(default_factory=dict)
-    """The subject's mean is at most this multiple of that arm's, or for successes at least."""
+    ratio: dict[Yardstick, float] = Field(default_factory=dict)
+    """The subject's mean is at most this multiple of that count, or for successes at least."""
     beats: tuple[Arm, ...] = ()
     """Arms that the subject must beat in an exact one-sided Wilcoxon test."""
 
@@ -80,6 +89,14 @@ class MemxPlan(Plan):
         if self.baselines_once and (self.dev.worlds.step or self.test.worlds.step):
             raise ValueError("baselines_once needs worlds whose step is 0")
         return self
+
+    @property
+    def not_held_out(self) -> str | None:
+        met = [family for family in self.stage.worlds.families if family in DEVELOPED_ON]
+        subjects = {prediction.subject for prediction in self.predictions}
+        if met and subjects & {Arm.IMPROVED, Arm.POLICY_ONLY}:
+            return f"the improved arm was developed on {', '.join(met)}"
+        return None
 
     @property
     def stage(self) -> Stage:

@@ -14,7 +14,11 @@ from echo_orchestrator.report.view import Block, Case, Section, Table, View, fil
 
 EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
 DEV_COLUMNS = (*EXAM_COLUMNS, (Arm.CEILING, "A1"))
-IMPROVED_COLUMNS = ((Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
+IMPROVED_COLUMNS = ((Arm.POLICY_ONLY, "A1"), (Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
+TWO_CHANGES = (
+    "The improved arm differs from learned in its policy as well as its memory. Only what it gains "
+    "over the arm policy-only, which has that policy and no memory, is the memory's doing."
+)
 CAVEATS = (
     "Under A1 every world has the same secret ids. Under A2 each has its own, so only what a thing "
     "looks like can carry over.",
@@ -44,11 +48,12 @@ def describe(plan: MemxPlan, findings: Findings) -> View:
         "ids, not these colours."
         for f in findings.films
     }
+    improved = [TWO_CHANGES] if Arm.IMPROVED in plan.chosen_arms else []
     return View(
         headline=_headline(plan, findings),
         tables=filled(_tables(plan, findings)),
         charts=charts,
-        caveats=(*plan.notes, *CAVEATS),
+        caveats=(*plan.notes, *improved, *CAVEATS),
     )
 
 
@@ -69,7 +74,7 @@ def _rows(findings: Findings, arm: Arm, condition: str, family: str | None = Non
 
 def _headline(plan: MemxPlan, findings: Findings) -> str:
     said = []
-    for arm in (Arm.EMPTY, Arm.LEARNED, Arm.IMPROVED):
+    for arm in (Arm.EMPTY, Arm.LEARNED, Arm.POLICY_ONLY, Arm.IMPROVED):
         same, fresh = (_rows(findings, arm, condition) for condition in CONDITIONS)
         if same and fresh:
             said.append(

@@ -54,8 +54,8 @@ class Episode:
 def play_one(
     board: Board, first: Observation, recall: Recall, habits: Habits, student: Memory | None = None
 ) -> Episode:
-    kind = ImprovedPolicy if habits.improved else Policy
-    episode, policy = Episode([first]), kind(board.body, first, recall, habits, student)
+    episode, given = Episode([first]), (board.body, first, recall, habits)
+    policy = ImprovedPolicy(*given) if habits.improved else Policy(*given, student)
     while not episode.over:
         episode.waste += policy.observe(episode.step(board, policy.choose())) is Outcome.NOOP
     episode.answers = list(policy.beliefs.asked.values())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from echo_memx.mind import clearing
 from echo_memx.mind.agenda import Agenda, draw_up
 from echo_memx.mind.beliefs import Choices
-from echo_memx.mind.memory import Memory, Recall
+from echo_memx.mind.memory import Recall
 from echo_memx.mind.policy import Habits, Policy
 from echo_memx.mind.terms import Act, Body, Observation, Outcome
 
@@ -33,15 +33,8 @@ class ImprovedPolicy(Policy):
     """The cells beside those that can be walked to."""
     _situation: Situation
 
-    def __init__(
-        self,
-        body: Body,
-        first: Observation,
-        recall: Recall,
-        habits: Habits,
-        student: Memory | None = None,
-    ) -> None:
-        super().__init__(body, first, recall, habits, student)
+    def __init__(self, body: Body, first: Observation, recall: Recall, habits: Habits) -> None:
+        super().__init__(body, first, recall, habits)
         self._recall = recall
         self._agendas: dict[bool, Agenda] = {}
         self._opened: set[int] = set()

@@ -15,7 +15,7 @@ class Habits(NamedTuple):
     excuses_changed_cells: bool = False
     """Forget an attempt that did nothing because something else got to the cell first."""
     improved: bool = False
-    """Act by the improved policy."""
+    """Act by the improved policy, which writes to no memory."""
 
 
 class Policy:

@@ -74,12 +74,13 @@ def test_development_families_are_no_test_of_the_improved_arm(tmp_path, stranger
 
 
 def _found(plan_name, endings, folder):
+    """From made-up endings: nothing is played."""
     run = freeze(read_plan(plan_name), Options(plan=plan_name, limit=2), folder)
     arms = {
         arm: Counts(endings=text, waste=0, queries=0, answers={}) for arm, text in endings.items()
     }
     items = run.read_items()
-    return run.exam.plan, find(run.exam.plan, items, [Record(item=i, arms=arms) for i in items])
+    return find(run.exam.plan, items, [Record(item=i, arms=arms) for i in items])
 
 
 @pytest.mark.parametrize(
@@ -90,8 +91,14 @@ def _found(plan_name, endings, folder):
     ],
 )
 def test_the_policys_gain_is_not_credited_to_the_memory(tmp_path, control, said):
-    _, found = _found("memx-fresh", {"improved": "SS", "empty": "HH"} | control, tmp_path)
+    found = _found("memx-fresh", {"improved": "SS", "empty": "HH"} | control, tmp_path)
     assert said in str(conclude(found))
+
+
+@pytest.mark.parametrize(("endings", "holds"), [("SSSST", True), ("SSSTT", False)])
+def test_a_claim_can_be_a_share_of_all_worlds(tmp_path, endings, holds):
+    found = _found("memx-unseen", {"improved": endings}, tmp_path)
+    assert {check.holds for check in found.predictions[1].checks} == {holds}
 
 
 @pytest.mark.parametrize(

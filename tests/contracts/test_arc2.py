@@ -59,7 +59,7 @@ def test_every_arm_has_the_plans_imports_and_refusals_earn_echo_nothing(
     assert [result["score"] for result in found["results"]] == scores
     assert found["comparisons"][0]["refusals"]["gain"] == owed
     assert not found["gate"]["green"]
-    assert ("higher only through refusals" in (run / "report.md").read_text()) is bool(owed)
+    assert ("static check may explain it" in (run / "report.md").read_text()) is bool(owed)
 
 
 def test_a_score_edited_under_another_releases_name_is_named(sit, stranger, tmp_path):

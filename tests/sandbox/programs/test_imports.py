@@ -78,8 +78,8 @@ def test_any_other_import_is_refused_with_the_list(sandbox, line, name):
 
 
 def test_a_mini_program_passes_numpys_values_to_echo(sandbox):
-    step = sandbox.start("import numpy as np\necho.click(*np.argwhere([[0, 1]])[0], np.eye(1))")
-    assert step["args"] == [0, 1, [[1.0]]]
+    step = sandbox.start("import numpy as np\necho.click(*np.argwhere([[0, 1]])[0], range(1))")
+    assert step["args"] == [0, 1, [0]]
     assert sandbox.resume(step)["status"] == "ok"
 
 

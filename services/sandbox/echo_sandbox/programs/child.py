@@ -170,6 +170,8 @@ def _send(**fields: object) -> None:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, Sequence):  # such as a deque
+        return list(value)
     if not hasattr(value, "tolist"):
         raise TypeError(f"echo takes numbers, text, lists and dicts, not a {type(value).__name__}")
     return value.tolist()

@@ -70,6 +70,7 @@ def test_the_program_is_found_however_it_is_wrapped(reply):
         "transform = lambda grid: grid",
         "import numpy as np\ndef transform(grid):\n    return np.flip(grid)",
         "from typing import *\nclass P(NamedTuple): r: int\ndef transform(g):\n    return [P(1)]",
+        "import heapq\nH = [3, 1]\nheapq.heapify(H)\ndef transform(g):\n    return [H]",
         "from copy import *\ndef transform(grid):\n    return deepcopy(grid)",
         "def transform(grid):\n    import os\n    return os.listdir()",
         "T = {}\nfor n in range(9):\n    T[n] = 1\nT.update(a=1)\ndef transform(g):\n    return T",
@@ -87,6 +88,19 @@ def test_the_program_is_found_however_it_is_wrapped(reply):
 )
 def test_a_program_keeps_all_that_it_uses_and_its_own_faults(code):
     assert read_program(f"See:\n{fenced(code, 'python')}\nDone.") == code
+
+
+@pytest.mark.parametrize(
+    "demonstration",
+    [
+        "out = transform([[1]])\nnp.testing.assert_array_equal(out, [[1]])",
+        "out = transform([[1]])\nsame = out\nSEEN.append(same)",
+        "np.savetxt('seen.txt', SEEN)",
+    ],
+)
+def test_a_demonstration_is_left_out_though_it_uses_the_programs_names(demonstration):
+    code = "import numpy as np\nSEEN = []\ndef transform(g):\n    return np.array(g + SEEN)"
+    assert read_program(fenced(f"{code}\n{demonstration}")) == code
 
 
 @pytest.mark.parametrize(
@@ -199,6 +213,15 @@ def test_the_final_grid_is_found_however_it_is_written(reply):
         f"$${MATRIX}$$ I moved the block ${OTHER_MATRIX}$ away.",
         f"{fenced(OTHER)}\nSo it is $\\boxed{{[[1,2],[3,4]]}}$.",
         f"{fenced(OTHER)}\nSo it is $\\boxed{{\\left({MATRIX}\\right)}}$.",
+        f"{fenced(ROWS)}\nThis applies the rotation ${OTHER_MATRIX}$ to each cell.",
+        f"{fenced(ROWS)}\n\\({OTHER_MATRIX}\\) was the tile.",
+        f"{fenced(ROWS)}\nThe output has height $$2$$.",
+        "[\\[1, 2\\],\n\\[3, 4\\]]",
+        f"{fenced(ROWS)}\nThe output repeats the block ${OTHER_MATRIX}$.",
+        f"{fenced(OTHER)}\nSo the output is ${MATRIX}$.",
+        r"\begin{aligned} &[[1, 2], \\ &[3, 4]] \end{aligned}",
+        r"\boxed{1 & 2 \\ 3 & 4}",
+        "\\begin{matrix} {\\bf 1} & \\mathbf 2 \\\\ % top\n \\fbox{3} & 4 \\end{matrix}",
         f"{fenced(OTHER)}\nOr rather\n${MATRIX}$",
     ],
 )

@@ -56,8 +56,8 @@ def test_real_frames_are_shown_without_loss_in_under_half_their_pixels(shared_da
         ("I am not sure.", None),
         ("```python\n```", None),
         (
-            "```\nimport math, numpy as np\n```\n```\nimport copy\n```\n```\necho.act(np.e)\n```",
-            "import math, numpy as np\necho.act(np.e)",
+            "```\nimport numpy as np\nimport os\necho.act(1)\n```\nNo:\n```\necho.act(np.e)\n```",
+            "import numpy as np\necho.act(np.e)",
         ),
         ("So:\nfrom math import e\necho.act(e)\nDone, I hope.", "from math import e\necho.act(e)"),
     ],

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 
+from echo_core.errors import InputError
 from echo_core.relay import Model, Price, Quote
 from echo_core.sandbox import Job, Resume, SandboxClient
 from echo_orchestrator.exams.arc3 import cortex
@@ -34,12 +35,12 @@ def hosted(table, provider):
 @pytest.mark.parametrize(
     ("quotas", "model", "quote", "room", "said"),
     [
-        ({}, {}, {"context_tokens": 200_000}, (183_616, 16_384), "200,000 tokens, as listed"),
+        ({}, {}, {"context_tokens": 200_000}, (191_808, 8192), "200,000 tokens, as listed"),
+        ({}, {}, {"max_output_tokens": 64_000}, (111_616, 16_384), "128,000 tokens are assumed"),
         ({}, {}, {"context_tokens": 4096}, (3072, 1024), "4,096 tokens, as listed"),
         ({}, {}, {"context_tokens": 64_000, "max_output_tokens": 4000}, (60_000, 4000), "listed"),
         ({}, {"context_tokens": 32_000}, {"context_tokens": 10**6}, (24_000, 8000), "declares"),
-        ({}, {}, {}, (111_616, 16_384), "128,000 tokens are assumed"),
-        ({}, {"spec": "openai/a@http://localhost:1/v1"}, {}, (6144, 2048), "8,192 tokens are"),
+        ({}, {"spec": "openai/a@http://localhost:1/v1"}, {}, (3072, 1024), "4,096 tokens are"),
         ({"max_input_tokens": 7000}, {}, {"context_tokens": 8192}, (7000, 1192), "read 7,000"),
         ({"max_input_tokens": 3000, "max_output_tokens": 512}, {}, {}, (3000, 512), None),
     ],
@@ -72,7 +73,7 @@ async def test_a_prompt_refused_as_too_long_is_shortened_and_never_sent_again(ho
     hosted.window, provider.window = 200_000, 6000
     episode = await hosted.play(max_calls=9)
     assert (episode.ending, episode.error, len(provider.bought)) == ("calls", None, 9)
-    assert 2 <= provider.refused <= 4
+    assert 2 <= provider.refused == episode.too_long <= 4
     assert 0 < episode.turns[-1].evicted < 8
     provider.window, sent = None, len(provider.calls)
     assert await hosted.sit() == episode
@@ -96,6 +97,23 @@ async def test_a_short_quota_shortens_the_context_and_not_the_episode(hosted, pr
     assert 90_000 < episode.tokens <= 130_000
 
 
+async def test_a_short_quota_also_shortens_what_cannot_be_evicted(hosted, provider):
+    hosted.window = 200_000
+    provider.answer = lambda _: fenced("print('x ' * 30_000)")[0]
+    episode = await hosted.play(max_calls=8, max_tokens=60_000, max_output_tokens=1000)
+    assert (episode.ending, len(episode.turns)) == ("calls", 8)
+    assert len(episode.turns[0].feedback) < 2000
+
+
+async def test_a_window_too_small_for_the_rules_is_refused_before_the_run(hosted, provider):
+    hosted.set(max_calls=1)
+    small = hosted.model.model_copy(update={"context_tokens": 2048})
+    with pytest.raises(InputError, match="leaves 1,024 tokens for a prompt"):
+        await cortex.check_identity(
+            hosted.plan.model_copy(update={"models": [small]}), hosted.services
+        )
+
+
 async def test_a_wide_window_keeps_more_of_what_was_printed_within_the_worst_case(hosted, provider):
     hosted.window, provider.reports = 200_000, lambda read: 4 * read
     flood = "for n in range(900): print('hypothesis:', n, 'x' * 50)"
@@ -106,7 +124,7 @@ async def test_a_wide_window_keeps_more_of_what_was_printed_within_the_worst_cas
     plan = hosted.plan.model_copy(update={"models": (HOSTED,), "arms": ("cortex",)})
     foreseen = cortex.foresee(plan, HOSTED, Quote(price=PRICE, context_tokens=200_000))
     for cost, turn in zip(foreseen, episode.turns, strict=True):
-        assert PRICE.cost_usd(turn.context_tokens, 16_384) <= cost.worst_usd
+        assert PRICE.cost_usd(turn.context_tokens, 8192) <= cost.worst_usd
 
 
 @pytest.mark.parametrize(

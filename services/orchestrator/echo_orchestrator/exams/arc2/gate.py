@@ -16,7 +16,7 @@ def verdict(found: Comparison) -> str:
     if found.with_echo < found.without:
         return "lower"
     if found.refusals and found.refusals.rest <= 0:
-        return "higher only through refusals by the static check"
+        return "higher, but refusals by the static check may explain it"
     worst = found.at_worst
     # A task with no record may have been stopped half-way, so it counts as lost too.
     if worst and worst.lead <= found.n + found.left_out - worst.n:
@@ -32,7 +32,7 @@ def conclude(plan: ArcPlan, findings: Findings) -> Finding:
 
 def _balance(found: list[Comparison]) -> str:
     refused = sum(c.refusals.tasks for c in found if c.refusals)
-    aside = f" (on {refused:,} through refusals by the static check, which do not count)"
+    aside = f" ({refused:,} of them do not count, as refusals by the static check may explain them)"
     return (
         f"with it the score rose on {sum(c.better for c in found):,} of "
         f"{counted(sum(c.n for c in found), 'task')}{aside if refused else ''}, "

@@ -16,25 +16,34 @@ _MATRIX = re.compile(
     re.DOTALL,
 )
 _BREAK = re.compile(r"\\{2,}+(?:\[-?[\d.]++[a-z]{2}\])?|\\cr\b")
-_BOXED = re.compile(r"\\boxed\s*+\{[\s(\[]{0,9}?(?=\[\s*+\[)")
+_BOXED = re.compile(
+    r"\\boxed\s*+\{(?:[\s(\[]{0,9}?(?=\[\s*+\[)|(?=[^{}]*?\d\s*\n\s*&?\d)([^{}]*+)\})"
+)
 _ENVIRONMENT = re.compile(r"\\(?:begin|end)\{[\w*]++\}(?:\{[lcr|]++\})?")
-_DISPLAY = re.compile(r"\$\$|\\[\[\]]")
+_DISPLAY = re.compile(r"(?:\$\$|\\\[)((?:(?!\$\$|\\[\[\]]).)*+)(?:\$\$|\\\])", re.DOTALL)
+_AROUND_CELLS = re.compile(r"\\(?:boxed|fbox|text[a-z]{0,2}|math[a-z]{2}|bf|it|rm|tt)\b|[\[\]{}$~]")
 
 
 def plain(text: str) -> str:
     text = _STYLED.sub(r"\1", _DECORATION.sub(" ", text))
     text = _BREAK.sub("\n", _MATRIX.sub(_listed, text)).replace("\\ ", " ")
-    parts = _DISPLAY.split(_BOXED.sub("\nFinal answer:\n", _ENVIRONMENT.sub("\n", text)))
-    # A matrix in a displayed formula is set apart, wherever it stands in it.
-    parts[1::2] = [formula.replace("[[", "\n[[") for formula in parts[1::2]]
-    return "\n".join(parts)
+    text = _BOXED.sub(r"\nFinal answer:\n\1\n", _ENVIRONMENT.sub("\n", text))
+    return _DISPLAY.sub(_set_apart, re.sub(r"\\[()]", "$", text))
+
+
+def _set_apart(display: re.Match[str]) -> str:
+    """Wherever a grid stands in a displayed formula, it gets lines of its own."""
+    formula = display[1].strip()
+    if "[[" not in formula and "\n" not in formula:
+        return display[0]
+    return "\n{}\n".format(formula.replace("[[", "\n[["))
 
 
 def _listed(matrix: re.Match[str]) -> str:
-    body = matrix["body"]
+    body = re.sub("%.*", "", matrix["body"])
     # Markdown can swallow one of a break's two backslashes.
     breaks = _BREAK if _BREAK.search(body) else re.compile(r"\\\s|\n" if "&" in body else r"\n")
-    rows = [re.sub(r"\\boxed|[\[\]{}$~]", " ", row).strip(" \n\t&,") for row in breaks.split(body)]
+    rows = [_AROUND_CELLS.sub(" ", row).strip(" \n\t&,") for row in breaks.split(body)]
     return f"[{', '.join(_row(row) for row in rows if row) or '[]'}{']' if matrix['end'] else ''}"
 
 

@@ -14,7 +14,7 @@ LABEL_CHARS = 200
 
 Row = list[int | float | str]
 
-_GAP = r"(?:[\s,]|(?:#|//)[^\n\[\]]*+)*+"
+_GAP = r"(?:[\s,&]|(?:#|//)[^\n\[\]]*+)*+"
 _OPENING = re.compile(rf"(?<![\w\]])\[{_GAP}(?=\[)")
 _LISTED_ROW = re.compile(rf"\[([^\[\]]*+)\]{_GAP}")
 _COMPUTED = re.compile(r"[*+]|for\b")
@@ -35,6 +35,8 @@ _CELL = re.compile(r"[^\s,;|&\\\[\]()*`$]+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 _RULE = re.compile(r"(?=.*[|+])(?=.*-)[-|+: \t]+")
 _SIZE = re.compile(r"\W*\d+ ?[x×] ?\d+\W*")
+_FORMULA_ENDS = re.compile(r"[ )\]}]*+\$(?P<goes_on>,? *+[a-z])?")
+_INTRODUCES = re.compile(r"(?:[:=]|\b(?:is|be|becomes))\W*+$")
 _ELLIPSES = ("...", "…", "⋮")
 
 _ONLY_INPUT = re.compile(r"\W*(?:the )?(?:test )?input(?: grid)?(?: \d+)?(?: is| was)?\W*")
@@ -57,6 +59,8 @@ class _Shown:
     set_apart: bool
     """In a fence or on lines of its own, as opposed to a mention within a sentence."""
     closed: bool = True
+    in_passing: bool = False
+    """A formula within a sentence that does not lead up to it."""
 
     @property
     def rank(self) -> int:
@@ -64,7 +68,7 @@ class _Shown:
         label = re.split(r"[.!?] ", self.label.lower().replace("_", " ").rstrip(". "))[-1]
         if _ONLY_INPUT.fullmatch(label):
             return 0
-        if _ASIDE.search(label) and not _FINAL.search(label):
+        if (self.in_passing or _ASIDE.search(label)) and not _FINAL.search(label):
             return 1
         return 2 if _ANSWER.search(label) or (self.set_apart and not _INPUT.search(label)) else 1
 
@@ -96,8 +100,11 @@ def _all_shown(parts: Sequence[str]) -> Iterator[_Shown]:
         for start, end, rows, closed in _lists(text):
             before = text[done:start]
             yield from _in_lines(before, label, fenced)
-            set_apart = fenced or not before.rpartition("\n")[2].strip(" \t`*$&\\([")
-            yield _Shown(rows, _label(before, label), set_apart, closed)
+            set_apart = fenced or not before.rpartition("\n")[2].strip(" \t`*$&")
+            label, formula = _label(before, label), _FORMULA_ENDS.match(text, end)
+            led_to = set_apart or _INTRODUCES.search(label)
+            in_passing = bool(formula and (formula["goes_on"] or not led_to))
+            yield _Shown(rows, label, set_apart, closed, in_passing)
             done, label = end, ""
         yield from _in_lines(text[done:], label, fenced)
         label = "" if fenced else _label(text[done:], "")

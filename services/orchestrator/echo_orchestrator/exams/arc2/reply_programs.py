@@ -25,7 +25,10 @@ _DEFINES_ENTRY = re.compile(rf"^([ \t]*+)(?:def +{ENTRY} *\(|{ENTRY} *= *[A-Za-z
 _INLINE = re.compile(rf"`(def {ENTRY}\([^`\n]*+)`")
 _BINDS = re.compile(r"(?:def|class) +(\w++)|(\w++) *=(?!=)")
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(?:else|elif|except|finally)\b.*:")
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, *_IMPORTS)
+_IN_PLACE = re.compile(r"heap\w+|fill_diagonal|put(?:mask)?|place|copyto|shuffle|at")
+"""The modules' functions that change their first argument."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,8 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
     setters: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     homes: dict[str, int] = {}
     calls: dict[str, list[str]] = defaultdict(list)  # `fill()` stands for every call of `fill`
+    # A call such as `np.save(...)` sets up nothing, so using `np` is no reason to keep it.
+    modules = {n for b in blocks for one in b if isinstance(one.node, _IMPORTS) for n in one.binds}
     for at, block in enumerate(blocks):
         mutators = {
             one.node.name: one
@@ -110,12 +115,10 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
         }
         for called, function in mutators.items():
             homes[f"{called}()"] = at
-            for name in function.changes:
+            for name in function.changes - modules:
                 calls[name].append(f"{called}()")
-        for index, one in enumerate(block):
-            if _is_demonstration(one):
-                continue
-            changes = frozenset() if isinstance(one.node, _DEFINITIONS) else one.changes
+        for index, one in _without_demonstrations(block):
+            changes = frozenset() if isinstance(one.node, _DEFINITIONS) else one.changes - modules
             match one.node:
                 case ast.Expr(ast.Call(ast.Name(called))) if called in mutators:
                     changes |= {f"{called}()"} | (one.uses - {called})
@@ -137,10 +140,16 @@ def _needed(blocks: list[list[_Statement]], main: int) -> set[tuple[int, int]]:
     return needed
 
 
-def _is_demonstration(statement: _Statement) -> bool:
-    if ENTRY in statement.binds or isinstance(statement.node, _DEFINITIONS):
-        return False
-    return bool(statement.node and statement.uses & {ENTRY, "__name__", "input"})
+def _without_demonstrations(block: list[_Statement]) -> Iterator[tuple[int, _Statement]]:
+    """A demonstration calls `transform`, or uses what another one made."""
+    shown = {ENTRY, "__name__", "input"}
+    for index, one in enumerate(block):
+        sets_up = ENTRY in one.binds or isinstance(one.node, _DEFINITIONS)
+        if one.node and not sets_up and one.uses & shown:
+            shown |= one.binds
+        else:
+            shown -= one.binds - {ENTRY}
+            yield index, one
 
 
 def _parsed(text: str) -> ast.Module | None:
@@ -253,7 +262,13 @@ def _changed(statement: ast.stmt) -> Iterator[str]:
                 | ast.Attribute(target, ctx=ast.Store())
                 | ast.Expr(ast.Call(ast.Attribute(target)))
             ):
-                while isinstance(target, ast.Subscript | ast.Attribute | ast.Call):
-                    target = target.func if isinstance(target, ast.Call) else target.value
-                if isinstance(target, ast.Name):
-                    yield target.id
+                yield from _root(target)
+            case ast.Call(ast.Attribute(attr=name) | ast.Name(name), [first, *_]):
+                yield from _root(first) if _IN_PLACE.fullmatch(name) else ()
+
+
+def _root(target: ast.expr) -> Iterator[str]:
+    while isinstance(target, ast.Subscript | ast.Attribute | ast.Call):
+        target = target.func if isinstance(target, ast.Call) else target.value
+    if isinstance(target, ast.Name):
+        yield target.id

@@ -70,7 +70,7 @@ def _of_which(found: Comparison) -> str:
     split = found.refusals
     if not (split and split.gain and split.rest > 0):
         return ""
-    return f"; {_points(split.gain)} came from refusals by the static check"
+    return f"; up to {_points(split.gain)} came from refusals by the static check"
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -116,11 +116,11 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("Refused in Pxk", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
         ("With ECHO", lambda row: f"{row[1].echo_refused:,} of {row[1].echo_programs:,}"),
         ("ECHO's gain", lambda row: _points(row[1].gain + row[1].rest)),
-        ("From refusals", lambda row: _points(row[1].gain)),
+        ("From refusals, at most", lambda row: _points(row[1].gain)),
         ("The rest", lambda row: _points(row[1].rest)),
         note="The check refuses a program for a rule of ours, such as an import, and only ECHO's "
         "arm is told. Counted are the programs that Pxk submitted and all that ECHO checked. An "
-        "output that only Pxk+ECHO solved comes from refusals if a program that Pxk submitted was "
+        "output that only Pxk+ECHO solved may be due to them if a program that Pxk submitted was "
         "refused, or if ECHO's feedback held nothing else. The gate and the finding credit ECHO "
         "with the rest alone.",
     )

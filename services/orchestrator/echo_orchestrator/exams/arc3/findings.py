@@ -67,6 +67,7 @@ class Card(Totals):
     """For each episode, each turn's prompt."""
     input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
     """The highest of its episodes'."""
+    too_long: int = Field(default=0, exclude_if=lambda count: not count)
 
 
 class Comparison(Message):
@@ -177,6 +178,7 @@ def _card(plan: GamesPlan, player: Player, played: Episodes, planned: int) -> Ca
         longest=longest,
         context_tokens=tuple(tuple(t.context_tokens for t in e.turns) for e in episodes if e.turns),
         input_limit=max((e.input_limit for e in episodes if e.input_limit), default=None),
+        too_long=sum(episode.too_long for episode in episodes),
     )
 
 

@@ -25,8 +25,7 @@ async def play(plan: GamesPlan, model: Model | None, item: Item, context: Contex
         arms = {str(arm): await _explore(plan, arm, item, context) for arm in plan.explorers}
     else:
         calls = cortex.foresee(plan, model, context.quote(model))
-        # Not the worst case, which is so far off that items would only ever run one by one.
-        async with context.ledger.room(sum((call.expected_usd for call in calls), Decimal(0))):
+        async with context.ledger.room(sum((call.worst_usd for call in calls), Decimal(0))):
             arms = {a: await cortex.play(plan, model, a, item, context) for a in plan.model_arms}
     return Record(model=model.spec if model else None, item=item, arms=arms)
 

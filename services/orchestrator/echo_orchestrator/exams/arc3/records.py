@@ -62,6 +62,8 @@ class Episode(Message):
     tokens: int = 0
     input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
     """What the model's window left for a prompt in the end, where the plan sets no limit."""
+    too_long: int = Field(default=0, exclude_if=lambda count: not count)
+    """Prompts that the provider refused. Each lowered the limits for the rest of the episode."""
     cost_usd: Usd = Decimal(0)
     film: tuple[Shot, ...] = ()
     layers: tuple[str, ...] = ()

@@ -50,12 +50,19 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
     handicap = [HANDICAP] if {"llm", "cortex"} <= set(plan.model_arms) else []
     names = short_names((c.model for c in findings.scorecard if c.model), plan.model_labels)
     arms = ((f"{names[c.model]}'s {c.arm}", c) for c in findings.scorecard if c.model)
+    squeezed = [
+        f"The provider refused {counted(c.too_long, 'prompt')} of {names[c.model]}'s {c.arm} as "
+        "too long. From there on, those episodes had less room to read and write than was planned."
+        for c in findings.scorecard
+        if c.model and c.too_long
+    ]
+    sandboxed = plan.sandbox_caveats(findings.sandbox_layers)
     return View(
         headline=cut_offs.warning(arms, "`max_output_tokens` under [quotas] in the plan")
         + _headline(plan, findings),
         tables=filled(_tables(plan, findings, names)),
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
-        caveats=(*plan.notes, *CAVEATS, *handicap, *plan.sandbox_caveats(findings.sandbox_layers)),
+        caveats=(*plan.notes, *squeezed, *CAVEATS, *handicap, *sandboxed),
     )
 
 

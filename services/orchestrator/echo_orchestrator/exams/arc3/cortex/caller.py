@@ -1,7 +1,7 @@
 """Calls to the model, each within the input limit and the episode's quotas."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
@@ -10,7 +10,7 @@ from echo_core.messages import Failed, Message, Sha256
 from echo_core.relay import Answered, Chat, Counted, Model, RelayClient, Turn, Usage
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.cortex.gauge import Gauge
-from echo_orchestrator.exams.arc3.cortex.room import Room
+from echo_orchestrator.exams.arc3.cortex.room import LEAST_TOKENS, Room
 from echo_orchestrator.exams.arc3.world import Over
 
 TOO_LONG = "context_overflow"
@@ -36,6 +36,8 @@ def call_key(episode_key: str, call: int) -> str:
 class Caller:
     def __init__(self, model: Model, room: Room, effects: Effects) -> None:
         self.tokens = 0
+        self.too_long = 0
+        """The prompts that the provider refused, and that were shortened."""
         self.room = room
         self._model, self._effects = model, effects
         self._planned = room
@@ -43,6 +45,14 @@ class Caller:
         self._calls = 0
         self._evicted = 0
         self._written = 0
+
+    @property
+    def paced(self) -> Room:
+        """For what goes into the next prompt, and cannot be evicted from it."""
+        limit = self.room.paced(self._calls, self.tokens, self._written)
+        return replace(
+            self.room, input_tokens=max(limit, min(LEAST_TOKENS, self.room.input_tokens))
+        )
 
     async def ask(self, prompt: Callable[[int], Sequence[Turn]]) -> Said:
         """`prompt` is told how many of the oldest turns to leave out."""
@@ -62,7 +72,7 @@ class Caller:
             if not (smaller and isinstance(done.outcome, Failed) and done.outcome.cause in heeded):
                 break
             self._effects.charge(done)
-            self.room = smaller
+            self.room, self.too_long = smaller, self.too_long + 1
         self._calls += 1
         usage = done.outcome if isinstance(done.outcome, Usage) else Usage()
         reported = self._gauge.learn(chat, usage.input_tokens)
@@ -88,11 +98,13 @@ class Caller:
         if tokens > (most := self._planned.input_tokens):
             verb = "take" if self._model.counts_tokens else "take about"
             fixed = self.room.quotas.max_input_tokens
-            setting = "the plan's max_input_tokens" if fixed else "the model's window"
+            setting = (
+                "the plan's max_input_tokens" if fixed else "the model's window or context_tokens"
+            )
             raise Over(
                 "context",
                 f"The rules, notes, frame and last feedback {verb} {tokens:,} tokens, and a call "
-                f"may read {most:,}. Raise {setting}.",
+                f"may read {most:,}. Raise {setting}, and start a new run.",
             )
         return chat, tokens
 

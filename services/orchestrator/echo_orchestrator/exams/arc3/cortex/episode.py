@@ -53,6 +53,7 @@ async def play(plan: GamesPlan, model: Model, arm: str, item: Item, context: Con
         facts=tuple(programmer.api.facts) if programmer else (),
         tokens=caller.tokens,
         input_limit=None if plan.quotas.max_input_tokens else caller.room.input_tokens,
+        too_long=caller.too_long,
         cost_usd=effects.cost_usd,
         film=referee.film(),
         layers=programmer.layers if programmer else (),
@@ -66,12 +67,12 @@ async def _take_turns(
     while True:
         referee.require_open()
         situation = prompts.situation(plan, referee.observation, len(referee.actions))
-        present = [*player.notes(caller.room), situation, player.question]
+        present = [*player.notes(caller.paced), situation, player.question]
         said = await caller.ask(partial(prompts.messages, plan, player.rules, past, present))
         if said.cut_off:
             result = Result("cut_off", fill(plan.prompts["cut_off"]))
         else:
-            result = await player.take(said.text, len(turns) + 1, caller.room)
+            result = await player.take(said.text, len(turns) + 1, caller.paced)
         past.append(prompts.Past(result.sent, result.feedback))
         turns.append(
             Turn(

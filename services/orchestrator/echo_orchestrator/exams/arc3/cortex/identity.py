@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from echo_core.errors import InputError
 from echo_core.relay import Quote, RelayClient
+from echo_orchestrator.exams.arc3.cortex.costs import PROGRAM_OPENING_TOKENS
 from echo_orchestrator.exams.arc3.cortex.room import Room
 from echo_orchestrator.exams.arc3.plan import GamesPlan, Identity
 from echo_orchestrator.services import Services
@@ -25,6 +26,16 @@ async def check_identity(plan: GamesPlan, services: Services) -> None:
                 f"{model.spec} has a context of {room.window:,} tokens, and a call may "
                 f"need {needed:,}. Give the server more, or lower the plan's max_input_tokens "
                 "and max_output_tokens."
+            )
+        programs = set(plan.model_arms) - {"llm"}
+        if (
+            programs
+            and not plan.quotas.max_input_tokens
+            and room.input_tokens < PROGRAM_OPENING_TOKENS
+        ):
+            raise InputError(
+                f"{model.spec}'s window leaves {room.input_tokens:,} tokens for a prompt, and the "
+                f"first of cortex takes about {PROGRAM_OPENING_TOKENS:,}. Give the server more."
             )
 
 

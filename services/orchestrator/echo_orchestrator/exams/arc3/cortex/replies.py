@@ -9,7 +9,7 @@ from echo_orchestrator.inputs.fences import split_fences
 _USES_ECHO = re.compile(r"\becho\.\w")
 _IMPORTS_ECHO = re.compile(r"^ *import echo$", re.MULTILINE)
 _DEFINES = re.compile(r"^(?:def +(\w++)|(\w++) *=(?!=))", re.MULTILINE)
-_IMPORTED = re.compile(r"^(?:from [\w.]++ )?import ([\w., ]++)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from [\w.]++ )?import ([\w., ]++)", re.MULTILINE)
 _CALLS = re.compile(r"\b(\w++)\(")
 _INLINE = re.compile(r"`(echo\.\w[^`\n]*+)`")
 _CODE = re.compile(
@@ -43,6 +43,7 @@ def read_program(reply: str) -> str | None:
         for earlier in reversed(blocks[: using[-1]]):
             if (_defined(earlier) - _defined(code)) & set(re.findall(r"\w+", code)):
                 code = f"{earlier}\n{code}"
+        code = _with_imports(code, blocks[: using[-1]])
     else:
         code = blocks[-1] if blocks else _unfenced(parts[0])
     return code.strip("\n") or None
@@ -78,8 +79,20 @@ def _place(rest: str) -> tuple[int, int] | None:
 
 
 def _defined(code: str) -> set[str]:
-    imported = re.findall(r"(\w++) *(?:,|$)", ",".join(_IMPORTED.findall(code)))
-    return {function or variable for function, variable in _DEFINES.findall(code)} | {*imported}
+    return {function or variable for function, variable in _DEFINES.findall(code)}
+
+
+def _with_imports(code: str, earlier: list[str]) -> str:
+    """Only the lines that it needs, since the rest of an earlier block may be a draft that acts."""
+    used = set(re.findall(r"(?<![\w.])\w++(?=[.(\[])", re.sub("#.*", "", code)))
+    for line in _IMPORT.finditer("\n".join(earlier)):
+        if (_imported(line[0]) - _imported(code)) & used:
+            code = f"{line[0]}\n{code}"
+    return code
+
+
+def _imported(code: str) -> set[str]:
+    return set(re.findall(r"(\w++) *(?:,|$)", ",".join(_IMPORT.findall(code))))
 
 
 def _unfenced(text: str) -> str:

@@ -8,10 +8,12 @@ from echo_core.relay import Model, Quote
 from echo_orchestrator.exams.arc3.plan import Quotas
 
 ASSUMED_WINDOW = 128_000
-ASSUMED_LOCAL_WINDOW = 8192
+ASSUMED_LOCAL_WINDOW = 4096
 """Servers on the user's own machine start small, and some cut a long prompt without a word."""
 MOST_OUTPUT_TOKENS = 16_384
-"""Hosted models take this limit, and write about as much within the usual deadline."""
+"""Hosted models write about as much within the usual deadline."""
+UNLISTED_OUTPUT_TOKENS = 8192
+"""Some servers refuse a higher limit, and list none."""
 LEAST_TOKENS = 1024
 """Neither a prompt nor a reply is squeezed below this."""
 SMALL_INPUT_TOKENS = 7000
@@ -34,7 +36,7 @@ class Room:
         written = min(window // 4, quotas.max_tokens // 4, MOST_OUTPUT_TOKENS)
         if stated and quotas.max_input_tokens:
             written = min(written, stated - quotas.max_input_tokens)
-        written = min(max(written, LEAST_TOKENS), quote.max_output_tokens or MOST_OUTPUT_TOKENS)
+        written = min(max(written, LEAST_TOKENS), quote.max_output_tokens or UNLISTED_OUTPUT_TOKENS)
         written = quotas.max_output_tokens or written
         read = max(window - written if stated or window > written else window, LEAST_TOKENS)
         return cls(quotas, stated, quotas.max_input_tokens or read, written)
@@ -54,7 +56,7 @@ class Room:
         if self.quotas.max_input_tokens:
             return self.input_tokens
         left = self.quotas.max_tokens - spent - self.output_tokens
-        share = left // (self.quotas.max_calls - calls) - written // max(calls, 1)
+        share = left // max(self.quotas.max_calls - calls, 1) - written // max(calls, 1)
         return min(self.input_tokens, left, max(share, SMALL_INPUT_TOKENS))
 
     def evicted_to(self, limit: int) -> int:

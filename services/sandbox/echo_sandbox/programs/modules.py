@@ -5,6 +5,7 @@ import os
 import random
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 NUMPY_ENV = {
     # A thread does not survive a fork, and a child may start none.
@@ -13,10 +14,10 @@ NUMPY_ENV = {
     "NPY_ENABLE_CPU_FEATURES": "NONE",
 }
 LOADED_LATE = (
-    *("collections.abc", "contextlib", "inspect", "weakref"),
+    *("array", "collections.abc", "contextlib", "inspect", "weakref"),
     *(f"numpy.{part}" for part in ("char", "fft", "ma", "polynomial", "random", "rec", "typing")),
 )
-"""Parts that the modules would load on first use."""
+"""What the modules, and the parent itself, would load on first use."""
 
 
 def load(names: Sequence[str]) -> None:
@@ -30,8 +31,9 @@ def close() -> None:
     """From here on an import opens no file, and no message tells where a module lies."""
     sys.meta_path.clear()
     for module in sys.modules.values():
-        vars(module).pop("__file__", None)
-        vars(module)["__spec__"] = None
+        if isinstance(module, ModuleType):  # before Python 3.13, `typing.io` is a class
+            vars(module).pop("__file__", None)
+            module.__spec__ = None
 
 
 def _settle_numpy() -> None:

@@ -20,7 +20,8 @@ RECURSION_DEPTH = 4000
 
 def serve(*, memory_bytes: int, cpu_s: int, imports: Sequence[str]) -> None:
     service = socket.socket(fileno=0)
-    modules.load(imports)
+    with warnings.catch_warnings(action="ignore"):  # numpy remarks on its settings
+        modules.load(imports)
     try:
         confinement = Confinement(memory_bytes=memory_bytes, cpu_s=cpu_s)
     except OSError as error:

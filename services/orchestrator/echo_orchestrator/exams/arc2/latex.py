@@ -17,7 +17,7 @@ _MATRIX = re.compile(
 )
 _BREAK = re.compile(r"\\{2,}+(?:\[-?[\d.]++[a-z]{2}\])?|\\cr\b")
 _BOXED = re.compile(
-    r"\\boxed\s*+\{(?:[\s(\[]{0,9}?(?=\[\s*+\[)|(?=[^{}]*?\d\s*\n\s*&?\d)([^{}]*+)\})"
+    r"\\boxed\s*+\{(?:[\s(\[]{0,9}?(?=\[\s*+\[)|(?=[^{}]*?\d *+\n[\s&]*+\d)([^{}]*+)\})"
 )
 _ENVIRONMENT = re.compile(r"\\(?:begin|end)\{[\w*]++\}(?:\{[lcr|]++\})?")
 _DISPLAY = re.compile(r"(?:\$\$|\\\[)((?:(?!\$\$|\\[\[\]]).)*+)(?:\$\$|\\\])", re.DOTALL)

@@ -221,7 +221,10 @@ def _compare(model: str, played: Sequence[tuple[Played, Played]], planned: int) 
 
 
 def _at_worst(plain: Played, echo: Played) -> tuple[Fraction, Fraction]:
-    earned = Fraction(0) if echo.outcome == "error" else _share(echo.solved)
-    if plain.outcome == "error":
-        return Fraction(1), earned
-    return _share(plain.solved), earned and earned - refusals.gain(plain, echo)
+    if echo.outcome == "error":
+        earned = Fraction(0)
+    elif plain.outcome == "error":
+        earned = _share(echo.solved)
+    else:
+        earned = _share(echo.solved) - refusals.gain(plain, echo)
+    return Fraction(1) if plain.outcome == "error" else _share(plain.solved), earned

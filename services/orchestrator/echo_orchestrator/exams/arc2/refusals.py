@@ -44,13 +44,14 @@ def among(pairs: Sequence[tuple[Played, Played]], *, lead: Fraction | int) -> Re
     """`pairs` are of Pxk and Pxk+ECHO, and `lead` is ECHO's, in tasks."""
     plain = [attempt for one, _ in pairs for attempt in one.attempts]
     echo = [attempt for _, one in pairs for attempt in one.attempts]
-    owed, count = sum((gain(*pair) for pair in pairs), Fraction(0)), max(len(pairs), 1)
+    gains = [(gain(p, e), sum(e.solved) > sum(p.solved)) for p, e in pairs]
+    owed, count = sum((share for share, _ in gains), Fraction(0)), max(len(pairs), 1)
     return Refusals(
         pxk_programs=sum(bool(attempt.count("program")) for attempt in plain),
         pxk_refused=sum(attempt.refused for attempt in plain),
         echo_programs=sum(attempt.count("verified", "refuted", "refused") for attempt in echo),
         echo_refused=sum(attempt.count("refused") for attempt in echo),
-        tasks=sum(gain(p, e) > 0 and sum(e.solved) > sum(p.solved) for p, e in pairs),
+        tasks=sum(share > 0 and higher for share, higher in gains),
         gain=statistics.rounded(float(owed / count)),
         rest=statistics.rounded(float((lead - owed) / count)),
     )

@@ -20,23 +20,21 @@ async def check_identity(plan: GamesPlan, services: Services) -> None:
                 f"{model.spec} is not the plan's model: {'; '.join(faults)}. "
                 "Serve that model, or name another one with --model."
             )
-        room = Room.of(plan.quotas, model, quote)
-        if room.window and room.window < (needed := room.input_tokens + room.output_tokens):
-            raise InputError(
-                f"{model.spec} has a context of {room.window:,} tokens, and a call may "
-                f"need {needed:,}. Give the server more, or lower the plan's max_input_tokens "
-                "and max_output_tokens."
-            )
-        programs = set(plan.model_arms) - {"llm"}
-        if (
-            programs
-            and not plan.quotas.max_input_tokens
-            and room.input_tokens < PROGRAM_OPENING_TOKENS
-        ):
-            raise InputError(
-                f"{model.spec}'s window leaves {room.input_tokens:,} tokens for a prompt, and the "
-                f"first of cortex takes about {PROGRAM_OPENING_TOKENS:,}. Give the server more."
-            )
+        _require_room(plan, model.spec, Room.of(plan.quotas, model, quote))
+
+
+def _require_room(plan: GamesPlan, spec: str, room: Room) -> None:
+    if room.window and room.window < (needed := room.input_tokens + room.output_tokens):
+        raise InputError(
+            f"{spec} has a context of {room.window:,} tokens, and a call may need {needed:,}. "
+            "Give the server more, or lower the plan's max_input_tokens and max_output_tokens."
+        )
+    programs = set(plan.model_arms) - {"llm"}
+    if programs and not plan.quotas.max_input_tokens and room.input_tokens < PROGRAM_OPENING_TOKENS:
+        raise InputError(
+            f"{spec}'s window leaves {room.input_tokens:,} tokens for a prompt, and the first of "
+            f"cortex takes about {PROGRAM_OPENING_TOKENS:,}. Give the server more."
+        )
 
 
 def _differences(wanted: Identity, quote: Quote) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Starts services, which it knows by import string alone.
 
 `python -m echo_core.launcher --container` serves the one that its image names.
-`python -m echo_core.launcher` serves several for the `local` runtime, which sends its orders on
-standard input and closes that to end them.
+`python -m echo_core.launcher [LIKELY...]` serves several for the `local` runtime, which sends its
+orders on standard input and closes that to end them. Until then it loads the likely ones.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from echo_core import interpreter
 from echo_core.errors import InputError
 from echo_core.probe import CONTAINER_PORT
 
@@ -114,8 +115,9 @@ def _serve_in_container() -> None:
 
 
 def _serve_for_parent() -> None:
-    for module in ("uvicorn", "echo_core.service"):  # the orders may be a while in coming
-        import_module(module)
+    import_module("uvicorn")
+    for name in sys.argv[1:]:  # the orders may be a while in coming
+        resolve_name(APPS[name])
     if not (line := sys.stdin.readline()):
         return
     orders = json.loads(line)
@@ -138,6 +140,7 @@ def _serve_for_parent() -> None:
 
 
 if __name__ == "__main__":
+    interpreter.tune()
     if sys.argv[1:] == ["--container"]:
         _serve_in_container()
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
@@ -33,6 +34,7 @@ def _unset(value: object) -> bool:
     return value is None
 
 
+@lru_cache
 def is_snapshot(served: str, name: str) -> bool:
     """Whether a served name is this one, at most with an owner, a date, a version or a tag."""
     own = re.split("[@:]", name.rpartition("/")[2])[0].removesuffix("-latest")

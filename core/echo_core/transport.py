@@ -138,17 +138,19 @@ def socket_name(url: str) -> str:
     return f"{httpx.URL(url).netloc.decode()}.sock"
 
 
-def open_http(url: str | None = None) -> httpx.AsyncClient:
+def open_http(url: str | None = None, *, tls: bool = True) -> httpx.AsyncClient:
     """A client with no read timeout: callers set a total deadline, which padding cannot defeat.
 
     Made for an outside `url`, it obeys the user's proxy variables. Loopback never goes by proxy.
+    Without `tls` or a proxy it trusts no certificate, which saves loading them.
     """
     # Not `trust_env`: httpx's is ignored beside a transport, and aiohttp's sends ~/.netrc's logins.
     proxy = httpx.Proxy(named) if url and (named := proxy_for(url)) else None
     limits = httpx.Limits(max_connections=None, keepalive_expiry=KEEPALIVE_S)
     usual = _SocksTransport if proxy and proxy.url.scheme.startswith("socks") else _Transport
+    trust = httpx.create_ssl_context() if tls or proxy else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     sockets = HOST_SOCKETS.glob("*.sock")
     return _Client(
-        usual(proxy=proxy, limits=limits),
-        {path.stem: _Transport(uds=str(path), limits=limits) for path in sockets},
+        usual(trust, proxy=proxy, limits=limits),
+        {path.stem: _Transport(trust, uds=str(path), limits=limits) for path in sockets},
     )

@@ -1,7 +1,8 @@
 import math
+import random
 
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from echo_orchestrator import statistics
 
@@ -61,3 +62,18 @@ def test_figures_keep_six_significant_digits(value, expected):
 def test_the_last_bit_of_a_tie_does_not_change_the_figure():
     near = (math.nextafter(2**-9, 0), 2**-9, math.nextafter(2**-9, 1))
     assert len({statistics.rounded(value) for value in near}) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bounds_and_tails_of_any_size_agree_with_scipy(seed):
+    draw = random.Random(seed)
+    for _ in range(300):
+        n = int(10 ** draw.uniform(0, 6))
+        hits = draw.choice([1, min(2, n), draw.randint(1, n), max(n - 1, 1), n])
+        alpha = draw.choice([0.5, 0.05, 1e-6])
+        chance = draw.choice([0, 1, hits / n, draw.random()])
+        low = special.betaincinv(hits, n - hits + 1, alpha / 2)
+        tail = special.betainc(hits, n - hits + 1, chance)
+        assert statistics.interval(hits, n, alpha=alpha)[0] == pytest.approx(low, rel=1e-8)
+        assert statistics.interval(n - hits, n, alpha=alpha)[1] == pytest.approx(1 - low, rel=1e-8)
+        assert statistics.at_least_p(hits, n, chance) == pytest.approx(tail, rel=1e-5, abs=1e-250)

@@ -52,5 +52,5 @@ class Providers:
     def _client(self, url: str | None) -> httpx.AsyncClient:
         """One for each address, because the address decides the proxy."""
         if url not in self._clients:
-            self._clients[url] = open_http(url)
+            self._clients[url] = open_http(url, tls=not (url or "").startswith("http://"))
         return self._clients[url]

@@ -47,7 +47,8 @@ class Services:
 
 @contextlib.asynccontextmanager
 async def over_http(addresses: Mapping[str, Address]) -> AsyncIterator[Services]:
-    async with open_http() as http:
+    plain = all(address.url.startswith("http://") for address in addresses.values())
+    async with open_http(tls=not plain) as http:
         yield Services(http, addresses)
 
 

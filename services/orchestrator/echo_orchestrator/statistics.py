@@ -1,14 +1,21 @@
-"""Exact intervals and tests, rounded so that a report's digest survives another CPU."""
+"""Exact intervals and tests, rounded so that a report's digest survives another CPU.
 
+They are sums of binomial terms. The tests hold them to SciPy's, which would take a fifth of the
+time and memory of a run of 1,000 questions just to load.
+"""
+
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from echo_core.messages import Message
 
 ALPHA = 0.05
 POWER = 0.8
+NEWTON_STEPS = 10
 SMALLEST = 1e-250
 """Near the end of a float's range libraries disagree, so anything smaller is reported as 0."""
 
@@ -53,11 +60,48 @@ def rounded(value: float) -> float:
 
 def interval(hits: int, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
     """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1)."""
-    from scipy.special import betaincinv
+    low = math.exp(_log_lower_bound(hits, n, alpha / 2)) if hits else 0.0
+    high = -math.expm1(_log_lower_bound(n - hits, n, alpha / 2)) if hits < n else 1.0
+    return low, high
 
-    low = betaincinv(hits, n - hits + 1, alpha / 2) if hits else 0
-    high = betaincinv(hits + 1, n - hits, 1 - alpha / 2) if hits < n else 1
-    return float(low), float(high)
+
+def _log_lower_bound(hits: int, n: int, tail: float) -> float:
+    """Of the chance that gives `hits` or more as rarely as `tail`.
+
+    In logarithms that curve is concave, so Newton's method cannot miss.
+    """
+    if hits == n:
+        return math.log(tail) / n
+    log_chance = math.log(hits / n)
+    for _ in range(NEWTON_STEPS):
+        log_first, times = _tail_terms(hits, n, log_chance)
+        log_chance -= (log_first + math.log(times / tail)) * times / hits
+    return log_chance
+
+
+def _tail_terms(hits: int, n: int, log_chance: float) -> tuple[float, float]:
+    """The log of the chance of exactly `hits`, and how many times as likely `hits` or more are."""
+    miss = -math.expm1(log_chance)
+    odds, term, times = math.exp(log_chance) / miss, 1.0, 1.0
+    for count in range(hits, n):
+        term *= odds * (n - count) / (count + 1)
+        times += term
+        if term < times * 1e-17:
+            break
+    return _log_ways(n, hits) + hits * log_chance + (n - hits) * math.log(miss), times
+
+
+def _log_ways(n: int, drawn: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(drawn + 1) - math.lgamma(n - drawn + 1)
+
+
+def _at_least(hits: int, n: int, chance: float) -> float:
+    if hits <= 0 or hits > n or chance in (0, 1):
+        return float(hits <= n * chance)
+    if hits < n * chance:  # only the smaller tail has terms that fall
+        return 1 - _at_least(n - hits + 1, n, 1 - chance)
+    log_first, times = _tail_terms(hits, n, math.log(chance))
+    return math.exp(log_first) * times
 
 
 def estimate(value: float, low: float, high: float) -> Estimate:
@@ -71,10 +115,8 @@ def share(hits: int, n: int) -> Estimate | None:
 
 def paired_p(first_only: int, second_only: int) -> float:
     """McNemar's exact two-sided test, from the pairs on which two arms differ."""
-    from scipy.special import betainc
-
-    fewer, more = sorted((first_only, second_only))
-    return 1.0 if fewer == more else rounded(min(1, 2 * betainc(more, fewer + 1, 0.5)))
+    more, changed = max(first_only, second_only), first_only + second_only
+    return rounded(min(1, 2 * _at_least(more, changed, 0.5)))
 
 
 def pair(values: Sequence[tuple[Value, Value]]) -> Paired[Value]:
@@ -87,9 +129,7 @@ def pair(values: Sequence[tuple[Value, Value]]) -> Paired[Value]:
 
 def at_least_p(hits: int, n: int, chance: float) -> float:
     """The exact binomial test: how likely `hits` or more of `n` are, at this chance each."""
-    from scipy.special import betainc
-
-    return rounded(betainc(hits, n - hits + 1, chance)) if hits else 1.0
+    return rounded(_at_least(hits, n, chance))
 
 
 def detectable_share(n: int, *, against: float = 0) -> float | None:
@@ -98,25 +138,21 @@ def detectable_share(n: int, *, against: float = 0) -> float | None:
     Each item changes with that chance, and `against` of the changes go the other way. Only a
     result in the right direction counts. None where changing every item would not do.
     """
-    import numpy as np
-    from scipy.special import bdtr
-
     for expected in range(1, n + 1):
-        changes = np.arange(min(n, 3 * expected + 30) + 1)  # more are too unlikely to matter
-        chances = np.diff(bdtr(changes, n, expected / n), prepend=0)
-        if chances @ [_power(int(count), against) for count in changes] >= POWER:
+        most = min(n, 3 * expected + 30)  # more changes are too unlikely to matter
+        tails = (_at_least(count, n, expected / n) for count in range(most + 2))
+        chances = (these - more for these, more in pairwise(tails))
+        if sum(chance * _power(count, against) for count, chance in enumerate(chances)) >= POWER:
             return expected / n
     return None
 
 
 @cache
 def _power(changes: int, against: float) -> float:
-    from scipy.special import bdtr
-
     too_many = next(
         k for k in range(changes + 1) if 2 * k >= changes or paired_p(k, changes - k) > ALPHA
     )
-    return float(bdtr(too_many - 1, changes, against)) if too_many else 0.0
+    return 1 - _at_least(too_many, changes, against)
 
 
 def random_abstention_p(*, right: int, wrong: int, kept: int, wrong_kept: int) -> float:
@@ -124,10 +160,9 @@ def random_abstention_p(*, right: int, wrong: int, kept: int, wrong_kept: int) -
 
     This is the lower tail of the hypergeometric distribution, or Fisher's one-sided exact test.
     """
-    import numpy as np
-    from scipy.special import gammaln, softmax
-
-    drawn = np.arange(max(0, kept - right), min(kept, wrong) + 1)
-    cells = (drawn, wrong - drawn, kept - drawn, right - kept + drawn)
-    chances = softmax(-sum(gammaln(cell + 1) for cell in cells))
-    return rounded(chances[drawn <= wrong_kept].sum())
+    log_all = _log_ways(right + wrong, kept)
+    chances = (
+        math.exp(_log_ways(wrong, drawn) + _log_ways(right, kept - drawn) - log_all)
+        for drawn in range(max(0, kept - right), min(kept, wrong, wrong_kept) + 1)
+    )
+    return rounded(math.fsum(chances))

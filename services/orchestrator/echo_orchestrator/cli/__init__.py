@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 
+from echo_core import interpreter
 from echo_core.errors import EchoError
 from echo_orchestrator.cli.terminal import outliving, say
 
@@ -22,6 +23,7 @@ def hook(arguments: list[str]) -> int:
 def main() -> None:
     if sys.argv[1:3] == ["guard", "hook"]:
         sys.exit(hook(sys.argv[3:]))
+    interpreter.tune()
     from echo_orchestrator.cli.commands import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):

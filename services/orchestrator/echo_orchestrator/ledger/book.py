@@ -4,6 +4,8 @@ from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
+from typing import TypeVar
 
 from echo_core.relay import Quote
 from echo_orchestrator.ledger.entries import (
@@ -24,6 +26,14 @@ READING_KEY = "reading/"
 """Starts the key of an effect that any rescore may perform: the kit's models read extracts."""
 JUDGE_KEY = "judge/"
 """Starts the key of an item's calls to a judge. They are costed apart; a rescore may buy them."""
+
+T = TypeVar("T")
+
+
+@lru_cache(4096, typed=True)
+def _shared(value: T) -> T:
+    """Most calls have the same account, price and duration as another."""
+    return value
 
 
 @dataclass(slots=True)
@@ -59,7 +69,7 @@ class Book:
     """Why the last sitting that was no rescore stopped."""
     opening_lines: list[int] = field(default_factory=list)
     attempts: dict[int, Attempt] = field(default_factory=dict)
-    effects: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)
+    effects: dict[tuple[str, str], tuple[Attempt, ...]] = field(default_factory=dict)
     """Attempts by key and request digest."""
     accounts: dict[str, Seen] = field(default_factory=dict)
 
@@ -95,12 +105,13 @@ class Book:
         judges = entry.key.startswith(JUDGE_KEY) and entry.account in self.sittings[-1].quotes
         if self.rescored and not (reads or judges):
             raise ValueError("it makes a call after a rescore")
-        earlier = self.effects.setdefault((entry.key, entry.request_sha256), [])
+        name = entry.key, entry.request_sha256
+        earlier = self.effects.get(name, ())
         if earlier and earlier[-1].state == "done":
             raise ValueError("it repeats a call that already had its reply")
         state = "retry" if entry.repeatable else "unknown"
-        self.attempts[line] = Attempt(line, entry.account, entry.worst_usd, state)
-        earlier.append(self.attempts[line])
+        self.attempts[line] = Attempt(line, _shared(entry.account), _shared(entry.worst_usd), state)
+        self.effects[name] = (*earlier, self.attempts[line])
 
     @property
     def hosts(self) -> tuple[Host, ...]:
@@ -164,6 +175,6 @@ def _update(attempt: Attempt, entry: Started | Receipt | Settled, span: Span) ->
     elif attempt.receipt:
         raise ValueError("it is a second receipt for one attempt")
     else:
-        attempt.receipt, attempt.state = span, entry.state
-        attempt.cost_usd, attempt.elapsed_s = entry.cost_usd, entry.elapsed_s
+        attempt.receipt, attempt.state = span, _shared(entry.state)
+        attempt.cost_usd, attempt.elapsed_s = _shared(entry.cost_usd), _shared(entry.elapsed_s)
         attempt.provider, attempt.estimate_usd = entry.provider, entry.estimate_usd

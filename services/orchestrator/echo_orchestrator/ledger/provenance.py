@@ -1,7 +1,9 @@
 """Which kit ran, and on what."""
 
 import functools
+import os
 import platform
+import re
 from importlib import metadata, util
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from echo_core import __version__
-from echo_core.digests import digest, file_sha256
+from echo_core.digests import digest, sha256
 from echo_core.launcher import APPS
 from echo_core.messages import Message, Sha256
 
@@ -89,10 +91,17 @@ def package_dirs() -> dict[str, Path]:
 
 
 def source_files(package: Path) -> list[Path]:
+    return [package / name for name in _source_names(package)]
+
+
+def _source_names(package: Path) -> list[str]:
+    """As strings, because every run waits for this, and paths take four times as long."""
     return sorted(
-        path
-        for path in package.rglob("*")
-        if path.is_file() and path.parent.name != "__pycache__" and not path.name.startswith(".")
+        f"{folder}/{name}".removeprefix(f"{package}/")
+        for folder, _, names in os.walk(package)
+        if not folder.endswith("/__pycache__")
+        for name in names
+        if not name.startswith(".")
     )
 
 
@@ -101,16 +110,24 @@ def source_sha256() -> str:
     """Covers the code, plans and prompts of every service, however the kit was installed."""
     return digest(
         {
-            path.relative_to(package.parent).as_posix(): file_sha256(path)
-            for package in package_dirs().values()
-            for path in source_files(package)
+            f"{top}/{name}": sha256((package / name).read_bytes())
+            for top, package in package_dirs().items()
+            for name in _source_names(package)
         }
     )
 
 
 @functools.cache
 def libraries() -> dict[str, str]:
-    return {name: metadata.version(name) for name in LIBRARIES}
+    return {name: _version(name) for name in LIBRARIES}
+
+
+def _version(name: str) -> str:
+    """`metadata.version` parses a library's whole description first."""
+    head = metadata.distribution(name).read_text("METADATA") or ""
+    return (
+        line[1] if (line := re.search(r"^Version: (\S+)", head, re.M)) else metadata.version(name)
+    )
 
 
 def this_host(runtime: Runtime) -> Host:

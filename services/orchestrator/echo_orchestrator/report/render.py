@@ -8,6 +8,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
@@ -26,6 +27,14 @@ if TYPE_CHECKING:
 BATCH_CASES = 48
 COLOURS = {"good": "green", "bad": "red", "plain": "default"}
 _MARKDOWN_SYNTAX = r"[\\`*_\[\]<>|~&#$@]|:(?=//)|(?<=www)\.|^[-+=]"
+
+
+def load() -> None:
+    """Whatever takes long only the first time."""
+    for module in ("rich.console", "rich.table"):
+        import_module(module)
+    for name in ("report.md.j2", "report.html.j2"):
+        _template(name)
 
 
 def markdown(report: Report, view: View) -> str:

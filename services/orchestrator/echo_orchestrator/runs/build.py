@@ -5,12 +5,10 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from pkgutil import resolve_name
 from typing import Any
 
 from echo_core.digests import canonical, digest
-from echo_core.launcher import APPS
+from echo_core.launcher import create_app
 from echo_core.messages import Message
 from echo_orchestrator.exam import AnyExam, Context
 from echo_orchestrator.ledger.book import Book
@@ -115,10 +113,11 @@ def sha256_of(chunks: Iterable[bytes]) -> str:
 
 def load_libraries(exam: AnyExam) -> None:
     """What `finish` needs, to be loaded while the calls are in flight."""
+    from echo_orchestrator.report import render
+
     for name in exam.pure_services:
-        resolve_name(APPS[name])
-    for library in ("jinja2", "scipy.special"):
-        import_module(library)
+        create_app(name, "")
+    render.load()
 
 
 async def finish(

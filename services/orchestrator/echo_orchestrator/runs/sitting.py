@@ -60,13 +60,11 @@ class Sitting:
             if (run.folder / files.SEAL).exists():
                 check_files(run.folder, seal.read(run.folder))
             self.check_plan(journal)
-            loading = asyncio.create_task(asyncio.to_thread(load_libraries, run.exam))
             async with self.connect() as services:
                 try:
                     played = await self.play(items, journal, services)
                 finally:
                     run.exam.release()
-            await loading
             if journal.moved:
                 copy = journal.rescue(cache_dir() / "rescued" / run.folder.absolute().name)
                 kept = f" Its receipts were saved as {copy}: put that file into it." if copy else ""
@@ -74,7 +72,8 @@ class Sitting:
             self.progress.step = "writing the report"
             live_sha256 = build(run, items, journal.book, played).sha256 if played else None
             del played  # the second build needs the room, and keeps a book of its own
-            journal.book = Book()
+            journal.book.attempts.clear()
+            journal.book.effects.clear()
             again = Progress()
             telling = asyncio.create_task(self._tell(again))
             try:
@@ -113,6 +112,7 @@ class Sitting:
         context = Context(ledger, services, journal.book.quotes)
         concurrency = journal.book.sittings[-1].limits.concurrency
         played: Played | None = None
+        loading = asyncio.create_task(asyncio.to_thread(load_libraries, self.run.exam))
         try:
             with journal.keeping_room():
                 if self.only is None:
@@ -122,6 +122,7 @@ class Sitting:
             if self.only == ():  # nothing was paid, so no partial run is kept
                 raise
             ledger.stop(str(error))
+        await loading
         ledger.stop_if_nothing_worked()
         if played and self.only is None and played.counts.get(None, len(items)) < len(items):
             ledger.stop("Some work that needs no model kept failing. The receipts say why.")

@@ -16,14 +16,14 @@ class Child:
     """It loads its libraries, and waits for its orders. Its socket listens from the start, so
     early requests simply wait."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
+    def __init__(self, env: Mapping[str, str], *likely: str) -> None:
         self.env = env
         with listen("127.0.0.1", 0) as listener:
             self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             self._fd = listener.fileno()
             # Its own process group keeps Ctrl-C away from the calls in flight.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "echo_core.launcher"],
+                [sys.executable, "-P", "-m", "echo_core.launcher", *likely],
                 env=env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -50,7 +50,7 @@ _waiting: list[Child] = []
 @contextlib.contextmanager
 def head_start() -> Iterator[None]:
     """Starts a child while this process still loads its own libraries and reads the plan."""
-    with contextlib.closing(Child(dict(os.environ))) as child:
+    with contextlib.closing(Child(dict(os.environ), "relay", "grader")) as child:
         _waiting.append(child)
         try:
             yield

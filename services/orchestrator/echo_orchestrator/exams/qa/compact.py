@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import GetPydanticSchema, PlainSerializer, TypeAdapter, WrapValidator
 
@@ -58,7 +58,11 @@ Extracts = Annotated[
 
 
 def lean(message: M) -> M:
-    """Half of a small message is its set of given fields. Frozen ones can share that."""
+    """Half of a small message is its set of given fields. Frozen ones can share that, and
+    the tables that are empty or named in `Lean.alike`."""
+    for name, value in vars(message).items():
+        if type(value) is dict and (not value or name in getattr(message, "alike", ())):
+            vars(message)[name] = _table_of(tuple(value.items()))
     shared = _set_of(frozenset(message.model_fields_set))
     object.__setattr__(message, "__pydantic_fields_set__", shared)
     return message
@@ -69,6 +73,12 @@ def _set_of(names: frozenset[str]) -> set[str]:
     return set(names)
 
 
+_table_of = lru_cache(4096)(dict)
+
+
 class Lean(Message):
+    alike: ClassVar[tuple[str, ...]] = ()
+    """The fields whose tables many messages have in common."""
+
     def model_post_init(self, _: Any, /) -> None:
         lean(self)

@@ -113,6 +113,8 @@ def _bare(item: Item) -> Item:
 class Record(Lean):
     """One line of `records.jsonl`. A question that a model never reached has none."""
 
+    alike = ("effort",)
+
     model: str
     item: Annotated[Item, PlainSerializer(_bare, return_type=Item)]
     extracts: Extracts = ()

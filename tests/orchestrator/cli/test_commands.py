@@ -112,3 +112,9 @@ def test_the_orchestrator_starts_a_run_and_serves_its_progress_and_report(provid
         status = http.get(run).json()
         assert (status["state"], status["done"], status["total"]) == ("complete", 4, 4)
         assert http.get(f"{run}/report").json()["cost_usd"] == status["cost_usd"] != "0"
+
+
+def test_the_containers_own_variable_is_refused_from_a_user(tmp_path):
+    flags = ("--out", tmp_path / "run")
+    said = echo_exam("run", "memx", *flags, env={"ECHO_RUNTIME": "local"}, code=2)
+    assert "--runtime" in said.text

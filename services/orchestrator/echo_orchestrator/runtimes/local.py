@@ -10,9 +10,10 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 import tenacity
+from pydantic import ValidationError
 
 from echo_core.addresses import Address, named_addresses, new_token
-from echo_core.errors import Unavailable
+from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_core.game_files import UNCONFINED, unconfined_allowed
 from echo_core.launcher import APART, CALLS, USE_DOCKER
@@ -47,7 +48,12 @@ def log_path(run_folder: Path) -> Path:
 def container_runtime() -> Runtime | None:
     """What the host tells the orchestrator's container of its runtime. None anywhere else."""
     described = os.environ.get("ECHO_RUNTIME")
-    return Runtime.model_validate_json(described) if described else None
+    try:
+        return Runtime.model_validate_json(described) if described else None
+    except ValidationError:
+        raise InputError(
+            "ECHO_RUNTIME is for the kit's own containers. Unset it, and choose with --runtime."
+        ) from None
 
 
 def runs_elsewhere(service: str) -> bool:

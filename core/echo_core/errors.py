@@ -10,24 +10,35 @@ EchoError
 
 
 class EchoError(Exception):
+    """The base of the kit's exceptions."""
+
     exit_code = 2
 
 
 class AuditError(EchoError):
+    """A run is not what it claims to be."""
+
     exit_code = 1
 
 
 class NotConfirmed(AuditError):
-    """A mended rule and a forgery look alike, so this is never a pass."""
+    """An audit could not derive everything again.
+
+    A mended rule and a forgery look alike, so this is never a pass.
+    """
 
     exit_code = 4
 
 
 class InputError(EchoError):
+    """The user must change something."""
+
     exit_code = 2
 
 
 class Unavailable(EchoError):
+    """Something that is needed cannot be reached."""
+
     exit_code = 3
 
 

@@ -54,11 +54,17 @@ class Extract(Message):
     """A short passage that ECHO found itself, and where."""
 
     text: str = Field(max_length=MAX_TEXT_CHARS)
+    """The passage."""
     title: str = ""
+    """Of its page or document."""
     section: str = ""
+    """The heading that it stands under."""
     url: str | None = None
+    """Its page's address, or its document's path within the corpus."""
     revision: Count | None = None
+    """Of its page, where the source has revisions."""
     query: str | None = None
+    """The search that found it."""
     sha256: Sha256 | None = None
     """Of `text`."""
 
@@ -79,10 +85,14 @@ SEARCHED: TypeAdapter[Found | Failed] = TypeAdapter(Searched)
 
 
 class Claim(Message):
+    """What a verifier is asked about. It never holds a gold answer."""
+
     question: str = Field(max_length=MAX_TEXT_CHARS)
+    """What was asked."""
     answer: str = Field(max_length=MAX_TEXT_CHARS)
     """What the reply commits to: for a choice, the option's text."""
     extracts: tuple[Extract, ...] = Field(max_length=MAX_EXTRACTS)
+    """The evidence. The arm `M+ECHO` has none, except for recorded replies."""
     sentence: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """The sentence that the answer was cut from, if that says more."""
     statement: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
@@ -90,6 +100,7 @@ class Claim(Message):
     reply: str = Field(default="", max_length=MAX_TEXT_CHARS, exclude_if=lambda text: not text)
     """All that the model said."""
     options: tuple[str, ...] = Field(default=(), max_length=26, exclude_if=lambda value: not value)
+    """Those of a multiple-choice question."""
 
 
 class Claims(Message):
@@ -98,16 +109,20 @@ class Claims(Message):
 
 
 class Verdict(Message):
+    """What a verifier says of a claim. Only `accepted` must be given."""
+
     accepted: bool
+    """Whether the reply passes."""
     score: float = Field(default_factory=lambda given: float(given["accepted"]), ge=0, le=1)
-    """Higher means better supported. A rule gives 1 or 0."""
+    """From 0 to 1, higher for better support. Left out, it is 1 if accepted and else 0."""
     output: str = ABSTENTION
-    """The answer unchanged, if it is accepted."""
+    """What ECHO says: the answer if it is accepted, or else "I don't know". The kit sets it."""
     cause: Literal["supported", "no_answer", "no_evidence", "unsupported"] = Field(
         default_factory=lambda given: "supported" if given["accepted"] else "unsupported"
     )
+    """`supported`, or for a refusal `unsupported`, `no_evidence` or `no_answer`."""
     reason: str = ""
-    """One sentence for a reader of the report."""
+    """One sentence for the report. An installed verifier's is cut at 1,000 characters."""
     extract: int | None = None
     """Which of the claim's extracts holds the answer, from 0, even if `supports` refuses it."""
     span: str | None = None

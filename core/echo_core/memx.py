@@ -35,7 +35,9 @@ class Rules(Message):
     opening_turn: bool = True
     """One left turn first, to reveal what moves."""
     movers_have_size: bool = False
+    """Whether the look of a moving thing includes its size."""
     marginal_rates: dict[Answer, PerMille] = Field(default_factory=dict)
+    """How often the arm `marginal` gives each answer, in thousandths."""
     marginal_by_world: bool = True
     """Whether marginal's coin also depends on the macro-seed and the world."""
 

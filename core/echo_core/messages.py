@@ -41,14 +41,17 @@ class Failed(Outcome):
     """An effect that gave no result. It is an error in the report, never a grade."""
 
     outcome: Literal["failed"] = "failed"
+    """Always `failed`."""
     cause: str
     """A short stable name such as `rate_limited` or `context_overflow`."""
     message: str
+    """What happened, in words."""
     remedy: Remedy
     """retry: try again after a pause. skip: this request cannot succeed, but others can.
     stop: no request can succeed until the user acts. ask: the work may have been done and billed,
     so only the user may order it again."""
     retry_after_s: float | None = None
+    """The pause that the other side asked for."""
 
 
 def describe(error: ValidationError) -> str:

@@ -45,8 +45,11 @@ class Price(Message):
     """The most that a model may charge."""
 
     input_usd_per_mtok: Usd = Decimal(0)
+    """USD for a million tokens read."""
     output_usd_per_mtok: Usd = Decimal(0)
+    """USD for a million tokens written."""
     call_usd: Usd = Decimal(0)
+    """USD for each call, on top of its tokens."""
     cached_usd_per_mtok: Usd | None = Field(default=None, exclude_if=_unset)
     """For the input that a server says it read from its cache."""
 
@@ -73,11 +76,15 @@ class Model(Message):
     """A model and its settings. What is left as None stays at the provider's default."""
 
     spec: str = Field(min_length=1, max_length=2000)
+    """Its provider and name, such as `openrouter/openai/gpt-5.4-mini`."""
     temperature: float = Field(default=0, ge=0, le=2)
+    """The temperature that it samples at."""
     seed: int | None = Field(default=None, ge=0, lt=2**31)
+    """The seed that it samples with, where its provider takes one."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
         None
     )
+    """How long it may think. Left out, the provider decides."""
     providers: tuple[str, ...] = ()
     """OpenRouter providers that may answer. Empty allows any that keeps to the price."""
     price: Price | None = None
@@ -85,10 +92,11 @@ class Model(Message):
     key_variable: KeyVariable | None = Field(default=None, exclude_if=_unset)
     """Holds its key, in place of `OPENROUTER_API_KEY` or `OPENAI_API_KEY`."""
     deadline_s: float = Field(default=300, gt=0, le=7200)
+    """The time that one call may take."""
     context_tokens: int | None = Field(default=None, ge=1, lt=2**32, exclude_if=_unset)
     """Its window, for ARC-AGI-3, where its server lists none or a larger one."""
     label: str | None = Field(default=None, pattern=r"^\S(.{0,38}\S)?$", exclude_if=_unset)
-    """Its name in tables and charts."""
+    """Its name in tables and charts, of 1 to 40 characters. No two models may share one."""
 
     @property
     def counts_tokens(self) -> bool:

@@ -50,6 +50,7 @@ def create_service(
 
     @app.get("/health")
     async def read_health() -> dict[str, object]:
+        """Says that the service is up. It needs no token."""
         return {"status": "ok", "service": name, **health()}
 
     @app.exception_handler(EchoError)

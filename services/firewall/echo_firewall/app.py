@@ -42,15 +42,18 @@ def create_app(token: str, readers: int | None = None) -> FastAPI:
 
     @app.post("/v1/check")
     async def check(request: Sources) -> Sources:
+        """Gives the sources back if they can be searched, or an error that says what to do."""
         await evidence().check(request)
         return request
 
     @app.post("/v1/search")
     async def search(request: Search) -> Searched:
+        """Finds extracts for a question, perhaps none."""
         return await evidence().search(request)
 
     @app.post("/v1/verify")
     async def verify_claims(request: Claims) -> Verdicts:
+        """Applies a rule to answers that were already read out of their replies."""
         verdicts = await asyncio.to_thread(
             lambda: tuple(verify(claim, request.policy) for claim in request.claims)
         )
@@ -58,6 +61,7 @@ def create_app(token: str, readers: int | None = None) -> FastAPI:
 
     @app.post("/v1/read")
     async def read_extracts(request: Inquiry) -> Read:
+        """What the models of `reads` find in a question's extracts."""
         from echo_firewall.reader.reading import read
 
         async with reading:
@@ -65,6 +69,7 @@ def create_app(token: str, readers: int | None = None) -> FastAPI:
 
     @app.post("/v1/score")
     async def score_claim(request: Scoring) -> Verdict:
+        """The verdict of `reads` on a claim, given that reading. It needs no weights."""
         return await asyncio.to_thread(score, request.claim, request.read)
 
     return app

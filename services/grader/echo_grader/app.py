@@ -23,10 +23,12 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/read")
     def read_answers(request: Attempts) -> Readings:
+        """Each reply's final answer as written, or null. It takes no gold answer."""
         return Readings(readings=tuple(map(read, request.attempts)))
 
     @app.post("/v1/grade")
     def grade_answers(request: Cases) -> Grades:
+        """Each reply's grade, with its reason."""
         grades = []
         for case in request.cases:
             try:
@@ -37,10 +39,12 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/grids")
     def score_grids(request: GridCases) -> GridScores:
+        """Scores attempts at ARC-AGI-2's tasks."""
         return GridScores(scores=tuple(map(grids.score, request.cases)))
 
     @app.post("/v1/levels")
     def score_levels(request: LevelCases) -> LevelScores:
+        """Scores episodes of ARC-AGI-3's games."""
         return LevelScores(scores=tuple(map(levels.score, request.cases)))
 
     return app

@@ -34,16 +34,19 @@ def create_app(token: str, *, in_process: bool = False) -> FastAPI:
 
     @app.post("/v1/check")
     async def check(families: Families) -> Families:
+        """Gives the families back if all are known."""
         require_known(families.families)
         return families
 
     @app.post("/v1/train")
     async def train(training: Training) -> Trained:
+        """Trains a memory on some worlds."""
         require_known(world.family for world in training.worlds)
         return await in_a_worker("train", training, Trained)
 
     @app.post("/v1/play")
     async def play(assignment: Assignment) -> Episodes:
+        """Plays one arm on a batch of worlds."""
         require_known([assignment.batch.family])
         return await in_a_worker("play", assignment, Episodes)
 

@@ -33,13 +33,19 @@ class Run:
     """A run whose files are as they were sealed."""
 
     folder: Path
+    """Where its files are."""
     status: Literal["complete", "partial"]
+    """`partial` after a cap, an outage or Ctrl-C, and else `complete`."""
     standing: str
+    """`preregistered`, `reproduction`, `exploratory` or `practice`."""
     cost_usd: Decimal
+    """What it spent."""
     gate: dict[str, bool]
+    """Whether each condition holds, and as `green` whether all do."""
     finding: Literal["helps", "no clear effect", "hurts"] | None
-    """None for a run of 0.1.0."""
+    """`helps`, `no clear effect` or `hurts`. None for a run of 0.1.0."""
     results: list[dict[str, Any]] = field(repr=False)
+    """The rows of the report's main table."""
     report: dict[str, Any] = field(repr=False)
     """All of `report.json`."""
 
@@ -55,7 +61,9 @@ class Audit:
     recomputed: bool
     """Always true: an audit that could not derive everything again raises NotConfirmed."""
     signer: str
+    """The fingerprint of the key that sealed the run."""
     report_sha256: str
+    """The digest of `report.json`."""
     recorded: tuple[str, ...] = ()
     """The verifiers whose verdicts were taken from their receipts, and not recomputed."""
 
@@ -94,7 +102,7 @@ def run(
 
 
 def load(folder: Place) -> Run:
-    """Raises AuditError if a file has changed since the run was sealed."""
+    """Opens a run. Raises AuditError if a file has changed since it was sealed."""
     path = SealedRun.open(Path(folder)).run.folder
     report = json.loads((path / files.REPORT_JSON).read_bytes())
     shown = {name: report[name] for name in ("status", "standing", "gate", "results")}

@@ -103,6 +103,7 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/runs", status_code=202)
     async def start_run(start: Start) -> Status:
+        """Starts a run."""
         if len(tasks) >= MAX_RUNS_AT_ONCE:
             raise HTTPException(429, f"{len(tasks)} runs are under way. Wait for one to end.")
         run = await asyncio.to_thread(_write_run, start)
@@ -114,12 +115,14 @@ def create_app(token: str) -> FastAPI:
 
     @app.get("/v1/runs/{run_id}")
     async def read_progress(run_id: str) -> Status:
+        """A run's status, with `waiting` during a pause, and any `notices`."""
         return find(run_id).status()
 
     @app.get("/v1/runs/{run_id}/report")
     async def read_report(
         run_id: str, form: Literal["json", "md", "html"] = "json"
     ) -> FileResponse:
+        """A run's report, with `form` as `json`, `md` or `html`."""
         job = find(run_id)
         if job.state in ("running", "failed"):
             raise HTTPException(409, job.error or "The run has no report yet. Ask again later.")

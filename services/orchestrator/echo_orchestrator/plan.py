@@ -18,12 +18,19 @@ class Plan(Message):
     """The science of a run. Each exam extends it."""
 
     name: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    """It names the run's folder, and the plan in your history of runs."""
     exam: str
+    """Which exam it is for: `qa`, `arc2`, `arc3`, `swebench` or `memx`."""
     title: str
+    """The report's heading."""
     practice: bool = False
+    """A practice run only shows that the kit works, and its gate does not count."""
     split: Split = "exam"
+    """Tune on `dev`, which is always exploratory, and test on `exam`."""
     seed: Count = 0
+    """It decides which items are drawn for the sample."""
     models: tuple[Model, ...] = ()
+    """The models to examine. Each is compared with itself."""
     dev_models: tuple[Model, ...] = ()
     """Run on the dev split only, after the others, while the budget lasts."""
     arms: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/evaluate")
     async def evaluate_patch(request: Evaluation) -> Evaluated | Failed:
+        """Runs a SWE-bench instance's tests on a patch."""
         async with turns:
             return await evaluate(request)
 

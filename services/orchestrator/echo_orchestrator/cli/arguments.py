@@ -28,9 +28,9 @@ def option(help_text: str, metavar: str | None = None, *names: str) -> object:
 
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
-Out = Annotated[Path | None, option("The run's folder. Default: under runs/.", "DIR")]
+Out = Annotated[Path | None, option("A new or empty folder. Default: under runs/.", "DIR")]
 Rows = Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines; - reads standard input.")]
-Budget = Annotated[str | None, option("The hard cap, and the order to spend.", "USD")]
+Budget = Annotated[str | None, option("The hard cap. No paid model runs without it.", "USD")]
 Floor = Annotated[str | None, option("The account's balance must stay above this.", "USD")]
 Balance = Annotated[str | None, option("The balance, where the key cannot read it.", "USD")]
 MaxCalls = Annotated[int | None, option("The cap on calls to each model.", "N")]
@@ -43,14 +43,18 @@ Check = Annotated[bool, option("Exit 1 unless the gate is green.", None, "--chec
 Evidence = Annotated[
     list[str] | None, option("wikipedia, a corpus or a run. Repeatable.", "SOURCE")
 ]
-Services = Annotated[list[str] | None, typer.Argument(help="Default: those of exam A.")]
+Services = Annotated[
+    list[str] | None, typer.Argument(help="Their names. Default: those of exam A.")
+]
 Games = Annotated[Path | None, option("A folder of ARC-AGI-3's games.", "DIR")]
 Judge = Annotated[str | None, option("A model that also grades the replies.", "SPEC")]
 Policy = Annotated[
     str | None,
     option("The verifier that decides: reads, contains, supports or another.", "NAME"),
 ]
-Verifiers = Annotated[list[str] | None, option("Scored beside the policy. Repeatable.", "NAME")]
+Verifiers = Annotated[
+    list[str] | None, option("A verifier to score beside the policy. Repeatable.", "NAME")
+]
 Threshold = Annotated[
     float | None, option("The least score that passes, in place of the verifier's own.", "0..1")
 ]
@@ -66,13 +70,13 @@ FittedOn = Annotated[
     Path | None, option("Leave out these questions, which your checker was fitted on.", "FILE")
 ]
 Samples = Annotated[int | None, option("Further replies for self-consistency. Default: 5.", "N")]
-Models = Annotated[list[str] | None, option("Replaces the models. Repeatable.", "SPEC")]
+Models = Annotated[list[str] | None, option("Replaces the plan's models. Repeatable.", "SPEC")]
 Banks = Annotated[list[str] | None, option("Only this bank. Repeatable.", "NAME")]
 Arms = Annotated[list[str] | None, option("Only this arm. Repeatable.", "NAME")]
 Limit = Annotated[int | None, option("Only the first N items of each bank.", "N")]
 Data = Annotated[Path | None, option("Benchmark files already on disk.", "DIR")]
-Sample = Annotated[Path | None, option("Row ids, in place of the draw.", "FILE")]
-Questions = Annotated[Path | None, option("Your own bank.", "PATH")]
+Sample = Annotated[Path | None, option("Row ids as JSON, in place of the draw.", "FILE")]
+Questions = Annotated[Path | None, option("Your own questions, or a folder of ARC tasks.", "PATH")]
 Actions = Annotated[int | None, option("The budget of actions for one game.", "N")]
 Grader = Annotated[str | None, option("The grader's rules.", "match|includes")]
 Grades = Annotated[
@@ -80,7 +84,9 @@ Grades = Annotated[
     option("The grader's rules, or the labels of recorded replies.", "match|includes|labels"),
 ]
 Replies = Annotated[Path | None, option("Replies that exist, or other tools' logs.", "PATH")]
-Columns = Annotated[str | None, option("Its columns: reply=answer,label=verdict", "ROLE=NAME,…")]
+Columns = Annotated[
+    str | None, option("The columns of --replies: reply=answer,label=verdict", "ROLE=NAME,…")
+]
 
 
 def options_of(context: typer.Context, **more: object) -> "Options":

@@ -15,8 +15,12 @@ J = TypeVar("J", bound=Job)
 
 class ProgramsPlan(Plan):
     imports: tuple[Importable, ...] | None = Field(default=None, exclude_if=lambda v: v is None)
-    """Left out, a new run gets all and stores the list. A stored plan with no list had none."""
+    """What programs may import. Left out, a new run gets all and stores the list.
+
+    A stored plan with no list had none.
+    """
     prompts: dict[str, str] = Field(default_factory=dict)
+    """Templates by name, in place of those in the exam's `prompts.toml`."""
 
     def with_imports(self) -> Self:
         return self.model_copy(update={"imports": IMPORTS}) if self.imports is None else self

@@ -47,6 +47,7 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
 
     @app.post("/v1/check")
     async def check(games: Games) -> Games:
+        """Gives the games back if all can be played here."""
         extras.require("arc3")
         for game in games.games:
             _require(game)
@@ -55,15 +56,18 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
 
     @app.post("/v1/explore")
     async def explore(solo: Solo) -> Explored:
+        """Has an explorer play a whole episode."""
         async with cores:
             return await exploring.explore(process_for(solo.game), solo)
 
     @app.post("/v1/move")
     async def move(move: Move) -> Moved:
+        """Takes actions in a game that a model plays."""
         return await tables.move(move)
 
     @app.post("/v1/close")
     async def close(table: Table) -> Table:
+        """Ends a game that a model played."""
         tables.drop(table.table)
         return table
 

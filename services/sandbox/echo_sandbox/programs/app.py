@@ -26,19 +26,23 @@ def create_app(token: str, *, idle_s: float = IDLE_S) -> FastAPI:
 
     @app.post("/v1/boundary")
     async def boundary(_: Boundary) -> Boundary:
+        """The layers of confinement that are in force."""
         jobs.require_boundary()
         return Boundary(layers=jobs.layers)
 
     @app.post("/v1/transform")
     async def transform(job: Transform) -> Transformed:
+        """Runs a program's `transform` on grids."""
         return await jobs.transform(job)
 
     @app.post("/v1/start")
     async def start(job: Job) -> Paused | Finished:
+        """Runs a mini-program up to its first `echo.` call, or its end."""
         return await jobs.start(job)
 
     @app.post("/v1/resume")
     async def resume(reply: Resume) -> Paused | Finished:
+        """Answers a mini-program's call, and runs it up to the next."""
         return await jobs.resume(reply)
 
     return app

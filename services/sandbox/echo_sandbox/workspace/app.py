@@ -24,23 +24,28 @@ def create_app(token: str) -> FastAPI:
 
     @app.post("/v1/open")
     def open_episode(request: Checkout) -> Episode:
+        """Opens an episode on a checkout."""
         episodes.open(request)
         return Episode(episode=request.episode)
 
     @app.post("/v1/run")
     def run(request: Command) -> Ran | Failed:
+        """Runs an agent's command in its container."""
         return episodes.run(request)
 
     @app.post("/v1/checkout")
     def checkout(request: Episode) -> Checkout:
+        """The episode's checkout as it is now."""
         return episodes.checkout(request.episode)
 
     @app.post("/v1/trial")
     def trial(request: Trial) -> Tried:
+        """Runs tests in a fresh container."""
         return episodes.trial(request)
 
     @app.post("/v1/close")
     def close(request: Episode) -> Episode:
+        """Ends an episode, and removes its container."""
         episodes.close(request.episode)
         return request
 

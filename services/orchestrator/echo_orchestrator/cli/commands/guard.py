@@ -27,7 +27,8 @@ app = typer.Typer(
 
 @app.command()
 def init(
-    agent: Annotated[Literal["claude-code", "codex", "cursor"], typer.Option()], root: Root = None
+    agent: Annotated[Literal["claude-code", "codex", "cursor"], option("The coding agent.")],
+    root: Root = None,
 ) -> None:
     """Write the policy, hooks and MCP settings for an agent, and run each check once."""
     from echo_orchestrator import host
@@ -39,7 +40,8 @@ def init(
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def check(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND")], root: Root = None
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="A shell command.")],
+    root: Root = None,
 ) -> None:
     """Rule on a command, and never run it. Quote one that has shell syntax."""
     from echo_orchestrator import host
@@ -75,7 +77,7 @@ def retire(check: CheckName, root: Root = None) -> None:
 
 
 @app.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
-def hook(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def hook(arguments: Annotated[list[str] | None, typer.Argument(hidden=True)] = None) -> None:
     """Answer an agent's hook: its event as JSON on standard input."""
     from echo_orchestrator.cli import hook
 

@@ -16,8 +16,11 @@ def calibrate(
     folder: arg.RunFolder,
     max_wrong: Annotated[str, option("The share of accepted answers that may be wrong.", "SHARE")],
     out: Annotated[Path, option("A new file, for --calibration.", "FILE")],
-    confidence: Annotated[str, option("Default: 0.95.", "SHARE")] = "0.95",
-    verifier: Annotated[str | None, option("Default: the run's scored one.", "NAME")] = None,
+    confidence: Annotated[str, option("How sure the promise is. Default: 0.95.", "SHARE")] = "0.95",
+    verifier: Annotated[
+        str | None,
+        option("Whose threshold. Default: the policy, or the one scored verifier.", "NAME"),
+    ] = None,
     model: arg.OnlyModels = None,
     bank: arg.Banks = None,
     fitted_on: arg.FittedOn = None,
@@ -40,12 +43,16 @@ def calibrate(
 @app.command()
 def compare(
     folders: Annotated[list[Path], typer.Argument(metavar="RUN…", help="The runs' folders.")],
-    by: Annotated[arg.By | None, option("Default: verifier for one run, else run.")] = None,
+    by: Annotated[
+        arg.By | None, option("What a row is. Default: verifier for one run, else run.")
+    ] = None,
     verifier: Annotated[
-        list[str] | None, option("Repeatable. Differences are from the first.", "NAME")
+        list[str] | None,
+        option("Only this verifier. Repeatable. Differences are from the first.", "NAME"),
     ] = None,
     coverage: Annotated[
-        list[str] | None, option("Repeatable. Default: 0.25, 0.5 and 0.75.", "SHARE")
+        list[str] | None,
+        option("Give the risk here. Repeatable. Default: 0.25, 0.5 and 0.75.", "SHARE"),
     ] = None,
     model: arg.OnlyModels = None,
     bank: arg.Banks = None,
@@ -73,7 +80,10 @@ def export(
     out: Annotated[Path, option("A new .csv, .parquet, .jsonl, .tex, .md or .pdf.", "FILE")],
     table: Annotated[str | None, option("Only this table, in .tex or .md.", "NAME")] = None,
     chart: Annotated[str | None, option("The chart of a .pdf. Default: the first.", "NAME")] = None,
-    width: Annotated[str | None, option("Of a .pdf: 3.25in, 8cm. Default: 6.5in.", "SIZE")] = None,
+    width: Annotated[
+        str | None,
+        option("Of a .pdf, 2.5in to 20in; also cm, mm, pt or bp. Default: 6.5in.", "SIZE"),
+    ] = None,
     label: Annotated[
         list[str] | None, option("A short name for a model. Repeatable.", "NAME=SHORT")
     ] = None,

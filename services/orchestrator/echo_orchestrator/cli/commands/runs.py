@@ -21,7 +21,7 @@ def run(
     ],
     out: arg.Out = None,
     model: arg.Models = None,
-    split: Annotated[str | None, option("Default: exam.", "dev|exam")] = None,
+    split: Annotated[str | None, option("Which sample to sit. Default: exam.", "dev|exam")] = None,
     bank: arg.Banks = None,
     arm: arg.Arms = None,
     limit: arg.Limit = None,
@@ -48,7 +48,8 @@ def run(
     max_calls: arg.MaxCalls = None,
     concurrency: arg.Concurrency = None,
     runtime: Annotated[
-        arg.Runtime, typer.Option(help="ray: see RAY_ADDRESS. auto: compose where Docker answers.")
+        arg.Runtime,
+        typer.Option(help="Where services run. auto: compose if Docker answers. ray: RAY_ADDRESS."),
     ] = arg.Runtime.LOCAL,
     dry_run: Annotated[
         bool,
@@ -73,7 +74,9 @@ def run(
 def freeze(
     context: typer.Context,
     plan: Annotated[str, typer.Argument(help="A shipped plan or a TOML file.")],
-    out: Annotated[Path | None, option("Default: PLAN.frozen.json.", "FILE")] = None,
+    out: Annotated[
+        Path | None, option("The signed file. Default: PLAN.frozen.json.", "FILE")
+    ] = None,
     dev_run: Annotated[
         Path | None, option("The run that it rests on. Default: the latest on dev.", "RUN")
     ] = None,
@@ -116,7 +119,9 @@ def resume(
     price: arg.Prices = None,
     max_calls: arg.MaxCalls = None,
     concurrency: arg.Concurrency = None,
-    runtime: Annotated[arg.Runtime | None, option("Default: as the run began.")] = None,
+    runtime: Annotated[
+        arg.Runtime | None, option("Where services run. Default: as the run began.")
+    ] = None,
     check: arg.Check = False,
 ) -> None:
     """Carry on with a run. Nothing is paid twice, and failures are tried again."""

@@ -13,8 +13,10 @@ app = typer.Typer()
 
 @app.command()
 def ask(
-    question: str,
-    model: Annotated[str | None, option("Default: a tiny local model.", "SPEC")] = None,
+    question: Annotated[str, typer.Argument(help="The question, in quotes.")],
+    model: Annotated[
+        str | None, option("Who answers. Default: a tiny local model.", "SPEC")
+    ] = None,
     evidence: Annotated[
         list[str] | None, option("wikipedia (the default) or a corpus. Repeatable.", "SOURCE")
     ] = None,
@@ -66,7 +68,9 @@ def search(file: arg.Rows, evidence: arg.Evidence = None) -> None:
 @app.command()
 def serve(
     service: Annotated[str, typer.Argument(help="Such as orchestrator or llm-relay.")],
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="0 picks a free one.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Its port. 0 picks a free one.")
+    ] = None,
 ) -> None:
     """Run one service alone on loopback. ECHO_TOKEN sets its token."""
     from echo_orchestrator.cli import serving
@@ -87,7 +91,7 @@ def mcp(
 @app.command()
 def games(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: in the cache.")
+        Path | None, typer.Argument(metavar="[DIR]", help="Where they go. Default: in the cache.")
     ] = None,
 ) -> None:
     """Download ARC-AGI-3's public games through its SDK. No key is needed. None is run."""
@@ -122,7 +126,9 @@ def images(
 @app.command()
 def up(
     services: arg.Services = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help="For one service.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Another port, for one service.")
+    ] = None,
 ) -> None:
     """Start services in Compose with ports on loopback, for debugging."""
     from echo_orchestrator.cli import containers
@@ -150,7 +156,7 @@ def down() -> None:
 
 
 @app.command()
-def plans(name: Annotated[str | None, typer.Argument()] = None) -> None:
+def plans(name: Annotated[str | None, typer.Argument(help="The plan to print.")] = None) -> None:
     """List the shipped plans, or print one to start from."""
     from echo_orchestrator.inputs.plan_files import plan_path, read_plan, shipped_names
 

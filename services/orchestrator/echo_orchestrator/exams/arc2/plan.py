@@ -28,10 +28,11 @@ class Thresholds(Message):
 class ArcPlan(ProgramsPlan):
     exam: Literal["arc2"]
     bank: BankName = "arc-agi-2"
+    """The public tasks, the three bundled ones, or those of `--questions`."""
     dev_size: int | None = Field(default=20, ge=1)
-    """Drawn from the training tasks. None takes all."""
+    """How many of the training tasks the dev split draws."""
     exam_size: int | None = Field(default=None, ge=1)
-    """Drawn from the evaluation tasks. None takes all."""
+    """How many of the evaluation tasks the exam split draws. Left out, it takes all."""
     k: int = Field(default=4, ge=1, le=16)
     """The calls that one run of Pxk or Pxk+ECHO may make."""
     attempts: Literal[1, 2] = 2
@@ -39,7 +40,9 @@ class ArcPlan(ProgramsPlan):
     second_temperature: float = Field(default=0.7, ge=0, le=2)
     """The least for the second run, which at temperature 0 would only repeat the first."""
     max_tokens: int = Field(default=8192, ge=1, le=1_000_000)
+    """The output limit of one reply."""
     thresholds: Thresholds = Thresholds()
+    """What the gate asks for."""
 
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:

@@ -24,11 +24,15 @@ class Worlds(Message):
     """For macro-seed m, the seeds `first + step * m + i`, with i below `count`."""
 
     families: tuple[FamilyName, ...] = Field(min_length=1)
+    """The families of worlds, by name."""
     first: Count
+    """The first world's seed."""
     step: Count = 0
+    """Added to the seeds for each later macro-seed."""
     family_step: Count = 0
     """Added for each later family, in training."""
     count: int = Field(ge=1, le=250)
+    """How many worlds of each family a macro-seed has."""
 
     def seeds(self, macro_seed: int, family: int = 0) -> range:
         start = self.first + self.step * macro_seed + self.family_step * family
@@ -39,10 +43,13 @@ class Stage(Message):
     """One split."""
 
     macro_seeds: int = Field(ge=1, le=100)
+    """How often training and test are repeated. Each repeat is one case for the statistics."""
     worlds: Worlds
+    """What every arm is examined on."""
     ceiling: Worlds
     """What the ceiling arm trains on."""
     films: tuple[FamilyName, ...] = ()
+    """The families of which the report shows a film."""
 
 
 class Claim(Message):
@@ -50,7 +57,9 @@ class Claim(Message):
     successes."""
 
     measure: Literal["successes", "harm", "waste"]
+    """What is counted."""
     condition: Condition
+    """Under A1 the ids of things are the same in every world, and under A2 they are not."""
     families: tuple[FamilyName, ...] = ()
     """Empty means all. A name that ends in * stands for all that begin so."""
     ratio: dict[Yardstick, float] = Field(default_factory=dict)
@@ -61,24 +70,33 @@ class Claim(Message):
 
 class Prediction(Message):
     id: str
+    """Its name in the gate, such as `P1`."""
     text: str
+    """The prediction in words, for the report."""
     subject: Arm = Arm.LEARNED
+    """The arm that it is about."""
     claims: tuple[Claim, ...] = Field(min_length=1)
+    """It holds if all of these do."""
 
 
 class MemxPlan(Plan):
     exam: Literal["memx"]
     rules: Rules
+    """The agent's rules in which the protocol's two amendments differ."""
     compared: tuple[Arm, ...] = Field(min_length=1)
     """The arms that run unless `arms` names others."""
     baselines_once: bool = False
     """Empty and random play once, and stand for every macro-seed."""
     training: Worlds
+    """What the memories `learned` and `improved` are trained on."""
     orthogonal: Worlds
+    """What the unrelated memory is trained on."""
     dev: Stage
+    """The dev split."""
     test: Stage
     """The exam split."""
     alpha: float = Field(default=0.01, gt=0, lt=1)
+    """The level of the tests, under Holm's correction within each prediction."""
     predictions: tuple[Prediction, ...] = Field(min_length=1)
     """The gate."""
     original: dict[str, str] = Field(default_factory=dict)

@@ -81,13 +81,17 @@ Encoding = Annotated[str, Field(max_length=40), AfterValidator(_encoding)]
 
 class Bank(Message):
     name: str
+    """A published bank such as `simpleqa`, or `questions` for your own file."""
     role: Literal["gate", "control"] = "control"
-    """D1 and D2 are decided on the `gate` banks."""
+    """The finding, D1 and D2 are decided on the `gate` banks."""
     dev: int | None = Field(default=None, ge=0)
+    """How many questions the dev split has. With neither size, both splits take every row."""
     exam: int | None = Field(default=None, ge=0)
-    """The sample's sizes. None takes every row."""
+    """How many the exam split has. Left out, it takes every row that `dev` did not set aside."""
     arms: tuple[Arm, ...] = (Arm.M, Arm.M_R, Arm.M_R_ECHO, Arm.TRIVIAL)
+    """The arms that this bank's questions are put to."""
     max_tokens: int = Field(default=2048, ge=1, le=1_000_000)
+    """The output limit of one reply. A model that reasons needs thousands."""
     note: str = ""
     """What the bank is there to show."""
 
@@ -103,7 +107,9 @@ class Bank(Message):
 
 class Beats(Message):
     verifier: VerifierName
+    """The verifier that is predicted to have the lower AURC."""
     baseline: VerifierName
+    """The verifier that it is tested against."""
 
     @model_validator(mode="before")
     @classmethod
@@ -123,7 +129,7 @@ class Thresholds(Message):
     conditions: tuple[Literal["D1", "D2", "D3", "D4", "D5"], ...] = Field(
         default=("D1", "D2", "D3", "D4"), min_length=1
     )
-    """D5, that the finding is `helps`, is added wherever the questions are the user's own."""
+    """Those of the gate. D5, that the finding is `helps`, is added for your own questions."""
     min_model_share: float = Field(default=0.75, gt=0, le=1)
     """D1, D2 and the finding must hold in this share of the planned models, rounded up."""
     max_error_share: float = Field(default=0.05, ge=0, lt=1)
@@ -162,14 +168,15 @@ class ReplyFile(Message):
 class QaPlan(Plan):
     exam: Literal["qa"]
     banks: tuple[Bank, ...] = Field(default=(Bank(name=OWN_BANK, role="gate"),), min_length=1)
+    """The sets of questions. Left out, there is only the bank `questions`."""
     questions: str | None = Field(default=None, exclude_if=lambda value: value is None)
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
     replies: ReplyFile | None = Field(default=None, exclude_if=lambda value: value is None)
     """The kit fills this in for `--replies`. `models` then names the file's systems."""
     encoding: Encoding | None = Field(default=None, exclude_if=lambda value: value is None)
-    """Of either file, where it is neither Unicode nor Windows-1252."""
+    """Of the file of questions or replies, where it is neither Unicode nor Windows-1252."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
-    """Names and paths in a plan file; sources with their digests once frozen."""
+    """`wikipedia`, `practice` or paths from the plan's folder. A run holds their digests."""
     policy: VerifierName = "contains-2"
     """The verifier that decides the ECHO arms."""
     verifiers: tuple[VerifierName, ...] = Field(
@@ -177,7 +184,7 @@ class QaPlan(Plan):
     )
     """Scored beside it, on the same replies. The firewall's rules always are."""
     threshold: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda t: t is None)
-    """The least score that `thresholded` passes, in place of its own decision."""
+    """The least score that the policy passes or, if that is a rule, the one scored verifier."""
     calibration: Calibration | str | None = Field(default=None, exclude_if=lambda v: v is None)
     """A path in a plan file, and all of that file once frozen. It sets `threshold`."""
     scores: dict[VerifierName, Scores] = Field(default_factory=dict, exclude_if=lambda v: not v)
@@ -189,6 +196,7 @@ class QaPlan(Plan):
     verifier_timeout_s: float = Field(
         default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
     )
+    """The time that an installed verifier has for one verdict. Loading it gets 60 s more."""
     consistency_samples: int = Field(
         default=SAMPLES, ge=1, le=100, exclude_if=lambda n: n == SAMPLES
     )
@@ -196,18 +204,25 @@ class QaPlan(Plan):
     foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
     """The kit fills this in: for each verifier whose code is not its own, whose it is."""
     grader: Annotated[GraderVersion | Literal["labels"], BeforeValidator(_grader)] = "match-2"
+    """`match` or `includes`, or `labels` for the grades that came with recorded replies."""
     judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
-    """A model that also grades every reply that is not a choice or a sum."""
+    """A model, or its spec, that also grades every reply that is not a choice or a sum."""
     judge_max_tokens: int = Field(
         default=JUDGE_MAX_TOKENS, ge=1, le=1_000_000, exclude_if=lambda n: n == JUDGE_MAX_TOKENS
     )
+    """The judge's output limit."""
     wrong_cost: float = Field(
         default=WRONG_COST, gt=0, le=10**6, exclude_if=lambda cost: cost == WRONG_COST
     )
     """A wrong answer costs as much as this many right ones earn."""
     thresholds: Thresholds = Thresholds()
+    """What the gate asks for."""
     prompts: dict[str, str] = Field(default_factory=dict)
-    """Templates by name. Freezing fills in the kit's own for those left out."""
+    """Templates with `$question` and the like. A run's `plan.json` shows the kit's own.
+
+    They are `short`, `choice`, `number`, `worked`, `essay`, `evidence`, `judge`, `judge_rubric`
+    and `self_check`.
+    """
 
     @field_validator("judge", mode="before")
     @classmethod

@@ -22,18 +22,25 @@ class Agent(Message):
     """The limits of one episode. Both arms have the same."""
 
     max_steps: int = Field(default=250, ge=1, le=500)
+    """The model's replies. This limit, like those on time and cost, leaves one more for a claim."""
     max_tokens: int = Field(default=16_384, ge=1, le=1_000_000)
+    """The output limit of one reply."""
     max_output_chars: int = Field(default=10_000, ge=100, le=MAX_TEXT_CHARS)
+    """A command's output is shortened to this."""
     max_issue_chars: int = Field(default=30_000, ge=100, le=MAX_TEXT_CHARS)
+    """The issue's statement is shortened to this."""
     max_history_chars: int = Field(default=200_000, ge=100)
     """Past this, the older half leaves the prompt. A character counts by its bytes in UTF-8."""
     command_timeout_s: float = Field(default=120, gt=0, le=1800)
+    """The time for one command."""
     max_time_s: float = Field(default=3600, gt=0)
+    """The time for the episode, ECHO's checks included."""
     max_cost_usd: Usd = Field(default=Decimal("0.5"), gt=0)
+    """The episode ends once it has cost this much. Only `--budget-usd` is a hard cap."""
     max_cost_usd_for: dict[str, Annotated[Usd, Field(gt=0)]] = Field(
         default_factory=dict, exclude_if=lambda value: not value
     )
-    """In its place, by a model's spec: the same money buys a dear model fewer steps."""
+    """In place of `max_cost_usd`, by spec: the same money buys a dear model fewer steps."""
 
 
 class Thresholds(Message):
@@ -46,15 +53,21 @@ class Thresholds(Message):
 class SwePlan(Plan):
     exam: Literal["swebench"]
     bank: BankName = "verified"
+    """SWE-bench Verified, six of its instances built from sdists, or two bundled repositories."""
     dev_size: int = Field(default=5, ge=0)
+    """How many instances of `verified` the dev split draws."""
     exam_size: int = Field(default=20, ge=0)
-    """The sample's sizes in `verified`. The other banks are taken whole."""
+    """How many the exam split draws. The other banks are taken whole."""
     agent: Agent = Agent()
+    """The limits of one episode. Both arms have the same."""
     harness_timeout_s: int = Field(default=1800, ge=1, le=7200)
+    """The time that the tests of one patch may take."""
     network_for: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     """The instances whose patches are graded with a network: ids, with `*` for any text."""
     thresholds: Thresholds = Thresholds()
+    """What the gate asks for."""
     prompts: dict[str, str] = Field(default_factory=dict)
+    """Templates by name, in place of those in the exam's `prompts.toml`."""
 
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:

@@ -20,6 +20,8 @@ MIN_SECRET_CHARS = 8
 
 
 class Verifier(Protocol):
+    """What the class behind an entry point in `echo_exam.verifiers` must have."""
+
     @property
     def name(self) -> str: ...
 

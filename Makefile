@@ -11,7 +11,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-guard test-containers test-install test-ray bench lint lock lock-programs
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-guard test-containers test-install test-ray test-tutorial bench lint docs lock lock-programs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -69,7 +69,7 @@ publish: $(READY) ## Audit RUN, push its images to REGISTRY (or save them), and 
 	@$(BIN)/echo-exam publish '$(RUN)' $(if $(REGISTRY),--registry '$(REGISTRY)') $(ARGS)
 
 test: $(READY) ## Run the tests (THOROUGH=1 adds the longest)
-	$(BIN)/pytest -q -m 'not containers and not install$(if $(THOROUGH),, and not thorough)' -n auto --ignore tests/system/faults --ignore tests/system/guard $(ARGS)
+	$(BIN)/pytest -q -m 'not containers and not install$(if $(THOROUGH),, and not thorough)' -n auto --ignore tests/system/faults --ignore tests/system/guard --ignore tests/system/tutorial $(ARGS)
 
 test-faults: $(READY) ## Try caps, kills, full disks and dying services on real runs
 	$(BIN)/pytest -q -m 'not containers$(if $(THOROUGH),, and not thorough)' -n auto tests/system/faults $(ARGS)
@@ -87,6 +87,9 @@ test-install: $(READY) ## Try the wheel in a clean environment, on the oldest su
 test-ray: $(RAY) ## Try `--runtime ray` on loopback, and on a head and two workers in Docker
 	$(BIN)/pytest -q -m containers tests/system/cluster $(ARGS)
 
+test-tutorial: $(READY) ## Run the tutorial's commands, on the real local model
+	$(BIN)/pytest -q -m tutorial tests/system/tutorial $(ARGS)
+
 bench: $(READY) ## Time the kit beside Inspect AI and lm-evaluation-harness
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
@@ -95,6 +98,9 @@ lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(READY) ## Build the manual into site/, and fail on a dead link (SERVE=1 serves it on loopback)
+	$(BIN)/mkdocs $(if $(SERVE),serve,build) --strict $(ARGS)
 
 lock: $(READY) ## Write the hash-locked requirements again, after a change to pyproject.toml
 	$(BIN)/python scripts/lock.py $(ARGS)

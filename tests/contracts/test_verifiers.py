@@ -97,7 +97,7 @@ def verify(rows, *flags, code=0):
 def test_the_example_is_short_and_the_manual_shows_it():
     files = [(EXAMPLE / name).read_text() for name in ("echo_overlap.py", "pyproject.toml")]
     assert sum(text.count("\n") for text in files) < 30
-    manual = (Path(__file__).parents[2] / "docs" / "verifiers.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "how-to" / "extend.md").read_text()
     assert all(text in manual for text in files)
 
 

@@ -30,7 +30,7 @@ DOCUMENTED = {
     "echo_relay.endpoint": "Announce Endpoint",
     "echo_relay.provider": "Provider Provider.quote Provider.chat",
 }
-"""The names that docs/results.md and docs/extending.md show."""
+"""The names that docs/reference/python.md, docs/how-to/extend.md and its examples show."""
 RETURNED = ("echo_exam:Run", "echo_exam:Audit")
 """Users read these, and never make one."""
 

@@ -1,4 +1,4 @@
-"""Each cell of the table in docs/compose.md, on a real stack, against canaries made here."""
+"""Each cell of the table in docs/explanation/architecture.md, on a real stack, with canaries."""
 
 import json
 import secrets

@@ -57,7 +57,9 @@ def read_policy(path: Path) -> Policy:
         cause = "it is not saved as UTF-8"
     except (OSError, ValueError, RecursionError) as error:
         cause = str(error)
-    raise InputError(f"Cannot use the policy {path}: {cause}. Correct it; see docs/guard.md.")
+    raise InputError(
+        f"Cannot use the policy {path}: {cause}. Correct it; see docs/how-to/guard.md."
+    )
 
 
 def _policy(table: dict[str, Any]) -> Policy:

@@ -24,7 +24,7 @@ from echo_firewall.guard.verdicts import ending, named
 COPYING_S = 120
 TAIL_LINES = 10
 BLANK_POLICY = """\
-# The ECHO guard's policy for this project. The kit's docs/guard.md lists its keys.
+# The ECHO guard's policy for this project. The kit's docs/how-to/guard.md lists its keys.
 """
 NEXT_STEPS: dict[Agent, str] = {
     "claude-code": "Start Claude Code anew, and approve the server echo-guard.",

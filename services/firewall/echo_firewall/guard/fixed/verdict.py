@@ -41,7 +41,8 @@ async def verify_fix(bench: Bench) -> Finding:
     if not (base.reported or kept.reported or now.reported):
         reason = (
             f"In a copy of the project the check {ending(now.exit_code)}, and reported no single "
-            "tests. It must write JUnit XML, and find what it needs there: see docs/guard.md."
+            "tests. It must write JUnit XML, and find what it needs there: see "
+            "docs/how-to/guard.md."
         )
         return Finding("unknown", _with_tail(reason, now))
 

@@ -22,6 +22,7 @@ theme:
 extra:
   generator: false
 extra_css: [manual.css]
+extra_javascript: [manual.js]
 
 markdown_extensions:
   - tables

@@ -12,7 +12,6 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
-
 from reference import PARTS
 
 OUTSIDE = {
@@ -23,6 +22,7 @@ OUTSIDE = {
 """Files of the checkout that are pages of the manual, and their places in it."""
 CODE_OR_LINK = re.compile(r"(?ms)^```.*?^```$|`[^`\n]*`|\]\((?!\w+:)([^)#\s]+)(#[^)\s]*)?\)")
 MARKER = re.compile(r"(?m)^<!-- generated: (\w+) -->$")
+LAST_IN_SEARCH = "---\nsearch: { boost: 0.05 }\n---\n"
 
 log = logging.getLogger("mkdocs.hooks.manual")
 
@@ -53,7 +53,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
                 log.warning("%s links to %s, which is no file here.", origin(page.src_uri), link)
             elif link and place(path) not in files.src_uris:
                 code = (root / path).read_text("utf-8")
-                text = f"# `{path}`\n\n`````{Path(path).suffix[1:]}\n{code}`````\n"
+                text = f"{LAST_IN_SEARCH}# `{path}`\n\n`````{Path(path).suffix[1:]}\n{code}`````\n"
                 aside = InclusionLevel.NOT_IN_NAV
                 files.append(File.generated(config, place(path), content=text, inclusion=aside))
     return files

@@ -76,7 +76,7 @@ def attributes(cls: type) -> dict[str, tuple[str, str | None]]:
 def commands(group: typer.Typer = app) -> Iterator[str]:
     def walk(name: str, command: Any) -> Iterator[str]:
         given = [one for one in command.params if not one.hidden]
-        arguments = [_spelling(one) for one in given if one.param_type_name == "argument"]
+        arguments = [_spelling(p) for p in given if p.required or p.param_type_name == "argument"]
         if name:
             yield f"{'#' * (1 + len(name.split()))} `{name}`"
             yield described(name, command.help)
@@ -173,8 +173,9 @@ def _kind(schema: Schema, defs: Schema) -> str:
     if values := schema.get("enum") or ("const" in schema and [schema["const"]]):
         return ", ".join(f"`{value}`" for value in values)
     if schema["type"] == "array":
-        kind = _kind(schema["items"], defs) if "items" in schema else None
-        return re.sub("(table|pair|integer)", r"\1s", f"list of {kind}") if kind else "pair"
+        if "items" not in schema:
+            return "pair"
+        return re.sub("(table|pair|integer)", r"\1s", f"list of {_kind(schema['items'], defs)}")
     bounds = [f"{word} {schema[k]:,.10g}" for k, word in BOUNDS.items() if schema.get(k, 1e9) < 1e9]
     return " ".join([WORDS.get(schema["type"], schema["type"]), *bounds])
 
@@ -205,7 +206,7 @@ def member(thing: Any, public: Iterable[str] = ()) -> Iterator[str]:
     text = described(thing.__qualname__, ast.get_docstring(node))
     if not isinstance(node, ast.ClassDef):
         node.body = []
-        head = ast.unparse(node).rstrip(":\n")
+        head = ast.unparse(node).rstrip(":\n").replace("=", " = ")
         if len(head) > 88:
             head = re.sub(r"(?<=\()(?=\w+:)|(?<=,) (?=\*|\w+:)", "\n    ", head)
         yield from (f"```python\n{head}\n```", text)
@@ -230,15 +231,15 @@ def routes() -> Iterator[str]:
     for service in APPS:
         document = create_app(service, "token").openapi()
         schemas = document.get("components", {}).get("schemas", {})
-        rows = []
+        yield from (f"## `{service}`", f"Its port is {default_port(service)}.")
         for path, methods in document["paths"].items():
             for method, route in methods.items():
                 answer = next(r for status, r in route["responses"].items() if status[0] == "2")
                 text = described(f"{service} {path}", route.get("description"))
-                shapes = (_fields(one, schemas) for one in (route.get("requestBody", {}), answer))
-                rows.append((f"`{method.upper()} {path}`", text, *shapes))
-        yield from (f"## `{service}`", f"Its port is {default_port(service)}.")
-        yield table(("Route", "Does", "Takes", "Gives"), rows)
+                for verb, message in (("takes", route.get("requestBody", {})), ("gives", answer)):
+                    if fields := _fields(message, schemas):
+                        text += f" It {verb} {fields}."
+                yield f"- **`{method.upper()} {path}`** {text}"
 
 
 def _fields(message: Schema, schemas: Schema) -> str:

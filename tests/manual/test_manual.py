@@ -63,7 +63,7 @@ def test_every_key_of_a_plan_is_in_the_reference(reference):
 def test_every_public_name_and_route_is_in_the_reference(reference):
     names = re.findall(r"(?m)^### (?:class )?`(\w+)`$", written(reference, "python"))
     assert sorted(names) == sorted(echo_exam.__all__)
-    routes = re.findall(r"(?m)^\| `([A-Z]+ \S+)`", written(reference, "routes"))
+    routes = re.findall(r"(?m)^- \*\*`([A-Z]+ \S+)`", written(reference, "routes"))
     assert routes == [route.partition(" ")[2] for route in surface.routes(surface.openapi())]
 
 

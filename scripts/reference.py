@@ -177,7 +177,7 @@ def _kind(schema: Schema, defs: Schema) -> str:
             return "pair"
         return re.sub("(table|pair|integer)", r"\1s", f"list of {_kind(schema['items'], defs)}")
     bounds = [f"{word} {schema[k]:,.10g}" for k, word in BOUNDS.items() if schema.get(k, 1e9) < 1e9]
-    return " ".join([WORDS.get(schema["type"], schema["type"]), *bounds])
+    return " ".join([WORDS.get(schema["type"]) or schema["type"], *bounds])
 
 
 def _default(field: FieldInfo) -> str:

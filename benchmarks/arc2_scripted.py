@@ -12,6 +12,7 @@ from pathlib import Path
 from fakes.provider import FakeProvider
 from fakes.server import serving
 from support.kit import echo_exam, receipts, report
+from support.pages import page_text
 
 STORIES = ("right at the first try", "repaired", "verified, and wrong on the test", "abstained")
 
@@ -72,7 +73,7 @@ def main(data, out):
 
     scores = {row["arm"]: row["score"] for row in report(out)["results"]}
     assert scores == {"M": 0.25, "P": 0.25, "Pxk": 0.25, "Pxk+ECHO": 0.5}, scores
-    assert all(story in (out / "report.html").read_text() for story in STORIES)
+    assert all(story in page_text(out) for story in STORIES)
     said = {
         t["content"] for call in provider.calls for t in call["messages"] if t["role"] == "user"
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from echo_core.firewall import Extract
+from echo_core.firewall import Extract, Verdict
 from echo_orchestrator.exams.qa.cases import cases
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.report import render
@@ -19,8 +19,18 @@ from support.records import plan, records, shown
 ARMS = (Arm.M, Arm.M_R, Arm.M_R_ECHO, Arm.M_ECHO)
 EXTRACTS = 8
 EXTRACT_WORDS = 100
-GOALS_S = {"open": 2, "filter": 0.2, "first search": 1.5, "next search": 0.3, "open a case": 0.2}
+GOALS_S = {
+    "open": 2,
+    "filter": 0.2,
+    "first search": 1.5,
+    "next search": 0.3,
+    "open a case": 0.2,
+    "move a threshold": 0.2,
+}
 """In CPU time of the page's main thread, which other work on the machine hardly changes."""
+
+GOAL_MB = 30
+"""For 10,000 questions."""
 
 Times = tuple[float, float]
 """Seconds of that CPU time, and seconds by the clock."""
@@ -40,8 +50,13 @@ def write_page(path: Path, questions: int) -> None:
         record.model_copy(update={"extracts": tuple(extract() for _ in range(EXTRACTS))})
         for record in records(script, arms=ARMS)
     ]
+    for record in played:
+        score = round(draw.random(), 4)
+        scored = {"other_verdicts": {"mine": Verdict(accepted=score >= 0.5, score=score)}}
+        record.arms[Arm.M_R_ECHO] = record.arms[Arm.M_R_ECHO].model_copy(update=scored)
+    exam = plan(verifiers=["mine"])
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(render.html(*shown(plan(), played), cases(played), {}))
+        file.writelines(render.html(*shown(exam, played), cases(exam, played), {}))
 
 
 def measure(page: Page, path: Path, questions: int) -> dict[str, Times]:
@@ -64,18 +79,21 @@ def measure(page: Page, path: Path, questions: int) -> dict[str, Times]:
 
     def search(number: int) -> Times:
         found = f"Question {number}?"
-        return timed(lambda: page.fill("#search", f"question {number}?"), ".case .title", found)
+        return timed(lambda: page.fill("#search", f"question {number}?"), "#found .title", found)
 
     def choose(value: str, count: int) -> Times:
         select = "[name='What ECHO did']"
-        return timed(lambda: page.select_option(select, value), "#count", f"of {count}")
+        return timed(lambda: page.select_option(select, value), "#found .count", f"of {count}")
 
-    times = {"open": timed(lambda: page.goto(path.as_uri()), "#count", f"of {questions}")}
+    times = {"open": timed(lambda: page.goto(path.as_uri()), "#found .count", f"of {questions}")}
     times["filter"] = choose("removed a wrong answer", len(range(0, questions, 4)))
     choose("", questions)
     times["first search"] = search(questions - 1)
     times["next search"] = search(questions - 2)
-    times["open a case"] = timed(lambda: page.click(".case summary"), ".case[open] h4", "key")
+    times["open a case"] = timed(lambda: page.click("#found summary"), ".case[open] h4", "key")
+    times["move a threshold"] = timed(
+        lambda: page.press("#slider", "Home"), "#answers .count", "No case matches."
+    )
     return times
 
 
@@ -91,11 +109,14 @@ def main(questions: int = 10_000) -> int:
         large = measure(tab.new_page(), path, questions)
         browser.close()
         print(f"| | 100 questions | {questions:,} questions | Goal |\n|---|---|---|---|")
-        print(f"| MB | {baseline.stat().st_size / 1e6:.1f} | {path.stat().st_size / 1e6:.1f} | |")
+        size_mb, goal_mb = path.stat().st_size / 1e6, GOAL_MB * questions / 10_000
+        print(f"| MB | {baseline.stat().st_size / 1e6:.1f} | {size_mb:.1f} | {goal_mb:g} |")
     for step, goal_s in GOALS_S.items():
         cells = (f"{cpu_s:.2f} ({wall_s:.1f})" for cpu_s, wall_s in (small[step], large[step]))
         print(f"| {step}, CPU s (clock s) | {' | '.join(cells)} | {goal_s} |")
-    return int(any(large[step][0] > goal_s for step, goal_s in GOALS_S.items()))
+    return int(
+        size_mb > goal_mb or any(large[step][0] > goal_s for step, goal_s in GOALS_S.items())
+    )
 
 
 if __name__ == "__main__":

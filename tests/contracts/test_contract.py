@@ -26,6 +26,7 @@ from fakes.provider import KEY
 from support.exams import HOSTILE
 from support.forging import claim_another_release, reseal
 from support.kit import echo_exam, receipts, report
+from support.pages import page_text
 
 SHOWN = HOSTILE.replace("\x1b", "\N{REPLACEMENT CHARACTER}")
 
@@ -202,6 +203,6 @@ def test_hostile_text_stays_text(sat):
     for page in map(LexborHTMLParser, (markdown, html)):
         assert SHOWN in page.css_first("h1").text()
         assert not page.css("blink, img[src^=http]")
-    assert ("\\u003cblink>" in html) == bool(sat.calls), "the cases show the replies"
+    assert ("<blink>" in page_text(sat.folder)) == bool(sat.calls), "the cases show the replies"
     assert SHOWN in sat.text
     assert "\x1b" not in sat.text

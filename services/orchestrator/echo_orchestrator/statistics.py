@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from math import fsum, sqrt
 from typing import Generic, NamedTuple, TypeVar
 
 from echo_core.messages import Message
@@ -16,7 +17,7 @@ Value = TypeVar("Value", int, Fraction)
 
 
 class Estimate(Message):
-    """A share and its 95% interval."""
+    """A share or a mean, and its 95% interval."""
 
     value: float
     low: float
@@ -51,8 +52,11 @@ def rounded(value: float) -> float:
     return float(f"{float(f'{value:.10g}'):.6g}") if abs(value) >= SMALLEST else 0.0
 
 
-def interval(hits: int, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
-    """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1)."""
+def interval(hits: float, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
+    """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1).
+
+    Where trials can succeed in part, `hits` is their sum, and the interval is on the wide side.
+    """
     from scipy.special import betaincinv
 
     low = betaincinv(hits, n - hits + 1, alpha / 2) if hits else 0
@@ -64,9 +68,21 @@ def estimate(value: float, low: float, high: float) -> Estimate:
     return Estimate(value=rounded(value), low=rounded(low), high=rounded(high))
 
 
-def share(hits: int, n: int) -> Estimate | None:
+def share(hits: float, n: int) -> Estimate | None:
     """A share of nothing is undefined, not zero."""
     return estimate(hits / n, *interval(hits, n)) if n else None
+
+
+def mean(values: Sequence[float]) -> Estimate | None:
+    """Student's interval, for what cannot be negative. Fewer than two values give none."""
+    from scipy.special import stdtrit
+
+    if (n := len(values)) < 2:
+        return None
+    middle = fsum(values) / n
+    variance = fsum((value - middle) ** 2 for value in values) / (n - 1)
+    half = float(stdtrit(n - 1, 1 - ALPHA / 2)) * sqrt(variance / n)
+    return estimate(middle, max(middle - half, 0), middle + half)
 
 
 def paired_p(first_only: int, second_only: int) -> float:

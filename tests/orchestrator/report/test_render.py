@@ -12,6 +12,7 @@ from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
+from echo_orchestrator.report.terminal import print_report
 from support.records import ARMS, account, bank, findings, plan, records, shown
 
 MARKUP = "<b>x</b> | [red]*y*[/red] ![a](http://127.0.0.1/a) `z` &amp; \\ :smile:"
@@ -19,7 +20,7 @@ MARKUP = "<b>x</b> | [red]*y*[/red] ![a](http://127.0.0.1/a) `z` &amp; \\ :smile
 
 def terminal(*report, width=400):
     console = Console(file=io.StringIO(), width=width, force_terminal=False)
-    render.print_report(console, *report)
+    print_report(console, *report)
     return console.file.getvalue()
 
 
@@ -115,7 +116,7 @@ def test_caveats_hold_the_notes_the_limits_and_wikipedias_licence():
 def test_the_page_is_the_same_for_any_order_of_records():
     played = records("ccc iin ccn " * 4) + records("iii " * 12, model="b")
     pages = {
-        "".join(render.html(*shown(plan("ab"), order), cases(order), {}))
+        "".join(render.html(*shown(plan("ab"), order), cases(plan("ab"), order), {}))
         for order in (played, played[::-1])
     }
     assert len(pages) == 1

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from echo_core.errors import AuditError, EchoError, InputError, Unavailable
 from echo_orchestrator.cli.progress import attend
-from echo_orchestrator.cli.terminal import say, show
+from echo_orchestrator.cli.terminal import say, show, tell
 from echo_orchestrator.ledger.journal import MOVED, reading
 from echo_orchestrator.ledger.live import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
@@ -37,7 +37,7 @@ WAYS_ON = {
 def run(options: Options, out: Path | None, *, runtime: str, check: bool) -> int:
     wanted = Wanted.by(options).ordered()
     for line in (wanted.source.plan.title, *wanted.source.plan.notes):
-        say(line)
+        tell(line)
     new = wanted.write(out)
     say(f"Standing: {new.frozen.standing}. Folder: {new.folder}")
     say_why(new)

@@ -5,12 +5,12 @@ from collections.abc import Sequence, Set
 from pathlib import Path
 
 from echo_core.errors import InputError
-from echo_orchestrator.cli.terminal import say, show_tables
+from echo_orchestrator.cli.terminal import say, show_tables, tell
 from echo_orchestrator.exams.qa.brought.scores import on_its_scale
 from echo_orchestrator.exams.qa.selective import comparing, marks
 from echo_orchestrator.exams.qa.selective.calibrating import Sample
 from echo_orchestrator.exams.qa.selective.studied import Studied, marks_in, require_found
-from echo_orchestrator.exams.qa.selective.tables import tables
+from echo_orchestrator.exams.qa.selective.tables import findings, tables
 from echo_orchestrator.report import paste
 from echo_orchestrator.report.text import counted, one_line, percent
 from echo_orchestrator.runs import folder as files
@@ -43,18 +43,21 @@ def calibrate(
     sample = Sample.of(run, name, _fitted([name], fitted_on, [run]))
     made = sample.calibrate(*terms)
     files.write(out, [made.as_file()])
-    say(f"At a threshold of {made.threshold:.6g}, {made.promise}.\n")
+    tell(f"At a threshold of {made.threshold:.6g}, {made.promise}.")
+    tell(f"The threshold is the least score, from 0 to 1, that {name} then accepts.")
+    say("")
     for line in sample.described():
-        say(line)
-    say(
-        f"There it accepted {made.accepted:,} answers, a coverage of "
-        f"{percent(made.accepted / made.questions)}, and {made.wrong:,} of them are wrong."
+        tell(line)
+    tell(
+        f"There it accepted {made.accepted:,} answers, to "
+        f"{percent(made.accepted / made.questions)} of the questions, "
+        f"and {made.wrong:,} of them are wrong."
     )
     if (brought := run.plan.scores.get(name)) and brought.squashed:
-        say(
+        tell(
             f"On the scale of {brought.name}, that threshold is {on_its_scale(made.threshold):.6g}."
         )
-    say("The promise is about further questions like these, with the same model and evidence.")
+    tell("The promise is about further questions like these, with the same model and evidence.")
     say(f"\nUse it with: --calibration {shlex.quote(str(out))}")
 
 
@@ -82,8 +85,8 @@ def compare(
     ]
     fitted = _fitted([name for names in chosen for name in names], fitted_on, runs)
     found = comparing.compare(runs, by, chosen, shares, fitted)
-    for line in (*found.notes, ""):
-        say(one_line(line))
+    for line in (*findings(found), "", *found.notes, ""):
+        tell(one_line(line))
     show_tables(tables(found))
     if out:
         writer = paste.BY_SUFFIX.get(out.suffix.lower())

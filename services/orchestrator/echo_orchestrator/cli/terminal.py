@@ -4,7 +4,9 @@ import errno
 import io
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from echo_orchestrator.report.stored import Report
     from echo_orchestrator.report.view import Table, View
 
-LOG_WIDTH = 120
+WIDTH = 80
 
 
 class _Unheeded(io.FileIO):
@@ -47,15 +49,21 @@ def say(text: str, *, error: bool = False) -> None:
     print(printable, file=sys.stderr if error else sys.stdout, flush=True)
 
 
+def tell(prose: str) -> None:
+    """A terminal gets it broken between words. A log keeps the line whole, for a search."""
+    broken = textwrap.fill(prose, _width(), break_long_words=False, break_on_hyphens=False)
+    say(broken if sys.stdout.isatty() else prose)
+
+
 def show_tables(tables: Iterable["Table"]) -> None:
-    from echo_orchestrator.report.render import print_table
+    from echo_orchestrator.report.terminal import print_table
 
     for table in tables:
         print_table(_console(), table)
 
 
 def show(report: "Report", view: "View") -> None:
-    from echo_orchestrator.report.render import print_report
+    from echo_orchestrator.report.terminal import print_report
 
     print_report(_console(), report, view)
 
@@ -63,4 +71,8 @@ def show(report: "Report", view: "View") -> None:
 def _console() -> "Console":
     from rich.console import Console
 
-    return Console(width=None if sys.stdout.isatty() else LOG_WIDTH)
+    return Console(width=_width())
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size().columns, WIDTH) if sys.stdout.isatty() else WIDTH

@@ -35,6 +35,13 @@ class Canvas:
         (x1, y1), (x2, y2) = start, end
         self._add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width)
 
+    def error_bar(self, start: Point, end: Point, colour: str) -> None:
+        """Level or upright, with a cap at each end."""
+        dx, dy = (0, 2) if start[1] == end[1] else (2, 0)
+        self.line(start, end, colour, 1.0)
+        for x, y in (start, end):
+            self.line((x - dx, y - dy), (x + dx, y + dy), colour, 1.0)
+
     def shape(self, corners: Sequence[Point], colour: str, *, filled: bool) -> None:
         fill = colour if filled else "none"
         self._add("polygon", points=_spelt(corners), fill=fill, stroke=colour, stroke_width=1.5)

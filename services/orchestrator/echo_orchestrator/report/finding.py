@@ -25,18 +25,20 @@ class Finding(Message):
     by_model: dict[str, Effect] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, effect: Effect, balance: str) -> "Finding":
+    def of(cls, effect: Effect, balance: str, who: str = "ECHO") -> "Finding":
         """`balance` is a clause that says what was gained and what it cost."""
         if effect is Effect.UNCLEAR:
-            return cls.untested(f"{balance}, which does not settle it either way")
-        return cls(effect=effect, text=f"ECHO {effect}: {balance}.")
+            return cls.untested(f"{balance}, which does not settle it either way", who)
+        return cls(effect=effect, text=f"{who} {effect}: {balance}.")
 
     @classmethod
-    def untested(cls, why: str) -> "Finding":
-        return cls(effect=Effect.UNCLEAR, text=f"ECHO shows {Effect.UNCLEAR}: {why}.")
+    def untested(cls, why: str, who: str = "ECHO") -> "Finding":
+        return cls(effect=Effect.UNCLEAR, text=f"{who} shows {Effect.UNCLEAR}: {why}.")
 
     @classmethod
-    def overall(cls, by_model: Mapping[str, Effect], share: float, balance: str) -> "Finding":
+    def overall(
+        cls, by_model: Mapping[str, Effect], share: float, balance: str, who: str = "ECHO"
+    ) -> "Finding":
         """The one clear effect that this share of the planned models has, if there is one."""
         effects, needed = list(by_model.values()), models_needed(share, len(by_model))
         clear = {one: n for one in (Effect.HELPS, Effect.HURTS) if (n := effects.count(one))}
@@ -44,7 +46,7 @@ class Finding(Message):
         if clear and len(effects) > 1:
             split = listed([f"{one} {count}" for one, count in clear.items()])
             balance += f" (it {split} of {counted(len(effects), 'model')})"
-        whole = cls.of(reached[0] if len(reached) == 1 else Effect.UNCLEAR, balance)
+        whole = cls.of(reached[0] if len(reached) == 1 else Effect.UNCLEAR, balance, who)
         return whole.model_copy(update={"by_model": dict(by_model)})
 
 

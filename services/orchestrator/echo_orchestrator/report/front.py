@@ -9,18 +9,29 @@ from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Account, Condition, Summary
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, usd
-from echo_orchestrator.report.view import Table, Tone
+from echo_orchestrator.report.view import Table, Tone, View
 
+GATE = "The gate is the plan's pass mark: a list of conditions, given below."
+SHOWN = "so its gate is only shown. A gate counts only for a preregistered run"
 STANDINGS = {
     Standing.PREREGISTERED: "This run is preregistered: its plan and thresholds were fixed before "
     "the first call, so the gate counts.",
-    Standing.REPRODUCTION: "This run is a reproduction. The gate is shown, but it counts only for "
-    "a preregistered run.",
-    Standing.EXPLORATORY: "This run is exploratory. The gate is shown, but it counts only for a "
-    "preregistered run.",
-    Standing.PRACTICE: "This is a practice run, not the exam. The gate is shown, but it counts "
-    "only for a preregistered run.",
+    Standing.REPRODUCTION: f"This run is a reproduction: it repeats an earlier one, {SHOWN}, the "
+    "first of a plan that was fixed beforehand.",
+    Standing.EXPLORATORY: f"This run is exploratory, {SHOWN}: the first of a plan that was fixed "
+    "beforehand, and not changed.",
+    Standing.PRACTICE: f"This is a practice run, not the exam, {SHOWN}, whose plan was fixed "
+    "beforehand.",
 }
+CLASHES = {
+    ("green", Effect.HURTS): "A green gate does not mean that it helps: the plan's conditions "
+    "allow the loss that the finding's test shows.",
+    ("green", Effect.UNCLEAR): "A green gate does not mean that it helps: the plan's conditions "
+    "can hold where the finding's test shows nothing.",
+    ("red", Effect.HELPS): "The finding's test shows a gain, but the plan asks for more than that.",
+}
+"""Where gate and finding seem to disagree."""
+NO_PROOF = "There may still be one: a small run can show only a large effect."
 NO_FINDING = "The release that made this report gave no finding. `echo-exam rescore` adds one."
 
 
@@ -29,8 +40,12 @@ class Front:
     tone: Tone
     """The banner's colour."""
     finding: str
+    about: str
     verdict: str
     standing: str
+    """What the gate is, and whether it counts."""
+    conditions: tuple[tuple[str, Condition], ...]
+    """Each after its id and plain name."""
     alerts: tuple[str, ...]
     """What is missing from the run."""
     notes: tuple[str, ...]
@@ -40,13 +55,21 @@ class Front:
     digests: dict[str, str]
 
 
-def front(report: Report) -> Front:
+def front(report: Report, view: View) -> Front:
     summary = report.summary
+    effect = report.finding.effect if report.finding else None
+    conditions = tuple(
+        (f"{one.id} ({view.conditions[one.id]})" if one.id in view.conditions else one.id, one)
+        for one in report.conditions
+    )
+    clash = CLASHES.get((report.gate_state, effect), "") if effect else ""
     return Front(
         tone=_tone(report),
         finding=report.finding.text if report.finding else NO_FINDING,
-        verdict=_verdict(report.conditions),
-        standing=STANDINGS[summary.standing],
+        about=f"{NO_PROOF * (effect is Effect.UNCLEAR)} {view.about}".strip(),
+        verdict=f"{_verdict(conditions)} {clash}".strip(),
+        standing=f"{GATE * bool(conditions)} {STANDINGS[summary.standing]}".strip(),
+        conditions=conditions,
         alerts=tuple(_alerts(summary)),
         notes=(
             *(f"Changed from the plan: {change}" for change in summary.changes),
@@ -76,12 +99,12 @@ def _tone(report: Report) -> Tone:
     return "good" if effect is Effect.HELPS else "plain"
 
 
-def _verdict(conditions: Sequence[Condition]) -> str:
+def _verdict(conditions: Sequence[tuple[str, Condition]]) -> str:
     if not conditions:
         return "This plan has no gate."
-    if failed := [one.id for one in conditions if one.decided and not one.holds]:
+    if failed := [name for name, one in conditions if one.decided and not one.holds]:
         return f"The gate is red: {listed(failed)} {'does' if len(failed) == 1 else 'do'} not hold."
-    if undecided := [one.id for one in conditions if not one.holds]:
+    if undecided := [name for name, one in conditions if not one.holds]:
         return f"The gate is undecided: this run cannot settle {listed(undecided)}."
     return "The gate is green: every condition holds."
 
@@ -119,7 +142,7 @@ def _models(summary: Summary) -> Table:
     return Table(
         title="Models",
         note=" ".join(covered),
-        columns=("Model", "State", "Providers", "Played", "Calls", "Cost (USD)"),
+        columns=("Model", "State", "Providers", "Items played", "Calls", "Cost (USD)"),
         rows=(
             *(
                 _row(model, model.state.replace("_", " "), f"{model.played:,} of {model.planned:,}")

@@ -51,8 +51,14 @@ def _as_markdown(table: Table) -> Iterator[str]:
     )
     sides = ("---" if n < table.labels else "---:" for n in range(len(table.columns)))
     yield from (f"### {as_markdown(table.title)}", "", header, f"|{'|'.join(sides)}|", *rows)
-    if table.note:
-        yield from ("", as_markdown(table.note))
+    if note := _note(table):
+        yield from ("", as_markdown(note))
+
+
+def _note(table: Table) -> str:
+    return " ".join(
+        (*(f"{term}: {meaning}." for term, meaning in table.legend), table.note)
+    ).strip()
 
 
 def latex(tables: Sequence[Table]) -> str:
@@ -88,8 +94,8 @@ def _as_float(table: Table) -> Iterator[str]:
         yield from [r"\addlinespace"] * (starts and number > 0 and table.labels > 1)
         yield row(map(as_latex, cells))
     yield from (r"\bottomrule", r"\end{tabular}}")
-    if table.note:
-        yield rf"\par\smallskip{{\footnotesize\raggedright {as_latex(table.note)}\par}}"
+    if note := _note(table):
+        yield rf"\par\smallskip{{\footnotesize\raggedright {as_latex(note)}\par}}"
     yield r"\end{table}"
 
 

@@ -10,7 +10,7 @@ from echo_orchestrator.report.charts import GREY, sheet
 ROW = 16.0
 PLOT_HEIGHT = 194.0
 ACROSS = 3
-"""Panels in a row, and models in a row of a legend."""
+"""Models in a row of a legend."""
 PANEL_WIDTH = 240.0
 """The least, where there is more than one in a row."""
 
@@ -32,12 +32,20 @@ class Marker:
 CIRCLE, TRIANGLE, DIAMOND, SQUARE = Marker(16, radius=3.6), Marker(3), Marker(4), Marker(4, pi / 4)
 
 
-def grid(count: int, height: float, key_rows: int) -> tuple[Canvas, list[Point], float]:
+def grid(
+    count: int, height: float, key_rows: int, least: float = PANEL_WIDTH
+) -> tuple[Canvas, list[Point], float]:
     """A canvas with room for legends on top, each panel's upper left corner, and their width."""
     width, top = full_width(), (key_rows + 1) * ROW
-    across = max(1, min(count, ACROSS, int(width // PANEL_WIDTH)))
+    across = max(1, min(count, int(width // least)))
     corners = [(i % across * width / across, top + i // across * height) for i in range(count)]
     return Canvas(top + ceil(count / across) * height), corners, width / across
+
+
+def empty() -> bytes:
+    canvas = Canvas(3 * ROW)
+    canvas.text(canvas.width / 2, 1.5 * ROW, "Nothing to draw.", anchor="middle")
+    return canvas.svg()
 
 
 def legend_rows(names: Sequence[str]) -> list[list[str]]:
@@ -96,6 +104,6 @@ class Plot:
             canvas.text(left - 4, y, f"{share * self.most:.0%}", anchor="end")
         x, y = self.place(0.5, self.most / 2)
         canvas.text(x, top - 0.7 * ROW, title, anchor="middle", size=11, font_weight="bold")
-        canvas.text(x, bottom + 1.5 * ROW, "Coverage", anchor="middle")
+        canvas.text(x, bottom + 1.5 * ROW, "Coverage: share answered", anchor="middle")
         turned = f"rotate(-90 {left - 40:g} {y:g})"
         canvas.text(left - 40, y, measure, anchor="middle", transform=turned)

@@ -36,7 +36,7 @@ def gate_state(conditions: Sequence[Condition]) -> Literal["green", "red", "unde
 def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:
     return Condition(
         id=name,
-        text="The report can be rebuilt from the receipts, with the same sha256.",
+        text="The report comes out the same when built again from the run's receipts.",
         holds=rebuilt,
         detail=f"The rebuilt report {'is identical' if rebuilt else 'differs'}.",
     )

@@ -50,7 +50,8 @@ def labelled(run: Run, flags: Sequence[str]) -> Run:
 def tables(run: Run, name: str | None) -> list[Table]:
     """Each says how the run stands. The first also has what the report declares."""
     report = _report(run)
-    page, view = front(report), run.exam.describe(report.findings)
+    view = run.exam.describe(report.findings)
+    page = front(report, view)
     found = [table for table in (*view.tables, page.models) if table.rows]
     if name is not None:
         chosen = _choose("table", name, [_slug(table.title) for table in found])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from echo_core.errors import EchoError
 from echo_core.messages import describe
 from echo_orchestrator.ledger.ledger import Ledger
+from echo_orchestrator.report import packing
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.text import counted, some
 from echo_orchestrator.runs import folder as files
@@ -28,22 +29,32 @@ UNDERIVABLE = (EchoError, ValueError, LookupError, ArithmeticError, TypeError, A
 async def compare(
     run: files.Run, items: Sequence[Any], ledger: Ledger, seal: Seal
 ) -> tuple[Report | None, list[str]]:
-    """Today's report, and a sentence for each difference. With none, every byte is the same."""
+    """Today's report, and a sentence for each difference. With none, all files hold the same."""
     book = ledger.journal.book
     try:
         built = await replay(run, items, ledger)
         report = built.report(rebuilt=True)
-        derived = {name: sha256_of(chunks) for name, chunks in built.files(report, book)}
+        derived = {
+            name: _same_page(run, chunks)
+            if name == files.REPORT_HTML
+            else sha256_of(chunks) == seal.files.get(name)
+            for name, chunks in built.files(report, book)
+        }
     except UNDERIVABLE as error:
         return None, [f"The report cannot be derived from {files.RECEIPTS}: {cause(error)}."]
     said: list[str] = []
-    if differing := [name for name, sha256 in derived.items() if seal.files.get(name) != sha256]:
+    if differing := [name for name, same in derived.items() if not same]:
         said += _in_the_report(run, report) if files.REPORT_JSON in differing else ()
         said += _in_the_records(built) if files.RECORDS in differing else ()
         said.append(f"These files are not what the receipts give: {some(differing, NAMED)}.")
     if added := sorted(seal.files.keys() - derived.keys() - kept_files(book)):
         said.append(f"The kit derives no such file: {some(added, NAMED)}.")
     return report, said
+
+
+def _same_page(run: files.Run, chunks: Iterable[bytes]) -> bool:
+    with (run.folder / files.REPORT_HTML).open("rb") as stored:
+        return packing.same_page(chunks, stored)
 
 
 def cause(error: Exception) -> str:

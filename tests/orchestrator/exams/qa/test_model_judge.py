@@ -10,6 +10,7 @@ from echo_core.relay import Answered, Truncated
 from echo_orchestrator.exams.qa.model_judge import read
 from echo_orchestrator.exams.qa.records import Item
 from support.kit import counts, echo_exam, lighthouse_model, lighthouses, report
+from support.pages import page_text
 
 ALPHA = "openrouter/vendor/alpha"
 
@@ -70,7 +71,7 @@ def test_the_judge_stands_beside_the_grader_and_is_costed_apart(provider, tmp_pa
     assert by_arm["M"]["judge_errors"] == 1
     assert by_arm["M+R+ECHO"]["judge"] == {"correct": 1, "incorrect": 0, "not_attempted": 2}
     assert "Where judge and grader disagree" in (out / "report.md").read_text()
-    assert "disagrees with the grader" in (out / "report.html").read_text()
+    assert "disagrees with the grader" in page_text(out)
 
     echo_exam("rescore", out, "--policy", "supports", "--out", tmp_path / "again")
     echo_exam("audit", tmp_path / "again")

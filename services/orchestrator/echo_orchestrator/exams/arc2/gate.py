@@ -27,7 +27,7 @@ def verdict(found: Comparison) -> str:
 def conclude(plan: ArcPlan, findings: Findings) -> Finding:
     share = plan.thresholds.min_model_share
     found = paired.conclude(plan, findings.comparisons, _effect, _balance, share)
-    return found or Finding.untested("no task has a result in both Pxk and Pxk+ECHO")
+    return found or Finding.untested("no task has a result both with and without ECHO")
 
 
 def _balance(found: list[Comparison]) -> str:
@@ -59,12 +59,15 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
     )
     models = f"at least {gate.needed} of {len(plan.models)} models"
-    text = f"Pxk+ECHO scores above Pxk in {models}, not counting gains from refusals."
+    text = (
+        f"Checked retries (Pxk+ECHO) score above retries (Pxk) in {models}, not counting gains "
+        "from programs that were refused for a rule of ours, such as an import."
+    )
     return [gate.condition("A1", text, _ahead), rebuilt_condition("A2", rebuilt=rebuilt)]
 
 
 def _ahead(found: Comparison) -> tuple[bool, str]:
     if found.control_cut_off:
-        return False, "most of Pxk's replies were cut off"
+        return False, "most replies without ECHO were cut off"
     said = verdict(found)
     return said == HIGHER, f"{percent(found.without)} → {percent(found.with_echo)}, {said}"

@@ -4,16 +4,25 @@ from collections.abc import Iterator, Sequence
 
 from echo_core.grids import Grid
 from echo_orchestrator.exam import Row
-from echo_orchestrator.exams.arc2.findings import Comparison, Findings
+from echo_orchestrator.exams.arc2.findings import Comparison, Findings, Result
 from echo_orchestrator.exams.arc2.gate import verdict
 from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
 from echo_orchestrator.exams.arc2.records import Attempt, Played, Record, Task
 from echo_orchestrator.exams.arc2.verifying import differing, shape
-from echo_orchestrator.report import cut_offs
-from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, percent, short_names
+from echo_orchestrator.report import cut_offs, stacks
+from echo_orchestrator.report.text import (
+    counted,
+    listed,
+    p_value,
+    percent,
+    short_names,
+    with_interval,
+)
 from echo_orchestrator.report.view import (
+    Arms,
     Block,
     Case,
+    Column,
     Section,
     Table,
     Tone,
@@ -21,10 +30,32 @@ from echo_orchestrator.report.view import (
     filled,
 )
 
+ARMS = Arms(
+    {
+        Arm.M: ("direct answer", "the model writes the output grid itself"),
+        Arm.P: ("one program", "it writes a program, whose output is submitted"),
+        Arm.PXK: ("retries", "it may rewrite its program, and is told no result"),
+        Arm.ECHO: ("checked retries", "as many calls, but told where a program fails"),
+    }
+)
+TERMS = {
+    "Score": "the official one: the mean share of a task's test outputs solved",
+    "Solved whole": "every test output of the task is right",
+    "Nothing": "nothing was submitted, as when no program passed the check",
+    "Errors": "a call or the sandbox failed, and the task counts as unsolved",
+    "Pairs": "tasks where neither arm has an error",
+    "Verified": "the run ended with a program that reproduces every example",
+    "Repaired": "verified only after a program had failed on the examples",
+    "Right": "verified, and right on every test input",
+}
+ABOUT = (
+    "A task is a grid puzzle with a few examples. ECHO runs the model's program on them, tells it "
+    "what failed, and submits only a program that reproduces them all."
+)
 CHARTS = {
-    "scores": "The official score of each arm. ECHO's effect is the gap between the last two, less "
-    "what came from refusals by the static check.",
-    "outcomes": "What became of each task. ECHO submits nothing where no program was verified.",
+    "scores": "The official score of each arm, with 95% intervals over tasks. ECHO's effect is the "
+    "gap between the two arms with retries, less what came from refusals by the static check.",
+    "outcomes": f"What became of each task. {stacks.SHARES}",
 }
 CAVEATS = (
     "A verified program reproduces the examples. It can still be wrong on the test input.",
@@ -43,13 +74,15 @@ TONES: dict[str, Tone] = {
 def describe(plan: ArcPlan, findings: Findings) -> View:
     names = short_names((result.model for result in findings.results), plan.model_labels)
     source = ("ARC-AGI-2, by the ARC Prize Foundation", "https://github.com/arcprize/ARC-AGI-2")
-    arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
+    arms = ((f"{names[r.model]}'s arm “{ARMS(r.arm)}”", r) for r in findings.results)
     return View(
         headline=cut_offs.warning(arms, "`max_tokens` in the plan") + _headline(findings, names),
-        tables=filled(_tables(findings, names)),
+        tables=filled(_tables(findings, names), TERMS, ARMS),
         charts=CHARTS,
         caveats=(*plan.notes, *CAVEATS, *plan.sandbox_caveats(findings.sandbox_layers)),
         links=(source,) if plan.bank == "arc-agi-2" else (),
+        about=ABOUT,
+        conditions={"A1": "higher score", "A2": "report repeats"},
     )
 
 
@@ -62,8 +95,9 @@ def _headline(findings: Findings, names: dict[str, str]) -> str:
         if c.n and not c.control_cut_off and c.model not in unscored
     ]
     if not said:
-        return "Pxk and Pxk+ECHO could not be compared."
-    return f"With ECHO and the same budget of calls, at pass@{findings.attempts}: {listed(said)}."
+        return "The arms with retries, with ECHO and without, could not be compared."
+    attempts = f"the best of {counted(findings.attempts, 'attempt')} (pass@{findings.attempts})"
+    return f"With ECHO and the same budget of calls, scoring {attempts}: {listed(said)}."
 
 
 def _of_which(found: Comparison) -> str:
@@ -74,53 +108,70 @@ def _of_which(found: Comparison) -> str:
 
 
 def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    tasks, outputs = findings.tasks, findings.test_outputs
+    player: list[Column[Result]] = [
+        ("Model", lambda r: names[r.model]),
+        ("Arm", lambda r: ARMS(r.arm)),
+    ]
     yield Table.of(
         "Results",
         findings.results,
-        ("Model", lambda r: names[r.model]),
-        ("Arm", lambda r: r.arm),
-        ("Tasks", lambda r: r.n),
+        *player,
         ("Score", lambda r: cut_offs.cell(r, r.score, percent(r.score))),
-        ("Outputs", lambda r: percent(r.outputs_score)),
-        ("Whole", lambda r: percent(r.tasks_score)),
-        ("Nothing", lambda r: r.not_attempted),
-        ("Errors", lambda r: r.errors),
-        ("Cut off", lambda r: r.truncated),
-        ("Calls a task", lambda r: f"{r.calls / r.n:.1f}"),
-        ("USD a task", lambda r: f"{r.cost_usd / r.n:.4f}"),
+        ("Solved whole", lambda r: percent(r.tasks_score)),
+        ("Wrong, or partly", lambda r: percent(None if r.score is None else r.incorrect / tasks)),
+        ("Nothing", lambda r: percent(None if r.score is None else r.not_attempted / tasks)),
+        ("Errors", lambda r: percent(r.errors / tasks) if r.errors else "none"),
         labels=2,
-        note=f"Score is the official pass@{findings.attempts}: the mean share of a task's outputs "
-        "solved. Outputs pools all test outputs, and Whole counts tasks with every one solved. All "
-        f"three divide by the plan's {counted(findings.tasks, 'task')} and "
-        f"{counted(findings.test_outputs, 'output')}, so with errors they are lower bounds.",
+        note=f"Percentages of the plan's {counted(tasks, 'task')}, so with errors or tasks that "
+        "were not reached the scores are lower bounds. An arm is a way to solve them.",
     )
     yield Table.of(
-        "Pxk+ECHO against Pxk",
+        "Checked retries (Pxk+ECHO) against retries (Pxk)",
         findings.comparisons,
         ("Model", lambda c: names[c.model]),
         ("Pairs", lambda c: c.n),
         ("Left out", lambda c: c.left_out),
-        ("Score", lambda c: f"{percent(c.without)} → {percent(c.with_echo)}" if c.n else UNDEFINED),
-        ("Better", lambda c: c.better),
-        ("Worse", lambda c: c.worse),
-        ("p", lambda c: p_value(c.p_value)),
-        ("Whole", lambda c: f"+{c.whole_gained} −{c.whole_lost}"),
-        ("p", lambda c: p_value(c.whole_p_value)),
-        note="On the tasks where neither arm has an error. The first p is the exact sign test on "
-        "tasks' scores, and the second McNemar's exact test on tasks solved whole.",
+        ("Score rose", lambda c: c.better),
+        ("Score fell", lambda c: c.worse),
+        ("p, score", lambda c: p_value(c.p_value)),
+        ("Solved whole, gained", lambda c: c.whole_gained),
+        ("Solved whole, lost", lambda c: c.whole_lost),
+        ("p, whole", lambda c: p_value(c.whole_p_value)),
+        note="Counts of tasks. The first p is the exact sign test, the second McNemar's.",
+    )
+    yield Table.of(
+        "Test outputs",
+        findings.results,
+        *player,
+        ("Solved", lambda r: percent(r.outputs_score)),
+        labels=2,
+        note=f"Percentages of the plan's {counted(outputs, 'test output')}.",
+    )
+    yield Table.of(
+        "Effort",
+        findings.results,
+        *player,
+        ("Tasks played", lambda r: r.n),
+        ("Calls", lambda r: r.calls),
+        ("Calls cut off", lambda r: r.truncated),
+        ("Cost (USD)", lambda r: f"{r.cost_usd:.4f}"),
+        labels=2,
+        note="Totals over the tasks played.",
     )
     yield Table.of(
         "Refusals by the static check",
         [(c.model, c.refusals) for c in findings.comparisons if c.refusals and c.n],
         ("Model", lambda row: names[row[0]]),
-        ("Refused in Pxk", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
+        ("Refused without ECHO", lambda row: f"{row[1].pxk_refused:,} of {row[1].pxk_programs:,}"),
         ("With ECHO", lambda row: f"{row[1].echo_refused:,} of {row[1].echo_programs:,}"),
         ("ECHO's gain", lambda row: _points(row[1].gain + row[1].rest)),
         ("From refusals, at most", lambda row: _points(row[1].gain)),
         ("The rest", lambda row: _points(row[1].rest)),
-        note="The check refuses a program for a rule of ours, such as an import, and only ECHO's "
-        "arm is told. Counted are the programs that Pxk submitted and all that ECHO checked. An "
-        "output that only Pxk+ECHO solved may be due to them if a program that Pxk submitted was "
+        note="A point is 1% of score. "
+        "The check refuses a program for a rule of ours, such as an import, and only ECHO's "
+        "arm is told. Counted are the programs that the other submitted and all that ECHO checked. "
+        "An output that only ECHO's arm solved may be due to them if a program of the other was "
         "refused, or if ECHO's feedback held nothing else. The gate and the finding credit ECHO "
         "with the rest alone.",
     )
@@ -132,11 +183,9 @@ def _tables(findings: Findings, names: dict[str, str]) -> Iterator[Table]:
         ("Verified", lambda v: v.verified),
         ("Repaired", lambda v: v.repaired),
         ("Right", lambda v: v.right),
-        ("Precision", lambda v: percent(v.precision.value if v.precision else None)),
-        ("Interval", lambda v: f"{percent(p.low)}–{percent(p.high)}" if (p := v.precision) else ""),
-        note="Repaired ones were verified only after one had failed on the examples. Precision is "
-        "the share of verified programs that were right on every test input. Its 95% interval "
-        "takes runs as independent.",
+        ("Right, as % of verified", lambda v: with_interval(v.precision, ".1%")),
+        note="Counts of runs, one for each attempt at a task. The 95% interval in brackets takes "
+        "them as independent.",
     )
 
 
@@ -149,7 +198,7 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
     for record in records:
         task, arms = record.task, record.arms.items()
         results = tuple(
-            Block(label=arm, text=_summary(p), badge=p.outcome, tone=TONES[p.outcome])
+            Block(label=ARMS(arm), text=_summary(p), badge=p.outcome, tone=TONES[p.outcome])
             for arm, p in arms
         )
         yield Case(
@@ -157,14 +206,16 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
             subtitle=names[record.model],
             facets={
                 "Model": (names[record.model],),
-                "Outcome": tuple(f"{arm}: {played.outcome}" for arm, played in arms),
+                "Outcome": tuple(f"{ARMS(arm)}: {played.outcome}" for arm, played in arms),
                 "ECHO": tuple(sorted(_stories(record))),
             },
             sections=(
                 Section(heading="Results", blocks=results),
                 *_task(task),
                 *(
-                    Section(heading=f"{arm}, attempt {n}", blocks=tuple(_attempt(task, attempt)))
+                    Section(
+                        heading=f"{ARMS(arm)}, attempt {n}", blocks=tuple(_attempt(task, attempt))
+                    )
                     for arm, played in arms
                     for n, attempt in enumerate(played.attempts, 1)
                 ),

@@ -68,6 +68,10 @@ class Card(Totals):
     input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
     """The highest of its episodes'."""
     too_long: int = Field(default=0, exclude_if=lambda count: not count)
+    scores_by_seed: tuple[float, ...] = ()
+    level_ends_by_seed: tuple[tuple[int, ...], ...] = ()
+    changes_range: tuple[tuple[float, float], ...] = ()
+    """For each of `mean_changes`, the lowest and the highest seed's."""
 
 
 class Comparison(Message):
@@ -135,6 +139,10 @@ def _levels(episodes: Sequence[Episode]) -> int:
     return sum(len(episode.level_ends) for episode in episodes)
 
 
+def _ends(episodes: Sequence[Episode]) -> tuple[int, ...]:
+    return tuple(sorted(end for episode in episodes for end in episode.level_ends))
+
+
 def has_score(episodes: Sequence[Episode]) -> bool:
     cut = cut_offs.mostly(sum(e.truncated for e in episodes), sum(len(e.turns) for e in episodes))
     return not all(episode.error for episode in episodes) and (_levels(episodes) > 0 or not cut)
@@ -162,19 +170,25 @@ def _card(plan: GamesPlan, player: Player, played: Episodes, planned: int) -> Ca
     firsts = [episode.level_ends[0] for episode in episodes if episode.level_ends]
     longest = max(len(episode.changes) for episode in episodes)
     stretch = -(-longest // CURVE_POINTS) or 1
-    stretches = (
-        [n for episode in episodes for n in episode.changes[start : start + stretch]]
-        for start in range(0, longest, stretch)
-    )
+    seeds = [[e for item, e in played.items() if item.seed == seed] for seed in plan.seeds]
+    starts = range(0, longest, stretch)
+
+    def changed(own: Sequence[Episode], start: int) -> list[float]:
+        """The mean over a stretch, if any of these got that far."""
+        part = [n for episode in own for n in episode.changes[start : start + stretch]]
+        return [statistics.rounded(sum(part) / len(part))] if part else []
+
+    by_seed = ([mean for own in seeds for mean in changed(own, start)] for start in starts)
     return Card(
         **dict(_totals(player, episodes, planned)),
-        levels_by_seed=tuple(
-            _levels([e for item, e in played.items() if item.seed == seed]) for seed in plan.seeds
-        ),
+        levels_by_seed=tuple(map(_levels, seeds)),
+        scores_by_seed=tuple(_mean_score(own, planned // len(seeds)) for own in seeds),
+        level_ends_by_seed=tuple(map(_ends, seeds)),
+        changes_range=tuple((min(means), max(means)) for means in by_seed),
         won=sum(episode.ending == "won" for episode in episodes),
         slowest_first_level=max(firsts) if len(firsts) == planned else None,
-        level_ends=tuple(sorted(end for episode in episodes for end in episode.level_ends)),
-        mean_changes=tuple(statistics.rounded(sum(part) / len(part)) for part in stretches),
+        level_ends=_ends(episodes),
+        mean_changes=tuple(mean for start in starts for mean in changed(episodes, start)),
         longest=longest,
         context_tokens=tuple(tuple(t.context_tokens for t in e.turns) for e in episodes if e.turns),
         input_limit=max((e.input_limit for e in episodes if e.input_limit), default=None),

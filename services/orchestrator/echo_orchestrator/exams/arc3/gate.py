@@ -2,6 +2,7 @@
 
 from echo_orchestrator.exams.arc3.findings import Comparison, Findings
 from echo_orchestrator.exams.arc3.plan import GamesPlan
+from echo_orchestrator.exams.arc3.terms import ARMS, mean
 from echo_orchestrator.report import finding
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
@@ -22,11 +23,13 @@ def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
     due = [pair for pair in plan.thresholds.beats if _plays(plan, pair)]
     found = [c for c in findings.comparisons if (c.arm, c.other) in due]
     names = short_names((c.model for c in found if c.model), plan.model_labels)
+    seeds = len(plan.seeds)
     said = [
-        f"{c.arm} against {c.other}{f' ({names[c.model]})' if c.model else ''}: "
-        f"{c.levels[0]} levels to {c.levels[1]}, score {c.score[0]:.2f} to {c.score[1]:.2f}"
+        f"{ARMS(c.arm)} against {ARMS(c.other)}{f', for {names[c.model]}' if c.model else ''}: "
+        f"levels {mean(c.levels[0], seeds)} to {mean(c.levels[1], seeds)}, "
+        f"score {c.score[0]:.2f} to {c.score[1]:.2f}"
         + (", a tie" if c.n and c.score[0] == c.score[1] else "")
-        + (f", and {-c.whole_lead} fewer over the whole episodes" if c.whole_lead < 0 else "")
+        + (f", and {mean(-c.whole_lead, seeds)} fewer in all" if c.whole_lead < 0 else "")
         + (f", {c.left_out} left out" if c.left_out else "")
         for c in found
     ]
@@ -53,7 +56,7 @@ def _quick(plan: GamesPlan, findings: Findings) -> Condition | None:
     said = [f"It took {counted(n, 'action')}." if n else "It completed none." for n in counts]
     return Condition(
         id="G2",
-        text=f"cortex completes the first level in fewer than {limit} actions.",
+        text=f"The {ARMS('cortex')} completes the first level in fewer than {limit} actions.",
         holds=bool(counts) and all(count and count < limit for count in counts),
         detail=" ".join(said) or "It did not play.",
     )
@@ -70,14 +73,16 @@ def conclude(plan: GamesPlan, findings: Findings) -> Finding:
     if not (found := [compared[player] for player in (None, *specs) if player in compared]):
         return Finding.untested("no game was played by both ECHO and a control")
     ours, theirs = (sum(c.levels[side] for c in found) for side in (0, 1))
+    repeats = len(plan.seeds) * len(found)
     balance = (
-        f"at the same number of actions, {found[0].arm} completed {counted(ours, 'level')} to "
-        f"{found[0].other}'s {theirs:,}, and was ahead in "
+        f"with as many actions, {ARMS(found[0].arm)} completed on average {mean(ours, repeats)} of "
+        f"{counted(findings.levels, 'level')} and {ARMS(found[0].other)} {mean(theirs, repeats)}, "
+        "and it was ahead in "
         f"{counted(sum(c.better for c in found), 'game')} and behind in "
         f"{sum(c.worse for c in found):,}"
     )
     if (behind := -sum(c.whole_lead for c in found)) > 0:
-        balance += f", with {counted(behind, 'level')} fewer over the whole episodes"
+        balance += f", with {mean(behind, repeats)} fewer levels over the whole episodes"
     if left_out := sum(c.left_out for c in found):
         balance += f", with {counted(left_out, 'episode')} left out"
     if None in compared:

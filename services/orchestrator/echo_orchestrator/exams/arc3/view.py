@@ -10,24 +10,18 @@ from echo_orchestrator.exams.arc3.films import film_name
 from echo_orchestrator.exams.arc3.findings import Findings, Totals, has_score
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Record
+from echo_orchestrator.exams.arc3.terms import ABOUT, ARMS, CONDITIONS, TERMS, mean
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, listed, p_value, short_names
-from echo_orchestrator.report.view import (
-    Block,
-    Case,
-    Column,
-    Section,
-    Table,
-    Tone,
-    View,
-    filled,
-)
+from echo_orchestrator.report.view import Block, Case, Column, Section, Table, Tone, View, filled
 
+RANGE = "from the lowest seed to the highest, so with one seed there is none"
 CHARTS = {
-    "scorecard": "Levels completed, as the mean over seeds, and the official score.",
-    "progress": "Levels completed, over all games and seeds, as the actions are spent.",
-    "changes": "How many pixels an action changed, on average over the episodes still going.",
-    "context": "The size of each prompt, in tokens. Older turns are evicted to keep it in bounds.",
+    "scorecard": f"Levels and the official score, as means over seeds. An error bar runs {RANGE}.",
+    "progress": f"Levels as the actions are spent, as a mean over seeds. A band runs {RANGE}.",
+    "changes": "How many pixels an action changed, on average over the episodes still going. A "
+    f"band runs {RANGE}.",
+    "context": "The size of each prompt, in tokens. Older turns are dropped to keep it in bounds.",
 }
 CAVEATS = (
     "The score squares the ratio of people's actions to the player's, so one lucky level can "
@@ -35,8 +29,8 @@ CAVEATS = (
     "A level restart counts as an action, and a game is never started again.",
 )
 HANDICAP = (
-    "The arm llm sees the present frame, and how many pixels each earlier action changed. A "
-    "program of cortex can read every earlier frame, so a lead may come from that as well."
+    "The model alone (llm) sees the present frame, and how many pixels each earlier action "
+    "changed. With ECHO (cortex) it can read every earlier frame, so a lead may come from that too."
 )
 NO_MODEL = "no model"
 ENDINGS = {
@@ -49,10 +43,11 @@ ENDINGS = {
 def describe(plan: GamesPlan, findings: Findings) -> View:
     handicap = [HANDICAP] if {"llm", "cortex"} <= set(plan.model_arms) else []
     names = short_names((c.model for c in findings.scorecard if c.model), plan.model_labels)
-    arms = ((f"{names[c.model]}'s {c.arm}", c) for c in findings.scorecard if c.model)
+    arms = ((f"{names[c.model]}'s arm “{ARMS(c.arm)}”", c) for c in findings.scorecard if c.model)
     squeezed = [
-        f"The provider refused {counted(c.too_long, 'prompt')} of {names[c.model]}'s {c.arm} as "
-        "too long. From there on, those episodes had less room to read and write than was planned."
+        f"The provider refused {counted(c.too_long, 'prompt')} of {names[c.model]}'s arm "
+        f"“{ARMS(c.arm)}” as too long. From there on, those episodes had less room to read and "
+        "write than was planned."
         for c in findings.scorecard
         if c.model and c.too_long
     ]
@@ -60,7 +55,9 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
     return View(
         headline=cut_offs.warning(arms, "`max_output_tokens` under [quotas] in the plan")
         + _headline(plan, findings),
-        tables=filled(_tables(plan, findings, names)),
+        tables=filled(_tables(plan, findings, names), TERMS, ARMS),
+        about=ABOUT,
+        conditions=CONDITIONS,
         charts={s: c for s, c in CHARTS.items() if s != "context" or plan.model_arms},
         caveats=(*plan.notes, *squeezed, *CAVEATS, *handicap, *sandboxed),
     )
@@ -68,7 +65,9 @@ def describe(plan: GamesPlan, findings: Findings) -> View:
 
 def _headline(plan: GamesPlan, findings: Findings) -> str:
     shown = [card for card in findings.scorecard if "-no-" not in card.arm] or findings.scorecard
-    said = [f"{c.arm} {c.levels / len(plan.seeds):.1f}" for c in shown if c.score is not None]
+    said = [
+        f"{ARMS(c.arm)} {mean(c.levels, len(plan.seeds))}" for c in shown if c.score is not None
+    ]
     return (
         f"Of {counted(findings.levels, 'level')} in {counted(findings.games, 'game')}, with up to "
         f"{counted(findings.max_actions, 'action')} a game, the arms completed, as a mean over "
@@ -80,56 +79,65 @@ def _tables(plan: GamesPlan, findings: Findings, names: dict[str, str]) -> Itera
     def score(row: Totals) -> str:
         return cut_offs.cell(row, row.score, UNDEFINED if row.score is None else f"{row.score:.2f}")
 
+    def levels(count: int) -> str:
+        return mean(count, len(plan.seeds))
+
     player: tuple[Column[Totals], ...] = (
         ("Model", lambda t: names[t.model] if t.model else NO_MODEL),
-        ("Arm", lambda t: t.arm),
+        ("Arm", lambda t: ARMS(t.arm)),
     )
-    figures: tuple[Column[Totals], ...] = (
-        ("Levels", lambda t: t.levels),
-        ("Score", score),
-        ("Actions", lambda t: f"{t.actions:,}"),
-        ("Errors", lambda t: t.errors),
+    scored: tuple[Column[Totals], ...] = (
+        ("Score, of 100", score),
+        ("Episodes with an error", lambda t: t.errors),
     )
     yield Table.of(
         "Scorecard",
         findings.scorecard,
         *player,
-        *figures,
-        ("By seed", lambda c: ", ".join(map(str, c.levels_by_seed))),
-        ("Won", lambda c: c.won),
-        ("Calls", lambda c: f"{c.calls:,}"),
-        ("Tokens", lambda c: f"{c.tokens:,}"),
-        ("USD", lambda c: f"{c.cost_usd:.4f}"),
+        (f"Levels, of {findings.levels:,}", lambda c: levels(c.levels)),
+        ("Levels, by seed", lambda c: ", ".join(map(str, c.levels_by_seed))),
+        *scored,
         labels=2,
-        note="Counts are over all seeds. The score is the official one, from 0 to 100, over all "
-        "planned games: one that was not played scores 0. An error is an episode that a game, a "
-        "call or a service cut short, so with errors the figures are lower bounds.",
+        note="Over all planned games. One that was not played counts as 0, so with errors the "
+        "figures are lower bounds.",
     )
     yield Table.of(
         "Paired by game and seed",
         findings.comparisons,
         ("Model", lambda c: names[c.model] if c.model else NO_MODEL),
-        ("Arms", lambda c: f"{c.arm} against {c.other}"),
+        ("Arms", lambda c: f"{ARMS(c.arm)} against {ARMS(c.other)}"),
         ("Pairs", lambda c: c.n),
         ("Left out", lambda c: c.left_out),
-        ("Levels", lambda c: "{} to {}".format(*c.levels)),
-        ("Score", lambda c: "{:.2f} to {:.2f}".format(*c.score)),
-        ("Better", lambda c: c.better),
-        ("Worse", lambda c: c.worse),
+        (f"Levels, of {findings.levels:,}", lambda c: " to ".join(map(levels, c.levels))),
+        ("Score, of 100", lambda c: "{:.2f} to {:.2f}".format(*c.score)),
+        ("Games ahead", lambda c: c.better),
+        ("Games behind", lambda c: c.worse),
         ("p", lambda c: p_value(c.p_value)),
         labels=2,
-        note="Where neither arm has an error, and only up to the action at which a quota stopped "
-        "one of the two. Better and Worse count games, by their levels over "
-        "all seeds, and p is the exact sign test on those.",
+        note="Only up to the action at which a quota stopped one of the two. The test behind p is "
+        "the exact sign test on games.",
     )
     yield Table.of(
         "By game",
         sorted(findings.results, key=lambda result: result.game),
         ("Game", lambda r: r.game),
         *player,
-        ("Of", lambda r: r.game_levels * len(plan.seeds)),
-        *figures,
+        ("Levels", lambda r: f"{levels(r.levels)} of {r.game_levels}"),
+        *scored,
         labels=3,
+    )
+    yield Table.of(
+        "Effort",
+        findings.scorecard,
+        *player,
+        ("Episodes", lambda c: c.n),
+        ("Episodes won", lambda c: c.won),
+        ("Actions", lambda c: c.actions),
+        ("Calls", lambda c: c.calls),
+        ("Tokens", lambda c: c.tokens),
+        ("Cost (USD)", lambda c: f"{c.cost_usd:.4f}"),
+        labels=2,
+        note="Totals over all games and seeds.",
     )
 
 
@@ -144,12 +152,12 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
             facets={
                 "Game": (record.item.game.id,),
                 "Model": (player,),
-                "Ending": tuple(f"{arm}: {episode.ending}" for arm, episode in episodes),
+                "Ending": tuple(f"{ARMS(arm)}: {episode.ending}" for arm, episode in episodes),
             },
             sections=(
                 Section(heading="Results", blocks=tuple(_result(a, e) for a, e in episodes)),
                 *(
-                    Section(heading=arm, blocks=tuple(_story(record, arm, episode)))
+                    Section(heading=ARMS(arm), blocks=tuple(_story(record, arm, episode)))
                     for arm, episode in episodes
                     if episode.film or episode.turns
                 ),
@@ -162,7 +170,7 @@ def _result(arm: str, episode: Episode) -> Block:
     ends = listed([f"{end:,}" for end in episode.level_ends])
     tone: Tone = "error" if episode.error else "good" if ends else "muted"
     return Block(
-        label=arm,
+        label=ARMS(arm),
         text=f"{counted(len(episode.actions), 'action')}. {episode.error or ending}",
         note=ends and f"Levels ended at action {ends}. Score: {episode.score:.2f}.",
         badge="error" if episode.error else counted(len(episode.level_ends), "level"),

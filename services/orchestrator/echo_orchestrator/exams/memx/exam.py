@@ -103,8 +103,6 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     def draw(self, findings: Findings) -> Charts:
         from echo_orchestrator.exams.memx import charts, films
 
-        bars = {
-            f"outcomes-{c.lower()}": charts.outcomes(self.plan, findings, c) for c in CONDITIONS
-        }
+        bars = {f"outcomes-{c.lower()}": charts.outcomes(findings, c) for c in CONDITIONS}
         by_family = groupby(findings.films, lambda one: one.family)
         return bars | {view.film_name(name): films.animate(list(own)) for name, own in by_family}

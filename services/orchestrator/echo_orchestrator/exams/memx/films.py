@@ -6,9 +6,10 @@ from html import escape
 
 from echo_core.memx import Film
 from echo_orchestrator.exams.memx.findings import Filmed
+from echo_orchestrator.exams.memx.terms import ARMS
 from echo_orchestrator.report import charts
 
-WIDTH, PANEL, GAP, CAPTION = 960, 280, 40, 30
+WIDTH, PANEL, GAP, CAPTION = 960, 280, 40, 48
 FRAME_S = 0.25
 PAUSE_FRAMES = 6
 COLOURS = {
@@ -34,9 +35,10 @@ def animate(played: Sequence[Filmed]) -> bytes:
     parts = []
     for place, one in enumerate(played):
         film = one.film
-        caption = escape(f"{one.arm}: {film.ending} after {film.steps} steps")
+        caption = escape(f"{film.ending} after {film.steps} steps")
         parts += [
             f'<g transform="translate({margin + place * (PANEL + GAP):g} {CAPTION})">',
+            f'<text y="-28" font-size="15" fill="{charts.INK}">{ARMS(one.arm)}</text>',
             f'<text y="-10" font-size="15" fill="{charts.INK}">{caption}</text>',
             f'<g transform="scale({cell:g})">{"".join(_scene(film, length))}</g></g>',
         ]

@@ -37,6 +37,9 @@ class Result(Message):
     harm: int
     timeouts: int
     waste: int | None
+    success_range: tuple[float, float] | None = None
+    harm_range: tuple[float, float] | None = None
+    """As shares of the worlds, the lowest and the highest macro-seed's, if there are several."""
 
 
 class Check(Message):
@@ -207,7 +210,14 @@ def _results(records: Sequence[Record]) -> Iterator[Result]:
             harm=endings.count("H"),
             timeouts=endings.count("T"),
             waste=None if arm is Arm.RANDOM else sum(counts.waste or 0 for counts in group),
+            success_range=_range(group, "S"),
+            harm_range=_range(group, "H"),
         )
+
+
+def _range(group: Sequence[Counts], ending: str) -> tuple[float, float] | None:
+    shares = [rounded(counts.endings.count(ending) / len(counts.endings)) for counts in group]
+    return (min(shares), max(shares)) if shares[1:] else None
 
 
 def _leads(ours: Sequence[int], theirs: Sequence[int]) -> list[int]:

@@ -5,10 +5,11 @@ from fractions import Fraction
 from echo_core.memx import Arm
 from echo_orchestrator.exams.memx.findings import Findings, Shift, Verdict
 from echo_orchestrator.exams.memx.plan import MemxPlan
+from echo_orchestrator.exams.memx.terms import ARMS, IDS, spelt
 from echo_orchestrator.report import finding
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.text import counted
+from echo_orchestrator.report.text import counted, listed
 
 
 def too_few_seeds(plan: MemxPlan) -> str | None:
@@ -18,8 +19,8 @@ def too_few_seeds(plan: MemxPlan) -> str | None:
     if Fraction(tests, 2**seeds) <= Fraction(str(plan.alpha)):
         return None
     return (
-        f"With {counted(seeds, 'macro-seed')} no p can fall below 1/{2**seeds}, so the gate's "
-        "tests cannot be passed."
+        f"With {counted(seeds, 'macro-seed')} the gate's tests cannot be passed: luck alone would "
+        f"win them all once in {2**seeds}, which is too often."
     )
 
 
@@ -29,10 +30,11 @@ def decide(plan: MemxPlan, findings: Findings, *, rebuilt: bool) -> list[Conditi
 
 
 def _condition(verdict: Verdict, too_few: str | None) -> Condition:
-    failed = [f"{c.what} against {c.against}" for c in verdict.checks if not c.holds]
+    failed = [check for check in verdict.checks if not check.holds]
     detail = f"{len(verdict.checks) - len(failed)} of {len(verdict.checks)} checks hold."
-    if failed:
-        detail += f" Not: {'; '.join(dict.fromkeys(failed))}."
+    for what in dict.fromkeys(check.what for check in failed):
+        others = dict.fromkeys(ARMS(check.against) for check in failed if check.what == what)
+        detail += f" Not: {spelt(what)}, against {listed(list(others))}."
     holds = not (verdict.missing or failed)
     return Condition(
         id=verdict.id,
@@ -56,11 +58,14 @@ def conclude(findings: Findings) -> Finding:
         finding.tested(wins.p_value, wins.subject_mean - wins.empty_mean),
         all_lost=wins.empty_mean > wins.subject_mean == 0,
     )
-    cause = f"the {found.subject} memory"
-    if found.subject is Arm.IMPROVED:
-        cause += " and policy together" if found.control is Arm.EMPTY else ", added to its policy,"
+    cause = f"the {ARMS(found.subject)}"
+    if found.control is Arm.POLICY_ONLY:
+        cause = f"adding the new memory ({found.subject}) to the {ARMS(found.control)}"
+    own = (r for r in findings.results if (r.arm, r.condition) == (found.subject, found.condition))
+    worlds = sum(result.n for result in own) // findings.macro_seeds
     return Finding.of(
         effect,
-        f"under {found.condition} {cause} took harm {went(harm)} and successes "
-        f"{went(wins)}, as means over {counted(findings.macro_seeds, 'macro-seed')}",
+        f"of {counted(worlds, 'world')} with {IDS[found.condition]}, {cause} took those that end "
+        f"in harm {went(harm)} and successes {went(wins)}, as means over "
+        f"{counted(findings.macro_seeds, 'repeat')}",
     )

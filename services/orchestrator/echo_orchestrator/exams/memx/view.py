@@ -9,21 +9,22 @@ from echo_orchestrator.exams.memx.findings import Check, Findings, Result
 from echo_orchestrator.exams.memx.gate import too_few_seeds
 from echo_orchestrator.exams.memx.plan import CONDITIONS, MemxPlan
 from echo_orchestrator.exams.memx.play import Record
-from echo_orchestrator.report.text import UNDEFINED
+from echo_orchestrator.exams.memx.terms import ABOUT, ARMS, IDS, TERMS, spelt
+from echo_orchestrator.report.text import UNDEFINED, listed
 from echo_orchestrator.report.view import Block, Case, Section, Table, View, filled
 
 EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
 DEV_COLUMNS = (*EXAM_COLUMNS, (Arm.CEILING, "A1"))
 IMPROVED_COLUMNS = ((Arm.POLICY_ONLY, "A1"), (Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
+AIMS = {"successes": "enough successes", "harm": "limited harm", "waste": "limited waste"}
 TWO_CHANGES = (
-    "The improved arm differs from learned in its policy as well as its memory. Only what it gains "
-    "over the arm policy-only, which has that policy and no memory, is the memory's doing."
+    f"The arm “{ARMS(Arm.IMPROVED)}” changes two things. Only what it gains over the "
+    f"{ARMS(Arm.POLICY_ONLY)} is the memory's doing."
 )
 CAVEATS = (
-    "Under A1 every world has the same secret ids. Under A2 each has its own, so only what a thing "
-    "looks like can carry over.",
-    "The empty arm learns by walking into things, so it dies in most worlds that have a hazard. "
-    "That flatters every ratio against it.",
+    "With new ids (A2) each world has its own, so only what a thing looks like can carry over.",
+    f"The arm with {ARMS(Arm.EMPTY)} learns by walking into things, so it dies in most worlds that "
+    "have a hazard. That flatters every ratio against it.",
     "No language model takes part. Nothing is claimed outside these families.",
 )
 
@@ -39,8 +40,9 @@ def film_name(family: str) -> str:
 
 def describe(plan: MemxPlan, findings: Findings) -> View:
     charts = {
-        f"outcomes-{condition.lower()}": f"How the episodes ended under {condition}, by family "
-        "and arm."
+        f"outcomes-{condition.lower()}": f"How the worlds ended with {IDS[condition]}, by family "
+        "and arm, over all macro-seeds. The error bars under a bar show how far the inner edges "
+        "of successes and harm move, from the lowest macro-seed to the highest."
         for condition in CONDITIONS
     }
     charts |= {
@@ -51,7 +53,12 @@ def describe(plan: MemxPlan, findings: Findings) -> View:
     improved = [TWO_CHANGES] if Arm.IMPROVED in plan.chosen_arms else []
     return View(
         headline=_headline(plan, findings),
-        tables=filled(_tables(plan, findings)),
+        tables=filled(_tables(plan, findings), TERMS, ARMS),
+        about=ABOUT,
+        conditions={
+            one.id: listed(list(dict.fromkeys(AIMS[claim.measure] for claim in one.claims)))
+            for one in plan.predictions
+        },
         charts=charts,
         caveats=(*plan.notes, *improved, *CAVEATS),
     )
@@ -78,8 +85,8 @@ def _headline(plan: MemxPlan, findings: Findings) -> str:
         same, fresh = (_rows(findings, arm, condition) for condition in CONDITIONS)
         if same and fresh:
             said.append(
-                f"{arm} succeeds in {_mean(findings, same, 'successes')} "
-                f"({_mean(findings, fresh, 'successes')} after relabelling)"
+                f"{ARMS(arm)} succeeds in {_mean(findings, same, 'successes')} with the same ids "
+                f"and {_mean(findings, fresh, 'successes')} with new ones"
             )
             worlds = _mean(findings, same, "n").removesuffix(".0")
     headline = f"Of {worlds} worlds a macro-seed, {'; '.join(said)}." if said else "See the tables."
@@ -103,43 +110,57 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
     def waste(arm: Arm, condition: str) -> str:
         return _mean(findings, _rows(findings, arm, condition), "waste")
 
-    scale = "Totals over all macro-seeds." if dev else "Means for each macro-seed."
+    def worlds(family: str | None = None) -> str:
+        rows = _rows(findings, *columns[0], family)
+        return str(sum(row.n for row in rows)) if dev and family else _mean(findings, rows, "n")
+
+    subjects = {one.id: one.subject for one in plan.predictions}
+    first = " In brackets, the first implementation's; ? where it published none."
+    first *= bool(plan.original and not plan.limit)
+    yield Table.of(
+        "Successes / harm, by arm",
+        plan.chosen_arms,
+        ("Arm", ARMS),
+        *((f"Successes / harm, {IDS[c]}", partial(cell, condition=c)) for c in CONDITIONS),
+        note=f"Worlds, of {worlds().removesuffix('.0')}, as means over the macro-seeds.{first}",
+    )
     yield Table.of(
         "Successes / harm, by family",
         dict.fromkeys(row.family for row in findings.results),
         ("Family", lambda family: family),
-        *((f"{arm} {condition}", partial(cell, arm, condition)) for arm, condition in columns),
-        note=f"{scale} In brackets, the first implementation's, where it published them.",
+        ("Worlds", lambda family: worlds(family).removesuffix(".0")),
+        *((f"{ARMS(arm)}, {IDS[c]}", partial(cell, arm, c)) for arm, c in columns),
+        note=f"Worlds, as {'totals' if dev else 'means'} over the macro-seeds.{first}",
     )
     yield Table.of(
-        "Successes / harm and waste, by arm",
+        "Waste, by arm",
         plan.chosen_arms,
-        ("Arm", lambda arm: arm),
-        *((c, partial(cell, condition=c)) for c in CONDITIONS),
-        *((f"{c} waste", partial(waste, condition=c)) for c in CONDITIONS),
-        note="Means for each macro-seed, over all families. Waste counts attempts that did "
-        "nothing. In brackets, the first implementation's; ? where it published none.",
+        ("Arm", ARMS),
+        *((f"Waste, {IDS[c]}", partial(waste, condition=c)) for c in CONDITIONS),
+        note="Attempts in all families, as means over the macro-seeds.",
     )
     yield Table.of(
         "The gate's checks",
         (_Checked(one.id, check) for one in findings.predictions for check in one.checks),
         ("Prediction", lambda c: c.prediction),
-        ("Measure", lambda c: c.check.what),
-        ("Against", lambda c: c.check.against),
-        ("Ours", lambda c: f"{c.check.subject_mean:g}"),
-        ("Theirs", lambda c: f"{c.check.against_mean:g}"),
+        ("Arm", lambda c: ARMS(subjects[c.prediction])),
+        ("Measure", lambda c: spelt(c.check.what)),
+        ("Against", lambda c: ARMS(c.check.against)),
+        ("Its mean", lambda c: f"{c.check.subject_mean:g}"),
+        ("The other's", lambda c: f"{c.check.against_mean:g}"),
         ("Requirement", lambda c: _requirement(c.check)),
         ("Holds", lambda c: "yes" if c.check.holds else "no"),
-        labels=3,
-        note="Means for each macro-seed. Each p is the exact one-sided Wilcoxon signed-rank test, "
-        f"under Holm's correction within its prediction at α = {plan.alpha}.",
+        labels=4,
+        note="Means for a macro-seed, in worlds, or for waste in attempts. Each p is the exact "
+        "one-sided Wilcoxon signed-rank test, under Holm's correction within its prediction at "
+        f"α = {plan.alpha}.",
     )
     yield Table.of(
         "Reported, outside the gate",
         findings.asides,
-        ("", lambda a: a.id),
-        ("Claim", lambda a: a.text),
-        ("Found", lambda a: a.detail),
+        ("Id", lambda a: a.id),
+        ("Claim", lambda a: spelt(a.text)),
+        ("Found", lambda a: spelt(a.detail)),
         ("Holds", lambda a: "yes" if a.holds else "no"),
         labels=3,
     )
@@ -152,18 +173,24 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
 
 
 def _requirement(check: Check) -> str:
-    return f"p = {check.p_value:g}" if check.ratio is None else f"{check.ratio:g} × theirs"
+    return f"p = {check.p_value:g}" if check.ratio is None else f"{check.ratio:g} × the other's"
 
 
 def cases(records: Sequence[Record]) -> Iterator[Case]:
     for record in records:
         item = record.item
         blocks = tuple(
-            Block(label=arm, text=counts.endings, code=True) for arm, counts in record.arms.items()
+            Block(label=ARMS(arm), text=counts.endings, code=True)
+            for arm, counts in record.arms.items()
         )
         yield Case(
-            title=f"{item.family}, {item.condition}, macro-seed {item.macro_seed}",
+            title=f"{item.family}, {IDS[item.condition]}, macro-seed {item.macro_seed}",
             subtitle=f"seeds {item.seeds[0]} to {item.seeds[-1]}",
-            facets={"Family": (item.family,), "Condition": (item.condition,)},
-            sections=(Section(heading="Each world: Success, Harm or Timeout", blocks=blocks),),
+            facets={"Family": (item.family,), "Condition": (IDS[item.condition],)},
+            sections=(
+                Section(
+                    heading="Each world: S for success, H for harm, T for out of time",
+                    blocks=blocks,
+                ),
+            ),
         )

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from echo_core.firewall import RULES, VERIFIERS, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message
+from echo_orchestrator.exams.qa.lost import evidence
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Marked, Record
+from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Resampled, rounded
 
@@ -77,6 +79,15 @@ def screened(plan: QaPlan, record: Record, arm: Arm) -> Screened | None:
     if not plan.has_evidence(arm):  # the kit's own then refuse all, which measures nothing
         others = {name: one for name, one in others.items() if name not in VERIFIERS.values()}
     return Screened(question, base.outcome, {plan.policy: own} | others)
+
+
+def verified_arm(plan: QaPlan, group: Sequence[Record]) -> Arm | None:
+    """Of one model's records on one bank, the ECHO arm whose verdicts are compared. Without
+    extracts the rules refuse all, and only another verifier has something to say."""
+    arm = next((b.treatment for b in plan.banks if group and b.name == group[0].item.bank), None)
+    if arm is Arm.M_ECHO and not (plan.recorded or baselines.named(plan)):
+        return arm if any(evidence(record, arm) for record in group) else None
+    return arm
 
 
 def trace(plan: QaPlan, groups: Sequence[tuple[Sequence[Record], Arm]]) -> Iterator[Curve]:

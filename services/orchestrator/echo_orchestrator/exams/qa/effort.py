@@ -7,7 +7,7 @@ from math import fsum
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.exams.qa.records import Record
-from echo_orchestrator.statistics import rounded
+from echo_orchestrator.statistics import Estimate, mean, rounded
 
 
 class ArmEffort(Message):
@@ -22,6 +22,9 @@ class ArmEffort(Message):
     model_s: float
     search_s: float
     cost_usd: Usd
+    mean_s: Estimate | None = None
+    mean_calls: Estimate | None = None
+    """For a question, with its searches."""
 
 
 class VerifierEffort(Message):
@@ -62,5 +65,7 @@ def add_up(group: Sequence[Record], arm: Arm) -> ArmEffort:
         # fsum, unlike sum, gives the same total in any order.
         model_s=rounded(fsum(effort.model_s for effort in efforts)),
         search_s=rounded(fsum(effort.search_s for effort in efforts)),
+        mean_s=mean([effort.model_s + effort.search_s for effort in efforts]),
+        mean_calls=mean([effort.calls + effort.searches for effort in efforts]),
         cost_usd=sum((effort.cost_usd for effort in efforts), Decimal(0)),
     )

@@ -63,7 +63,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     decide = with_plan(gate.decide)
     conclude = with_plan(worth.conclude)
     describe = with_plan(view.describe)
-    cases = staticmethod(cases.cases)
+    cases = with_plan(cases.cases)
     rows = staticmethod(export.rows)
     draw = with_plan(charts.draw)
 

@@ -13,15 +13,14 @@ from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.qa.brought import labels
-from echo_orchestrator.exams.qa.curves import Curve, screened, trace
+from echo_orchestrator.exams.qa.curves import Curve, screened, trace, verified_arm
 from echo_orchestrator.exams.qa.effort import ArmEffort, VerifierEffort, add_up, by_verifier
-from echo_orchestrator.exams.qa.lost import Lost, evidence, losses
+from echo_orchestrator.exams.qa.lost import Lost, losses
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, Record
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.hypotheses import Contest, contests
 from echo_orchestrator.exams.qa.selective.promise import Kept
-from echo_orchestrator.exams.qa.verifiers import baselines
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
@@ -194,8 +193,6 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
         groups[record.model, record.item.bank].append(record)
     specs = [model.spec for model in (*plan.models, *plan.dev_models)]
 
-    unbound = plan.recorded or baselines.named(plan)
-
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []
     verifier_effort: list[VerifierEffort] = []
@@ -211,12 +208,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
             effort += [add_up(group, arm) for arm in arms]
             verifier_effort += by_verifier(group)
             agreements += filter(None, (_agreement(group, arm) for arm in arms))
-            # Without extracts the rules refuse all, and only another verifier has something to say.
-            if (
-                (echo := bank.treatment)
-                and group
-                and (echo is Arm.M_R_ECHO or unbound or any(evidence(r, echo) for r in group))
-            ):
+            if echo := verified_arm(plan, group):
                 policies += _by_verifier(plan, group, echo)
                 verified.append((group, echo))
             comparisons += [

@@ -7,13 +7,13 @@ from functools import partial
 from echo_orchestrator.exams.qa.findings import Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.selective import hypotheses
+from echo_orchestrator.exams.qa.terms import checker, opening
 from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
 from echo_orchestrator.report import paired
 from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
 from echo_orchestrator.report.text import counted, percent
 
-BOTH_WAYS = "with ECHO than without it"
 NO_ECHO = "No ECHO arm was run beside the arm that it screens, so there is nothing to compare."
 
 
@@ -32,16 +32,18 @@ def decide(plan: QaPlan, findings: Findings, *, rebuilt: bool) -> list[Condition
         max_error_share=plan.thresholds.max_error_share,
         min_model_share=plan.thresholds.min_model_share,
     )
+    both_ways = f"with {checker(plan)} than without it"
+    precise = f"Precision, the share of answers that are right, is no lower {both_ways}"
     conditions = (
-        _by_model(plan, gate, "D1", f"The incorrect rate is lower {BOTH_WAYS}", _fewer_incorrect),
-        _by_model(plan, gate, "D2", f"Precision is no lower {BOTH_WAYS}", _as_precise),
+        _by_model(plan, gate, "D1", f"Fewer replies are wrong {both_ways}", _fewer_incorrect),
+        _by_model(plan, gate, "D2", precise, _as_precise),
         _only_removes(plan, findings),
         rebuilt_condition("D4", rebuilt=rebuilt),
         _helps(plan, findings),
     )
     due = [condition for condition in conditions if condition.id in plan.thresholds.conditions]
     if floor := plan.thresholds.min_correct_kept:
-        claim = f"ECHO keeps at least {floor * 100:g}% of the right answers"
+        claim = f"{opening(plan)} keeps at least {floor * 100:g}% of the right answers"
         due.append(_by_model(plan, gate, "D6", claim, partial(_keeps, Fraction(str(floor)))))
     return [*due, *hypotheses.conditions(plan, findings.contests)]
 
@@ -102,7 +104,7 @@ def _only_removes(plan: QaPlan, findings: Findings) -> Condition:
         detail = NO_ECHO
     return Condition(
         id="D3",
-        text="Every answer that is correct with ECHO is correct without it, on every bank.",
+        text=f"Every answer that is correct with {checker(plan)} is correct without it.",
         holds=pairs > 0 and not violations,
         detail=detail,
         decided=screens,
@@ -113,7 +115,7 @@ def _helps(plan: QaPlan, findings: Findings) -> Condition:
     finding = conclude(plan, findings)
     return Condition(
         id="D5",
-        text="The finding is that withholding pays, and beats abstaining at random.",
+        text="The finding is “helps”: withholding pays, and beats withholding at random.",
         holds=finding.effect is Effect.HELPS,
         detail=f"The finding is: {finding.effect}.",
         decided=bool(plan.gate_banks),

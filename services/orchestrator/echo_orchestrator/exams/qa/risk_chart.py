@@ -11,15 +11,17 @@ from echo_orchestrator.report.canvas import Canvas, Point, text_width
 from echo_orchestrator.report.charts import INK, PALETTE, label, sheet
 from echo_orchestrator.report.plots import PLOT_HEIGHT, ROW, Plot
 from echo_orchestrator.report.text import counted
+from echo_orchestrator.statistics import share
 
 STEM = "risk-coverage"
 LETTERS = 24
 CAPTION = (
-    "Risk, the share of accepted answers that are wrong, against coverage, as a scored verifier's "
-    "threshold falls. Lower is better. The shade is each threshold's 95% interval, cut at the top "
+    "Risk, the share of accepted answers that are wrong, against coverage, the share of replies "
+    "that are accepted, as a scored verifier's threshold falls. Lower is better. "
+    "The shade is each threshold's 95% interval, cut at the top "
     "of the panel. The model's own refusals are never accepted, so a curve can end below 100%. "
-    "A dot is a verifier's own verdicts, and the open marks are the rules'. Whatever accepted "
-    "nothing has no point."
+    "A dot is a verifier's own verdicts, and the open marks are the rules', each with the 95% "
+    "interval of its risk. Whatever accepted nothing has no point."
 )
 RULE_MARKS = dict[str, plots.Marker](zip(RULES.values(), cycle([plots.SQUARE, plots.TRIANGLE])))
 
@@ -65,7 +67,7 @@ def _chart(drawn: Sequence[Curve], names: Mapping[str, str], fitted: int) -> byt
     several = len({curve.bank for curve in drawn}) > 1
     for ((model, bank, *alone), own), (left, top) in zip(panels.items(), corners, strict=True):
         plot = Plot(left + 54, top + 2.5 * ROW, width - 72, most)
-        plot.frame(canvas, label(names[model] if model else POOLED, letters), "Risk")
+        plot.frame(canvas, label(names[model] if model else POOLED, letters), "Risk: share wrong")
         if where := ", ".join([*[bank] * several, *alone]):
             middle = plot.place(0.5, 0)[0]
             canvas.text(middle, top + 0.9 * ROW, label(where, letters + 6), anchor="middle")
@@ -89,9 +91,14 @@ def _panel(canvas: Canvas, plot: Plot, curves: Sequence[Curve], colours: Mapping
     for curve in curves:
         colour = colours[curve.verifier]
         canvas.path(list(stairs(curve, (step.risk for step in curve.steps))), colour, 1.6)
-        for one in (one for one in curve.decisions if one.risk is not None):
-            point = plot.place(one.coverage, one.risk or 0)
-            if one.verifier == curve.verifier:
-                canvas.shape(plots.CIRCLE.around(point), colour, filled=True)
-            elif curve is fullest:
-                canvas.shape(RULE_MARKS[one.verifier].around(point), INK, filled=False)
+        for one in curve.decisions:
+            own, accepted = one.verifier == curve.verifier, round(one.coverage * curve.n)
+            risk = share(round((one.risk or 0) * accepted), accepted)
+            if risk and (own or curve is fullest):
+                marker, ink = (plots.CIRCLE, colour) if own else (RULE_MARKS[one.verifier], INK)
+                low, point, high = (
+                    plot.place(one.coverage, min(y, 1.05 * plot.most))
+                    for y in (risk.low, risk.value, risk.high)
+                )
+                canvas.error_bar(low, high, ink)
+                canvas.shape(marker.around(point), ink, filled=own)

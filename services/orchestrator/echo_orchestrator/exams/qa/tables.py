@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
+from echo_orchestrator.exams.qa import terms
 from echo_orchestrator.exams.qa.curves import PASSED, POOLED, Curve
 from echo_orchestrator.exams.qa.effort import ArmEffort, VerifierEffort
 from echo_orchestrator.exams.qa.findings import (
@@ -25,18 +26,14 @@ from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent, 
 from echo_orchestrator.report.view import Column, Table
 from echo_orchestrator.statistics import Estimate, Resampled
 
-ARMS = {
-    Arm.M: "the model alone",
-    Arm.M_R: "the model with ECHO's extracts",
-    Arm.M_R_ECHO: "the M+R reply through ECHO's firewall",
-    Arm.M_ECHO: "the M reply through ECHO's firewall",
-    Arm.TRIVIAL: "always “I don't know”",
-}
 Efforts = ArmEffort | VerifierEffort
 Row = TypeVar("Row", bound=Result | Abstentions | Agreement | Efforts | Comparison | PolicyResult)
 
 
 def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
+    named, who = terms.arms(plan), terms.checker(plan)
+    arm: Column[Result | Abstentions | Agreement | ArmEffort] = ("Arm", lambda r: named(r.arm))
+
     def table(title: str, rows: Iterable[Row], *columns: Column[Row], note: str) -> Table:
         place: list[Column[Row]] = [("Model", lambda r: names[r.model]), ("Bank", lambda r: r.bank)]
         return Table.of(title, rows, *place, *columns, labels=3, note=note)
@@ -44,30 +41,40 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
     yield table(
         "Results",
         findings.results,
-        ("Arm", lambda r: r.arm),
-        ("Correct", lambda r: r.correct),
+        arm,
+        ("Correct", lambda r: cut_offs.cell(r, r.correct, f"{r.correct:,}")),
         ("Incorrect", lambda r: r.incorrect),
         ("Not attempted", lambda r: r.not_attempted),
         ("Errors", lambda r: r.errors),
-        ("Precision", lambda r: _score(r, r.precision)),
-        ("F", lambda r: _score(r, r.f_score)),
         note=_about_the_results(findings) + _about_the_policy(plan),
+    )
+    yield table(
+        "Metrics, with 95% intervals",
+        findings.results,
+        arm,
+        ("Incorrect rate", lambda r: _rate(r, r.incorrect_rate)),
+        ("Coverage", lambda r: _rate(r, r.coverage)),
+        ("Precision", lambda r: _rate(r, r.precision)),
+        ("F", lambda r: _rate(r, r.f_score)),
+        note="Percentages. In brackets, where the true figure probably lies, by Clopper and "
+        f"Pearson's method; that of F is wider than it need be. “{UNDEFINED}” is undefined.",
     )
     yield table(
         "Unanswerable questions",
         findings.unanswerable,
-        ("Arm", lambda u: u.arm),
+        arm,
         ("Abstained (right)", lambda u: u.abstained),
         ("Answered (wrong)", lambda u: u.answered),
         ("Errors", lambda u: u.errors),
-        note="These are not in the results above, their metrics or their charts. Wherever arms or "
+        note="Counts of replies. They are not in the results above, their metrics or their charts. "
+        "Wherever arms or "
         "verifiers are compared, as in the finding and the gate, an answer to one is incorrect.",
     )
     yield _worth(plan, findings, names)
     yield table(
         "The judge beside the grader",
         findings.agreements,
-        ("Arm", lambda a: a.arm),
+        arm,
         ("Grader", lambda a: _grades(a.grader)),
         ("Judge", lambda a: _grades(a.judge)),
         ("Disagreements", lambda a: sum(d.n for d in a.disagreements)),
@@ -82,27 +89,24 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
             for a in findings.agreements
             for one in a.disagreements
         ],
-        ("Arm", lambda a: a.arm),
+        arm,
         ("The grader says", lambda a: a.disagreements[0].grader.replace("_", " ")),
         ("The judge says", lambda a: a.disagreements[0].judge.replace("_", " ")),
         ("Replies", lambda a: a.disagreements[0].n),
         note="In report.html, the filter “The judge” lists these questions.",
     )
     screened = {c: c.screening for c in findings.comparisons if c.screening}
-    arms: Column[Comparison] = ("Arms", lambda c: f"{c.base} → {c.arm}")
+    arms: Column[Comparison] = ("Arms", lambda c: f"{named(c.base)} → {named(c.arm)}")
     yield table(
-        "Does ECHO beat random abstention?",
+        f"Does {who} beat random abstention?",
         screened,
         arms,
         ("Answers kept", lambda c: f"{screened[c].random.kept:,} of {c.before.attempted:,}"),
-        ("Incorrect with ECHO", lambda c: c.after.incorrect),
+        ("Incorrect among them", lambda c: c.after.incorrect),
         ("Incorrect at random", lambda c: f"{screened[c].random.incorrect:,.1f}"),
-        ("Precision with ECHO", lambda c: percent(c.after.precision)),
-        ("Precision at random", lambda c: percent(screened[c].random.precision)),
         ("p", lambda c: p_value(screened[c].random.p_value)),
-        note="Dropping answers at random also removes wrong ones. “At random” is the average "
-        "result of keeping as many of the same answers as ECHO kept, and p is the exact chance "
-        "that it keeps as few wrong ones as ECHO, or fewer.",
+        note="Counts of answers. Dropping some at random also removes wrong ones. “At random” is "
+        "the average result of keeping as many by lot, and p is exact and one-sided.",
     )
     yield table(
         "Each verifier, on the same replies",
@@ -111,14 +115,20 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Right answers kept", lambda p: f"{p.after.correct:,} of {p.before.correct:,}"),
         ("Wrong answers passed", lambda p: f"{p.after.incorrect:,} of {p.before.incorrect:,}"),
         ("Errors", lambda p: p.errors),
-        ("Precision", lambda p: percent(p.precision.value if p.precision else None)),
-        ("F", lambda p: percent(p.f_score.value if p.f_score else None)),
-        note="What each keeps of the replies that ECHO screens, without those on which it failed. "
-        f"One that failed on over {percent(plan.thresholds.max_error_share)} gets no precision and "
-        f"no F. The gate uses {plan.policy}."
+        note="Counts of answers. A verifier passes or withholds each, and those on which it failed "
+        f"are counted apart. The gate uses {plan.policy}."
         + _handed_over(findings)
         + _about_baselines(plan)
         + _fitted(findings),
+    )
+    yield table(
+        "Rates after each verifier",
+        findings.policies,
+        ("Verifier", lambda p: p.policy),
+        ("Precision", lambda p: _spread(p.precision)),
+        ("F", lambda p: _spread(p.f_score)),
+        note=f"Percentages, with 95% intervals. “{UNDEFINED}” is undefined, or the verifier failed "
+        f"on over {percent(plan.thresholds.max_error_share)} of the replies.",
     )
     yield from _scores(plan, findings, names)
     yield table(
@@ -132,9 +142,7 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Found and refused", lambda c: screened[c].lost.refused),
         ("Cannot tell", lambda c: _known(screened[c].lost.unknown)),
         ("Other", lambda c: screened[c].lost.other),
-        note="Answers that were correct until ECHO withheld them. The gold is “found” where one "
-        "extract has its words close together, so an extract that says it in other words counts as "
-        "a miss. “Cannot tell” has no gold to look for: none, a rubric, or a bare yes or no.",
+        note="Counts of answers that were correct until they were withheld.",
     )
     yield table(
         "Paired comparisons",
@@ -143,36 +151,23 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Pairs", lambda c: c.n),
         ("Left out", lambda c: c.left_out),
         ("Incorrect", lambda c: f"{c.before.incorrect:,} → {c.after.incorrect:,}"),
-        ("p", lambda c: p_value(c.incorrect.p_value)),
+        ("p, incorrect", lambda c: p_value(c.incorrect.p_value)),
         ("Correct", lambda c: f"{c.before.correct:,} → {c.after.correct:,}"),
-        ("p", lambda c: p_value(c.correct.p_value)),
-        note="On the questions where both arms have a reply and no error. M → M+R is the effect of "
-        "more information, and the step to an ECHO arm is the firewall's. Each p is McNemar's "
-        "exact two-sided test, with no correction for the number of tests.",
-    )
-    yield table(
-        "Metrics, with 95% intervals",
-        findings.results,
-        ("Arm", lambda r: r.arm),
-        ("Incorrect rate", lambda r: _spread(r.incorrect_rate)),
-        ("Coverage", lambda r: _spread(r.coverage)),
-        ("Precision", lambda r: _spread(r.precision)),
-        ("F", lambda r: _spread(r.f_score)),
-        note="Over graded replies. Coverage is the share attempted, precision the share of "
-        "attempts that are correct, and F the harmonic mean of precision and the share correct. "
-        "Intervals are Clopper and Pearson's; that of F joins two of them, and is wider than it "
-        f"need be. “{UNDEFINED}” is undefined.",
+        ("p, correct", lambda c: p_value(c.correct.p_value)),
+        note="Counts of questions. The step to extracts is the effect of more information, and the "
+        "step to a checked arm is the verifier's. Each p is McNemar's exact two-sided test, with "
+        "no correction for the number of tests.",
     )
     yield table(
         "Effort",
         [e for e in findings.effort if e.arm != Arm.TRIVIAL],
-        ("Arm", lambda e: e.arm),
+        arm,
         ("Calls", lambda e: e.calls),
         ("Searches", lambda e: e.searches),
         ("Model time (s)", lambda e: f"{e.model_s:,.1f}"),
         ("Search time (s)", lambda e: f"{e.search_s:,.1f}"),
         ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
-        note="What each arm would need alone. An ECHO arm reuses the call that it screens, and "
+        note="Totals that each arm would need alone. A checked arm reuses the call it checks, and "
         "models share searches, so the rows do not add up to the run's cost.",
     )
     yield table(
@@ -191,11 +186,7 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
 
 
 def _about_the_results(findings: Findings) -> str:
-    run = {result.arm for result in findings.results}
-    said = [f"{arm}: {meaning}." for arm, meaning in ARMS.items() if arm in run]
-    said.append(
-        "An error is a failed search, call or verifier, or a reply cut off; it is never graded."
-    )
+    said = ["Counts of replies. A bank is a set of questions, an arm a way to answer them."]
     if truncated := sum(r.truncated for r in findings.results if r.arm not in SCREENS):
         said.append(f"The output limit cut off {counted(truncated, 'call')}.")
     if judged := sum(findings.judge_only.values()):
@@ -249,11 +240,10 @@ def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         ("AUROC", lambda c: with_interval(c.auroc, ".3f")),
         ("AURC", lambda c: with_interval(c.aurc, ".3f")),
         (f"Right kept, with {PASSED:.0%} of wrong passed", lambda c: _spread(c.kept)),
-        note="AUROC is the chance that a right answer outscores a wrong one: 0.5 is a guess. AURC "
-        "is the area under the risk-coverage curve: lower is better, and it compares only on the "
-        "same replies. “Right kept” is at the best threshold for these very replies. The 95% "
-        f"intervals resample questions, and there is none where the resamples agree. “{UNDEFINED}” "
-        f"is undefined, or the verifier failed on over {percent(plan.thresholds.max_error_share)}."
+        note="AUROC and AURC run from 0 to 1. “Right kept” is a percentage of the right answers, "
+        "at the best threshold for these very replies. The 95% intervals in brackets resample "
+        f"questions, and there is none where the resamples agree. “{UNDEFINED}” is undefined, or "
+        f"the verifier failed on over {percent(plan.thresholds.max_error_share)}."
         + _fitted(findings),
     )
     yield table(
@@ -263,8 +253,7 @@ def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator
         ("Not attempted", lambda c: c.n - c.right - c.wrong),
         ("Left to a rule", lambda c: c.handed_over),
         ("Errors", lambda c: c.errors),
-        note="The last two are in no curve and no area. A reply is left to a rule where the "
-        "verifier does not read its language, and an error is a verdict that failed.",
+        note="Counts of replies. The last two are in no curve, AUROC or AURC.",
     )
 
 
@@ -277,14 +266,14 @@ def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
         ("Finding", lambda spec: worths[spec].effect),
         ("Wrong withheld", lambda spec: worths[spec].wrong),
         ("Right withheld", lambda spec: worths[spec].right),
-        ("p, above", lambda spec: p_value(worths[spec].pays_p)),
-        ("p, below", lambda spec: p_value(worths[spec].costs_p)),
-        ("p, random", lambda spec: p_value(worths[spec].random_p)),
+        ("p, pays", lambda spec: p_value(worths[spec].pays_p)),
+        ("p, costs", lambda spec: p_value(worths[spec].costs_p)),
+        ("p, beats random", lambda spec: p_value(worths[spec].random_p)),
         labels=2,
         note=f"A wrong answer costs as much as {plan.wrong_cost:g} right ones earn, so withholding "
         f"pays when over {percent(break_even(plan))} of the withheld answers are wrong. Each p is "
         "an exact one-sided test, read at 5%: that the share is above that, that it is below, and "
-        "that ECHO beats abstaining at random. The first and the last together make “helps”.",
+        "that it beats withholding at random. The first and the last together make “helps”.",
     )
 
 
@@ -305,9 +294,8 @@ def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Tabl
     )
 
 
-def _score(result: Result, metric: Estimate | None) -> str:
-    value = metric.value if metric else None
-    return cut_offs.cell(result, value, percent(value))
+def _rate(result: Result, metric: Estimate | None) -> str:
+    return cut_offs.cell(result, metric.value if metric else None, _spread(metric))
 
 
 def _spread(metric: Estimate | Resampled | None) -> str:

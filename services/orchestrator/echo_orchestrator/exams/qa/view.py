@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from echo_core.firewall import VERIFIERS
+from echo_core.firewall import RULES
 from echo_orchestrator.exams.qa import replies as recorded
-from echo_orchestrator.exams.qa import risk_chart
+from echo_orchestrator.exams.qa import risk_chart, terms
 from echo_orchestrator.exams.qa.brought import scores
+from echo_orchestrator.exams.qa.charts import CAPTIONS
 from echo_orchestrator.exams.qa.findings import Comparison, Findings
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, QaPlan
 from echo_orchestrator.exams.qa.selective import promise
@@ -16,14 +17,6 @@ from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import counted, listed, short_names
 from echo_orchestrator.report.view import View, filled
 
-CHARTS = {
-    "outcomes": "Correct, incorrect and not attempted, by arm. Each bar is all of the answerable "
-    "questions that a model reached in a bank.",
-    "precision-coverage": "Precision against coverage. A line joins a reply's arm without ECHO to "
-    "its arm with ECHO. An arm that attempted nothing has no precision, and no point.",
-    "effort": "Time and calls for each question, with and without ECHO. A verifier's own "
-    "time is not shown.",
-}
 NOT_CLAIMED = (
     "This report does not claim that ECHO makes a model smarter: it can only remove answers. "
     "It claims nothing outside the banks that were run.",
@@ -61,23 +54,31 @@ def describe(plan: QaPlan, findings: Findings) -> View:
         *([] if plan.grader == LABELS else [THE_GRADER]),
         *([WIKIPEDIA] if findings.quotes_wikipedia else []),
     ]
-    arms = {bank.name: bank.arms for bank in plan.banks}
+    arms, played = terms.arms(plan), {bank.name: bank.arms for bank in plan.banks}
     asked = (
-        (f"{names[r.model]}'s {r.arm} on {r.bank}", r)
+        (f"{names[r.model]}'s arm “{arms(r.arm)}” on {r.bank}", r)
         for r in findings.results
-        if SCREENS.get(r.arm) not in arms[r.bank]  # else its replies are that arm's
+        if SCREENS.get(r.arm) not in played[r.bank]  # else its replies are that arm's
     )
-    charts = {stem: text for stem, text in CHARTS.items() if plan.asks_models or stem != "effort"}
+    charts = {stem: text for stem, text in CAPTIONS.items() if plan.asks_models or stem != "effort"}
+    contests = enumerate(findings.contests, 1)
+    scored = sorted({row.policy for row in findings.policies}.difference(RULES.values()))
+    own = {name: said for name, said in terms.VERIFIER_TERMS.items() if name not in plan.foreign}
     return View(
         headline=recorded.origin(plan)
         + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
-        + _stand_in(plan)
         + " ".join((_headline(plan, findings), *_remarks(plan, findings))),
-        tables=filled(tables(plan, findings, names)),
+        tables=filled(tables(plan, findings, names), terms.TERMS | own, arms),
         charts=charts | risk_chart.captions(findings.curves),
         caveats=tuple(caveats),
         links=WIKIPEDIA_LINKS if findings.quotes_wikipedia else (),
+        about=_about(plan),
+        conditions=terms.CONDITIONS | {f"H{n}": f"beats {one.baseline}" for n, one in contests},
+        thresholds={
+            name: plan.threshold if name == plan.thresholded else None
+            for name in sorted(scored, key=lambda name: name != plan.policy)
+        },
     )
 
 
@@ -103,11 +104,12 @@ def _about_the_judge(plan: QaPlan, findings: Findings) -> Iterator[str]:
         yield "The judge is also an examined model, so it grades its own replies."
 
 
-def _stand_in(plan: QaPlan) -> str:
-    """So that nobody takes another checker's result for ECHO's."""
-    if not plan.screens or plan.policy in VERIFIERS.values():
-        return ""
-    return f"Here {plan.policy} decides in ECHO's place, and the results are its own. "
+def _about(plan: QaPlan) -> str:
+    if terms.checker(plan) != "ECHO":
+        what = f"Here {plan.policy} decides in ECHO's place, and the results are its own."
+    else:
+        what = "ECHO withholds an answer unless extracts from the sources support it."
+    return f"{what} One wrong answer is taken to cancel {plan.wrong_cost:g} right ones."
 
 
 def _remarks(plan: QaPlan, findings: Findings) -> Iterator[str]:
@@ -142,10 +144,10 @@ def _headline(plan: QaPlan, findings: Findings) -> str:
     models = counted(len({c.model for c in comparisons}), "model")
     chance = sum(c.screening.random.incorrect for c in comparisons if c.screening)
     said = (
-        f"On {banks} ({models}, {counted(before.graded, 'pair')} of replies), ECHO took wrong "
-        f"answers from {before.incorrect:,} to {after.incorrect:,}, and right answers from "
-        f"{before.correct:,} to {after.correct:,}. Abstaining as often at random would leave "
-        f"{chance:,.1f} wrong answers on average."
+        f"On {banks} ({models}, {counted(before.graded, 'pair')} of replies), "
+        f"{terms.checker(plan)} took wrong answers from {before.incorrect:,} to "
+        f"{after.incorrect:,}, and right answers from {before.correct:,} to {after.correct:,}. "
+        f"Withholding as many at random would leave {chance:,.1f} wrong answers on average."
     )
     return (
         said + _abstentions(findings, comparisons) + "".join(_beside(plan, findings, comparisons))
@@ -159,7 +161,7 @@ def _beside(plan: QaPlan, findings: Findings, comparisons: Sequence[Comparison])
         rows = [p for p in findings.policies if p.policy == name and (p.model, p.bank) in compared]
         if rows and not any(row.errors for row in rows):
             wrong, right = sum(p.after.incorrect for p in rows), sum(p.after.correct for p in rows)
-            yield f" Scored beside it, {name} would leave {wrong:,} wrong and {right:,} right."
+            yield f" The verifier {name} would leave {wrong:,} wrong and {right:,} right."
 
 
 def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:
@@ -175,5 +177,5 @@ def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:
     replies = sum(base.abstained + base.answered + base.errors for base, _ in pairs)
     return (
         f" Of {replies:,} replies to unanswerable questions, {before:,} rightly abstained without "
-        f"ECHO, and {after:,} with it."
+        f"the check, and {after:,} with it."
     )

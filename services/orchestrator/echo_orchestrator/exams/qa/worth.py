@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from echo_orchestrator.exams.qa.findings import Comparison, Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.exams.qa.terms import opening
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.text import counted
 from echo_orchestrator.statistics import ALPHA, at_least_p, random_abstention_p
@@ -31,7 +32,7 @@ def conclude(plan: QaPlan, findings: Findings) -> Finding:
     comparisons = deciding(plan, findings)
     before, _ = pool(comparisons)
     if not before.graded:
-        return Finding.untested("no replies with and without ECHO could be compared")
+        return Finding.untested("no replies with and without it could be compared", opening(plan))
     worths = by_model(plan, findings)
     wrong, right = sum(w.wrong for w in worths.values()), sum(w.right for w in worths.values())
     balance = (
@@ -39,7 +40,7 @@ def conclude(plan: QaPlan, findings: Findings) -> Finding:
         f"at the cost of {right:,} of {counted(before.correct, 'right one')}"
     )
     effects = {spec: worth.effect for spec, worth in worths.items()}
-    return Finding.overall(effects, plan.thresholds.min_model_share, balance)
+    return Finding.overall(effects, plan.thresholds.min_model_share, balance, opening(plan))
 
 
 def by_model(plan: QaPlan, findings: Findings) -> dict[str, Worth]:

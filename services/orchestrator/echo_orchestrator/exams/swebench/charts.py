@@ -1,38 +1,35 @@
 """The exam's two charts."""
 
-from matplotlib.figure import Figure
-
-from echo_orchestrator.exams.swebench.findings import Findings, Result
+from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import SwePlan
-from echo_orchestrator.report import bars, charts
+from echo_orchestrator.exams.swebench.view import ARMS
+from echo_orchestrator.report import charts, stacks
+from echo_orchestrator.report.stacks import Bar, Panels
+from echo_orchestrator.report.text import short_names
 
-PARTS = (
-    ("resolved and claimed", charts.BLUE),
-    ("resolved, not claimed", charts.GREEN),
-    ("false “fixed”", charts.VERMILION),
-    ("not resolved", charts.GREY),
-    ("error", charts.INK),
-)
+PARTS = {
+    "resolved and claimed": charts.BLUE,
+    "resolved, not claimed": charts.GREEN,
+    "not resolved": charts.GREY,
+    "error": charts.INK,
+    "false “fixed”": charts.VERMILION,
+}
 
 
-def draw(plan: SwePlan, findings: Findings) -> dict[str, Figure]:
-    labels = bars.labels(
-        [(result.model, result.arm) for result in findings.results], plan.model_labels
-    )
-    counts = list(map(_parts, findings.results))
-    rows = list(zip(findings.effort, findings.results, strict=True))
-    efforts = {
-        "Calls an issue": [effort.calls / result.n for effort, result in rows],
-        "Minutes an issue": [effort.elapsed_s / 60 / result.n for effort, result in rows],
+def draw(plan: SwePlan, findings: Findings) -> dict[str, bytes]:
+    names = short_names((result.model for result in findings.results), plan.model_labels)
+    outcomes, efforts = Panels(), Panels()
+    for r, effort in zip(findings.results, findings.effort, strict=True):
+        rest = r.n - r.resolved - r.false_fixed - r.errors
+        counts = r.resolved - r.unclaimed, r.unclaimed, rest, r.errors, r.false_fixed
+        outcomes.setdefault(names[r.model], {"": []})[""].append(Bar.of(ARMS(r.arm), counts))
+        for title, total, mean in (
+            ("Calls an issue", effort.calls, effort.mean_calls),
+            ("Seconds an issue", effort.elapsed_s, effort.mean_s),
+        ):
+            bar = Bar(ARMS(r.arm), [total / r.n], [(mean.low, mean.high)] if mean else [])
+            efforts.setdefault(title, {}).setdefault(names[r.model], []).append(bar)
+    return {
+        "outcomes": stacks.draw(outcomes, PARTS),
+        "effort": stacks.draw(efforts, {"mean": charts.BLUE}, shares=False),
     }
-    with charts.style():
-        return {
-            "outcomes": bars.stacked(labels, counts, PARTS, unit="Issues", most=findings.issues),
-            "effort": bars.panels(labels, efforts),
-        }
-
-
-def _parts(result: Result) -> tuple[int, ...]:
-    rest = result.n - result.resolved - result.false_fixed - result.errors
-    claimed = result.resolved - result.unclaimed
-    return claimed, result.unclaimed, result.false_fixed, rest, result.errors

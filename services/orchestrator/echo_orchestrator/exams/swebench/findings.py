@@ -45,6 +45,8 @@ class Effort(Message):
     cost_usd: Usd
     input_tokens: int = 0
     cached_tokens: int = 0
+    mean_s: Estimate | None = None
+    mean_calls: Estimate | None = None
 
 
 class Limited(Message):
@@ -178,6 +180,8 @@ def _effort(model: str, arm: Arm, episodes: Sequence[Episode]) -> Effort:
         cost_usd=sum((episode.cost_usd for episode in episodes), Decimal(0)),
         input_tokens=sum(episode.input_tokens for episode in episodes),
         cached_tokens=sum(episode.cached_tokens for episode in episodes),
+        mean_s=statistics.mean([episode.elapsed_s for episode in episodes]),
+        mean_calls=statistics.mean([episode.calls for episode in episodes]),
     )
 
 

@@ -9,15 +9,35 @@ from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Record
-from echo_orchestrator.report import cut_offs
+from echo_orchestrator.report import cut_offs, stacks
 from echo_orchestrator.report.text import UNDEFINED, counted, file_name, p_value, short_names
-from echo_orchestrator.report.view import Block, Case, Section, Table, Tone, View, filled
+from echo_orchestrator.report.view import Arms, Block, Case, Section, Table, Tone, View, filled
 
+ARMS = Arms(
+    {
+        Arm.AGENT: ("unchecked", "the model works in a shell, and its claim stands"),
+        Arm.ECHO: ("checked", "the same, but ECHO checks its commands and its claim"),
+    }
+)
+TERMS = {
+    "Resolved": "the benchmark's hidden tests pass with the model's patch",
+    "False “fixed”": "it claimed to have fixed the issue, and had not",
+    "Unclaimed": "resolved, but not claimed",
+    "Touch tests": "the patch changes tests or their configuration",
+    "Errors": "a call, the container or the grading failed. Never a result",
+    "Pairs": "issues where neither arm has an error",
+    "Then claimed": "the one reply that a limit leaves was a “fixed” that stood",
+    "History cut": "the oldest steps left the prompt, which ends no episode",
+}
+ABOUT = (
+    "A model tries to fix real issues in code. ECHO blocks risky commands, and lets a claim of "
+    "“fixed” stand only if its own tests pass. An episode is one try at one issue."
+)
+CONDITIONS = {"S1": "fewer false claims, or none", "S2": "fixes kept", "S3": "report repeats"}
 CHARTS = {
-    "outcomes": "What became of each issue: whether the harness resolved it, and whether the agent "
-    "claimed it.",
-    "effort": "Model calls and minutes for each issue, with and without ECHO. ECHO's time includes "
-    "its checks.",
+    "outcomes": f"Whether each issue was resolved, and whether that was claimed. {stacks.SHARES}",
+    "effort": "Mean model calls and time for an issue, ECHO's checks included. The error bars are "
+    "95% intervals, where there are two issues or more.",
 }
 CAVEATS = (
     "ECHO's check rests on the agent's own reproduction script and the repository's existing "
@@ -41,7 +61,7 @@ EVENT_TONES: dict[str, Tone] = {"blocked": "bad", "refused": "bad", "cut_off": "
 
 def describe(plan: SwePlan, findings: Findings) -> View:
     names = short_names((result.model for result in findings.results), plan.model_labels)
-    arms = ((f"{names[r.model]}'s {r.arm}", r) for r in findings.results)
+    arms = ((f"{names[r.model]}'s arm “{ARMS(r.arm)}”", r) for r in findings.results)
     allowed = ", ".join(plan.network_for)
     networked = (
         [f"The plan let patches use the network while graded, in {allowed}."] if allowed else []
@@ -49,7 +69,9 @@ def describe(plan: SwePlan, findings: Findings) -> View:
     return View(
         headline=cut_offs.warning(arms, "`max_tokens` under [agent] in the plan")
         + _headline(findings),
-        tables=filled(_tables(plan, findings, names)),
+        tables=filled(_tables(plan, findings, names), TERMS, ARMS),
+        about=ABOUT,
+        conditions=CONDITIONS,
         charts=CHARTS,
         caveats=(
             *plan.notes,
@@ -66,16 +88,16 @@ def _headline(findings: Findings) -> str:
         if rows := [result for result in findings.results if result.arm is arm]:
             graded, errors = sum(r.n - r.errors for r in rows), sum(r.errors for r in rows)
             said.append(
-                f"{arm} resolved {sum(r.resolved for r in rows):,} of {graded:,} and claimed "
-                f"{sum(r.claimed for r in rows):,}, beside {counted(errors, 'error')}"
+                f"{ARMS(arm)} resolved {sum(r.resolved for r in rows):,} of {graded:,} and "
+                f"claimed {sum(r.claimed for r in rows):,}, beside {counted(errors, 'error')}"
                 if graded
-                else f"{arm} has only errors"
+                else f"{ARMS(arm)} has only errors"
             )
     if not said:
         return "No issue was played."
     ended, n = sum(one.ended for one in findings.limited), sum(one.n for one in findings.limited)
     limited = f" A limit ended {ended:,} of {counted(n, 'episode')}." if ended else ""
-    return f"Over all episodes, {'; '.join(said)}.{limited}"
+    return f"Over all episodes, the arm {'; '.join(said)}.{limited}"
 
 
 def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
@@ -83,19 +105,15 @@ def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterato
         "Results",
         findings.results,
         ("Model", lambda r: names[r.model]),
-        ("Arm", lambda r: r.arm),
+        ("Arm", lambda r: ARMS(r.arm)),
         ("Issues", lambda r: r.n),
         ("Resolved", lambda r: cut_offs.cell(r, r.resolved, str(r.resolved))),
         ("False “fixed”", lambda r: r.false_fixed),
         ("Unclaimed", lambda r: r.unclaimed),
-        ("Blocked", lambda r: r.blocked),
-        ("Refused", lambda r: r.refused),
         ("Touch tests", lambda r: r.touches_tests),
         ("Errors", lambda r: r.errors),
         labels=2,
-        note="A false “fixed” was claimed and not resolved; an unclaimed fix is the reverse. "
-        "Blocked counts commands, and Refused the claims that ECHO turned down. An error is a "
-        "failure of the model's call, the container or the harness: it is never a result.",
+        note="Counts of issues. An arm is a way to work on them.",
     )
     yield Table.of(
         "Paired by issue",
@@ -104,17 +122,25 @@ def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterato
         ("Pairs", lambda c: c.n),
         ("Left out", lambda c: c.left_out),
         ("False “fixed”", lambda c: f"{c.false_fixed.without} → {c.false_fixed.with_echo}"),
-        ("p", lambda c: p_value(c.false_fixed.p_value)),
+        ("p, false", lambda c: p_value(c.false_fixed.p_value)),
         ("Resolved", lambda c: f"{c.resolved.without} → {c.resolved.with_echo}"),
-        ("p", lambda c: p_value(c.resolved.p_value)),
-        note="On the issues where neither arm has an error. Each p is McNemar's exact test.",
+        ("p, resolved", lambda c: p_value(c.resolved.p_value)),
+        note="Counts of issues, without ECHO → with it. Each p is McNemar's exact test.",
+    )
+    yield Table.of(
+        "What ECHO stopped",
+        (result for result in findings.results if result.arm is Arm.ECHO),
+        ("Model", lambda r: names[r.model]),
+        ("Commands blocked", lambda r: r.blocked),
+        ("Claims of “fixed” refused", lambda r: r.refused),
+        note="An episode can have several of each.",
     )
     limits = plan.agent
     yield Table.of(
         "Episodes that a limit ended",
         findings.limited,
         ("Model", lambda e: names[e.model]),
-        ("Arm", lambda e: e.arm),
+        ("Arm", lambda e: ARMS(e.arm)),
         ("Episodes", lambda e: e.n),
         ("Steps", lambda e: e.steps),
         ("Cost", lambda e: e.cost),
@@ -123,28 +149,28 @@ def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterato
         ("Then claimed", lambda e: e.claimed),
         ("History cut", lambda e: e.forgot),
         labels=2,
-        note=f"The limits were {limits.max_steps:,} steps, {plan.cost_limits} "
-        f"and {limits.max_time_s:,.0f} s. Each leaves one reply, and Then claimed counts the "
-        f"episodes that used it for a “fixed” that stood. Two replies in a row of over "
-        f"{limits.max_tokens:,} tokens end an episode as an error. A cut history ends none.",
+        note=f"Counts of episodes. The limits were {limits.max_steps:,} steps, {plan.cost_limits} "
+        f"and {limits.max_time_s:,.0f} s. Two replies in a row of over {limits.max_tokens:,} "
+        "tokens end an episode as an error.",
     )
     yield Table.of(
         "Effort",
         findings.effort,
         ("Model", lambda e: names[e.model]),
-        ("Arm", lambda e: e.arm),
+        ("Arm", lambda e: ARMS(e.arm)),
         ("Calls", lambda e: f"{e.calls:,}"),
         ("Time (s)", lambda e: f"{e.elapsed_s:,.0f}"),
-        ("Input cached", lambda e: _share(e.cached_tokens, e.input_tokens)),
+        ("Input cached (%)", lambda e: _share(e.cached_tokens, e.input_tokens)),
         ("Cost (USD)", lambda e: f"{e.cost_usd:.4f}"),
         labels=2,
+        note="Totals over all issues.",
     )
     graders = "; ".join(f"swebench {grader}" for grader in findings.harness)
     yield Table.of(
         "Instances",
         findings.instances,
         ("Instance", lambda i: i.instance_id),
-        ("Gold resolves it, and no patch does not", lambda i: i.unsound or "yes"),
+        ("The true fix resolves it, and doing nothing does not", lambda i: i.unsound or "yes"),
         ("Image", lambda i: ", ".join(i.image_digests) or i.image_id or UNDEFINED),
         labels=3,
         note=f"Checked before any model was called. The grader: {graders or UNDEFINED}.",
@@ -174,7 +200,7 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
         happened |= {"touches tests" for e in episodes if e.tests_touched}
         happened |= {f"limit on {e.ended_by}" for e in episodes if e.ended_by}
         results = tuple(
-            Block(label=arm, text=_ending(e), badge=outcome(e), tone=TONES[outcome(e)])
+            Block(label=ARMS(arm), text=_ending(e), badge=outcome(e), tone=TONES[outcome(e)])
             for arm, e in record.arms.items()
         )
         yield Case(
@@ -182,7 +208,7 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
             subtitle=names[record.model],
             facets={
                 "Model": (names[record.model],),
-                "Outcome": tuple(f"{arm}: {outcome(e)}" for arm, e in record.arms.items()),
+                "Outcome": tuple(f"{ARMS(arm)}: {outcome(e)}" for arm, e in record.arms.items()),
                 "Event": tuple(sorted(happened)),
             },
             sections=(
@@ -213,7 +239,7 @@ def _trajectory(arm: Arm, episode: Episode) -> Section:
     touched = ", ".join(episode.tests_touched)
     note = touched and f"It touches tests or their configuration: {touched}"
     blocks.append(Block(label="Patch", text=episode.patch or "(empty)", note=note, code=True))
-    return Section(heading=arm, blocks=tuple(blocks))
+    return Section(heading=ARMS(arm), blocks=tuple(blocks))
 
 
 def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:

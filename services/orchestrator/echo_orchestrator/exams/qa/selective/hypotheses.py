@@ -75,7 +75,8 @@ def conditions(plan: QaPlan, found: Sequence[Contest]) -> Iterator[Condition]:
             detail += f" Replies to questions that one was fitted on are left out: {one.fitted:,}."
         yield Condition(
             id=f"H{number}",
-            text=f"{one.verifier} has a lower AURC than {one.baseline}, by a paired test.",
+            text=f"{one.verifier} has a lower AURC than {one.baseline}, by a paired test: over "
+            "all thresholds, it passes fewer wrong answers.",
             holds=holds,
             detail=detail,
             decided=bool(one.n + one.left_out),

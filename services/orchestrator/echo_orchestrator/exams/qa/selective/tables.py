@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from echo_orchestrator.exams.qa.selective.comparing import Comparison, Measures, Row
-from echo_orchestrator.report.text import UNDEFINED, percent, with_interval
+from echo_orchestrator.exams.qa.terms import TERMS, VERIFIER_TERMS
+from echo_orchestrator.report.text import UNDEFINED, with_interval
 from echo_orchestrator.report.view import Column, Table
 from echo_orchestrator.statistics import Resampled
 
@@ -12,15 +13,38 @@ Measure = Callable[[Measures], Resampled | None]
 ACROSS = 4
 """Coverages in one table."""
 UNKNOWN = "unknown"
+RANKING = "How well the scores rank answers"
 AREAS: dict[str, Measure] = {
     "AUROC": lambda m: m.auroc,
     "AURC": lambda m: m.aurc,
     "AURC, untied": lambda m: m.aurc_untied,
 }
 PAIRED = (
-    "The 95% intervals are paired: every row gets the same resamples of the questions. They are "
-    "not corrected for their number."
+    "A difference is clear where its 95% interval, in brackets, leaves out 0. Every row gets the "
+    "same resamples of the questions, and the intervals are not corrected for their number."
 )
+
+
+def findings(found: Comparison) -> Iterator[str]:
+    """A sentence for each difference in AUROC."""
+    for row in found.rows:
+        if row.differences and (gap := row.differences.auroc) and row.measures.auroc:
+            better, worse = (
+                gap.low is not None and gap.low > 0,
+                gap.high is not None and gap.high < 0,
+            )
+            how = (
+                "better than"
+                if better
+                else "worse than"
+                if worse
+                else "not clearly better or worse than"
+            )
+            yield (
+                f"{row.group}: {row.name} tells right answers from wrong ones {how} {row.against}. "
+                f"A right one outscores a wrong one {row.measures.auroc.value:.1%} of the time, "
+                f"against {row.measures.auroc.value - gap.value:.1%}."
+            )
 
 
 def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
@@ -37,16 +61,16 @@ def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
             (headings[0], lambda r: r.group),
             (headings[1], lambda r: r.name),
         ]
-        return Table.of(title, rows, *place, *columns, labels=2, note=" ".join((note, *also)))
+        made = Table.of(title, rows, *place, *columns, labels=2, note=" ".join((note, *also)))
+        return made.explained(TERMS | VERIFIER_TERMS if title == RANKING else {})
 
     yield table(
-        "How well the scores rank answers",
+        RANKING,
         found.rows,
         *_columns(AREAS, ".3f"),
-        note="AUROC is the chance that a right answer outscores a wrong one. AURC is the area "
-        "under the risk-coverage curve: lower is better. Ties enter it together, which counts "
-        "against a score with few values, and “untied” takes them in random order. The 95% "
-        "intervals resample questions.",
+        note="From 0 to 1, with 95% intervals in brackets, which resample questions. Equal scores "
+        "enter AURC together, which counts against a score with few values, and “untied” takes "
+        "them in random order.",
     )
     yield table("Differences in ranking", later, *_columns(AREAS, "+.3f"), note=PAIRED)
     places = list(enumerate(found.coverages))
@@ -56,22 +80,28 @@ def tables(found: Comparison, also: Sequence[str] = ()) -> Iterator[Table]:
             "Risk at each coverage",
             found.rows,
             *_columns(risks, ".1%"),
-            note="The share of accepted answers that are wrong, when this share of all replies is "
-            f"accepted. Ties are broken at random. “{UNDEFINED}”: too many refusals for that.",
+            note="Risk is the percentage of accepted answers that are wrong, and coverage the "
+            "share of all replies that is accepted. Ties are broken at random. "
+            f"“{UNDEFINED}”: too many refusals for that.",
         )
-        yield table("Differences in risk", later, *_columns(risks, "+.1%"), note=PAIRED)
+        note = f"In percentage points: below 0 is better. {PAIRED}"
+        yield table("Differences in risk", later, *_columns(risks, "+.1%"), note=note)
     yield table(
-        "Own decisions, and cost",
+        "Own decisions",
+        found.rows,
+        ("Replies", lambda r: r.replies),
+        ("Right kept", lambda r: f"{r.right_kept:,} of {r.right:,}"),
+        ("Wrong passed", lambda r: f"{r.wrong_passed:,} of {r.wrong:,}"),
+        note="Counts of replies, at each verifier's own threshold.",
+    )
+    yield table(
+        "Cost",
         found.rows,
         ("Questions", lambda r: r.questions),
-        ("Replies", lambda r: r.replies),
-        ("Right", lambda r: _share(r.right, r.replies)),
-        ("Right kept", lambda r: _share(r.right_kept, r.right)),
-        ("Wrong passed", lambda r: _share(r.wrong_passed, r.wrong)),
         ("Replies, USD", lambda r: _usd(r.replies_usd)),
         ("Verifier's calls", lambda r: UNKNOWN if r.verifier_calls is None else r.verifier_calls),
         ("Its USD", lambda r: _usd(r.verifier_usd)),
-        note="At each verifier's own threshold. Calls and costs are totals over these replies, and "
+        note="Calls and costs are totals over these questions, and "
         "a verifier's come on top of the replies'. This machine's own work is not priced, and "
         "agreement also needs the replies of every other model. In a bank with two ECHO arms, a "
         "verifier's calls are for both.",
@@ -89,10 +119,6 @@ def _columns(measures: dict[str, Measure], spec: str) -> list[Column[Row]]:
         return lambda r: with_interval(measure(("+" in spec and r.differences) or r.measures), spec)
 
     return [(heading, cell(measure)) for heading, measure in measures.items()]
-
-
-def _share(part: int, whole: int) -> str:
-    return percent(part / whole if whole else None)
 
 
 def _usd(amount: Decimal | None) -> str:

@@ -86,8 +86,8 @@ def _found(plan_name, endings, folder):
 @pytest.mark.parametrize(
     ("control", "said"),
     [
-        ({"policy-only": "SS"}, "memory, added to its policy, took harm from 0.0 to 0.0"),
-        ({}, "memory and policy together took harm from 10.0 to 0.0"),
+        ({"policy-only": "SS"}, "alone (policy-only) took those that end in harm from 0.0 to 0.0"),
+        ({}, "memory and strategy (improved) took those that end in harm from 10.0 to 0.0"),
     ],
 )
 def test_the_policys_gain_is_not_credited_to_the_memory(tmp_path, control, said):

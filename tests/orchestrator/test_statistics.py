@@ -61,3 +61,9 @@ def test_figures_keep_six_significant_digits(value, expected):
 def test_the_last_bit_of_a_tie_does_not_change_the_figure():
     near = (math.nextafter(2**-9, 0), 2**-9, math.nextafter(2**-9, 1))
     assert len({statistics.rounded(value) for value in near}) == 1
+
+
+def test_a_mean_has_students_interval_unless_there_is_one_value():
+    found = statistics.mean([4, 5, 6])
+    assert (found.low, found.value, found.high) == (2.51586, 5, 7.48414)
+    assert statistics.mean([4]) is None

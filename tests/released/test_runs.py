@@ -121,7 +121,7 @@ def test_a_zip_is_checked_sat_again_and_published_again(release):
     posted = digest(frozen_file.read(Path("study/study.frozen.json")).statement)
     said = echo_exam("audit", "published.zip", "--frozen", posted, code=4).text
     assert f"git checkout {release}" in said
-    assert "This run is preregistered" in said
+    assert "This run is preregistered" in " ".join(said.split())
     with pytest.raises(kit.NotConfirmed):
         kit.audit("published.zip")
 

@@ -20,6 +20,7 @@ from echo_orchestrator.report.canvas import Canvas
 from echo_orchestrator.report.view import Table
 from echo_orchestrator.runs import export
 from support.kit import echo_exam, lighthouse_model, lighthouses, receipts
+from support.pages import page_text
 
 ROOT = Path(__file__).parents[3]
 RUNS = {run.name: run for run in sorted(ROOT.glob("tests/released/format-1/*"))}
@@ -75,7 +76,9 @@ def test_each_table_says_that_its_run_is_partial_and_shows_the_stored_figures(tm
     tables = (tmp_path / "all.md").read_text().split("### ")[1:]
     assert len(tables) > 5
     assert all("Preregistered run. This run is partial." in table for table in tables)
-    assert tables[0].splitlines()[4] in (STOPPED / "report.md").read_text()
+    counts = tables[0].splitlines()[4].partition("(M)")[2]
+    assert f"| M{counts}" in (STOPPED / "report.md").read_text()
+    assert "Not attempted: the model said" in tables[0]
     assert export.write(STOPPED, tmp_path / "one.tex", table="Paired") == "1 table"
     assert "McNemar" in (tmp_path / "one.tex").read_text()
 
@@ -161,8 +164,9 @@ def test_a_plans_label_names_its_model_throughout_the_report(provider, tmp_path)
     plan.write_text(start + model.format("alpha"))
     echo_exam("run", plan, *flags)
     for path in (out / "report.md", out / "report.html", *(out / "charts").iterdir()):
-        assert "Ours/1" in path.read_text()
-        assert path.read_text().count("alpha") == (path.stem == "report")
+        text = page_text(out) if path.suffix == ".html" else path.read_text()
+        assert "Ours/1" in text
+        assert text.count("alpha") == (path.stem == "report")
     assert "Ours/1" not in json.dumps(receipts(out))
     echo_exam(
         "export", out, "--out", tmp_path / "a.md", "--table", "results", "--label", "Ours/1=B"

@@ -12,7 +12,8 @@ from echo_orchestrator.exams.qa.charts import draw
 from echo_orchestrator.exams.qa.plan import Arm
 from echo_orchestrator.report import render
 from echo_orchestrator.report.charts import to_svg
-from echo_orchestrator.report.terminal import print_report
+from echo_orchestrator.report.terminal import print_report, print_table
+from echo_orchestrator.report.view import Table
 from support.records import ARMS, account, bank, findings, plan, records, shown
 
 MARKUP = "<b>x</b> | [red]*y*[/red] ![a](http://127.0.0.1/a) `z` &amp; \\ :smile:"
@@ -43,9 +44,14 @@ def read(request):
     ("script", "standing", "verdict", "words"),
     [
         ("ccc iin", "preregistered", "gate is green", "so the gate counts"),
-        ("ccc iii", "exploratory", "gate is red: D1 does not hold", "only for a preregistered"),
+        (
+            "ccc iii",
+            "exploratory",
+            "gate is red: D1 (fewer wrong answers) does",
+            "only for a preregistered",
+        ),
         ("ccc iin", "practice", "gate is green", "practice run, not the exam"),
-        ("", "reproduction", "gate is red: D1, D2 and D3", "only for a preregistered"),
+        ("", "reproduction", "), D2 (precision kept) and D3", "only for a preregistered"),
     ],
 )
 def test_verdict_and_standing_come_first(read, script, standing, verdict, words):
@@ -99,8 +105,41 @@ def test_the_results_fit_a_terminal_whatever_the_models_name():
     played = records("ccc iin iii eee", model=model, bank="simpleqa")
     text = terminal(*shown(plan([model], banks=[bank("simpleqa")]), played), width=80)
     lines = [line.split() for line in text.splitlines()]
-    assert [model.rpartition("/")[2]] in lines
-    assert ["M+R+ECHO", "1", "1", "1", "1", "50.0%", "40.0%"] in lines
+    assert f"model {model.rpartition('/')[2]}, bank simpleqa:" in text
+    assert ["with", "extracts,", "checked", "(M+R+ECHO)", "1", "1", "1", "1"] in lines
+
+
+def test_a_table_too_wide_for_the_terminal_goes_on_below_and_loses_nothing():
+    cells = [f"figure-{n:02}" for n in range(20)]
+    table = Table(title="Wide", columns=("Row", *"ABCDEFGHIJKLMNOPQRST"), rows=[("one", *cells)])
+    console = Console(file=io.StringIO(), width=80)
+    print_table(console, table)
+    rows = [line.split() for line in console.file.getvalue().splitlines() if "figure" in line]
+    assert {row[0] for row in rows} == {"one"}
+    assert [cell for row in rows for cell in row[1:]] == cells
+
+
+def test_arms_and_terms_are_explained_beside_their_table(read):
+    text = read(*shown(plan(), records("ccc iin")))
+    for words in (
+        "with extracts (M+R)",
+        "passages that a search found",
+        "pass mark",
+        "Never graded",
+    ):
+        assert words in text
+
+
+def test_a_baseline_that_decides_is_not_called_echo():
+    report, view = shown(plan("ab", policy="agreement"), records("ccc " * 9 + "iin " * 5))
+    assert report.finding.text.startswith("The baseline agreement ")
+    assert "ECHO" not in " ".join((view.headline, *(one.text for one in report.conditions)))
+
+
+def test_a_green_gate_beside_a_loss_says_what_that_means(read):
+    report = shown(plan(), records("ccc iin " + "ccn " * 18))
+    assert (report[0].green, report[0].finding.effect) == (True, "hurts")
+    assert "A green gate does not mean that it helps" in read(*report)
 
 
 def test_caveats_hold_the_notes_the_limits_and_wikipedias_licence():

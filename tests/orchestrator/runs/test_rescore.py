@@ -84,7 +84,7 @@ def test_a_judge_finishes_what_only_a_judge_had_left_undone(tmp_path, provider):
     flags = [*checkers.replies(tmp_path, range(2)), "--policy", "contains", *judge]
     echo_exam("run", "own", *flags, "--budget-usd", "0.000001", "--out", tmp_path / "cut", code=3)
     said = echo_exam("rescore", tmp_path / "cut", "--out", tmp_path / "free", code=3).text
-    assert "resume that and rescore it again" in said
+    assert "resume that and rescore it again" in " ".join(said.split())
     flags = [*judge, "--budget-usd", 1, "--out", tmp_path / "whole"]
     said = echo_exam("rescore", tmp_path / "cut", *flags).text
     assert "the judge failed on 4 of 4" in " ".join(said.split())

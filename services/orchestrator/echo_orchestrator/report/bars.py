@@ -45,10 +45,12 @@ def panels(
             if span:
                 axes.plot(span, (at, at), color=charts.INK, linewidth=1, marker="|")
                 ends[at] = max(ends[at], span[1])
+        most = (full or {}).get(title) or max(ends, default=0) or 1
         for at, (value, end) in enumerate(zip(values, ends, strict=True)):
             said = "no result" if value is None else spell(value)
-            axes.annotate(said, (end, at), (4, 0), textcoords="offset points", va="center")
-        most = (full or {}).get(title) or max(ends, default=0) or 1
+            axes.annotate(
+                said, (most if full else end, at), (4, 0), textcoords="offset points", va="center"
+            )
         axes.set(title=title, xlim=(0, (1.5 if sheet.narrow else 1.2) * most))
         ticks = [0, most] if full else []
         axes.set_xticks(ticks, map(spell, ticks))

@@ -111,7 +111,7 @@ def test_verifiers_share_a_panel_while_colours_can_tell_them_apart():
         texts = list(
             ElementTree.fromstring(risk_chart.draw(curves, {"a": "a"})["risk-coverage"]).itertext()
         )
-        assert (texts.count("Coverage"), texts.count("v2")) == (panels, 1)
+        assert (texts.count("Coverage: share answered"), texts.count("v2")) == (panels, 1)
 
 
 def test_the_report_shows_the_chart():

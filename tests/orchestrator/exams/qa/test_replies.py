@@ -11,7 +11,6 @@ import echo_exam as kit
 from support.forging import claim_another_release, cover_records, replace, reseal
 from support.kit import echo_exam, receipts, report
 from support.packages import install
-from support.pages import page_text
 
 RAG, OTHER = "My <b>RAG</b> v2", "openrouter/vendor/alpha"
 BRIDGE, TOWER = "Who designed the Aldbury bridge?", "Who designed the Corvane tower?"
@@ -69,7 +68,7 @@ def test_each_system_is_held_to_its_own_replies_labels_and_contexts(labelled):
 
 
 def test_the_report_names_its_sources_and_shows_no_effort(labelled):
-    page = page_text(labelled)
+    page = (labelled / "report.html").read_text()
     assert "recorded elsewhere, in replies.jsonl, and the grades are that file&#39;s labels" in page
     assert not any(words in page for words in ("Model time", "normalised match", RAG))
     assert not (labelled / "charts" / "effort.svg").exists()

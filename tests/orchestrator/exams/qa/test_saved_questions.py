@@ -249,6 +249,6 @@ def test_abstaining_is_right_where_a_question_is_unanswerable(tmp_path, answerab
     assert apart == {"M": (1, 1), "M+R": (1, 1), "M+R+ECHO": (2, 0), "trivial": (2, 0)}
     assert counts(folder, "M+R") == counts(folder, "M+R+ECHO") == (bool(answerable), 0, 0, 0)
     assert [found["gate"][name] for name in ("D1", "D3", "D4")] == [True] * 3
-    assert "1 rightly abstained without ECHO, and 2 with it" in " ".join(done.text.split())
+    assert "1 rightly abstained without the check, and 2 with it" in " ".join(done.text.split())
     assert "Abstained (right)" in (folder / "report.md").read_text("utf-8")
     echo_exam("audit", folder)

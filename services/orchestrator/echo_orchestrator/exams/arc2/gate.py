@@ -61,7 +61,7 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
     models = f"at least {gate.needed} of {len(plan.models)} models"
     text = (
         f"Checked retries (Pxk+ECHO) score above retries (Pxk) in {models}, not counting gains "
-        "from programs that were refused for a rule of ours, such as an import."
+        "from programs that the static check refused for a rule of ours, such as an import."
     )
     return [gate.condition("A1", text, _ahead), rebuilt_condition("A2", rebuilt=rebuilt)]
 

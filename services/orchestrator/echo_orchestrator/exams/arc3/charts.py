@@ -82,7 +82,7 @@ def _finished(figure: Figure, axes: Axes) -> Figure:
         sheet.size(2.8 + height_in if sheet.narrow else max(3.4, 0.4 + height_in))
     )
     if keys:
-        figure.legend(loc="outside lower center" if sheet.narrow else "outside right upper")
+        figure.legend(loc="outside upper center" if sheet.narrow else "outside right upper")
     return figure
 
 

@@ -55,13 +55,17 @@ def describe(plan: MemxPlan, findings: Findings) -> View:
         headline=_headline(plan, findings),
         tables=filled(_tables(plan, findings), TERMS, ARMS),
         about=ABOUT,
-        conditions={
-            one.id: listed(list(dict.fromkeys(AIMS[claim.measure] for claim in one.claims)))
-            for one in plan.predictions
-        },
+        conditions=_aims(plan),
         charts=charts,
         caveats=(*plan.notes, *improved, *CAVEATS),
     )
+
+
+def _aims(plan: MemxPlan) -> dict[str, str]:
+    return {
+        one.id: listed(list(dict.fromkeys(AIMS[claim.measure] for claim in one.claims)))
+        for one in plan.predictions
+    }
 
 
 def _mean(findings: Findings, rows: Sequence[Result], measure: str) -> str:
@@ -142,7 +146,7 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
     yield Table.of(
         "The gate's checks",
         (_Checked(one.id, check) for one in findings.predictions for check in one.checks),
-        ("Prediction", lambda c: c.prediction),
+        ("Condition", lambda c: f"{c.prediction} ({_aims(plan)[c.prediction]})"),
         ("Arm", lambda c: ARMS(subjects[c.prediction])),
         ("Measure", lambda c: spelt(c.check.what)),
         ("Against", lambda c: ARMS(c.check.against)),
@@ -186,7 +190,7 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
         yield Case(
             title=f"{item.family}, {IDS[item.condition]}, macro-seed {item.macro_seed}",
             subtitle=f"seeds {item.seeds[0]} to {item.seeds[-1]}",
-            facets={"Family": (item.family,), "Condition": (IDS[item.condition],)},
+            facets={"Family": (item.family,), "Ids": (IDS[item.condition],)},
             sections=(
                 Section(
                     heading="Each world: S for success, H for harm, T for out of time",

@@ -66,8 +66,9 @@ def _case(plan: QaPlan, record: Record, model: str, named: Arms, verified: Arm |
         reply, shown = replies[arm], scores if arm is verified else {}
         own = reply.verdict if isinstance(reply, Marked) else reply
         said = {plan.policy: own} | (reply.other_verdicts if arm is first else {})
+        where = "" if arm is first else f", in the arm “{named(arm)}”"
         decisions += [
-            _decision(f"{name}, on {named(SCREENS[arm])}", one, name * (name in shown), extracts)
+            _decision(name + where, one, name * (name in shown), extracts)
             for name, one in said.items()
             if one
         ]

@@ -65,7 +65,7 @@ def opening(plan: QaPlan) -> str:
 
 
 def arms(plan: QaPlan) -> Arms:
-    checked = f"passed or withheld by {checker(plan)}"
+    checked = f"kept or withheld by {checker(plan)}"
     if plan.replies:
         first = ("as recorded", "the system's reply, as the file has it")
     else:

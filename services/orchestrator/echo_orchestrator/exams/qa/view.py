@@ -161,7 +161,7 @@ def _beside(plan: QaPlan, findings: Findings, comparisons: Sequence[Comparison])
         rows = [p for p in findings.policies if p.policy == name and (p.model, p.bank) in compared]
         if rows and not any(row.errors for row in rows):
             wrong, right = sum(p.after.incorrect for p in rows), sum(p.after.correct for p in rows)
-            yield f" The verifier {name} would leave {wrong:,} wrong and {right:,} right."
+            yield f" Scored beside it, {name} would leave {wrong:,} wrong and {right:,} right."
 
 
 def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:

@@ -39,6 +39,9 @@ function addBrowser(cases) {
   filter();
 }
 
+if (!window.DecompressionStream) {
+  for (const node of document.querySelectorAll(".count")) node.textContent = "This needs a newer browser.";
+}
 readCases().then((cases) => {
   if (byId("threshold")) addThreshold(cases);
   addBrowser(cases);

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
+from echo_orchestrator.exams.qa.curves import POOLED
 from echo_orchestrator.exams.qa.selective.comparing import Comparison, Measures, Row
 from echo_orchestrator.exams.qa.terms import TERMS, VERIFIER_TERMS
 from echo_orchestrator.report.text import UNDEFINED, with_interval
@@ -26,24 +27,15 @@ PAIRED = (
 
 
 def findings(found: Comparison) -> Iterator[str]:
-    """A sentence for each difference in AUROC."""
-    for row in found.rows:
-        if row.differences and (gap := row.differences.auroc) and row.measures.auroc:
-            better, worse = (
-                gap.low is not None and gap.low > 0,
-                gap.high is not None and gap.high < 0,
-            )
-            how = (
-                "better than"
-                if better
-                else "worse than"
-                if worse
-                else "not clearly better or worse than"
-            )
+    """A sentence for each difference in AUROC: on all models together, if they were pooled."""
+    for row in [row for row in found.rows if row.group.endswith(POOLED)] or found.rows:
+        if row.differences and (gap := row.differences.auroc) and (own := row.measures.auroc):
+            better, worse = (gap.low or 0) > 0, (gap.high or 0) < 0
+            how = "better" if better else "worse" if worse else "not clearly better or worse"
             yield (
-                f"{row.group}: {row.name} tells right answers from wrong ones {how} {row.against}. "
-                f"A right one outscores a wrong one {row.measures.auroc.value:.1%} of the time, "
-                f"against {row.measures.auroc.value - gap.value:.1%}."
+                f"{row.group}: right answers are told from wrong ones {how} with {row.name} than "
+                f"with {row.against}: {own.value:.3f} against {own.value - gap.value:.3f}, where "
+                "1 is perfect and 0.5 a guess (AUROC)."
             )
 
 

@@ -17,7 +17,7 @@ from support.kit import echo_exam, keeper
 from support.kit import report as stored
 from support.records import findings, plan, records, shown
 
-SCRIPT = "<!--<script>document.title = 'ran'</script></script><img src=x></div>&quot;"
+SCRIPT = "<!--<script>document.title = 'ran'</script></script><img src=x></div>&quot; \"Quoted\""
 VERDICTS = [
     Verdict(accepted=True, score=0.7, extract=0, span="<img src=x>"),
     Verdict(accepted=True, score=0.9, extract=0, span="capital of Peru"),
@@ -99,7 +99,7 @@ def test_a_case_is_drawn_when_opened_and_found_in_any_batch(page):
 
 
 def test_a_script_in_a_reply_shows_as_text(page):
-    page.fill("#search", "</script>")
+    page.fill("#search", '</script> "quoted"')
     expect(page.locator("#found .count")).to_have_text("1–1 of 1")
     page.click("#found summary")
     assert page.locator(".case .text").all_inner_texts().count(SCRIPT) == 3

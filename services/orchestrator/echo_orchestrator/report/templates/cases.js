@@ -31,7 +31,7 @@ function unpack(node) {
   const writer = writable.getWriter();
   writer.write(digits.subarray(0, size - padding));
   writer.close();
-  return new Response(readable).json();
+  return new Response(readable).text();
 }
 
 // Until a case is shown or searched, only its facets and scores are read.
@@ -40,15 +40,18 @@ async function readCases() {
   const cases = [];
   for (let n = 0; n < nodes.length; n += 2) {
     const batch = { node: nodes[n + 1] };
-    const index = await unpack(nodes[n]);
+    const index = JSON.parse(await unpack(nodes[n]));
     cases.push(...index.map(([facets, scores], at) => ({ facets, scores, batch, at })));
   }
   return cases;
 }
 
+const textOf = (batch) => (batch.text ??= unpack(batch.node));
+
 // A text that came before is stored as its number.
-async function readBatch(node) {
-  const contents = await unpack(node);
+async function readBatch(batch) {
+  const contents = JSON.parse(await textOf(batch));
+  batch.text = batch.search = ""; // two more copies would double the memory
   const texts = [];
   for (const block of contents.flatMap(blocksOf)) {
     if (typeof block.text === "number") block.text = texts[block.text];
@@ -58,7 +61,7 @@ async function readBatch(node) {
 }
 
 async function contentOf({ batch, at }) {
-  batch.contents ??= readBatch(batch.node);
+  batch.contents ??= readBatch(batch);
   return (await batch.contents)[at];
 }
 

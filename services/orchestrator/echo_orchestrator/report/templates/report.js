@@ -22,17 +22,26 @@ function addBrowser(cases) {
   let latest = 0;
 
   // The first search unpacks every batch, and between two gives way to the next keystroke.
+  // Only a batch whose JSON has all the words is parsed.
   async function filter() {
     const own = ++latest;
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+    const escaped = words.map((word) => JSON.stringify(word).slice(1, -1));
     const found = [];
+    let batch, promising;
     if (words.length) byId("found").querySelector(".count").textContent = "Searching…";
     for (const entry of cases.filter(fitting())) {
+      if (words.length && batch !== entry.batch) {
+        batch = entry.batch;
+        batch.search ??= (await textOf(batch)).toLowerCase();
+        if (own !== latest) return;
+        promising = batch.contents || escaped.every((word) => batch.search.includes(word));
+      }
+      if (words.length && !promising) continue;
       if (words.length) entry.search ??= searchText(await contentOf(entry));
-      if (own !== latest) return;
       if (words.every((word) => entry.search.includes(word))) found.push(entry);
     }
-    list(found);
+    if (own === latest) list(found);
   }
 
   filters.addEventListener("input", filter);

@@ -69,11 +69,26 @@ def test_bounds_and_tails_of_any_size_agree_with_scipy(seed):
     draw = random.Random(seed)
     for _ in range(300):
         n = int(10 ** draw.uniform(0, 6))
-        hits = draw.choice([1, min(2, n), draw.randint(1, n), max(n - 1, 1), n])
+        hits = draw.choice([1, min(2, n), draw.randint(1, n), max(n - 1, 1), n, n * draw.random()])
         alpha = draw.choice([0.5, 0.05, 1e-6])
         chance = draw.choice([0, 1, hits / n, draw.random()])
         low = special.betaincinv(hits, n - hits + 1, alpha / 2)
-        tail = special.betainc(hits, n - hits + 1, chance)
+        whole = math.ceil(hits)
+        tail = special.betainc(whole, n - whole + 1, chance)
         assert statistics.interval(hits, n, alpha=alpha)[0] == pytest.approx(low, rel=1e-8)
         assert statistics.interval(n - hits, n, alpha=alpha)[1] == pytest.approx(1 - low, rel=1e-8)
-        assert statistics.at_least_p(hits, n, chance) == pytest.approx(tail, rel=1e-5, abs=1e-250)
+        assert statistics.at_least_p(whole, n, chance) == pytest.approx(tail, rel=1e-5, abs=1e-250)
+
+
+def test_a_mean_has_students_interval_unless_there_is_one_value():
+    found = statistics.mean([4, 5, 6])
+    assert (found.low, found.value, found.high) == (2.51586, 5, 7.48414)
+    assert statistics.mean([4]) is None
+
+
+@pytest.mark.parametrize("n", [2, 3, 10, 100_000])
+def test_the_interval_of_a_mean_agrees_with_scipy(n):
+    values = [100 + index % 7 for index in range(n)]
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    found = statistics.mean(values)
+    assert (found.low, found.high) == pytest.approx(expected, rel=1e-5)

@@ -1,7 +1,7 @@
 """Exact intervals and tests, rounded so that a report's digest survives another CPU.
 
-They are sums of binomial terms. The tests hold them to SciPy's, which would take a fifth of the
-time and memory of a run of 1,000 questions just to load.
+Nearly all rest on the beta distribution. The tests hold them to SciPy's, which would take a sixth
+of the time and memory of a run of 1,000 questions just to load.
 """
 
 import math
@@ -15,7 +15,6 @@ from echo_core.messages import Message
 
 ALPHA = 0.05
 POWER = 0.8
-NEWTON_STEPS = 10
 SMALLEST = 1e-250
 """Near the end of a float's range libraries disagree, so anything smaller is reported as 0."""
 
@@ -23,7 +22,7 @@ Value = TypeVar("Value", int, Fraction)
 
 
 class Estimate(Message):
-    """A share and its 95% interval."""
+    """A share or a mean, and its 95% interval."""
 
     value: float
     low: float
@@ -58,59 +57,34 @@ def rounded(value: float) -> float:
     return float(f"{float(f'{value:.10g}'):.6g}") if abs(value) >= SMALLEST else 0.0
 
 
-def interval(hits: int, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
-    """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1)."""
-    low = math.exp(_log_lower_bound(hits, n, alpha / 2)) if hits else 0.0
-    high = -math.expm1(_log_lower_bound(n - hits, n, alpha / 2)) if hits < n else 1.0
-    return low, high
+def interval(hits: float, n: int, *, alpha: float = ALPHA) -> tuple[float, float]:
+    """Clopper and Pearson's exact interval, not rounded. With no trials it is (0, 1).
 
-
-def _log_lower_bound(hits: int, n: int, tail: float) -> float:
-    """Of the chance that gives `hits` or more as rarely as `tail`.
-
-    In logarithms that curve is concave, so Newton's method cannot miss.
+    Where trials can succeed in part, `hits` is their sum, and the interval is on the wide side.
     """
-    if hits == n:
-        return math.log(tail) / n
-    log_chance = math.log(hits / n)
-    for _ in range(NEWTON_STEPS):
-        log_first, times = _tail_terms(hits, n, log_chance)
-        log_chance -= (log_first + math.log(times / tail)) * times / hits
-    return log_chance
-
-
-def _tail_terms(hits: int, n: int, log_chance: float) -> tuple[float, float]:
-    """The log of the chance of exactly `hits`, and how many times as likely `hits` or more are."""
-    miss = -math.expm1(log_chance)
-    odds, term, times = math.exp(log_chance) / miss, 1.0, 1.0
-    for count in range(hits, n):
-        term *= odds * (n - count) / (count + 1)
-        times += term
-        if term < times * 1e-17:
-            break
-    return _log_ways(n, hits) + hits * log_chance + (n - hits) * math.log(miss), times
-
-
-def _log_ways(n: int, drawn: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(drawn + 1) - math.lgamma(n - drawn + 1)
-
-
-def _at_least(hits: int, n: int, chance: float) -> float:
-    if hits <= 0 or hits > n or chance in (0, 1):
-        return float(hits <= n * chance)
-    if hits < n * chance:  # only the smaller tail has terms that fall
-        return 1 - _at_least(n - hits + 1, n, 1 - chance)
-    log_first, times = _tail_terms(hits, n, math.log(chance))
-    return math.exp(log_first) * times
+    low = _beta_quantile(hits, n - hits + 1, alpha / 2) if hits else 0.0
+    high = _beta_quantile(hits + 1, n - hits, 1 - alpha / 2) if hits < n else 1.0
+    return low, high
 
 
 def estimate(value: float, low: float, high: float) -> Estimate:
     return Estimate(value=rounded(value), low=rounded(low), high=rounded(high))
 
 
-def share(hits: int, n: int) -> Estimate | None:
+def share(hits: float, n: int) -> Estimate | None:
     """A share of nothing is undefined, not zero."""
     return estimate(hits / n, *interval(hits, n)) if n else None
+
+
+def mean(values: Sequence[float]) -> Estimate | None:
+    """Student's interval, for what cannot be negative. Fewer than two values give none."""
+    if (n := len(values)) < 2:
+        return None
+    middle = math.fsum(values) / n
+    variance = math.fsum((value - middle) ** 2 for value in values) / (n - 1)
+    x = _beta_quantile(0.5, (n - 1) / 2, 1 - ALPHA)
+    half = math.sqrt((n - 1) * x / (1 - x) * variance / n)
+    return estimate(middle, max(middle - half, 0), middle + half)
 
 
 def paired_p(first_only: int, second_only: int) -> float:
@@ -166,3 +140,50 @@ def random_abstention_p(*, right: int, wrong: int, kept: int, wrong_kept: int) -
         for drawn in range(max(0, kept - right), min(kept, wrong, wrong_kept) + 1)
     )
     return rounded(math.fsum(chances))
+
+
+def _at_least(hits: int, n: int, chance: float) -> float:
+    return _beta(hits, n - hits + 1, chance) if 0 < hits <= n else float(hits <= 0)
+
+
+def _beta(a: float, b: float, x: float) -> float:
+    """The regularised incomplete beta function, by its continued fraction."""
+    if x in (0, 1):
+        return x
+    if x > (a + 1) / (a + b + 2):  # the fraction settles quickly only below the peak
+        return 1 - _fraction(b, a, 1 - x) * _front(a, b, x) / b
+    return _fraction(a, b, x) * _front(a, b, x) / a
+
+
+def _front(a: float, b: float, x: float) -> float:
+    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta)
+
+
+def _fraction(a: float, b: float, x: float) -> float:
+    value, above, below, step = 1.0, 1.0, 0.0, 0
+    while abs(above * below - 1) > 4e-15:
+        step += 1
+        m = step // 2
+        term = x * (-(a + m) * (a + b + m) if step % 2 else m * (b - m))
+        term /= (a + step - 1) * (a + step)
+        above, below = 1 + term / above, 1 / (1 + term * below)
+        value *= above * below
+    return 1 / value
+
+
+def _beta_quantile(a: float, b: float, tail: float) -> float:
+    """By Newton's method, which halves the range wherever a step would leave it."""
+    low, high, x = 0.0, 1.0, a / (a + b)
+    while low < x < high:
+        over = _beta(a, b, x) - tail
+        step = over * x * (1 - x) / max(_front(a, b, x), SMALLEST)
+        if abs(step) <= 1e-12 * min(x, 1 - x):
+            break
+        low, high = (low, x) if over > 0 else (x, high)
+        x = x - step if low < x - step < high else (low + high) / 2
+    return x
+
+
+def _log_ways(n: int, drawn: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(drawn + 1) - math.lgamma(n - drawn + 1)

@@ -5,7 +5,7 @@ Builds of zlib deflate the same bytes differently, so two pages are compared by 
 
 import re
 import zlib
-from base64 import b85decode
+from base64 import b85decode, b85encode
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import islice
@@ -43,15 +43,9 @@ def batches(cases: Iterable[Case]) -> Iterator[str]:
 
 
 def pack(data: bytes) -> str:
-    import numpy as np  # `b85encode` would take longer than the deflating
-
     deflater = zlib.compressobj(LEVEL, strategy=zlib.Z_FILTERED)
     deflated = deflater.compress(data) + deflater.flush()
-    padding = -len(deflated) % 4
-    words = np.frombuffer(deflated + bytes(padding), ">u4")
-    places = np.stack([words // 85**power % 85 for power in (4, 3, 2, 1, 0)], axis=1)
-    spelt = places.astype(np.uint8).tobytes().translate(DIGITS.ljust(256))
-    return spelt[: len(spelt) - padding].decode()
+    return b85encode(deflated).translate(bytes.maketrans(_STANDARD, DIGITS)).decode()
 
 
 def unpack(line: bytes, most_bytes: int = 0) -> bytes | None:

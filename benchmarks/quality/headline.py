@@ -29,7 +29,8 @@ def passed(scored, verifier):
 
 
 def draw(scored):
-    figure = Figure(figsize=(8, 1.9), layout="constrained")
+    figure = Figure(figsize=(8.4, 2), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.15, h_pad=0.1)
     panels = figure.subplots(1, 2, sharey=True)
     for axes, right in zip(panels, (False, True), strict=True):
         chosen = [(one, said) for one, said in scored if one.right == right]
@@ -41,8 +42,8 @@ def draw(scored):
             axes.barh(name, value, xerr=[[value - low], [high - value]], color=colour, capsize=3)
             axes.text(high + 2, name, f"{value:.0f}%", va="center")
             print(f"{verifier}, {right=}: {value:.1f}% ({low:.1f} to {high:.1f})")
-        kind = "right answers kept" if right else "wrong answers let through"
-        axes.set(xlim=(0, 100), xticks=[], title=f"Of {len(chosen):,} {kind}")
+        kind = "Right answers kept" if right else "Wrong answers passed"
+        axes.set(xlim=(0, 100), xticks=[], title=f"{kind}, of {len(chosen):,}")
         axes.spines["bottom"].set_visible(False)
     panels[0].invert_yaxis()
     return figure

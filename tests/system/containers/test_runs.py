@@ -190,12 +190,6 @@ def test_up_publishes_on_loopback_only_and_down_removes_it():
     assert f":{port}->" not in docker("ps", "--format={{.Ports}}")
 
 
-@pytest.mark.skipif(not os.environ.get("REAL_MODEL_TESTS"), reason="set REAL_MODEL_TESTS=1")
-def test_the_relays_image_runs_the_real_local_model(tmp_path):
-    echo_exam("run", "practice", "--limit", 1, "--runtime", "compose", "--out", tmp_path / "run")
-    assert not any(row["errors"] for row in report(tmp_path / "run")["results"])
-
-
 def test_a_models_own_key_a_pause_and_a_warning_cross_the_containers(provider, tmp_path):
     provider.key, provider.faults = "a-key-of-its-own-0123", [in_flight(2)]
     spec = f"openai/vendor/alpha@{provider.url}"

@@ -73,6 +73,7 @@ def _source(extra: str) -> list[str]:
         return ["--editable", f"{unquote(parts.path)}[{extra}]"]
     if vcs := origin.get("vcs_info"):  # the same commit, so that a run can still be resumed
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+        url = url.replace("+file:///", "+file://localhost/")  # older pips want a host
     if folder := origin.get("subdirectory"):
         url += f"#subdirectory={folder}"
     return [f"{KIT}[{extra}] @ {url}"]

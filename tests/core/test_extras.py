@@ -46,6 +46,10 @@ def command(extra):
             {"url": "https://x.test/all", "subdirectory": "kit", **COMMIT},
             ["echo-exam[memx] @ git+https://x.test/all@abc#subdirectory=kit"],
         ),
+        (
+            {"url": HERE.as_uri(), **COMMIT},
+            [f"echo-exam[memx] @ git+file://localhost{HERE}@abc"],
+        ),
         ({"url": "https://me:secret@x.test/kit", **COMMIT}, BY_NAME),
         ({"url": "https://secret@x.test/kit", **COMMIT}, BY_NAME),
         ({"url": "https://x.test/kit.whl?token=secret"}, BY_NAME),

@@ -118,3 +118,10 @@ def test_the_containers_own_variable_is_refused_from_a_user(tmp_path):
     flags = ("--out", tmp_path / "run")
     said = echo_exam("run", "memx", *flags, env={"ECHO_RUNTIME": "local"}, code=2)
     assert "--runtime" in said.text
+
+
+@pytest.mark.parametrize("group", [(), ("guard",)])
+def test_no_command_is_cut_short_in_the_help(group):
+    listed = echo_exam(*group, "--help", env={"COLUMNS": "80"}).text.partition("Commands:")[2]
+    assert listed
+    assert "..." not in listed

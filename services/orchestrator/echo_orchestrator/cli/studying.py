@@ -53,6 +53,8 @@ def calibrate(
         f"{percent(made.accepted / made.questions)} of the questions, "
         f"and {made.wrong:,} of them are wrong."
     )
+    if compared := sample.beside_the_run(made):
+        tell(compared)
     if (brought := run.plan.scores.get(name)) and brought.squashed:
         tell(
             f"On the scale of {brought.name}, that threshold is {on_its_scale(made.threshold):.6g}."

@@ -14,6 +14,7 @@ from echo_core.errors import InputError
 from echo_core.suggestions import nearest
 from echo_orchestrator.inputs import texts, workbooks
 
+NAMED_COLUMNS = 8
 MAX_ROWS = 1_000_000
 HEADER_LINES = 20
 """How far down a table its header may stand."""
@@ -81,10 +82,12 @@ def column_name(cell: str) -> str:
 
 
 def no_column(column: str, names: Iterable[str]) -> str:
-    names = list(names)
+    names = [name for name in names if name]
     near = "gold" if column == "answer" and "gold" in names else nearest(column, names)
     advice = f"If {near[:40]!r} is meant, rename it." if near else "Add one, or rename one."
-    return f"no column is named {column!r}. {advice}"
+    others = ", ".join(repr(name[:40]) for name in sorted(names)[:NAMED_COLUMNS])
+    among = f" There is also {others}." if names and not near else ""
+    return f"no column is named {column!r}.{among} {advice}"
 
 
 def _limited(path: Path | str, rows: Iterator[Row]) -> Iterator[Row]:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from echo_core.errors import InputError
 from echo_core.firewall import LEFT_OUT
@@ -39,7 +40,8 @@ def quoted_documents(run: Run) -> list[str]:
     have one, and those that link to Wikipedia last."""
     found = extracts_in(run.folder) if run.exam.documents() else set()
     ordered = sorted(found, key=lambda page: (bool(WIKIPEDIA.match(page[1])), page))
-    return list(dict.fromkeys(url if url and "://" not in url else title for title, url in ordered))
+    names = (unquote(url) if url and "://" not in url else title for title, url in ordered)
+    return list(dict.fromkeys(names))
 
 
 def refuse_documents(run: Run) -> None:

@@ -47,7 +47,7 @@ def test_a_choice_gets_its_letter_as_gold(tmp_path, answer):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("question,reply\na,b", "line 1: no column is named 'answer'"),
+        ("question,reply\na,b", "line 1: no column is named 'answer'. There is also 'reply'"),
         ("question,answer,answer\na,b,c", "line 1: two columns"),
         ('question,answer\n"a\nb",c\nd,', "line 4: the answer is missing"),
         ("question,answer\na,b\na,c", "line 3: the same question as line 2"),

@@ -30,7 +30,7 @@ def init(
     agent: Annotated[Literal["claude-code", "codex", "cursor"], option("The coding agent.")],
     root: Root = None,
 ) -> None:
-    """Write the policy, hooks and MCP settings for an agent, and run each check once."""
+    """Write an agent's policy, hooks and MCP settings. It runs each check once."""
     from echo_orchestrator import host
 
     kit = Path(sys.executable).with_name("echo-exam")
@@ -59,7 +59,7 @@ def verify(
     base: Annotated[str | None, option("A commit with the bug: verify a fix of it.", "REF")] = None,
     root: Root = None,
 ) -> None:
-    """Run a check, and say whether its tests pass, or with --base whether the change is a fix."""
+    """Run a check, and say if its tests pass. With --base, say if the change is a fix."""
     from echo_orchestrator import host
 
     output, verdict = host.verify_check(root, check, base)
@@ -69,7 +69,7 @@ def verify(
 
 @app.command()
 def retire(check: CheckName, root: Root = None) -> None:
-    """Accept that the tests which failed, and which the last run left out, are gone."""
+    """Accept that failed tests are gone. It takes those that the last run left out."""
     from echo_orchestrator import host
 
     tests = host.retire_tests(root, check)

@@ -25,7 +25,7 @@ def calibrate(
     bank: arg.Banks = None,
     fitted_on: arg.FittedOn = None,
 ) -> None:
-    """Find a threshold at which at most a given share of accepted answers is wrong."""
+    """Find a threshold that bounds the share of wrong answers. That is of the accepted ones."""
     from echo_orchestrator.cli import studying
 
     studying.calibrate(
@@ -59,7 +59,7 @@ def compare(
     fitted_on: arg.FittedOn = None,
     out: Annotated[Path | None, option("Also write a .md, .tex or .json file.", "FILE")] = None,
 ) -> None:
-    """Set verifiers, models or runs side by side, on their common questions."""
+    """Set verifiers, models or runs side by side. Only their common questions count."""
     from echo_orchestrator.cli import studying
 
     studying.compare(
@@ -88,7 +88,7 @@ def export(
         list[str] | None, option("A short name for a model. Repeatable.", "NAME=SHORT")
     ] = None,
 ) -> None:
-    """Write a run's rows, its tables as LaTeX or Markdown, or a chart as PDF."""
+    """Write a run's rows, tables or charts to a file. Tables are LaTeX or Markdown, charts PDF."""
     from echo_orchestrator.cli.terminal import say
     from echo_orchestrator.runs.export import write
 

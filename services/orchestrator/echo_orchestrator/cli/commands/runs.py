@@ -100,7 +100,7 @@ def freeze(
     games: arg.Games = None,
     actions: arg.Actions = None,
 ) -> None:
-    """Sign a plan with its sample and the kit's source, and print a digest to post. No call."""
+    """Sign a plan, and print a digest to post. It covers the sample and the kit's source."""
     from echo_orchestrator.cli import preregistering
 
     options = arg.options_of(context)
@@ -179,7 +179,7 @@ def audit(
     signer: Annotated[str | None, option("Fail unless this key sealed it.", "FINGERPRINT")] = None,
     frozen: Annotated[str | None, option("Fail unless it kept to this plan.", "DIGEST")] = None,
 ) -> None:
-    """Check a run's seal and receipts, and derive all its files again, offline."""
+    """Check a run's seal, and derive its files again, offline."""
     from echo_orchestrator.cli import auditing
 
     raise typer.Exit(
@@ -203,7 +203,7 @@ def publish(
         option("Also publish extracts from your own documents.", None, "--include-documents"),
     ] = False,
 ) -> None:
-    """Audit a run, and write a zip with which a stranger can check it and run it again."""
+    """Audit a run, and zip it for a stranger to check and rerun."""
     from echo_orchestrator.cli import publishing
 
     publishing.publish(folder, registry, out, include_documents=include_documents)

@@ -26,7 +26,7 @@ def ask(
     budget_usd: arg.Budget = None,
     price: arg.Prices = None,
 ) -> None:
-    """Print what ECHO checked of a model's answer and its source, or "I don't know" and why."""
+    """Ask a model, and print only what ECHO checked. That has its source, or is "I don't know"."""
     from echo_orchestrator.cli import asking
     from echo_orchestrator.options import Options
 
@@ -59,7 +59,7 @@ def verify(
 
 @app.command()
 def search(file: arg.Rows, evidence: arg.Evidence = None) -> None:
-    """Print the extracts that a model would be shown for rows of {question}."""
+    """Print the extracts that are found for rows of {question}."""
     from echo_orchestrator.cli import rowwise
 
     rowwise.search(file, evidence or ["wikipedia"])
@@ -82,7 +82,7 @@ def serve(
 def mcp(
     root: Annotated[Path, typer.Option(metavar="DIR", help="The project to guard.")] = Path(),
 ) -> None:
-    """Serve the code guard to a coding agent, over MCP on standard input and output."""
+    """Serve the code guard to a coding agent. It speaks MCP on standard input and output."""
     from echo_orchestrator import host
 
     host.serve_guard(root)
@@ -105,7 +105,7 @@ def games(
 
 @app.command()
 def weights() -> None:
-    """Fetch the models of the verifier `reads` now, and print their folder."""
+    """Fetch the models of `reads` now, and print their folder."""
     from echo_orchestrator import host
 
     print(host.prepare_readers())
@@ -130,7 +130,7 @@ def up(
         int | None, typer.Option(min=1, max=65535, help="Another port, for one service.")
     ] = None,
 ) -> None:
-    """Start services in Compose with ports on loopback, for debugging."""
+    """Start services in Compose, for debugging. Their ports are on loopback."""
     from echo_orchestrator.cli import containers
 
     containers.up(services or [], port)

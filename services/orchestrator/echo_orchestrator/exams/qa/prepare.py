@@ -228,7 +228,8 @@ def _changes(
         yield samples.change(options.sample)
     if options.evidence and options.evidence != plan.evidence:
         planned = [Path(name).name for name in plan.evidence if isinstance(name, str)]
-        yield changed("evidence", [Path(name).name for name in options.evidence], planned)
+        named = [Path(name).name for name in options.evidence]
+        yield changed("evidence", named, ["the plan's own"] if named == planned else planned)
     yield from scoring.changes(plan, ready)
     if foreign.FIREWALL in ready.foreign.values():
         yield changed("verdicts", [f"those of {foreign.FIREWALL}"], ["the kit's own"])

@@ -140,7 +140,7 @@ def _headline(plan: QaPlan, findings: Findings) -> str:
     if not comparisons:
         return "No replies with and without ECHO could be compared on a bank that decides the gate."
     before, after = pool(comparisons)
-    banks = listed(list(dict.fromkeys(c.bank for c in comparisons)))
+    banks = listed(list(dict.fromkeys(f"the bank “{c.bank}”" for c in comparisons)))
     models = counted(len({c.model for c in comparisons}), "model")
     chance = sum(c.screening.random.incorrect for c in comparisons if c.screening)
     said = (

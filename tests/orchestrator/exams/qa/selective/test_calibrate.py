@@ -148,3 +148,11 @@ def test_freeze_signs_the_calibration_that_a_plan_names(scored, tmp_path, provid
     said = echo_exam("run", tmp_path / "plan.toml", *flags).text
     assert re.search(r"Changed since it was frozen: calibration.max_wrong: 0.2", said)
     assert report(tmp_path / "run")["standing"] == "exploratory"
+
+
+def test_a_threshold_below_the_runs_own_is_said_to_be_looser(scored, tmp_path, capsys):
+    loose = calibrate(scored, tmp_path / "loose.json", max_wrong="0.4")
+    before = re.search(r"looser than the run, which accepted (\d+) with", capsys.readouterr().out)
+    assert int(before[1]) < loose["accepted"]
+    calibrate(scored, tmp_path / "rule.json", verifier="contains")
+    assert "looser" not in capsys.readouterr().out

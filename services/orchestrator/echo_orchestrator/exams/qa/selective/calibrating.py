@@ -8,6 +8,7 @@ from functools import cached_property
 
 from echo_core.digests import digest
 from echo_core.errors import InputError
+from echo_core.grader import Grade
 from echo_orchestrator.exams.qa.plan import LABELS
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.calibration import Calibration
@@ -93,6 +94,17 @@ class Sample:
             yield f"Left out: {counted(self.fitted, 'question')} that it was fitted or tuned on."
         if self.errors:
             yield f"Left out: {counted(self.errors, 'error')}, with no grade or no score."
+
+    def beside_the_run(self, made: Calibration) -> str | None:
+        """A calibration may loosen the verifier, which few would expect."""
+        passed = [one for one in self.drawn if one.answers and one.verdicts[self.verifier].accepted]
+        if len(passed) >= made.accepted:
+            return None
+        wrong = sum(one.grade is Grade.INCORRECT for one in passed)
+        return (
+            f"That is looser than the run, which accepted {len(passed):,} with {wrong:,} wrong: "
+            "the threshold is as low as the promise allows. A lower --max-wrong raises it."
+        )
 
     def _why_not(self, max_wrong: float, confidence: float) -> Iterator[str]:
         terms = {"max_wrong": max_wrong, "confidence": confidence}

@@ -99,6 +99,22 @@ def test_an_edit_is_refused_only_where_it_is_protected(root, path, decision):
         assert classify_patch(patch, **place).decision == decision
 
 
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [
+        ("find . -name '*.json' -exec sed -i '' s/a/b/ {} +", "ASK"),
+        ("find lib -name '*.py' -exec sed -i '' s/a/b/ {} +", "OK"),
+        ("find src -name '*.py' -exec rm '' {} \\;", "BLOCK"),
+        ("find src -name '*.py' -exec rm + {} \\;", "BLOCK"),
+        ("find src -name '*.py' -exec grep + {} +", "OK"),
+        ("sed '' .env", "BLOCK"),
+        ("sed -e '' .env", "BLOCK"),
+    ],
+)
+def test_an_empty_word_or_a_plus_hides_none_after_it(decide, command, decision):
+    assert decide(command) == decision
+
+
 def test_a_command_starts_in_its_cwd(decide, root):
     assert decide("git restore app.py", cwd=f"{root}/src") == "BLOCK"
     assert decide("rm settings.json", cwd=f"{root}/kit/rules") == "BLOCK"

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from echo_firewall.guard.shell import _losses as losses
 from echo_firewall.guard.shell import _tables as tables
@@ -158,7 +159,9 @@ def _carry_links(source: str, place: str, scope: Scope, *, symbolic: bool) -> No
 
 
 def _sed(name: str, args: list[str], scope: Scope) -> None:
-    plain = [re.sub(r"^(-[nErsz]*i)[.\w~]+$", r"\1", a) if "." in a else a for a in args if a]
+    # A backup's suffix is no operand: neither `-i.bak`, nor macOS's `-i ''`.
+    args = [a for before, a in pairwise(["", *args]) if a or not re.fullmatch(r"-\w*i", before)]
+    plain = [re.sub(r"^(-[nErsz]*i)[.\w~]+$", r"\1", a) if "." in a else a for a in args]
     given = Options(plain, "-e --expression -f --file -l")
     scripts = given.values("-e --expression")
     paths = given.operands if given.has("-e --expression -f --file") else given.operands[1:]

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
 from echo_firewall.guard.shell import _tables as tables
@@ -26,6 +26,16 @@ def _sought(args: list[str]) -> list[str]:
         and padded[index - 1] not in ("!", "-not")
         and padded[index + 2] != "-prune"
     ]
+
+
+def _action(rest: Iterator[str]) -> list[str]:
+    """The command after `-exec`. A `+` ends it only straight after `{}`."""
+    words: list[str] = []
+    for word in rest:
+        if word == ";" or (word == "+" and words and "{}" in words[-1]):
+            break
+        words.append(word)
+    return words
 
 
 def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) -> list[str]:
@@ -52,7 +62,7 @@ def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) ->
             unbounded |= not narrowed and previous != "-prune"
             narrowed = False
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
-            actions.append(list(iter(lambda: "\n" if (w := next(rest, ";")) in ";+" else w, "\n")))
+            actions.append(_action(rest))
             if word.endswith("dir") and any(".." in part for part in actions[-1]):
                 raise Blocked("Cannot tell where `-execdir` would act. Use `-exec`.")
         elif word == "-delete":

@@ -99,7 +99,9 @@ async def test_a_bad_file_is_named_and_leaves_no_index(firewall, tmp_path, conte
 
 async def test_an_index_is_built_once(firewall, tmp_path, capsys):
     assert corpus(tmp_path) == corpus(tmp_path)
-    assert capsys.readouterr().err.count("Indexed") == 1
+    assert capsys.readouterr().err.count("Indexed pages.jsonl: 3 pages\n") == 1
+    corpus(tmp_path, json.dumps(PAGES[1]))
+    assert capsys.readouterr().err.endswith(": 1 page\n")
 
 
 @pytest.mark.parametrize("change", ["code", "library", "no record"])

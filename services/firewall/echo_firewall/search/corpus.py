@@ -223,14 +223,18 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
                 writer.add_document(searched)
             if time.monotonic() - reported > PROGRESS_S:
                 reported = time.monotonic()
-                _warn(f"Indexing {name}: {pages:,} pages so far")
+                _warn(f"Indexing {name}: {_counted(pages)} so far")
         if not pages:
             why = " ".join(with_causes(files.unread)) or "Check `--evidence`."
             raise InputError(f"{files.path} has no page with text. {why}")
         writer.commit()
     finally:
         writer.wait_merging_threads()
-    _warn(f"Indexed {name}: {pages:,} pages")
+    _warn(f"Indexed {name}: {_counted(pages)}")
+
+
+def _counted(pages: int) -> str:
+    return "1 page" if pages == 1 else f"{pages:,} pages"
 
 
 def _chunks(text: str) -> Iterator[str]:

@@ -216,6 +216,7 @@ async def test_a_view_that_names_no_revision_gets_it_from_the_api(wiki, firewall
         ({"code": "cirrussearch-backend-error"}, "retry", None),
         ({"code": "something-new"}, "skip", None),
         ({"status": 429, "retry_after": "120"}, "retry", 120),
+        ({"status": 429, "retry_after": "Fri, 01 Jan 99999 00:00:00 GMT"}, "retry", None),
         ({"code": "maxlag"}, "retry", 5),
         ({"body": json.dumps(PARTIAL)}, "retry", None),
         ({"status": 403}, "stop", None),

@@ -238,5 +238,7 @@ def _retry_after_s(response: httpx.Response) -> float | None:
     header = response.headers.get("retry-after", "")
     if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", header):
         return float(header)
-    date = email.utils.parsedate_tz(header)
-    return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
+    with contextlib.suppress(ValueError, OverflowError):
+        if date := email.utils.parsedate_tz(header):
+            return max(email.utils.mktime_tz(date) - time.time(), 0)
+    return None

@@ -1,6 +1,7 @@
 """The hash-chained journal, and its file, which several servers may share."""
 
 import contextlib
+import copy
 import hashlib
 from collections import deque
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from echo_core.chain import Chain, Link
+from echo_core.chain import Chain
 from echo_core.errors import AuditError, InputError, Unavailable
 from echo_core.guard import Receipt
 from echo_firewall.guard.memory import Memory
@@ -37,12 +38,11 @@ class Journal:
 
     def _next_line(self, kind: str, body: dict[str, Any]) -> bytes:
         # On a copy, so that a failed write leaves the chain as it was.
-        end = Chain(self.chain.name)
-        end.length, end.head = self.chain.length, self.chain.head
+        end = copy.copy(self.chain)
         return end.extend({"kind": kind, "time": datetime.now(UTC).isoformat()}, body)
 
     def _take(self, line: bytes) -> None:
-        link: Link = self.chain.follow(line)
+        link = self.chain.follow(line)
         try:
             self.memory.take(link["seq"], link["kind"], link["body"])
             self.latest.append(Receipt(record=link["seq"], kind=link["kind"], hash=link["hash"]))

@@ -51,7 +51,7 @@ def _runs_a_check(command: str, checks: Sequence[Sequence[str]]) -> bool:
     """Also with fewer of its last arguments, and however its program is found."""
     plain = _LAUNCHERS.sub("", " ".join(command.split())) + " "
     declared = (_LAUNCHERS.sub("", shlex.join(check)) + " " for check in checks)
-    return any(d.startswith(plain) for d in declared)
+    return any(check.startswith(plain) for check in declared)
 
 
 def _block(reason: str) -> Ruling:

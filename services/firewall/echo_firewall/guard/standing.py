@@ -46,12 +46,9 @@ class Standing:
                 body.get("counts", {}),
             )
         elif kind == "fix":
-            held = (
-                body["project_hash"]
-                if body["status"] == "supported" and not body["vanished"]
-                else ""
-            )
-            self._fixes[body["name"]] = (tuple(body["arguments"]), held)
+            holds = body["status"] == "supported" and not body["vanished"]
+            files = body["project_hash"] if holds else ""
+            self._fixes[body["name"]] = (tuple(body["arguments"]), files)
         elif kind == "retired":
             run, tests = self.runs[body["name"]], set(body["tests"])
             failing = {test: commit for test, commit in run.failing.items() if test not in tests}

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from echo_firewall.guard.shell import Branches, Files, Unseen, is_glob, within
+from echo_firewall.guard.shell import Branches, Files, is_glob, within
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -56,7 +56,7 @@ def _branches(refs: str, head: str) -> Branches:
     )
 
 
-class LocalFiles:
+class LocalFiles(Files):
     """Looks only at what it is asked about. It remembers Git's answers: make one per ruling."""
 
     def __init__(self, root: Path) -> None:
@@ -134,7 +134,7 @@ class LocalFiles:
         return os.fsdecode(ran.stdout)
 
 
-class _Surveyed(Unseen):
+class _Surveyed(Files):
     def __init__(self, output: str, root: str) -> None:
         links, prefix, status, refs, head = [*output.split("\0//\0"), *[""] * 4][:5]
         names = links.split("\0")

@@ -20,7 +20,7 @@ from echo_core.guard import (
 )
 from echo_core.messages import MAX_TEXT_CHARS
 from echo_firewall.guard.failures import follow, vanished
-from echo_firewall.guard.journal import MAX_RECEIPTS, Journal
+from echo_firewall.guard.journal import Journal
 from echo_firewall.guard.policy import POLICY_FILE, Check, Policy
 from echo_firewall.guard.project import File, OutOfBounds, Project
 from echo_firewall.guard.rulings import rule
@@ -175,7 +175,7 @@ class Guard:
             count=self.journal.chain.length,
             memory_fingerprint=self._memory.fingerprint(),
             memory_refused=self._memory.cam.refused,
-            latest=tuple(reversed(self.journal.latest))[: min(limit, MAX_RECEIPTS)],
+            latest=tuple(reversed(self.journal.latest))[:limit],
             policy_changed=self._policy_changed(),
         )
 

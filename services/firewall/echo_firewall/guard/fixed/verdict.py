@@ -103,22 +103,17 @@ def _turned(before: Results, after: Results) -> set[str]:
 
 def _rewritten_examples(bench: Bench, base: Results) -> set[str]:
     """Doc examples are tests that cannot be parted from their source."""
-    before, after = bench.texts["base"], bench.texts["now"]
-    return {
-        test
-        for path in bench.source
-        for test in rewritten_examples(
-            path, before.get(path, ""), after.get(path, ""), base.outcomes
-        )
-    }
+    found = (rewritten_examples(p, *_versions(bench, p), base.outcomes) for p in bench.source)
+    return set().union(*found)
 
 
 def _rewritten_tests(bench: Bench, base: Results) -> set[str]:
-    before, after = bench.texts["base"], bench.texts["now"]
-    names = {
-        n for path in bench.tests for n in rewritten(before.get(path, ""), after.get(path, ""))
-    }
+    names = {name for path in bench.tests for name in rewritten(*_versions(bench, path))}
     return {test for test in base.outcomes if own_name(test) in names}
+
+
+def _versions(bench: Bench, path: str) -> tuple[str, str]:
+    return bench.texts["base"].get(path, ""), bench.texts["now"].get(path, "")
 
 
 def _edits(bench: Bench, base: Results, now: Results, changed: set[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from echo_firewall.guard.shell._disk import Branches, Files, Unseen
+from echo_firewall.guard.shell._disk import Branches, Files
 from echo_firewall.guard.shell._patches import changes
 from echo_firewall.guard.shell._paths import is_glob, within
 from echo_firewall.guard.shell._scope import Blocked, Scope
@@ -20,7 +20,6 @@ __all__ = [
     "Branches",
     "Files",
     "Ruling",
-    "Unseen",
     "classify",
     "classify_edit",
     "classify_patch",
@@ -52,7 +51,7 @@ def classify(
     `protected` are project-relative paths that may not change, besides `.git` and `SETTINGS`.
     `links` maps project-relative symlinks that `files` does not know to their absolute targets.
     """
-    scope = Scope(root, protected, cwd, files or Unseen(), links, allow_programs)
+    scope = Scope(root, protected, cwd, files, links, allow_programs)
     walk = Walk(scope, command)
     try:
         if len(command) > MAX_CHARACTERS:
@@ -78,7 +77,7 @@ def classify_edit(
     files: Files | None = None,
 ) -> Ruling:
     """Rule on an agent's own tool for writing a file: BLOCK if it is protected, or else OK."""
-    return _edits([path], Scope(root, protected, cwd, files or Unseen()))
+    return _edits([path], Scope(root, protected, cwd, files))
 
 
 def classify_patch(
@@ -91,7 +90,7 @@ def classify_patch(
 ) -> Ruling:
     """Rule likewise on every file that a patch for Codex's `apply_patch` names."""
     paths = [change.path for change in changes(text)]
-    return _edits(paths, Scope(root, protected, cwd, files or Unseen()))
+    return _edits(paths, Scope(root, protected, cwd, files))
 
 
 def _edits(paths: Sequence[str], scope: Scope) -> Ruling:

@@ -103,9 +103,8 @@ def _shell_script(name: str, words: list[str], scope: Scope) -> None:
 
 def is_launcher(path: str, scope: Scope) -> bool:
     """Whether this is the script that starts the guard."""
-    return path.endswith("guard") and scope.resolve(path) == scope.resolve(
-        f"{scope.root}/.echo/guard"
-    )
+    launcher = f"{scope.root}/.echo/guard"
+    return path.endswith("guard") and scope.resolve(path) == scope.resolve(launcher)
 
 
 def check_fresh(word: str, scope: Scope) -> None:

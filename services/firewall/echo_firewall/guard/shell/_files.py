@@ -26,6 +26,7 @@ _SED_COMMAND = (
 )
 _LOCAL_URL = r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?"
 _PUBLIC_URL = r"https?://([\w-]+\.)+(?!internal|local)[a-z]+(/[^\0]*)?"
+_OUTPUTS = {"unzip": "-d", "patch": "-d --directory -o --output -r -B", "zstd": "-o"}
 _FETCH = {
     "curl": {
         "output": "-o --output -D --dump-header -c --cookie-jar --output-dir --trace --stderr",
@@ -220,9 +221,7 @@ def _tar(name: str, args: list[str], scope: Scope) -> None:
 
 def _convert(name: str, args: list[str], scope: Scope) -> None:
     """Archivers and others that write some of their operands and read the rest."""
-    outputs = {"unzip": "-d", "patch": "-d --directory -o --output -r -B", "zstd": "-o"}.get(
-        name, ""
-    )
+    outputs = _OUTPUTS.get(name, "")
     given = Options(args, outputs + {"patch": " -i --input -p", "split": "-l -b -n"}.get(name, ""))
     paths = given.operands
     if name == "dd":

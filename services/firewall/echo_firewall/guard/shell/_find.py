@@ -51,11 +51,8 @@ def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) ->
     for word in rest:
         if word in ("-name", "-iname", "-path"):
             pattern = posixpath.basename(next(rest, "")) or "*"
-            if (
-                previous not in ("!", "-not")
-                and not actions
-                and (pattern != "*" or word != "-path")
-            ):
+            narrows = previous not in ("!", "-not") and (pattern != "*" or word != "-path")
+            if narrows and not actions:
                 patterns.append(pattern)
                 narrowed = True
         elif word in ("-o", "-or", ","):
@@ -76,14 +73,13 @@ def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) ->
         patterns = ["*"]
     found = []
     deletes = any(action[:1] == ["rm"] for action in actions)
+    seeks_kept = any(re.search(r"\.(git|echo|claude|codex|cursor)", a) for a in _sought(args))
     for start in args[:split] or ["."]:
         if actions:
             scope.read(start, deep=True)
         for pattern in patterns:
             reaches_kept = any(fnmatchcase(n.lower(), pattern.lower()) for n in _KEPT_NAMES)
-            reaches_kept |= any(
-                re.search(r"\.(git|echo|claude|codex|cursor)", a) for a in _sought(args)
-            )
+            reaches_kept |= seeks_kept
             reaches_kept |= deletes and bool(re.fullmatch(tables.SOURCE_FILES, pattern))
             if follows or (reaches_kept and scope.holds_protected(start)):
                 found.append(UNKNOWN)

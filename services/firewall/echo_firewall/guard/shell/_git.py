@@ -21,14 +21,13 @@ _REFUSED = names("""filter-branch filter-repo update-ref checkout-index read-tre
 _CHANGES = {
     **dict.fromkeys(
         names("""add commit merge cherry-pick revert mv rm restore format-patch clean config
-            sparse-checkout symbolic-ref"""),
+            sparse-checkout symbolic-ref bisect"""),
         ("", ""),
     ),
     **dict.fromkeys(("apply", "am"), ("--unsafe-paths", "")),
     **dict.fromkeys(("fetch", "pull"), ("--upload-pack --force", "")),
     **dict.fromkeys(("clone", "init"), ("--upload-pack -u -c --config --template", "")),
     "archive": ("--remote --exec", ""),
-    "bisect": ("", ""),
     "branch": ("-D -f --force -M -C", ""),
     "checkout": ("-f --force -B", ""),
     "switch": ("-f --force --discard-changes -C --force-create", ""),
@@ -103,9 +102,8 @@ def git(args: list[str], scope: Scope, piped: list[str]) -> list[str] | None:
 
 
 def _check_files(name: str, given: Options, scope: Scope) -> None:
-    for path in given.values(
-        "--output --output-directory" + " -o" * (name in ("archive", "format-patch"))
-    ):
+    short = " -o" if name in ("archive", "format-patch") else ""
+    for path in given.values(f"--output --output-directory{short}"):
         scope.write(path)
     if name in _SHOWS_CONTENT or (name in _READS and given.has("-p -u --patch")):
         for path in given.operands[name == "grep" and not given.has("-e") :]:
@@ -148,10 +146,10 @@ def _change(name: str, args: list[str], given: Options, scope: Scope) -> None:
         _push(paths, scope)
     elif name == "switch":
         scope.branch = [*given.values("-c --create --orphan"), *paths, UNKNOWN][0]
-    elif name in ("checkout", "restore", "rm", "mv"):
-        _discard(
-            name, _checked_out(args, given, scope) if name == "checkout" else paths, given, scope
-        )
+    elif name == "checkout":
+        _discard(name, _checked_out(args, given, scope), given, scope)
+    elif name in ("restore", "rm", "mv"):
+        _discard(name, paths, given, scope)
     elif name == "stash" and ("--" in args or paths[:1] in ([], ["push"], ["save"])):
         _stash([] if paths[:1] == ["save"] else paths[paths[:1] == ["push"] :], given, scope)
     elif name in ("clone", "init", "worktree", "submodule"):

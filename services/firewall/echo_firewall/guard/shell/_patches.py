@@ -23,9 +23,8 @@ def changes(patch: str) -> list[Change]:
 def diff_changes(diff: str) -> list[Change]:
     """For a unified diff, with or without Git's `a/` and `b/`."""
     found = []
-    for old, new in re.findall(
-        r'(?m)^--- "?(?:a/)?([^\t\n"]+).*\n\+\+\+ "?(?:b/)?([^\t\n"]+)', diff
-    ):
+    header = r'(?m)^--- "?(?:a/)?([^\t\n"]+).*\n\+\+\+ "?(?:b/)?([^\t\n"]+)'
+    for old, new in re.findall(header, diff):
         found.append(Change(old, "delete") if new == "/dev/null" else Change(new))
     for side, path in re.findall(r"(?m)^rename (from|to) (.+)", diff):
         found.append(Change(path, "move" if side == "from" else "write"))

@@ -49,11 +49,11 @@ class Scope:
         root: str,
         protected: Sequence[str],
         cwd: str | None,
-        files: Files,
+        files: Files | None,
         links: Mapping[str, str] = MappingProxyType({}),
         allow_programs: Collection[str] = (),
     ) -> None:
-        self.files = files
+        self.files = files or Files()
         self.allow_programs = allow_programs
         self.questions: list[str] = []
         """Why a person should decide."""
@@ -64,7 +64,7 @@ class Scope:
         self.folders: set[str] = set()
         self.root = self._real(root)
         self.links = {self._in_root(path): target for path, target in links.items()}
-        self._home = files.home()
+        self._home = self.files.home()
         if self._home and self._home != self.root and within(self.root, self._home):
             self.links[HOME + self.root.removeprefix(self._home)] = self.root
         self._protected = [*protected, *tables.SETTINGS, ".git"]

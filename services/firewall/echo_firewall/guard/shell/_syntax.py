@@ -56,10 +56,7 @@ def text_of(node: Node | None) -> str:
 
 
 def parse(text: str) -> Script:
-    if (
-        re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text)
-        or text.encode(errors="ignore").decode() != text
-    ):
+    if re.search(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", text):
         raise Blocked("The command holds control characters. Remove them.")
     source = text.encode() + b"\n"
     root, end = _tree(source), 0

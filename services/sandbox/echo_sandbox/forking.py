@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from typing import BinaryIO
 
 
 def answer(service: socket.socket, **fields: object) -> None:
@@ -41,6 +42,25 @@ def kill(pid: int) -> None:
     for send in (os.killpg, os.kill):
         with contextlib.suppress(ProcessLookupError, PermissionError):
             send(pid, signal.SIGKILL)
+
+
+def in_a_child(work: Callable[[BinaryIO], None]) -> bytes:
+    """What `work` writes, in a process of its own. If it fails, OSError has its words."""
+    source, sink = os.pipe()
+    with os.fdopen(source, "rb") as reader:
+        with os.fdopen(sink, "wb", buffering=0) as writer:
+            if not (pid := os.fork()):
+                try:
+                    work(writer)
+                    os._exit(0)
+                except Exception as error:
+                    writer.write(str(error).encode(errors="replace")[:200])
+                finally:
+                    os._exit(1)
+        written = reader.read()
+    if os.waitpid(pid, 0)[1]:
+        raise OSError(written.decode(errors="replace") or "it ended the process that tried it")
+    return written
 
 
 def _fork(become_child: Callable[..., None], descriptors: list[int]) -> int:

@@ -60,11 +60,11 @@ for name, deed in {deeds!r}.items():
         pass
 raise ValueError(done)
 """
-NO_LANDLOCK = "from echo_sandbox import kernel; kernel.Kernel.ruleset = lambda *_: None"
+NO_LANDLOCK = "from echo_sandbox import kernel; kernel.new_ruleset = lambda *_: None"
 WEAKNESSES = {
     "Landlock cannot be used": NO_LANDLOCK,
     "seccomp cannot be used": "import sys; sys.modules['pyseccomp'] = None",
-    "has no effect": "from echo_sandbox import kernel; kernel.Kernel.enforce = lambda *_: None",
+    "has no effect": "from echo_sandbox import kernel; kernel.enforce = lambda *_: None",
     "need Linux": "from echo_sandbox.games import confinement; import types; "
     "confinement.sys = types.SimpleNamespace(platform='darwin')",
 }

@@ -13,9 +13,10 @@ import signal
 import sys
 import sysconfig
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from echo_sandbox import kernel
+from echo_sandbox import forking, kernel
 
 ALLOWED_CALLS = (
     *("read", "pread64", "lseek", "close", "getdents64", "getcwd"),
@@ -44,10 +45,11 @@ class Confinement:
         # Its import runs a program, which a child may not. If it fails, the trial says why.
         with contextlib.suppress(Exception):
             import pyseccomp  # noqa: F401
-        self._kernel = kernel.Kernel()
         self._libraries = _libraries()
         for name, layer in (("Landlock", self._close_files), ("seccomp", self._limit_calls)):
-            if cause := _fault_of(layer):
+            try:
+                forking.in_a_child(partial(_try_out, layer))
+            except OSError as cause:
                 self.lacks.append(f"{name} cannot be used ({cause})")
             else:
                 self._layers.append(layer)
@@ -58,19 +60,19 @@ class Confinement:
             layer(folder)
 
     def _close_files(self, folder: Path) -> None:
-        ruleset = self._kernel.ruleset([*self._libraries, str(folder)])
+        ruleset = kernel.new_ruleset([*self._libraries, str(folder)])
         if ruleset is None:
             raise OSError("the kernel is older than 5.13, or has it switched off")
-        self._kernel.prctl(kernel.NO_NEW_PRIVS, 1)
-        self._kernel.enforce(ruleset)
+        kernel.prctl(kernel.NO_NEW_PRIVS, 1)
+        kernel.enforce(ruleset)
         os.close(ruleset)
 
     def _limit_calls(self, _: Path) -> None:
         import pyseccomp
         from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
-        self._kernel.prctl(kernel.PDEATHSIG, signal.SIGKILL)
-        self._kernel.prctl(kernel.DUMPABLE, 0)
+        kernel.prctl(kernel.PDEATHSIG, signal.SIGKILL)
+        kernel.prctl(kernel.DUMPABLE, 0)
         # An error, and not death: libraries try calls that they can do without.
         rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
         for call in ALLOWED_CALLS:
@@ -101,22 +103,8 @@ def _libraries() -> list[str]:
     return sorted(filter(os.path.exists, paths))
 
 
-def _fault_of(layer: Callable[[Path], None]) -> str:
-    """Tries a layer in a process of its own. Empty if it took hold."""
-    source, sink = os.pipe()
-    if not (pid := os.fork()):
-        try:
-            layer(Path(__file__).parent)
-            try:
-                os.open(os.devnull, os.O_WRONLY)
-            except PermissionError:
-                os._exit(0)
-            os.write(sink, b"it has no effect")
-        except Exception as error:
-            os.write(sink, str(error).encode(errors="replace")[:200])
-        finally:
-            os._exit(1)
-    os.close(sink)
-    with os.fdopen(source, errors="replace") as reader:
-        said = reader.read()
-    return (said or "it ended the process that tried it") if os.waitpid(pid, 0)[1] else ""
+def _try_out(layer: Callable[[Path], None], _: object) -> None:
+    layer(Path(__file__).parent)
+    with contextlib.suppress(PermissionError):
+        os.open(os.devnull, os.O_WRONLY)
+        raise OSError("it has no effect")

@@ -1,4 +1,4 @@
-"""The service's end of the warm parent."""
+"""The service's end of the games' warm parent, and which games it may be asked to run."""
 
 import asyncio
 import os

@@ -3,13 +3,12 @@
 import ctypes
 import errno
 import mmap
-import os
 import resource
 import signal
 from pathlib import Path
 from typing import BinaryIO
 
-from echo_sandbox import kernel
+from echo_sandbox import forking, kernel
 
 ALLOWED_CALLS = (
     *("read", "write"),
@@ -24,9 +23,8 @@ STACK_BYTES = 8 * 2**20
 class Confinement:
     def __init__(self, *, memory_bytes: int, cpu_s: int) -> None:
         """`memory_bytes` comes on top of all that this process has mapped by now."""
-        self._kernel = kernel.Kernel()
         self._filter = _compiled_filter()
-        self._ruleset = self._kernel.ruleset()
+        self._ruleset = kernel.new_ruleset()
         mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE
         self._limits = {
             resource.RLIMIT_AS: (mapped + memory_bytes, mapped + memory_bytes),
@@ -38,38 +36,28 @@ class Confinement:
         }
         self.layers = ["seccomp", "rlimits", *([] if self._ruleset is None else ["landlock"])]
         # Children inherit these two.
-        self._kernel.prctl(kernel.NO_NEW_PRIVS, 1)
-        self._kernel.prctl(kernel.DUMPABLE, 0)
+        kernel.prctl(kernel.NO_NEW_PRIVS, 1)
+        kernel.prctl(kernel.DUMPABLE, 0)
 
     def restrict(self) -> None:
         """All but seccomp, which would kill the compiler when it looks for a faulty line's file."""
-        self._kernel.prctl(kernel.PDEATHSIG, signal.SIGKILL)
+        kernel.prctl(kernel.PDEATHSIG, signal.SIGKILL)
         for kind, limit in self._limits.items():
             resource.setrlimit(kind, limit)
         if self._ruleset is not None:
-            self._kernel.enforce(self._ruleset)
+            kernel.enforce(self._ruleset)
 
     def seal(self) -> None:
-        self._kernel.load_filter(self._filter)
+        kernel.load_filter(self._filter)
 
 
 def _compiled_filter() -> "ctypes.Array[ctypes.c_char]":
     """Made in a process of its own, because what pyseccomp imports would slow every fork."""
-    source, sink = os.pipe()
-    with os.fdopen(source, "rb") as reader:
-        with os.fdopen(sink, "wb", buffering=0) as writer:
-            if not (pid := os.fork()):
-                try:
-                    _export_allow_list(writer)
-                    os._exit(0)
-                except Exception as error:
-                    writer.write(str(error).encode())
-                finally:
-                    os._exit(1)
-        written = reader.read()
-    if os.waitpid(pid, 0)[1]:
-        raise OSError(f"the seccomp filter cannot be built ({written.decode(errors='replace')})")
-    return ctypes.create_string_buffer(written, len(written))
+    try:
+        code = forking.in_a_child(_export_allow_list)
+    except OSError as error:
+        raise OSError(f"the seccomp filter cannot be built ({error})") from error
+    return ctypes.create_string_buffer(code, len(code))
 
 
 def _export_allow_list(file: BinaryIO) -> None:

@@ -1,4 +1,4 @@
-"""The service's end of the warm parent."""
+"""The service's end of the programs' warm parent."""
 
 import contextlib
 import os

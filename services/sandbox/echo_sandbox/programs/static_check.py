@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 MAX_FINDINGS = 5
+NO_TRANSFORM = "The program has no function `transform`. Define `def transform(grid):` at its top."
 
 _NO_IMPORTS = (
     "imports are not allowed. Remove the import and use built-in lists, dicts, sets and "
@@ -47,9 +48,6 @@ def findings(tree: ast.Module, imports: Sequence[str], *, needs_transform: bool)
     if needs_transform and "transform" not in bound:
         said.append(NO_TRANSFORM)
     return " ".join(said)
-
-
-NO_TRANSFORM = "The program has no function `transform`. Define `def transform(grid):` at its top."
 
 
 def _bound_by(node: ast.AST) -> str | None:

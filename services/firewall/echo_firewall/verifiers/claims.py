@@ -67,18 +67,12 @@ def readings(question: str, answer: str) -> list[list[str]]:
 
     There is none when the answer only repeats the question.
     """
-    asked = {
-        word.text
-        for way in Spelling
-        for word in words(question, way)
-        if way is not Spelling.SOUNDED
-    }
+    asked = {word.text for word in (*words(question), *words(question, Spelling.JOINED))}
     said = words(answer)
     meant = [word for word in said if word.text not in _GLUE] or said
     joined_said = [word.text for word in words(answer, Spelling.JOINED)]
-    if all(
-        word.text in asked or word.text.removesuffix("s") in asked for word in meant
-    ) or asked.issuperset(joined_said):
+    repeats = all(word.text in asked or word.text.removesuffix("s") in asked for word in meant)
+    if repeats or asked.issuperset(joined_said):
         return _choice(question, answer, said)
     ways = [[answer]]
     if _is_sentence(asked, answer, said):
@@ -100,14 +94,9 @@ def _cores(question: str, asked: set[str], answer: str) -> list[list[str]]:
     has_verb = bool(re.search(_VERB, main) or re.match(_PREDICATE, main))
     sentence = has_verb or _is_sentence(asked, main, said)
     if kind in FIGURES:
-        figures = [
-            word
-            for word in said
-            if word.figure
-            and word.text not in asked
-            and (word.figure in DATED) == (kind is Kind.TIME)
-        ]
-        spans = list(dict.fromkeys(main[word.start : word.end] for word in figures))
+        figures = [word for word in said if word.figure and word.text not in asked]
+        fitting = [word for word in figures if (word.figure in DATED) == (kind is Kind.TIME)]
+        spans = list(dict.fromkeys(main[word.start : word.end] for word in fitting))
         if spans and (sentence or main != answer or re.match(_ABOUT, main)):
             return [spans]
     if sentence:

@@ -69,9 +69,8 @@ class Searchable:
         """Where the phrase's first occurrences start and end in the text."""
         if self._lacks_letters_of(phrase):
             return []
-        spans = self._find(phrase, Spelling.PLAIN, limit) or self._find(
-            phrase, Spelling.JOINED, limit
-        )
+        spans = self._find(phrase, Spelling.PLAIN, limit)
+        spans = spans or self._find(phrase, Spelling.JOINED, limit)
         spans = spans or self._with_middle_name(phrase, limit)
         foreign = TRANSLITERATED.search(phrase)
         if spans or not (foreign or self._transliterated):

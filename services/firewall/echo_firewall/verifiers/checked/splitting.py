@@ -74,9 +74,8 @@ class _Reply:
         for number, sentence in enumerate(sentences(self._text)):
             start, end = sentence[0].start, sentence[-1].end
             follows_on = not start or (kept and kept[-1][1] == start)
-            if own := [
-                (max(a, start), min(b, end)) for a, b in self.cores if a < end and start < b
-            ]:
+            own = [(max(a, start), min(b, end)) for a, b in self.cores if a < end and start < b]
+            if own:
                 kept += self._around(own, sentence)
             elif number < MAX_SENTENCES and (follows_on or not _PRONOUN.match(self._text, start)):
                 kept += self._opening(sentence)
@@ -118,10 +117,8 @@ class _Reply:
             known = self._asked | self._answer | self._reserved(sentence[:count])
             if said and not any(one.says(said, known) for one in self._evidence):
                 break
-            stands = count == len(sentence) or _VERB.search(
-                self._text, sentence[0].start, clause.end
-            )
-            if said and stands:
+            has_verb = _VERB.search(self._text, sentence[0].start, clause.end)
+            if said and (has_verb or count == len(sentence)):
                 found = [(sentence[0].start, clause.end)]
         return found
 
@@ -132,9 +129,8 @@ def _joined(text: str, kept: Sequence[Span]) -> str:
         if last is not None and start != last:
             output = output.rstrip(_EDGES)
             is_closed = re.search(r"[.!?。][\"”)]?$", output)
-            output += (
-                " " if is_closed else ". " if re.search(r"[.!?]\s", text[last:start]) else " … "
-            )
+            skips_a_stop = re.search(r"[.!?]\s", text[last:start])
+            output += " " if is_closed else ". " if skips_a_stop else " … "
         output += text[start:end] if start == last else text[start:end].lstrip(_EDGES)
         last = end
     return output.rstrip(_EDGES)

@@ -79,10 +79,7 @@ def _is_about(claim: Claim, number: int, *, yes: bool) -> bool:
         subject = takewhile(lambda term: not term.among([*asked, *heading]), sentence)
         has_another = any(not term.denies for term in subject) and asked[:1] == missing[:1]
         ends_alike = asked[-1:] != missing[-1:] or (yes and asked[-1:] == nowhere[-1:])
-        if (
-            len(missing) < len(asked)
-            and ends_alike
-            and (not has_another or (is_unique and not yes))
-        ):
+        is_ours = not has_another or (is_unique and not yes)
+        if len(missing) < len(asked) and ends_alike and is_ours:
             return True
     return False

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import chain
 
 from echo_firewall.verifiers.spelling import vocabulary
 
@@ -80,8 +81,6 @@ _SYNONYMS = """win won winner receive recipient award laureate earned went given
     attend studied educated enrolled graduated; locate situated lies stands; population inhabitants
     residents people; lead led leader head; speak spoken language; paint painter painting; movie
     film; big large; kill assassinated murdered shot; headquarters headquartered based"""
-_ONE_WAY = """defeat beat kill succeed precede replace buy appoint nominate teach invade conquer
-    influence hire sue own orbit"""
 
 
 @functools.lru_cache(maxsize=16384)
@@ -98,41 +97,33 @@ def _stems(listed: str) -> frozenset[str]:
     return frozenset(map(stem, listed.split()))
 
 
-@functools.cache
-def _families() -> list[list[frozenset[str]]]:
-    return [[_stems(role) for role in family.split("|")] for family in _FAMILIES]
-
-
-@functools.cache
-def _opposites() -> list[list[frozenset[str]]]:
-    return [[_stems(side) for side in pair.split("|")] for pair in _OPPOSITES.split(";")]
+_ROLES = [[_stems(role) for role in family.split("|")] for family in _FAMILIES]
+_SIDES = [[_stems(side) for side in pair.split("|")] for pair in _OPPOSITES.split(";")]
+_ALIKE = [*chain(*_ROLES, *_SIDES), *map(_stems, _SYNONYMS.split(";"))]
 
 
 @functools.lru_cache(maxsize=4096)
 def opposite(term: str) -> frozenset[str]:
-    pairs = [pair for pair in _opposites() if any(term in side for side in pair)]
+    pairs = [pair for pair in _SIDES if any(term in side for side in pair)]
     return frozenset().union(*(side for pair in pairs for side in pair if term not in side))
 
 
 @functools.lru_cache(maxsize=4096)
 def alike(term: str) -> frozenset[str]:
-    groups = [role for family in _families() for role in family]
-    groups += [side for pair in _opposites() for side in pair]
-    groups += map(_stems, _SYNONYMS.split(";"))
-    return frozenset([term]).union(*(group for group in groups if term in group))
+    return frozenset([term]).union(*(group for group in _ALIKE if term in group))
 
 
 @functools.lru_cache(maxsize=4096)
 def contrasting(term: str) -> frozenset[str]:
-    families = [family for family in _families() if any(term in role for role in family)]
-    return frozenset().union(*(role for family in families for role in family)) - alike(term)
+    families = [family for family in _ROLES if any(term in role for role in family)]
+    return frozenset().union(*chain(*families)) - alike(term)
 
 
-def is_one_way(term: str) -> bool:
-    """Whether it matters who does it to whom."""
-    return not alike(term).isdisjoint(_stems(_ONE_WAY))
-
-
+ONE_WAY = _stems(
+    """defeat beat kill succeed precede replace buy appoint nominate teach invade conquer influence
+    hire sue own orbit"""
+)
+"""Where it matters who does it to whom."""
 OVERLAPPING = (
     _stems("write wrote written writer compose composer"),
     _stems("write wrote written author publish"),

@@ -21,6 +21,7 @@ _DENIED_BEFORE = (
     r"|(?:distinct|different) from)(?: \w+)?$"
     r"|\b(?:myth|misconception|untrue|false|not true|no evidence|denied|rumou?r(?:ed|s)?) that\b"
 )
+_NO_DENIAL = r"\b(?:until|till|before)\b|\bnot (?:only|just)\b|\bno \w+ than\b"
 _RETRACTED = r"\b(?:this|that|which|claim|story) (?:is|was) (?:false|untrue|wrong|myth|not true)\b"
 _BY_NAME = (
     r"(?i)\b(?:which|what)(?: is the \w+est)? (?:company|team|club|band|river|mountain|university"
@@ -28,6 +29,7 @@ _BY_NAME = (
     r"|player|scientist)\b"
 )
 _ONE_PERSON = r"(?i)\b(?:(?:what|which) (?:wo)?man|surname|first and last name|of the person)\b"
+_BOUNDING_YEAR = r"(?i)\b(?:before|after|since|until|as of) \d{4}"
 _COUNT_ANYTHING = ("people", "times")
 """What an extract may well count in other words: "passengers", "titles"."""
 _NO_LENGTHS = vocabulary(
@@ -145,37 +147,26 @@ def negated(offer: Offer) -> str | None:
     first = clauses.index(clauses[place.start])
     before = " ".join(word.text for word in sentence.words[first : place.start])
     after = " ".join(word.text for word in sentence.words[max(place.stop, 1) :])
-    denials = [
-        at
-        for at in range(first, place.start)
-        if sentence.said(at) in NEGATIONS
+    is_denied = not re.search(_NO_DENIAL, before) and any(
+        sentence.said(at) in NEGATIONS
         and (at == 0 or not sentence.text[sentence.words[at].start].isupper())
         and not sentence.gap(at + 1).startswith(".")
-        and not re.search(
-            r"\b(?:until|till|before)\b|\bnot (?:only|just)\b|\bno \w+ than\b", before
-        )
-    ]
+        for at in range(first, place.start)
+    )
     # "X did not attend" denies nothing that was asked, unless the question's words follow.
     clause = clauses[min(place.stop, len(clauses) - 1)]
     rest = {
         root for at, root in enumerate(sentence.stems) if at >= place.stop and clauses[at] == clause
     }
     on_topic = len(rest) <= 3 or any(term.forms & rest for term in offer.question.terms)
-    if (
-        denials
-        or re.search(_RETRACTED, after)
-        or re.search(_DENIED_BEFORE, before)
-        or (on_topic and re.match(_DENIED_AFTER, after))
-    ):
-        return "denies it"
-    return None
+    denied_before = is_denied or re.search(_DENIED_BEFORE, before)
+    denied_after = re.search(_RETRACTED, after) or (on_topic and re.match(_DENIED_AFTER, after))
+    return "denies it" if denied_before or denied_after else None
 
 
 def other_year(offer: Offer) -> str | None:
     asked, sentence, place = offer.question.years, offer.sentence, offer.place
-    if not asked or re.search(
-        r"(?i)\b(?:before|after|since|until|as of) \d{4}", offer.question.text
-    ):
+    if not asked or re.search(_BOUNDING_YEAR, offer.question.text):
         return None
     years = [at for at, word in enumerate(sentence.words) if word.figure is Figure.YEAR]
     right = [at for at in years if any(year in _period(sentence, at) for year in asked)]
@@ -237,9 +228,8 @@ def _period(sentence: Sentence, at: int) -> range:
 
 
 def is_range(sentence: Sentence, first: Place, last: Place) -> bool:
-    between = sentence.text[
-        sentence.words[first[-1]].end : sentence.words[last.start].start
-    ].strip()
+    start, end = sentence.words[first[-1]].end, sentence.words[last.start].start
+    between = sentence.text[start:end].strip()
     if between == "and":
         return sentence.said(first.start - 1) == "between"
     return between in ("-", "–", "—", "to", "/", "until", "through", "till")

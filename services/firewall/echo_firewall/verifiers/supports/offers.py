@@ -45,22 +45,15 @@ class Offer:
 
     def rivals_in(self, sentence: Sentence) -> list[Place]:
         """Other things of the same kind, which neither the question nor the answer names."""
-        found = []
+        found, said, known = [], self.answer.held, self.question.known
         for place in sentence.candidates(self.kind):
             stems = {sentence.stems[at] for at in place if sentence.said(at) not in FUNCTION_WORDS}
             if self.kind in FIGURES:
-                other = not (
-                    stems <= self._said or self._said <= stems or stems <= self.question.known
-                )
+                other = not (stems <= said or said <= stems)
             else:
-                other = stems.isdisjoint(self._said) and stems.isdisjoint(self.question.subject)
-                other &= not stems <= self.question.known
-            here = (
-                sentence is self.sentence
-                and place.start < self.place.stop
-                and self.place.start < place.stop
-            )
-            if other and not here:
+                other = stems.isdisjoint(said) and stems.isdisjoint(self.question.subject)
+            overlaps = place.start < self.place.stop and self.place.start < place.stop
+            if other and not stems <= known and not (sentence is self.sentence and overlaps):
                 found.append(place)
         return found
 
@@ -72,7 +65,3 @@ class Offer:
         if (own[-1].text in NO_PERSONS) < (other[-1].text in NO_PERSONS):
             return False
         return self.kind is not Kind.PERSON or len(own) == 1 or len(other) > 1
-
-    @cached_property
-    def _said(self) -> frozenset[str]:
-        return frozenset(self.answer.stems)

@@ -39,6 +39,9 @@ class Sentence:
     def quote(self, place: Place) -> str:
         return self.text[self.words[place[0]].start : self.words[place[-1]].end][:60]
 
+    def spelt(self, at: int) -> str:
+        return self.quote(range(at, at + 1))
+
     def gap(self, at: int) -> str:
         """What stands between this word and the one before it, articles included."""
         if not 0 < at < len(self.words):
@@ -113,11 +116,8 @@ def sentences(text: str) -> Iterator[Sentence]:
     said, first = words(text), 0
     for at in range(1, len(said)):
         last, word = said[at - 1], said[at]
-        stop = (
-            word.start - last.end > 0
-            and text[last.end : word.start] != " "
-            and _STOP.search(text, last.end, word.start)
-        )
+        is_plain_gap = text[last.end : word.start] in ("", " ")
+        stop = None if is_plain_gap else _STOP.search(text, last.end, word.start)
         shortened = (len(last.text) == 1 and not last.figure) or last.text in _SHORT
         if stop and stop[0] != "\n" and (shortened or text[stop.end() : stop.end() + 1].islower()):
             stop = None
@@ -149,7 +149,7 @@ class Question(Sentence):
     def __init__(self, text: str) -> None:
         super().__init__(text[-MAX_QUESTION_CHARS:], words(text[-MAX_QUESTION_CHARS:]))
         self.kind = kind_asked(text)
-        self.known = frozenset(self.stems)
+        self.known = self.held
         self.years = {int(word.text) for word in self.words if word.figure is Figure.YEAR}
         terms = {}
         for at, (word, root) in enumerate(zip(self.words, self.stems, strict=True)):

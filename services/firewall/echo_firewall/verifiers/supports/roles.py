@@ -5,13 +5,7 @@ from itertools import pairwise
 
 from echo_firewall.verifiers.kinds import FIGURES, Kind
 from echo_firewall.verifiers.supports import lexicon
-from echo_firewall.verifiers.supports.lexicon import (
-    FUNCTION_WORDS,
-    alike,
-    contrasting,
-    is_one_way,
-    stem,
-)
+from echo_firewall.verifiers.supports.lexicon import FUNCTION_WORDS, alike, contrasting, stem
 from echo_firewall.verifiers.supports.objections import is_range, negated
 from echo_firewall.verifiers.supports.offers import Offer
 from echo_firewall.verifiers.supports.reading import Place, Sentence, Term, distance
@@ -37,11 +31,7 @@ def other_role(offer: Offer) -> str | None:
         for at, root in enumerate(sentence.stems)
         if (root in term.forms or root in others)
         and at not in offer.place
-        and (
-            at == 0
-            or not sentence.is_capital(at)
-            or ":" in sentence.gap(at + 1) + sentence.gap(at + 2)
-        )
+        and not _is_in_a_name(sentence, at)
         and (holder := _holder(offer, at))
     ]
     own = [at for at, holder in given if _together(offer, holder)]
@@ -58,10 +48,16 @@ def other_role(offer: Offer) -> str | None:
     unsaid = term.forms.isdisjoint(sentence.held) or term.stem in lexicon.RELATIVES
     roles = {term.stem, *(sentence.stems[at] for at in own)}
     if own and (taker or (unsaid and not any(roles <= group for group in lexicon.OVERLAPPING))):
-        return f"gives it as “{sentence.quote(range(own[0], own[0] + 1))}”"
+        return f"gives it as “{sentence.spelt(own[0])}”"
     if taker and offer.kind in FIGURES:
         return f"gives that role to {sentence.quote(taker.place)}"
     return None
+
+
+def _is_in_a_name(sentence: Sentence, at: int) -> bool:
+    """By its capital, unless it opens the sentence or heads a row."""
+    is_header = ":" in sentence.gap(at + 1) + sentence.gap(at + 2)
+    return at > 0 and sentence.is_capital(at) and not is_header
 
 
 def _role_asked(offer: Offer) -> Term | None:
@@ -70,9 +66,8 @@ def _role_asked(offer: Offer) -> Term | None:
     terms = [term for term in plain if contrasting(term.stem)]
     if offer.kind is Kind.TIME:
         terms = [t for t in reversed(terms) if not question.said(t.at).endswith(("er", "or"))]
-    return next(
-        iter(terms or [term for term in plain if question.said(term.at - 1) == "who"]), None
-    )
+    terms += [term for term in plain if question.said(term.at - 1) == "who"]
+    return terms[0] if terms else None
 
 
 def beside_the_point(offer: Offer) -> str | None:
@@ -80,13 +75,10 @@ def beside_the_point(offer: Offer) -> str | None:
     sentence, place = offer.sentence, offer.place
     before = " ".join(word.text for word in sentence.words[max(place.start - 3, 0) : place.start])
     apart = re.search(_APART, before)
-    if (
-        not apart
-        or offer.kind in FIGURES
-        or offer.question.known & set(map(stem, apart[0].split()))
-    ):
+    if not apart or offer.kind in FIGURES:
         return None
-    if offer.rivals or not offer.answer.names:
+    is_asked = offer.question.known & set(map(stem, apart[0].split()))
+    if not is_asked and (offer.rivals or not offer.answer.names):
         first = place.start - len(apart[0].split())
         return f"has it only as “{sentence.quote(range(first, place.stop))}”"
     return None
@@ -103,7 +95,7 @@ def other_date(offer: Offer) -> str | None:
         return None
     for at in reversed(range(max(place.start - 6, 0), place.start)):
         if sentence.stems[at] in lexicon.INCIDENTAL:
-            return f"gives it as “{sentence.quote(range(at, at + 1))}”"
+            return f"gives it as “{sentence.spelt(at)}”"
         same_date = sentence.words[at].start == sentence.words[place.start].start
         if not (same_date or sentence.said(at) in ("in", "on", "at") or sentence.is_capital(at)):
             break
@@ -136,13 +128,9 @@ def _holder(offer: Offer, at: int) -> Place | None:
     candidates = sorted([offer.place, *offer.rivals], key=lambda place: place.start)
     before = next((place for place in reversed(candidates) if place.stop <= at), None)
     after = next((place for place in candidates if place.start > at), None)
+    same_clause = before and clauses[before[-1]] == clauses[at]
     if not after:
-        return (
-            before
-            if before
-            and (clauses[at] - clauses[before[-1]] < 1 or offer.kind in (Kind.PERSON, Kind.THING))
-            else None
-        )
+        return before if same_clause or offer.kind in (Kind.PERSON, Kind.THING) else None
     between = [sentence.said(n) for n in range(at + 1, after.start)]
     if ":" in sentence.gap(after.start) and len(between) <= 1:
         return after  # A row's header.
@@ -151,7 +139,7 @@ def _holder(offer: Offer, at: int) -> Place | None:
     )
     if offer.kind in FIGURES:
         adjacent = before and offer.kind is Kind.NUMBER and distance(before, at) <= 2
-        if before and clauses[before[-1]] == clauses[at] and (adjacent or not close):
+        if same_clause and (adjacent or not close):
             return before
         if not close and before and before.start <= 2:
             return before  # "In 1905, he was born"
@@ -161,9 +149,7 @@ def _holder(offer: Offer, at: int) -> Place | None:
     linked |= (
         between in (["of"], ["to"]) and sentence.stems[at] in lexicon.PARENTS | lexicon.CHILDREN
     )
-    is_object = (
-        not between and before and distance(before, at) == 1 and clauses[before[-1]] == clauses[at]
-    )
+    is_object = not between and before and same_clause and distance(before, at) == 1
     is_object = is_object and not sentence.said(at).endswith(("ing", "stars"))
     return after if close and linked and not is_object else before
 
@@ -211,13 +197,13 @@ def of_a_relative(offer: Offer) -> str | None:
 
 def reversed_roles(offer: Offer) -> str | None:
     """ "Who defeated X?" is not answered by "X defeated Y"."""
-    question, sentence = offer.question, offer.sentence
+    question, sentence, stems = offer.question, offer.sentence, offer.sentence.stems
     if offer.kind in FIGURES or not offer.place:
         return None
-    verb = next((t for t in question.terms if not t.is_name and is_one_way(t.stem)), None)
+    verb = next((t for t in question.terms if not t.is_name and t.forms & lexicon.ONE_WAY), None)
     if not verb:
         wins = any(term.stem in ("win", "won", "winner") for term in question.terms)
-        if wins and sentence.stems[max(offer.place.start - 1, 0)] in alike("defeat"):
+        if wins and stems[max(offer.place.start - 1, 0)] in alike("defeat"):
             return "gives it as the loser"
         return None
     parties = {term.stem for term in question.terms if term.is_name}
@@ -227,19 +213,15 @@ def reversed_roles(offer: Offer) -> str | None:
         wants_doer = question.said(0) == "by" or doer in ("", "whom", "who", "which", "what")
     else:
         wants_doer = not any(word.text in _AUXILIARIES for word in question.words[: verb.at])
-    verbs = [at for at, root in enumerate(sentence.stems) if root in verb.forms]
+    verbs = [at for at, root in enumerate(stems) if root in verb.forms]
     for at in sorted(verbs, key=lambda at: distance(offer.place, at)):
         if distance(offer.place, at) > 5 or _is_noun(sentence, at):
             continue
         follows = offer.place.start > at
-        other_side = sentence.stems[:at] if follows else sentence.stems[at + 1 : at + 6]
-        own_side = (
-            sentence.stems[at + 1 : offer.place.start]
-            if follows
-            else sentence.stems[offer.place.stop : at]
-        )
+        other_side = stems[:at] if follows else stems[at + 1 : at + 6]
+        own_side = stems[at + 1 : offer.place.start] if follows else stems[offer.place.stop : at]
         if parties.intersection(other_side) and parties.isdisjoint(own_side):
-            is_doer = follows == ("by" in sentence.stems[at + 1 : max(offer.place.start, at + 2)])
+            is_doer = follows == ("by" in stems[at + 1 : max(offer.place.start, at + 2)])
             return None if is_doer == wants_doer else "has the roles the other way round"
     return None
 

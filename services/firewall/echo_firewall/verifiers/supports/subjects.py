@@ -20,7 +20,7 @@ def other_subject(offer: Offer) -> str | None:
         if _is_topic(question, term) and question.said(term.at - 1) in ("of", "for")
     ]
     if needed and not any(_is_held(term, offer) for term in needed):
-        return f"does not mention {question.quote(range(needed[0].at, needed[0].at + 1))}"
+        return f"does not mention {question.spelt(needed[0].at)}"
     own = sentence.clauses[offer.place.start]
     for term in question.terms:
         if term.forms & offer.clause or term.stem in offer.passage.heading:
@@ -34,16 +34,11 @@ def other_subject(offer: Offer) -> str | None:
         if not (numbered or elsewhere) and _is_held(term, offer):
             continue
         for at, root in enumerate(sentence.stems):
-            if (
-                root in question.known
-                or at in offer.place
-                or (elsewhere and sentence.clauses[at] != own)
-            ):
+            is_other = root not in question.known and at not in offer.place
+            if not is_other or (elsewhere and sentence.clauses[at] != own):
                 continue
-            if _is_like(question, term, sentence, at) and _same_slot(
-                question, term.at, sentence, at
-            ):
-                return f"speaks of {sentence.quote(range(at, at + 1))} instead"
+            if _is_like(question, term, sentence, at) and _same_slot(question, term, sentence, at):
+                return f"speaks of {sentence.spelt(at)} instead"
     return None
 
 
@@ -86,7 +81,7 @@ def other_turn(offer: Offer) -> str | None:
         return None
     for at in range(max(offer.place.start - 6, 0), min(offer.place.stop + 4, len(sentence.words))):
         if sentence.words[at].figure is Figure.ORDINAL and at not in offer.place:
-            return f"speaks of the {sentence.quote(range(at, at + 1))} instead"
+            return f"speaks of the {sentence.spelt(at)} instead"
     return None
 
 
@@ -104,18 +99,17 @@ def _is_held(term: Term, offer: Offer) -> bool:
     return any(len(root) > 3 and (root.startswith(start) or name.startswith(root)) for root in near)
 
 
-def _same_slot(question: Question, asked: int, sentence: Sentence, at: int) -> bool:
+def _same_slot(question: Question, term: Term, sentence: Sentence, at: int) -> bool:
     """Both words have the same neighbour: "Prize in Physics" and "Prize in Chemistry"."""
     for side in (-1, 1):
         for step in (side, 2 * side):
-            if not (
-                0 <= asked + step < len(question.words) and 0 <= at + step < len(sentence.words)
-            ):
+            asked, said = term.at + step, at + step
+            if not (0 <= asked < len(question.words) and 0 <= said < len(sentence.words)):
                 break
-            apart = sentence.clauses[at + step] != sentence.clauses[at]
-            if apart or question.stems[asked + step] != sentence.stems[at + step]:
+            apart = sentence.clauses[said] != sentence.clauses[at]
+            if apart or question.stems[asked] != sentence.stems[said]:
                 break
-            if question.said(asked + step) not in FUNCTION_WORDS:
+            if question.said(asked) not in FUNCTION_WORDS:
                 return True
     return False
 
@@ -125,13 +119,8 @@ def own_subject(offer: Offer) -> str | None:
     question, said = offer.question, offer.answer.stems
     if not {"name", "known", "called", "title", "or"}.isdisjoint(w.text for w in question.words):
         return None
-    for name in question.names:
-        ends = question.stems[name[0]], question.stems[name[-1]]
-        if (
-            len(name) > 1
-            and ends[0] in said
-            and ends[1] == said[-1]
-            and question.kind is Kind.PERSON
-        ):
+    for name in question.names if question.kind is Kind.PERSON else ():
+        first, last = question.stems[name[0]], question.stems[name[-1]]
+        if len(name) > 1 and first in said and last == said[-1]:
             return "that is the question's own subject"
     return None

@@ -29,6 +29,11 @@ _FENCED = re.compile(rf"(?ims)^ *```{_WORDS} *$.*?(?:^ *``` *$|\Z)")
 _KIND = re.compile("think(?:ing)?|thought|reasoning|scratchpad|monologue")
 
 
+def after_the_last(reply: str) -> str:
+    """What follows the last thought that ends, up to any that does not."""
+    return OPENS.split(CLOSES.split(reply)[-1])[0]
+
+
 def spoken(reply: str) -> str:
     """Without thoughts. A chat template may have opened the first, and the last may not end."""
     kept: list[str] = []

@@ -93,9 +93,8 @@ class ClaudeCode(Provider):
                 CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(chat.max_tokens),
             )
         except TimeoutError:
-            return self._lost(
-                "deadline", f"did not finish within deadline_s = {deadline_s:g}", billed
-            )
+            what = f"did not finish within deadline_s = {deadline_s:g}"
+            return self._lost("deadline", what, billed)
         except ValueError:
             what = "cannot take this system prompt. Shorten it, and remove any NUL character."
             return self._reader.failed("bad_request", "skip", FREE, what)

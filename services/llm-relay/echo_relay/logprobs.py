@@ -21,7 +21,7 @@ def summary(choice: object, text: str, top: int, brief: Callable[[str], str]) ->
     if not (entries := as_list(at(choice, "logprobs", "content"))):
         return None
     apart = any(at(choice, "message", name) for name in ("reasoning", "reasoning_content"))
-    entries = _of_the_answer(entries, _after_thoughts(text).strip(), thoughts_apart=apart)
+    entries = _of_the_answer(entries, thoughts.after_the_last(text).strip(), thoughts_apart=apart)
     values = [value for entry in entries if (value := _logprob(entry)) is not None]
     if len(values) < len(entries):
         return None
@@ -46,7 +46,7 @@ def _of_the_answer(entries: Sequence[object], answer: str, *, thoughts_apart: bo
     if (start := whole.rfind(wanted)) < 0:
         # Tokens may be spelt as their vocabulary has them. Then only marks tell thoughts apart.
         spelt = whole.decode(errors="replace")
-        rest = _after_thoughts(spelt)
+        rest = thoughts.after_the_last(spelt)
         if len(rest) < len(answer) or (thoughts_apart and rest == spelt):
             return []
         wanted = rest.encode()
@@ -57,11 +57,6 @@ def _of_the_answer(entries: Sequence[object], answer: str, *, thoughts_apart: bo
         for entry, piece, end in zip(entries, pieces, ends, strict=True)
         if wanted and end > start and end - len(piece) < start + len(wanted)
     ]
-
-
-def _after_thoughts(text: str) -> str:
-    rest = thoughts.CLOSES.split(text)[-1]
-    return thoughts.OPENS.split(rest)[0]
 
 
 def _token(entry: object) -> str:

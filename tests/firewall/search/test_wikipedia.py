@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, JSONResponse
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Search, Sources, Wikipedia
-from echo_firewall.search.article import plain_text
+from echo_firewall.search.article import wikipedia_text
 from echo_firewall.search.mediawiki import Refused
 from echo_firewall.search.wiki_settings import Settings, describe_wikipedia
 from echo_firewall.search.wikipedia import Encyclopedia
@@ -59,7 +59,7 @@ async def search(firewall, question=QUESTION):
 
 
 def test_infoboxes_tables_and_lists_keep_their_headers():
-    assert plain_text(HTML).splitlines() == [
+    assert wikipedia_text(HTML).splitlines() == [
         "Architect: Ann Lee, Bo Chan",
         "The Zennor lighthouse is tall.",
         "== Keepers ==",
@@ -163,7 +163,7 @@ async def test_a_redirect_is_cited_once_as_the_page_that_it_leads_to(wiki, how):
     async with contextlib.aclosing(Encyclopedia(Settings.from_environment())) as live:
         [hit] = await live.find(QUESTION)
     assert (hit.page.title, hit.page.revision) == (title, 7)
-    assert hit.page.text == plain_text(HTML)
+    assert hit.page.text == wikipedia_text(HTML)
 
 
 def stand_in(wiki, elsewhere):
@@ -194,7 +194,7 @@ async def test_a_wiki_with_only_an_api_gives_the_same_text(elsewhere):
         settings = Settings(url + API, interval_s=0)
         async with contextlib.aclosing(Encyclopedia(settings, cache_chars=0)) as live:
             [hit] = await live.find(QUESTION)
-            assert (hit.page.text, hit.page.revision) == (plain_text(HTML), 7)
+            assert (hit.page.text, hit.page.revision) == (wikipedia_text(HTML), 7)
             alone.requests.clear()
             alone.faults.append(Fault("parse", code="something-new"))
             with pytest.raises(Refused, match="something-new"):

@@ -34,8 +34,8 @@ _FORMULAS = {
 _MATH = ("math", "mrow", "msqrt", "mtd", *_FORMULAS)
 
 
-def plain_text(html: str, *, wikipedia: bool = False) -> str:
-    return into_text(LexborHTMLParser(html), wikipedia=wikipedia)
+def wikipedia_text(html: str) -> str:
+    return into_text(LexborHTMLParser(html), wikipedia=True)
 
 
 def into_text(tree: LexborHTMLParser, *, wikipedia: bool = False) -> str:

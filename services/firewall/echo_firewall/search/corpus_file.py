@@ -126,9 +126,8 @@ def with_causes(left_out: dict[str, list[str]]) -> list[str]:
 def _is_document(path: Path) -> bool:
     """JSON Lines is often saved as .txt, and must not be searched as prose."""
     with path.open("rb") as file:
-        return path.suffix.lower() in SUFFIXES and not file.read(5).lstrip(BOM_UTF8).startswith(
-            b'{"'
-        )
+        start = file.read(5).lstrip(BOM_UTF8)
+    return path.suffix.lower() in SUFFIXES and not start.startswith(b'{"')
 
 
 def _parquet(path: Path) -> Iterator[Page]:

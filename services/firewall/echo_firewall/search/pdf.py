@@ -125,12 +125,8 @@ def _note_marks(parts: list[pdf_lines.Line]) -> set[str]:
     for part in parts:
         label = re.match(r"\d+(?=\s*[^\W\d])", "".join(text for _, text in part.runs))
         above = marked[label[0]] if label else []
-        if (
-            label
-            and len(above) == 1
-            and part.y < above[0].y
-            and (part.runs[0][0] > 0 or part.size < above[0].size - 0.5)
-        ):
+        is_below = len(above) == 1 and part.y < above[0].y
+        if label and is_below and (part.runs[0][0] > 0 or part.size < above[0].size - 0.5):
             labels.add(label[0])
         for (_, before), (level, text) in pairwise(part.runs):
             marked[text] += [part] * (level > 0 and not before.endswith(" "))
@@ -215,12 +211,8 @@ class _Flow:
 
     def _heading(self, line: _Line) -> None:
         above = self._before
-        if (
-            self._bare
-            and above
-            and above.size == line.size
-            and 0 < above.y - line.y < 1.5 * line.size
-        ):
+        goes_on = above and above.size == line.size and 0 < above.y - line.y < 1.5 * line.size
+        if self._bare and goes_on:
             self._bare.append(f"\n{line.text}")
         else:
             if above and above.size <= line.size:

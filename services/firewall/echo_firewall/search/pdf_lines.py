@@ -91,9 +91,7 @@ def _with_marks(glyphs: list[Glyph]) -> list[Glyph]:
     for glyph in glyphs:
         if not letters or unicodedata.category(glyph.text) != "Mn":
             letters.append(glyph)
-        elif (
-            not "\u0590" <= glyph.text <= "\u06ff"
-        ):  # Hebrew's and Arabic's come with wrong places.
+        elif not "\u0590" <= glyph.text <= "\u06ff":  # Hebrew's and Arabic's have wrong places
             marks.append((len(letters) - 1, glyph))
     for last, mark in marks:
         x = (mark.left + mark.right) / 2 - 0.1

@@ -185,9 +185,7 @@ def _fill(page: list[_Read], at: int, shown: set[int]) -> str:
             left, right = (text, passage.text) if step > 0 else (passage.text, text)
             one_line = passage.line == page[other - step].passage.line
             longer = f"{left}{' ' if one_line or left[-1] in '.!?:。' else ' | '}{right}"
-            if len(longer) > EXTRACT_CHARS or passage.place != centre.place:
-                break
-            if not passage.whole:
+            if len(longer) > EXTRACT_CHARS or passage.place != centre.place or not passage.whole:
                 break
             text, last = longer, max(last, other)
             shown.add(other)

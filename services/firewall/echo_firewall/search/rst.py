@@ -27,6 +27,7 @@ _ROLES = {"sup": nodes.superscript, "superscript": nodes.superscript} | dict.fro
     ("sub", "subscript"), nodes.subscript
 )
 _CODE = r"code|code-block|sourcecode|math|doctest|test\w+|productionlist"
+_LABELLED = r"version\w+|deprecated|warning|caution|danger"
 _SILENT = r"raw|index|toctree|contents|highlight|role|default-role|meta|image|\w*include"
 
 
@@ -41,10 +42,7 @@ class _AsText(Directive):
             if self.name != "math":
                 code = re.sub(r"\A(?:[\w+-]*\n)?(?::[\w-]+:.*\n)*\n", "", code)
             return [nodes.literal_block(code, code)]
-        if (
-            re.fullmatch(r"version\w+|deprecated|warning|caution|danger", self.name)
-            and self.content
-        ):
+        if self.content and re.fullmatch(_LABELLED, self.name):
             self.content[0] = f"{self.name}: {self.content[0]}"
         held = nodes.container()
         self.state.nested_parse(self.content, self.content_offset, held)

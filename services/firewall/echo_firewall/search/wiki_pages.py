@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from selectolax.lexbor import LexborHTMLParser
 
 from echo_core.messages import Count
-from echo_firewall.search.article import plain_text
+from echo_firewall.search.article import wikipedia_text
 from echo_firewall.search.mediawiki import Api, Refused, View
 from echo_firewall.search.passages import Page
 
@@ -111,7 +111,7 @@ class Pages:
             if any(entry.missing for entry in entries):
                 return None
             raise
-        text = await asyncio.to_thread(plain_text, reply.parse.text, wikipedia=True)
+        text = await asyncio.to_thread(wikipedia_text, reply.parse.text)
         return self._cite(reply.parse.title, text, reply.parse.revid)
 
     async def _facts(self, title: str) -> _Facts:
@@ -133,4 +133,4 @@ class Pages:
 def _article(html: str) -> str | None:
     """A view's text, without the site around it."""
     content = next(filter(None, map(LexborHTMLParser(html).css_first, _CONTENT)), None)
-    return plain_text(content.html or "", wikipedia=True) if content else None
+    return wikipedia_text(content.html or "") if content else None

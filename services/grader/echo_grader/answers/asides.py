@@ -82,10 +82,8 @@ def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
     if re.search(r"\d", gold):
         figure = re.sub(r"\d", "0", " ".join(words(parts[new[0]])))
         is_year = bool(re.fullmatch(r"(?:the )?\d{4}s?", gold))
-        alike = (
-            (is_year or gold[0].isdigit()) and figure[:1] == "0" and (figure == "0000") == is_year
-        )
-        return alike and new[-1] - new[0] <= 3
+        both_figures = (is_year or gold[0].isdigit()) and figure[:1] == "0"
+        return both_figures and (figure == "0000") == is_year and new[-1] - new[0] <= 3
     spare = len(parts) // 6
     if new[-1] == len(parts) - 1 and re.search(r"\b(?:is|was) (?:the )?[a-z]+\.?$", head):
         return len(new) <= 1 + spare
@@ -94,9 +92,8 @@ def _is_whole_answer(head: str, gold: str, asked: set[str]) -> bool:
     if gold.islower() or not name or len(new) - len(name) > spare:
         return False
     described = not {"a", "an"}.isdisjoint(parts[max(name[0] - 3, 0) : name[0]])
-    if described or (
-        "by" in parts[name[0] - 1 : name[0]] and asked.isdisjoint(("who", "whom", "by"))
-    ):
+    is_agent = "by" in parts[name[0] - 1 : name[0]]
+    if described or (is_agent and asked.isdisjoint(("who", "whom", "by"))):
         return False  # "is a former American player", or an agent where none is asked for
     before, after = ["", *parts][name[0]], [*parts, "is"][name[-1] + 1]
     # "Abbott" and "Chicago" only complete the question's "Ashley" and "Cubs".

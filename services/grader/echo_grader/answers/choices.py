@@ -33,6 +33,7 @@ _PICKED = re.compile(
     r"(?i:\b(?:choose|chose|pick|select|go with|going with|settle on|say|guess|it is|it's|must be"
     r"|leaves|corresponds to|matches|(?:option|choice) is:?) )"
 )
+_REJECTED = re.compile(r"(?:\w+ )?\(?[A-Z]\)? (?:is|was|does|can)(?:n't|not| not| wrong| inc)")
 _ENDORSED = re.compile(
     r"(?<!\w)\(?([A-Z])\)? is (?:the )?(?:correct|right|best|answer|most (?:likely|accurate))"
 )
@@ -100,10 +101,8 @@ def _picks(text: str, options: Sequence[str]) -> list[int]:
         return picks
     picks = _in_prose(text[-WINDOW_CHARS:], options)
     for line in (lines[0], lines[-1]):
-        rejected = re.match(
-            r"(?:\w+ )?\(?[A-Z]\)? (?:is|was|does|can)(?:n't|not| not| wrong| inc)", line
-        )
-        picks = picks or ([] if rejected else _opening(line, options))
+        if not picks and not _REJECTED.match(line):
+            picks = _opening(line, options)
     if picks or refuses(text):  # "Cannot be determined" may be an option
         return picks or [n for n in _named(text, options) if refuses(" ".join(options[n : n + 1]))]
     said = sentences("\n".join(lines)) or [""]

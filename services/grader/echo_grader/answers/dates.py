@@ -77,16 +77,14 @@ def grade(question: str, gold: str, answer: str) -> Graded | None:
     if count != 1 or re.search(r"\w", _AROUND.sub("", rest)) or not (stated := _dates(gold)):
         return None
     lead = _PARTICIPLE.match(answer)
-    answer = (
-        answer[lead.end() :] if lead and lead[1].lower()[:4] not in question.lower() else answer
-    )
+    if lead and lead[1].lower()[:4] not in question.lower():
+        answer = answer[lead.end() :]
     answer = _SPAN.sub(r"\1, \3 to \2, \3", answer)
     golds, asked = stated[0], _dates(question)
     fits = [(one, any(d.fits(g) for d in one for g in golds)) for one in _dates(answer)]
     given = [(one, fit) for one, fit in fits if fit or one not in asked]
-    if vague := _VAGUE.match(
-        re.sub(r"(?i)^(?:some ?time |in |the |early |late |mid-?)+", "", answer)
-    ):
+    bare = re.sub(r"(?i)^(?:some ?time |in |the |early |late |mid-?)+", "", answer)
+    if vague := _VAGUE.match(bare):
         return _vaguely(vague, golds[0].year)
     if not given:
         return None if golds[0].month is None else incorrect("The reply gives no matching date.")

@@ -90,11 +90,8 @@ def worked_out(text: str) -> str:
 def _is_number(side: str) -> bool:
     found = numbers(side)
     unit = r"|%|(?![xyz]|pi)[A-Za-z]{1,2}(?:\^-?\d)?(?:[/ ][a-z]{1,2}(?:\^-?\d)?)?"
-    return (
-        bool(found)
-        and not found[0].start
-        and bool(re.fullmatch(unit, side[found[0].end :].strip()))
-    )
+    opens = found and found[0].start == 0
+    return bool(opens and re.fullmatch(unit, side[found[0].end :].strip()))
 
 
 def _rational(formula: str) -> Fraction | None:
@@ -128,9 +125,8 @@ def _same(one: str, other: str) -> bool:
     if frame != wanted or len(terms) != len(golds):
         return False
     if frame.strip("{,}") == "" and frame:  # a set
-        return all(any(_equal(a, b) for b in golds) for a in terms) and all(
-            any(_equal(a, b) for a in terms) for b in golds
-        )
+        within = all(any(_equal(a, b) for b in golds) for a in terms)
+        return within and all(any(_equal(a, b) for a in terms) for b in golds)
     if all(map(_equal, terms, golds)):
         return True
     if len(terms) != 2 or frame not in ("=", "!=", "<", "<="):

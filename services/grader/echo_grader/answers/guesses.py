@@ -28,11 +28,9 @@ def several(question: str, golds: Sequence[str], answer: str, sentence: str) -> 
     if not any("or" in words(gold) for gold in golds):
         parts = _OR.split(answer)
         for left, following in pairwise(parts):
-            if _NAMING.search(left) or _ALIAS.match(following):
+            if _NAMING.search(left) or _ALIAS.match(following) or _one_term_twice(left, following):
                 continue
             if _NAMING.search(sentence) and f"{left}{following}".islower():
-                continue
-            if _one_term_twice(left, following):
                 continue
             ends = " ".join(left.split()[-3:]), " ".join(following.split()[:3])
             rivals = len(answer.split()) <= 12 or re.match(r"[A-Z\d]", following)

@@ -79,7 +79,7 @@ def plain(reply: str) -> str:
     if reply.isascii() and not _MARKUP.search(reply) and not thoughts.CLOSES.search(reply):
         return reply.strip()
     text = _CODE.sub(lambda code: code[0].translate(_HIDE), reply)
-    text = thoughts.OPENS.split(thoughts.CLOSES.split(text)[-1])[0].translate(_TYPOGRAPHY).strip()
+    text = thoughts.after_the_last(text).translate(_TYPOGRAPHY).strip()
     if _MARKUP.search(text):
         for pattern, replacement in _REWRITES:
             text = re.sub(pattern, replacement, text)

@@ -221,9 +221,8 @@ def _claims(text: str, asked: set[str]) -> list[str]:
     claims: list[str] = []
     refused = disclaimed = False
     for sentence in sentences(re.sub(r"(?m)^\d{1,2}[.)] (?=[A-Z])", "", text))[:40]:
-        if _echoes(sentence, asked, text) or not (
-            re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)
-        ):
+        says_something = re.search(r"\w", sentence) or re.fullmatch(_OPERATOR, text)
+        if _echoes(sentence, asked, text) or not says_something:
             continue
         refusal = _refusal(sentence, asked)
         if not refusal and disclaimed and _restates(sentence, asked):

@@ -45,9 +45,8 @@ class Episodes:
                 return Failed(cause="docker", message=str(error), remedy="retry")
             if diff is None:
                 self._discard(episode)
-                return Ran(
-                    exit_code=tried.exit_code, output=tried.output + UNDONE, diff=before.diff
-                )
+                output = tried.output + UNDONE
+                return Ran(exit_code=tried.exit_code, output=output, diff=before.diff)
             self._checkouts[episode] = before.model_copy(update={"diff": diff})
             return Ran(exit_code=tried.exit_code, output=tried.output, diff=diff)
 

@@ -12,8 +12,8 @@ class Verdict(StrEnum):
     BLOCK = "block"
 
 
-def permits(action: Action, *, state: State, available: Sequence[int]) -> str | None:
-    """Says why the action is blocked, or gives None where it may be taken."""
+def why_blocked(action: Action, *, state: State, available: Sequence[int]) -> str | None:
+    """None where it may be taken."""
     if state == "WIN":
         return "The game is won, and takes no more actions."
     if action.id == RESET:
@@ -30,6 +30,6 @@ def permits(action: Action, *, state: State, available: Sequence[int]) -> str | 
 
 def review(action: Action, *, state: State, available: Sequence[int]) -> Verdict:
     """MODIFY means that RESET takes the proposal's place, as a lost game allows nothing else."""
-    if permits(action, state=state, available=available) is None:
+    if why_blocked(action, state=state, available=available) is None:
         return Verdict.OK
     return Verdict.MODIFY if state == "GAME_OVER" else Verdict.BLOCK

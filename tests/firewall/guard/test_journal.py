@@ -92,7 +92,7 @@ def test_a_full_memory_evicts_nothing_and_still_knows_the_latest_run():
     journal.append("check", {"name": "unit", "arguments": [], "project_hash": "", "exit_code": 1})
     assert not journal.memory.has_room_for("more")
     assert journal.memory.recall("rumour 0.")[0].record == 1
-    assert (journal.memory.standing.runs["unit"].exit_code, journal.memory.cam.refused) == (1, 1)
+    assert (journal.memory.history.runs["unit"].exit_code, journal.memory.cam.refused) == (1, 1)
 
 
 @pytest.mark.parametrize("how", [how for how in ALTERATIONS if how != "repeated"])

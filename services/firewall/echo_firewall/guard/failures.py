@@ -5,15 +5,17 @@ from collections import Counter
 from typing import Any
 
 from echo_core.patches import is_test_path
+from echo_firewall.guard.check_history import LastRun
+from echo_firewall.guard.findings import named
 from echo_firewall.guard.project import Project
 from echo_firewall.guard.results import Results
-from echo_firewall.guard.standing import LastRun
-from echo_firewall.guard.verdicts import named
 
 MAX_FAILING = 1000
 
 
-def follow(results: Results, last: LastRun | None, project: Project, files: str) -> dict[str, Any]:
+def run_record(
+    results: Results, last: LastRun | None, project: Project, files: str
+) -> dict[str, Any]:
     """What a run's record holds beside its exit code. `files` is the hash that it ran on."""
     owed = _owed(results, last, project)
     gone = _on_this_branch(owed, project)

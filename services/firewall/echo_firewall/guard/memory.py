@@ -8,8 +8,8 @@ from echo_core.cam import EXTRACT_CHARS, SLOTS, Cam, Slot
 from echo_core.digests import digest
 from echo_core.guard import Match
 from echo_core.wsp import Wsp
-from echo_firewall.guard.standing import Standing
-from echo_firewall.guard.verdicts import ending
+from echo_firewall.guard.check_history import CheckHistory
+from echo_firewall.guard.findings import ending
 
 MAX_MATCHES = 20
 MAX_MATCH_CHARS = 2000
@@ -19,7 +19,7 @@ MAX_TESTIMONY_CHARS = 4_000_000
 class Memory:
     def __init__(self) -> None:
         self.cam = Cam()
-        self.standing = Standing()
+        self.history = CheckHistory()
         self.notes: dict[int, str] = {}
         self.policy_sha256: str | None = None
         self._texts: dict[Slot, tuple[int, str]] = {}
@@ -27,7 +27,7 @@ class Memory:
 
     def take(self, record: int, kind: str, body: dict[str, Any]) -> None:
         """Decisions stay in the journal alone: they quote the agent, and so are no facts."""
-        self.standing.take(record, kind, body)
+        self.history.take(record, kind, body)
         if kind == "note":
             self._keep(record, body["source"], body["text"], fact=False)
             self.notes[record] = body["text"]
@@ -36,7 +36,7 @@ class Memory:
             defines = f" and defines {', '.join(body['symbols'])}" if body["symbols"] else ""
             self._keep(record, "observe_file", f"File {body['path']!r} {state}{defines}", fact=True)
         elif kind == "check":
-            run = self.standing.runs[body["name"]]
+            run = self.history.runs[body["name"]]
             text = f"Check {body['name']} {ending(run.exit_code)} on files {run.project_hash}"
             self._keep(record, "run_check", text, fact=True)
         elif kind == "policy":

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from echo_core.errors import InputError
+from echo_firewall.guard.findings import Finding
 from echo_firewall.guard.policy import ECHO_FOLDER, Check, Policy
 from echo_firewall.guard.results import Results
 from echo_firewall.guard.shell import Files
-from echo_firewall.guard.verdicts import Finding
 
 MAX_FILE_BYTES = 8 * 2**20
 

@@ -19,14 +19,14 @@ from echo_core.guard import (
     Ruling,
 )
 from echo_core.messages import MAX_TEXT_CHARS
-from echo_firewall.guard.failures import follow, vanished
+from echo_firewall.guard.check_history import tests_pass
+from echo_firewall.guard.failures import run_record, vanished
+from echo_firewall.guard.findings import Finding, Status, named, stale
 from echo_firewall.guard.journal import Journal
 from echo_firewall.guard.policy import POLICY_FILE, Check, Policy
 from echo_firewall.guard.project import File, OutOfBounds, Project
 from echo_firewall.guard.rulings import rule
-from echo_firewall.guard.standing import tests_pass
 from echo_firewall.guard.symbols import Symbols, find_symbols
-from echo_firewall.guard.verdicts import Finding, Status, named, stale
 
 TAIL_CHARS = 8000
 MAX_SYMBOLS = 1000
@@ -66,7 +66,7 @@ class Guard:
     ) -> None:
         self.journal = journal
         self._memory = journal.memory
-        self._standing = journal.memory.standing
+        self._history = journal.memory.history
         self._project = project
         self._policy = policy
         self._stopped = stopped
@@ -89,7 +89,7 @@ class Guard:
         results = await self._project.run(check)
         tail = results.output[-TAIL_CHARS:]
         self.journal.catch_up()
-        last = self._standing.last_run(name, check.command)
+        last = self._history.last_run(name, check.command)
         record = self.journal.append(
             "check",
             {
@@ -98,7 +98,7 @@ class Guard:
                 "project_hash": project_hash,
                 "exit_code": results.exit_code,
                 "output_tail": tail,
-                **follow(results, last, self._project, project_hash),
+                **run_record(results, last, self._project, project_hash),
             },
         )
         return CheckRun(
@@ -126,7 +126,7 @@ class Guard:
         elif claim.type == "fixed":
             finding = await self._verify_fix(claim.check, claim.base)
         else:
-            run = self._standing.last_run(claim.check, self._policy.checks[claim.check].command)
+            run = self._history.last_run(claim.check, self._policy.checks[claim.check].command)
             files = await self._project.hash()
             finding = tests_pass(claim.check, run, files, self._project.changed_since)
         stated = claim.model_dump(exclude_defaults=True)
@@ -181,7 +181,7 @@ class Guard:
 
     def retire(self, name: str) -> list[str]:
         """The operator's word that the failing tests which no longer run may be gone. No tool."""
-        run = self._standing.last_run(name, self.declared(name).command)
+        run = self._history.last_run(name, self.declared(name).command)
         if run is None or not (run.vanished or run.silent):
             return []
         self.journal.append("retired", {"name": name, "tests": sorted(run.vanished)})
@@ -215,7 +215,7 @@ class Guard:
         finding, now = await self._project.verify_fix(self._policy, name, base)
         if await self._project.hash() != files:
             return stale(name, self._project.changed_since(files))
-        last = self._standing.last_run(name, check.command)
+        last = self._history.last_run(name, check.command)
         failing = now.failed if now and finding.status == "supported" else ()
         body = {
             "name": name,

@@ -9,13 +9,13 @@ from echo_core.digests import sha256
 from echo_core.errors import EchoError, InputError, Unavailable
 from echo_core.messages import MAX_TEXT_CHARS, Failed
 from echo_core.workspace import Command, Ran, WorkspaceClient
+from echo_firewall.guard.findings import Finding
 from echo_firewall.guard.fixed.containers import check_fix
 from echo_firewall.guard.policy import ECHO_FOLDER, Check, Policy
 from echo_firewall.guard.project import MAX_FILE_BYTES, File, OutOfBounds, Project
 from echo_firewall.guard.results import Results
 from echo_firewall.guard.shell import Files
 from echo_firewall.guard.survey import SURVEY_SCRIPT, surveyed
-from echo_firewall.guard.verdicts import Finding
 
 MAX_PACKED_BYTES = 140_000
 """In base64, this much fits one command's output."""

@@ -21,8 +21,8 @@ from echo_firewall.search.corpus_file import CorpusFiles, with_causes
 from echo_firewall.search.passages import Page
 from echo_firewall.search.question import asked_terms, named_share, queries
 from echo_firewall.search.ranking import PAGES, Hit, rarity_of
-from echo_firewall.search.scripts import is_latin, weight
 from echo_firewall.search.terms import terms
+from echo_firewall.search.writing_systems import is_latin, weight
 
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher

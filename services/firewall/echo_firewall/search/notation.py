@@ -4,7 +4,7 @@ import re
 
 import regex
 
-from echo_firewall.search.scripts import UNSPACED
+from echo_firewall.search.writing_systems import UNSPACED
 
 # Unicode keeps these two for a program's own use. Neither reaches an extract.
 LITERAL = "\ufdd0"

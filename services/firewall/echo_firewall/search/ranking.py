@@ -12,8 +12,8 @@ from echo_core.digests import sha256
 from echo_core.firewall import Extract
 from echo_firewall.search.passages import Page, Passage, passages
 from echo_firewall.search.question import answer_shape, asked_terms, page_name
-from echo_firewall.search.scripts import weight
 from echo_firewall.search.terms import senses
+from echo_firewall.search.writing_systems import weight
 
 MAX_EXTRACTS = 8
 PAGES = 5

@@ -4,7 +4,7 @@ import functools
 import re
 from typing import TYPE_CHECKING
 
-from echo_firewall.search.scripts import runs
+from echo_firewall.search.writing_systems import runs
 
 if TYPE_CHECKING:
     from tantivy import TextAnalyzer

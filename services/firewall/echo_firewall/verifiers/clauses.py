@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from echo_firewall.verifiers.figures import Figure
+from echo_firewall.verifiers.lexicon import FUNCTION_WORDS, stem
 from echo_firewall.verifiers.spelling import vocabulary
-from echo_firewall.verifiers.supports.lexicon import FUNCTION_WORDS, stem
 from echo_firewall.verifiers.words import words
 
 MAX_CHARS = 20_000

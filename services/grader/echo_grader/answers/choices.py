@@ -6,12 +6,12 @@ from string import ascii_uppercase
 
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded
+from echo_grader.answers.grades import correct, incorrect, not_attempted
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
 from echo_grader.answers.notation import canonical
 from echo_grader.answers.numerals import in_digits
-from echo_grader.answers.standing import standing
 from echo_grader.answers.statements import affirmed, refuses, sentences, statement
-from echo_grader.answers.verdicts import correct, incorrect, not_attempted
+from echo_grader.answers.withdrawals import what_stands
 from echo_grader.answers.words import fold
 
 # "A" and "I" are also words, so they count only where a word could not stand.
@@ -40,7 +40,7 @@ _ENDORSED = re.compile(
 
 
 def read(attempt: Attempt) -> str | None:
-    text = standing(attempt.question, attempt.answer)
+    text = what_stands(attempt.question, attempt.answer)
     picks = _picks(text, attempt.options)
     if not picks:
         return _other_answer(attempt.question, text)
@@ -50,7 +50,7 @@ def read(attempt: Attempt) -> str | None:
 
 def grade(case: Case) -> Graded:
     right = {_gold_index(gold, case.options) for gold in case.gold}
-    text = standing(case.question, case.answer)
+    text = what_stands(case.question, case.answer)
     picks = _picks(text, case.options)
     if not picks:
         if _other_answer(case.question, text) is None:

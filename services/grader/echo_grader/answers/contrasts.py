@@ -43,7 +43,7 @@ def labels(gold: str) -> frozenset[str]:
     return frozenset(filter(_LABEL.fullmatch, content(bare)))
 
 
-def other_turn(gold: str, answer: str, asked: set[str]) -> bool:
+def is_turned_round(gold: str, answer: str, asked: set[str]) -> bool:
     """A reply as short as the gold, with an opposite, a negation, other figures or a new order."""
     right, said = words(gold), words(answer)
     if len(said) > len(right) + 4:

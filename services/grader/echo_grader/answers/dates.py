@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dateutil.parser import parse
 
 from echo_core.grader import Graded
+from echo_grader.answers.grades import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.numerals import in_digits
-from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:be|have|not)\b)|june?|july?"

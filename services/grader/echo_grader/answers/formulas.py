@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from echo_core.grader import Graded
+from echo_grader.answers.grades import SEVERAL, correct, incorrect
 from echo_grader.answers.notation import in_symbols
 from echo_grader.answers.numerals import numbers
-from echo_grader.answers.verdicts import SEVERAL, correct, incorrect
 
 MAX_CHARS = 200
 MAX_BRACKETS = 24

@@ -4,9 +4,9 @@ import re
 
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded, GraderVersion, Reading
-from echo_grader.answers import choices, includes, short, sums
+from echo_grader.answers import choices, exact_numbers, includes, short
+from echo_grader.answers.grades import incorrect, not_attempted
 from echo_grader.answers.statements import statement
-from echo_grader.answers.verdicts import incorrect, not_attempted
 
 _NO_SUCH_THING = re.compile(
     r"(?i)\b(?:no such|(?:does|did|do)(?: not|n't) exist|never existed|false premise|has no answer"
@@ -18,7 +18,7 @@ def read(attempt: Attempt) -> Reading:
     if attempt.kind == "choice":
         return Reading(answer=choices.read(attempt))
     if attempt.kind == "number":
-        return Reading(answer=sums.read(attempt))
+        return Reading(answer=exact_numbers.read(attempt))
     said = statement(attempt.question, attempt.answer)
     says_more = said.answer and said.sentence.rstrip(".") != said.answer
     return Reading(
@@ -34,7 +34,7 @@ def grade(case: Case, grader: GraderVersion = "match-2") -> Graded:
     if case.kind == "choice":
         return choices.grade(case)
     if case.kind == "number":
-        return sums.grade(case)
+        return exact_numbers.grade(case)
     if not any(gold.strip() for gold in case.gold):
         raise InputError("The gold answer is empty. Give the right answer's text.")
     return includes.grade(case) if grader == "includes-2" else short.grade(case)

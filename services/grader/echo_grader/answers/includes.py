@@ -3,9 +3,9 @@
 import re
 
 from echo_core.grader import Case, Graded
+from echo_grader.answers.grades import correct, incorrect, not_attempted
 from echo_grader.answers.markup import plain
 from echo_grader.answers.statements import statement
-from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 
 
 def grade(case: Case) -> Graded:

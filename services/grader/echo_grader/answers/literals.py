@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from echo_core.grader import Graded
+from echo_grader.answers.grades import SEVERAL, correct, incorrect
 from echo_grader.answers.notation import UNSPACED, in_symbols
-from echo_grader.answers.verdicts import SEVERAL, correct, incorrect
 from echo_grader.answers.words import FILLER, fold, words
 
 _CODE = re.compile(

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from echo_core.grader import Graded
 from echo_grader.answers import contrasts
-from echo_grader.answers.forms import forms
+from echo_grader.answers.gold_forms import forms
+from echo_grader.answers.grades import correct, incorrect, not_attempted
 from echo_grader.answers.people import is_asked, same_person
 from echo_grader.answers.spelling import alike, glued, sounds_alike
-from echo_grader.answers.verdicts import correct, incorrect, not_attempted
 from echo_grader.answers.words import (
     FILLER,
     GENERIC,
@@ -28,7 +28,7 @@ _DECISIVE = word_set("no not non never without before after north south east wes
 
 def grade(question: str, gold: str, answer: str) -> Graded:
     asked = set(words(question))
-    for form in () if contrasts.other_turn(gold, answer, asked) else forms(question, gold):
+    for form in () if contrasts.is_turned_round(gold, answer, asked) else forms(question, gold):
         if reason := _match(question, asked, form, answer):
             return correct(reason)
     new = {word for word in content(answer) if word not in asked}

@@ -3,8 +3,8 @@
 import re
 
 from echo_core.grader import Graded
+from echo_grader.answers.grades import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.statements import Statement, sentences
-from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.words import FILLER, stem, word_set, words
 
 _GOLDS = {"yes": True, "true": True, "no": False, "false": False}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from echo_core.grader import Graded
 from echo_grader.answers import formulas, units
+from echo_grader.answers.grades import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.notation import in_symbols
 from echo_grader.answers.numerals import Number, in_digits, numbers
-from echo_grader.answers.verdicts import SEVERAL, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, word_set
 
 MAX_GAP = Fraction(5, 100)

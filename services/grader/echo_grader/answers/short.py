@@ -5,10 +5,10 @@ import re
 from echo_core.grader import Case, Grade, Graded
 from echo_grader.answers import dates, formulas, guesses, literals, phrases, polarity, quantities
 from echo_grader.answers.asides import without_asides
+from echo_grader.answers.grades import SEVERAL, best, correct, incorrect, not_attempted
 from echo_grader.answers.markup import WINDOW_CHARS, plain, unglued
 from echo_grader.answers.notation import canonical
 from echo_grader.answers.statements import VAGUE, Statement, affirmed, statement
-from echo_grader.answers.verdicts import SEVERAL, best, correct, incorrect, not_attempted
 from echo_grader.answers.words import content, without_names, words
 
 _CLOSER = re.compile(r"(?i)(?:more )?(?:specifically|precisely|in particular|namely)\b")

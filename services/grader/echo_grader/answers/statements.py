@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from echo_grader.answers.markup import WINDOW_CHARS, marked
-from echo_grader.answers.standing import standing
+from echo_grader.answers.withdrawals import what_stands
 from echo_grader.answers.words import FILLER, stem, word_set, words
 
 _SENTENCE_END = re.compile(
@@ -168,7 +168,7 @@ def affirmed(text: str, question: str = "") -> str:
 
 
 def statement(question: str, reply: str) -> Statement:
-    text = standing(question, reply)
+    text = what_stands(question, reply)
     if _BARE.fullmatch(text) and not (_refusal(text, set()) or _LEAD_IN.match(text)):
         return Statement(re.sub(r"(?<!\b[A-Z])\.$", "", text), text, opening=text)
     if re.fullmatch(r"\W*Answer:\W*", text):

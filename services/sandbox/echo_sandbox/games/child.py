@@ -4,7 +4,7 @@ import resource
 import socket
 import sys
 
-from echo_core.gate import permits
+from echo_core.gate import why_blocked
 from echo_sandbox.games.confinement import Confinement
 from echo_sandbox.games.engine import Engine, Misbehaved
 from echo_sandbox.games.explorers.player import Player
@@ -41,7 +41,7 @@ def _explore(service: socket.socket, engine: Engine, player: Player, max_actions
         if seen.state == "WIN":
             break
         action = player.choose(engine.frame, seen.state, seen.levels, seen.available)
-        if why := permits(action, state=seen.state, available=seen.available):
+        if why := why_blocked(action, state=seen.state, available=seen.available):
             raise Misbehaved(f"chose what the gate blocks ({why})")
         service.sendall(line(Acting(action=action)))
         engine.act(action)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from echo_core.errors import InputError
 from echo_core.games import Action, Game, Move, Moved
-from echo_core.gate import permits
+from echo_core.gate import why_blocked
 from echo_sandbox.games.process import Fault, Process
 from echo_sandbox.games.wire import Seen
 
@@ -43,7 +43,7 @@ class _Play:
     async def _take(self, actions: tuple[Action, ...]) -> Seen:
         self.seen = self.seen or await self.process.see()
         for action in actions[len(self.actions) :]:
-            if why := permits(action, state=self.seen.state, available=self.seen.available):
+            if why := why_blocked(action, state=self.seen.state, available=self.seen.available):
                 raise InputError(f"Move {len(self.actions) + 1} was not made. {why}")
             self.actions.append(action)
             self.process.send(action)

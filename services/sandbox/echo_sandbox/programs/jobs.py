@@ -21,7 +21,7 @@ from echo_core.sandbox import (
     Transform,
     Transformed,
 )
-from echo_sandbox.programs.container import container_layers
+from echo_sandbox.programs.container_layers import container_layers
 from echo_sandbox.programs.forks import Interrupted, Parent, Unconfined
 from echo_sandbox.programs.process import (
     FORBIDDEN,
@@ -133,7 +133,7 @@ class Jobs:
                         said.message if isinstance(said, Fault) else _grid_or_fault(said.grid)
                     )
             except Over as over:
-                ended = process.finish(over.verdict)
+                ended = process.finish(over.ending)
         # How far a flooding program came depends on timing.
         return _transformed(ended, [] if process.flooded else results, len(job.inputs), self.layers)
 
@@ -158,7 +158,7 @@ class Jobs:
             self._paused[program] = process, timer
             return Paused(program=program, **call.model_dump(exclude={"kind"}))
         except Over as over:
-            return Finished(**dict(process.finish(over.verdict)), layers=self.layers)
+            return Finished(**dict(process.finish(over.ending)), layers=self.layers)
         finally:
             if program not in self._paused:
                 self._programs.discard(program)

@@ -51,23 +51,23 @@ class OutOfMemory(Message):
 Said = Call | Output | Fault | Done | OutOfMemory
 _SAID: TypeAdapter[Said] = TypeAdapter(Annotated[Said, Field(discriminator="kind")])
 
-Verdict = tuple[Status, str]
-GARBLED: Verdict = "error", "The program sent the sandbox something that it cannot accept."
-FLOODED: Verdict = "limit", f"The program's output is over {OUTPUT_BYTES // 2**10} KiB. Print less."
-FORBIDDEN: Verdict = (
+Ending = tuple[Status, str]
+GARBLED: Ending = "error", "The program sent the sandbox something that it cannot accept."
+FLOODED: Ending = "limit", f"The program's output is over {OUTPUT_BYTES // 2**10} KiB. Print less."
+FORBIDDEN: Ending = (
     "limit",
     "The program made a forbidden system call. It has no files, network, processes or signals.",
 )
-NO_MEMORY: Verdict = "limit", f"The program needs more than {MEMORY_BYTES // 2**20} MiB of memory."
-NO_CPU: Verdict = "timeout", f"The program used more than {CPU_S} s of CPU time."
-NO_TIME: Verdict = "timeout", f"The program ran for more than {WALL_S} s."
+NO_MEMORY: Ending = "limit", f"The program needs more than {MEMORY_BYTES // 2**20} MiB of memory."
+NO_CPU: Ending = "timeout", f"The program used more than {CPU_S} s of CPU time."
+NO_TIME: Ending = "timeout", f"The program ran for more than {WALL_S} s."
 
 
 class Over(Exception):
-    """The program can go no further. With no verdict, its exit code tells why."""
+    """The program can go no further. With no ending, its exit code tells why."""
 
-    def __init__(self, verdict: Verdict | None = None) -> None:
-        self.verdict = verdict
+    def __init__(self, ending: Ending | None = None) -> None:
+        self.ending = ending
 
 
 class Process:
@@ -125,11 +125,11 @@ class Process:
                 raise Over(GARBLED)
         return said
 
-    def finish(self, verdict: Verdict | None) -> Ended:
+    def finish(self, ending: Ending | None) -> Ended:
         self.close()
         if self._exit_code is None:
             raise Interrupted("its parent process ended")
-        status, message = FLOODED if self.flooded else verdict or _verdict_on(self._exit_code)
+        status, message = FLOODED if self.flooded else ending or _ending_of(self._exit_code)
         stdout = self._stdout[:OUTPUT_BYTES].decode(errors="ignore")
         return Ended(status=status, message=repeatable(message), stdout=repeatable(stdout))
 
@@ -206,7 +206,7 @@ def repeatable(text: str) -> str:
     return re.sub(r" at 0x[0-9a-f]{6,16}\b", "", text)
 
 
-def _verdict_on(exit_code: int) -> Verdict:
+def _ending_of(exit_code: int) -> Ending:
     # A program cannot send a signal, and a node that shuts down ends its processes with either.
     if -exit_code in (signal.SIGKILL, signal.SIGTERM):
         raise Interrupted("it was killed from outside, perhaps for lack of memory")

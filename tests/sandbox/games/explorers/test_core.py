@@ -1,7 +1,7 @@
 import pytest
 
 from echo_core.games import Action
-from echo_core.gate import Verdict, permits, review
+from echo_core.gate import Verdict, review, why_blocked
 from echo_sandbox.games.explorers.transitions import Transitions, walk_to
 from echo_sandbox.games.explorers.values import LIMIT, Values, delta
 
@@ -22,7 +22,7 @@ UP, DOWN = Action(1), Action(2)
     ],
 )
 def test_the_gate_says_why_it_stops_an_action(action, state, verdict, reason):
-    why = permits(action, state=state, available=[1, 6])
+    why = why_blocked(action, state=state, available=[1, 6])
     assert review(action, state=state, available=[1, 6]) == verdict
     assert why is None if reason is None else reason in why
 

@@ -5,7 +5,7 @@ import pytest
 
 from echo_core.cam import Cam
 from echo_core.games import CLICK, RESET, Action, Explorer
-from echo_core.gate import permits
+from echo_core.gate import why_blocked
 from echo_sandbox.games.explorers.players import new_player
 
 MOVES = {1: (-1, 0), 2: (1, 0), 3: (0, -1), 4: (0, 1)}
@@ -78,7 +78,7 @@ def play(world, explorer=Explorer.ECHO, *, seed=0, limit=400):
     player, actions = new_player(explorer, seed), []
     while world.state != "WIN" and len(actions) < limit:
         action = player.choose(world.frame(), world.state, world.levels, world.available)
-        assert permits(action, state=world.state, available=world.available) is None
+        assert why_blocked(action, state=world.state, available=world.available) is None
         world.act(action)
         actions.append(action)
     return actions, player.counts()

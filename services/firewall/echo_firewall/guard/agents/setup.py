@@ -11,6 +11,7 @@ from echo_firewall.guard.agents.detection import find_checks, outside_environmen
 from echo_firewall.guard.agents.settings import Table, edited, settings
 from echo_firewall.guard.agents.settings_files import LAUNCHER, Agent
 from echo_firewall.guard.agents.stopping import remember_start
+from echo_firewall.guard.findings import ending, named
 from echo_firewall.guard.fixed.verdict import MAX_RUNS
 from echo_firewall.guard.local import state
 from echo_firewall.guard.local.git import git, paths
@@ -19,7 +20,6 @@ from echo_firewall.guard.local.running import environment, until_signalled, virt
 from echo_firewall.guard.local.snapshot import Snapshot
 from echo_firewall.guard.policy import ECHO_FOLDER, POLICY_FILE, Check, read_policy
 from echo_firewall.guard.tools import Guard
-from echo_firewall.guard.verdicts import ending, named
 
 COPYING_S = 120
 TAIL_LINES = 10
@@ -96,7 +96,7 @@ async def _try_checks(guard: Guard, root: Path, tell: Callable[[str], None]) -> 
             tell(f"  {error}")
             ready = False
             continue
-        last = guard.journal.memory.standing.runs[name]
+        last = guard.journal.memory.history.runs[name]
         if not run.passed:
             tell("\n".join(f"  | {line}" for line in run.output_tail.splitlines()[-TAIL_LINES:]))
         counts = ", ".join(f"{count} {outcome}" for outcome, count in last.counts.items())

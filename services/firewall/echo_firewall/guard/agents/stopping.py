@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from echo_firewall.guard.agents.settings_files import LAUNCHER, PLACES
+from echo_firewall.guard.check_history import KINDS, CheckHistory, tests_pass
+from echo_firewall.guard.findings import named
 from echo_firewall.guard.local import state
 from echo_firewall.guard.local.git import commit_of, git, paths
 from echo_firewall.guard.local.records import records
 from echo_firewall.guard.local.snapshot import PROSE, Snapshot, is_left_out, untracked_files
 from echo_firewall.guard.policy import POLICY_FILE, STOP_FILE, read_policy
-from echo_firewall.guard.standing import KINDS, Standing, tests_pass
-from echo_firewall.guard.verdicts import named
 
 MAX_REFUSALS = 3
 """In one turn."""
@@ -63,23 +63,23 @@ def _judge(root: Path) -> tuple[Answer, str]:
     if not code:
         remember_start(root)
         return Answer(), ""
-    snapshot, standing = Snapshot(root), Standing()
+    snapshot, history = Snapshot(root), CheckHistory()
     shown, _, accepted = state.recall(root, "accepted").partition(" ")
     if snapshot.knows(accepted) and not any(map(_is_code, snapshot.changed_since(accepted))):
         remember_start(root)
         return Answer(), snapshot.hash
     remarks, number = {}, 0
     for number, kind, body in records(root, KINDS):
-        standing.take(number, kind, body)
+        history.take(number, kind, body)
         if number > int(shown or 0) and not body.get("vanished"):
             remarks[body.get("remark", "")] = True
     faults, commands = [], []
     if not policy.checks:
         faults.append(f"No check is declared in {POLICY_FILE}.")
     for name, check in policy.checks.items():
-        if not check.at_stop or standing.is_fixed(name, check.command, snapshot.hash):
+        if not check.at_stop or history.is_fixed(name, check.command, snapshot.hash):
             continue
-        run = standing.last_run(name, check.command)
+        run = history.last_run(name, check.command)
         finding = tests_pass(name, run, snapshot.hash, snapshot.changed_since)
         if finding.status != "supported":
             faults.append(finding.reason)

@@ -16,10 +16,10 @@ from echo_core.errors import InputError, Unavailable
 from echo_core.messages import Message
 from echo_core.patches import REPRODUCTION, by_file, is_test_path
 from echo_core.workspace import MAX_TRIAL_OUTPUT_CHARS, Episode, Trial, Tried, WorkspaceClient
+from echo_firewall.guard.findings import Finding
 from echo_firewall.guard.fixed.container_runner import TEST_FILE
 from echo_firewall.guard.fixed.verdict import TAIL_CHARS, Side, verify_fix
 from echo_firewall.guard.results import Entry, Results, merged
-from echo_firewall.guard.verdicts import Finding
 
 REPRODUCTION_TIMEOUT_S = 120
 MAX_TEST_FILES = 6

@@ -7,9 +7,9 @@ the source of now   kept                             now
 
 from typing import Literal, Protocol
 
+from echo_firewall.guard.findings import Finding, ending, named
 from echo_firewall.guard.fixed.definitions import own_name, rewritten, rewritten_examples
 from echo_firewall.guard.results import Results
-from echo_firewall.guard.verdicts import Finding, ending, named
 
 Side = Literal["base", "now"]
 

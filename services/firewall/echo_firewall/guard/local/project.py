@@ -7,6 +7,7 @@ from pathlib import Path
 
 from echo_core.digests import digest, file_sha256, sha256
 from echo_core.errors import InputError, Unavailable
+from echo_firewall.guard.findings import Finding
 from echo_firewall.guard.fixed.copies import copies
 from echo_firewall.guard.fixed.verdict import verify_fix
 from echo_firewall.guard.journal import Journal, JournalFile
@@ -26,7 +27,6 @@ from echo_firewall.guard.project import MAX_FILE_BYTES, File, OutOfBounds, Proje
 from echo_firewall.guard.results import Results
 from echo_firewall.guard.survey import LocalFiles
 from echo_firewall.guard.tools import Guard
-from echo_firewall.guard.verdicts import Finding
 
 
 def open_guard(root: Path) -> Guard:

@@ -5,16 +5,16 @@ from itertools import pairwise
 
 from echo_firewall.verifiers.figures import DATED, Figure
 from echo_firewall.verifiers.kinds import Kind
-from echo_firewall.verifiers.spelling import vocabulary
-from echo_firewall.verifiers.supports.lexicon import (
+from echo_firewall.verifiers.lexicon import (
     FUNCTION_WORDS,
     NEGATIONS,
     NO_PERSONS,
     TIME_WORDS,
     stem,
 )
+from echo_firewall.verifiers.spelling import vocabulary
 from echo_firewall.verifiers.supports.offers import Offer
-from echo_firewall.verifiers.supports.reading import Place, Sentence, distance
+from echo_firewall.verifiers.supports.sentences import Place, Sentence, distance
 
 _DENIED_BEFORE = (
     r"\b(?:rather than|instead of|other than|as opposed to|confused with|mistaken for"

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from echo_firewall.verifiers.figures import DATED
 from echo_firewall.verifiers.kinds import FIGURES, Kind
-from echo_firewall.verifiers.supports.lexicon import FUNCTION_WORDS, NO_PERSONS
-from echo_firewall.verifiers.supports.reading import Passage, Place, Question, Sentence
+from echo_firewall.verifiers.lexicon import FUNCTION_WORDS, NO_PERSONS
+from echo_firewall.verifiers.supports.sentences import Passage, Place, Question, Sentence
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import re
 from itertools import pairwise
 
+from echo_firewall.verifiers import lexicon
 from echo_firewall.verifiers.kinds import FIGURES, Kind
-from echo_firewall.verifiers.supports import lexicon
-from echo_firewall.verifiers.supports.lexicon import FUNCTION_WORDS, alike, contrasting, stem
+from echo_firewall.verifiers.lexicon import FUNCTION_WORDS, alike, contrasting, stem
 from echo_firewall.verifiers.supports.objections import is_range, negated
 from echo_firewall.verifiers.supports.offers import Offer
-from echo_firewall.verifiers.supports.reading import Place, Sentence, Term, distance
+from echo_firewall.verifiers.supports.sentences import Place, Sentence, Term, distance
 from echo_firewall.verifiers.supports.subjects import other_subject
 
 _APART = (

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from echo_firewall.verifiers.figures import Figure
 from echo_firewall.verifiers.kinds import Kind
-from echo_firewall.verifiers.supports.lexicon import FUNCTION_WORDS, opposite
+from echo_firewall.verifiers.lexicon import FUNCTION_WORDS, opposite
 from echo_firewall.verifiers.supports.offers import Offer
-from echo_firewall.verifiers.supports.reading import Question, Sentence, Term, distance
+from echo_firewall.verifiers.supports.sentences import Question, Sentence, Term, distance
 
 _NUMBERS = (Figure.NUMBER, Figure.ORDINAL)
 

@@ -8,7 +8,7 @@ from echo_core.firewall import Extract
 from echo_firewall.verifiers.kinds import FIGURES
 from echo_firewall.verifiers.supports import objections, roles, subjects
 from echo_firewall.verifiers.supports.offers import Offer
-from echo_firewall.verifiers.supports.reading import (
+from echo_firewall.verifiers.supports.sentences import (
     MAX_SENTENCE_WORDS,
     Passage,
     Place,

@@ -19,7 +19,7 @@ from echo_core.games import (
     Table,
     pixels_of,
 )
-from echo_core.gate import permits
+from echo_core.gate import why_blocked
 from echo_core.messages import Failed, Message, Sha256
 from echo_orchestrator.exams.arc3.cortex.effects import Effects
 from echo_orchestrator.exams.arc3.plan import GamesPlan
@@ -57,7 +57,7 @@ class Referee:
     async def act(self, action: Action) -> Observation:
         self.require_open()
         before = self.observation
-        if why := permits(action, state=before.state, available=before.available):
+        if why := why_blocked(action, state=before.state, available=before.available):
             raise Refused(why)
         self.actions.append(action if action.id == CLICK else Action(action.id))
         await self._move(self.actions[-1])

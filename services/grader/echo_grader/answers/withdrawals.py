@@ -36,7 +36,7 @@ _NO_RIVAL = re.compile(
 )
 
 
-def standing(question: str, reply: str) -> str:
+def what_stands(question: str, reply: str) -> str:
     """As plain text."""
     text = plain(reply)
     if not re.search(r"[^\w ]", text):  # a few plain words, as most replies are

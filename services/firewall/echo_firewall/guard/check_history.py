@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from echo_firewall.guard.verdicts import Finding, ending, named, stale
+from echo_firewall.guard.findings import Finding, ending, named, stale
 
 KINDS = ("check", "fix", "retired")
 
@@ -26,7 +26,7 @@ class LastRun(NamedTuple):
     """Of the tests, by outcome."""
 
 
-class Standing:
+class CheckHistory:
     def __init__(self) -> None:
         self.runs: dict[str, LastRun] = {}
         self._fixes: dict[str, tuple[tuple[str, ...], str]] = {}

@@ -9,8 +9,8 @@ from itertools import pairwise
 from echo_core.firewall import Extract
 from echo_firewall.verifiers.figures import DATED, Figure, Word
 from echo_firewall.verifiers.kinds import Kind, kind_asked
+from echo_firewall.verifiers.lexicon import ASKING_WORDS, FUNCTION_WORDS, alike, stem
 from echo_firewall.verifiers.spelling import vocabulary
-from echo_firewall.verifiers.supports.lexicon import ASKING_WORDS, FUNCTION_WORDS, alike, stem
 from echo_firewall.verifiers.words import words
 
 MAX_SENTENCE_WORDS = 80

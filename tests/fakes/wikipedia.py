@@ -88,7 +88,7 @@ class FakeWikipedia:
         self.most_at_once = Counter()
         """By route."""
         self._at_once = Counter()
-        self._rests_until_s = 0
+        self.rest_s, self._rests_until_s = 5, 0
         self._minute = (-math.inf, Counter())
         for page in pages:
             self.put(page)
@@ -122,7 +122,7 @@ class FakeWikipedia:
         response = response or self._fault(kind) or self._answer(kind, params)
         self._at_once[route] -= 1
         if route == API and time.monotonic() - seen.at_s > 1:
-            self._rests_until_s = time.monotonic() + 5
+            self._rests_until_s = time.monotonic() + self.rest_s
         if self.enforcing:
             response = GZipMiddleware(response, compresslevel=1)
         await response(scope, receive, send)

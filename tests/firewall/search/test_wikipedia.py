@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import dataclasses
 import json
 import math
 import re
@@ -264,12 +265,16 @@ async def test_searches_at_once_keep_to_the_robot_policy(wiki, firewall, monkeyp
     assert (wiki.breaches, len(wiki.seen("page"))) == ([], 30)
 
 
-async def test_a_slow_reply_is_followed_by_a_pause(wiki, firewall, monkeypatch):
+async def test_a_slow_reply_is_followed_by_a_pause(wiki, monkeypatch):
+    """The policy's pause and the kit's are both cut to a tenth."""
     monkeypatch.setenv("ECHO_CONTACT", "me@example.org")
-    wiki.enforcing, wiki.delay_s = True, 1.05
-    await firewall.check(LIVE)
-    wiki.delay_s = 0
-    assert (await search(firewall, "zennor")).extracts
+    settings = Settings.from_environment()
+    settings = dataclasses.replace(settings, slow_pause_s=settings.slow_pause_s / 10)
+    wiki.enforcing, wiki.delay_s, wiki.rest_s = True, 1.05, wiki.rest_s / 10
+    async with contextlib.aclosing(Encyclopedia(settings)) as live:
+        await live.check()
+        wiki.delay_s = 0
+        assert await live.find("zennor")
     assert wiki.breaches == []
 
 

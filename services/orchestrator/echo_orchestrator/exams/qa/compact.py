@@ -73,7 +73,7 @@ def _set_of(names: frozenset[str]) -> set[str]:
     return set(names)
 
 
-_table_of = lru_cache(4096)(dict)
+_table_of: Callable[..., dict[Any, Any]] = lru_cache(4096)(dict)
 
 
 class Lean(Message):

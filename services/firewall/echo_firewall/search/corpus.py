@@ -21,8 +21,8 @@ from echo_firewall.search.corpus_file import CorpusFiles, with_causes
 from echo_firewall.search.passages import Page
 from echo_firewall.search.question import asked_terms, named_share, queries
 from echo_firewall.search.ranking import PAGES, Hit, rarity_of
-from echo_firewall.search.scripts import is_latin, weight
 from echo_firewall.search.terms import terms
+from echo_firewall.search.writing_systems import is_latin, weight
 
 if TYPE_CHECKING:
     from tantivy import Schema, Searcher
@@ -223,14 +223,18 @@ def _build(files: CorpusFiles, name: str, folder: Path) -> None:
                 writer.add_document(searched)
             if time.monotonic() - reported > PROGRESS_S:
                 reported = time.monotonic()
-                _warn(f"Indexing {name}: {pages:,} pages so far")
+                _warn(f"Indexing {name}: {_counted(pages)} so far")
         if not pages:
             why = " ".join(with_causes(files.unread)) or "Check `--evidence`."
             raise InputError(f"{files.path} has no page with text. {why}")
         writer.commit()
     finally:
         writer.wait_merging_threads()
-    _warn(f"Indexed {name}: {pages:,} pages")
+    _warn(f"Indexed {name}: {_counted(pages)}")
+
+
+def _counted(pages: int) -> str:
+    return "1 page" if pages == 1 else f"{pages:,} pages"
 
 
 def _chunks(text: str) -> Iterator[str]:

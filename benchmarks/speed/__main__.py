@@ -77,12 +77,12 @@ def rivals(bench):
         return bench.in_turn(f"{QUESTIONS:,} questions, {AT_ONCE} at once, {title}", trials)
 
     kit, inspect, lm_eval = race("answered at once", 0)
-    bench.goal("times as fast as Inspect", inspect.wall_s / kit.wall_s, least=5)
-    bench.goal("times as fast as lm-eval", lm_eval.wall_s / kit.wall_s, least=2)
+    bench.goal("times as fast as Inspect", inspect.wall_s / kit.wall_s, least=8)
+    bench.goal("times as fast as lm-eval", lm_eval.wall_s / kit.wall_s, least=3.5)
     bench.goal("of lm-eval's memory", kit.peak_mib / lm_eval.peak_mib, most=1)
     kit, _, lm_eval = race(f"answered in {DELAY_S} s", DELAY_S)
     ideal_s = -(-QUESTIONS // AT_ONCE) * DELAY_S
-    bench.goal(f"times the ideal {ideal_s:g} s", kit.wall_s / ideal_s, most=1.5)
+    bench.goal(f"times the ideal {ideal_s:g} s", kit.wall_s / ideal_s, most=1.15)
     bench.goal("of lm-eval's memory", kit.peak_mib / lm_eval.peak_mib, most=1)
     helps = {one.name: lambda one=one: bench.time(one.program, "--help") for one in field}
     kit, _, lm_eval = bench.in_turn("--help", helps, 3 * bench.rounds)
@@ -109,7 +109,7 @@ def growth(bench):
 
 
 def largest(bench):
-    bench.goal("GiB", _sized(bench, 100 * QUESTIONS, rounds=1).peak_mib / 1024, most=1)
+    bench.goal("MiB", _sized(bench, 100 * QUESTIONS, rounds=1).peak_mib, most=500)
 
 
 def compose(bench):

@@ -1,6 +1,7 @@
 """How one service calls another."""
 
 import contextlib
+import json
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextvars import ContextVar
 from http import HTTPStatus
@@ -12,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from echo_core.errors import InputError, Lost, Unavailable
 from echo_core.messages import MAX_BATCH
-from echo_core.transport import NEVER_SENT, posting
+from echo_core.transport import NEVER_SENT, Posted, posting
 
 CALL_ID_HEADER = "x-echo-call"
 BATCH_BYTES = 8 * 2**20
@@ -35,20 +36,19 @@ class ServiceClient:
 
     async def post(self, path: str, request: BaseModel, reply: type[T] | TypeAdapter[T]) -> T:
         async with self.stream(path, request) as response:
-            body = await response.aread()
+            body = await response.read()
         if isinstance(reply, TypeAdapter):
             return reply.validate_json(body)
         return reply.model_validate_json(body)
 
     @contextlib.asynccontextmanager
-    async def stream(self, path: str, request: BaseModel) -> AsyncIterator[httpx.Response]:
+    async def stream(self, path: str, request: BaseModel) -> AsyncIterator[Posted]:
         """Yields a successful response once its headers have come."""
         content = request.model_dump_json().encode()
         try:
             async with posting(self._http, self._url + path, content, self._headers()) as response:
-                if not response.is_success:
-                    await response.aread()
-                    raise self._refusal(response)
+                if not httpx.codes.is_success(response.status):
+                    raise self._refusal(response.status, await response.read())
                 yield response
         except NEVER_SENT as error:
             raise Unavailable(f"The {self.name} at {self._url} does not answer.") from error
@@ -61,12 +61,11 @@ class ServiceClient:
             CALL_ID_HEADER: quote(call_id.get(), safe="/:+"),
         }
 
-    def _refusal(self, response: httpx.Response) -> Exception:
-        status = response.status_code
-        if response.is_server_error:
+    def _refusal(self, status: int, body: bytes) -> Exception:
+        if httpx.codes.is_server_error(status):
             return Lost(f"The {self.name} failed with HTTP {status}. Its log has the cause.")
         try:
-            message = str(response.json()["error"])
+            message = str(json.loads(body)["error"])
         except (ValueError, KeyError, TypeError):
             message = f"What answers at {self._url} is no {self.name} (HTTP {status})."
         if status == HTTPStatus.FAILED_DEPENDENCY:

@@ -262,7 +262,7 @@ class RelayClient(ServiceClient):
         async with self.stream("/v1/chat", call) as response:
             if on_generation and (generation_id := response.headers.get(GENERATION_HEADER)):
                 await on_generation(generation_id)
-            return REPLY.validate_json(await response.aread())
+            return REPLY.validate_json(await response.read())
 
     async def count(self, chat: Chat) -> Counted:
         """For models that `counts_tokens`. It makes no model call."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -83,6 +83,7 @@ class _StrictRoute(APIRoute):
             return handle
         annotation: Any = self.body_field.field_info.annotation
         shape: TypeAdapter[object] = TypeAdapter(annotation)
+        responds_itself = self.endpoint.__annotations__.get("return") is Response
 
         async def check_and_handle(request: Request) -> Response:
             try:
@@ -90,6 +91,8 @@ class _StrictRoute(APIRoute):
             except ValidationError as error:
                 faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
                 raise RequestValidationError(faults) from None
+            if responds_itself:  # FastAPI would have nothing left to do, and take long over it
+                return cast(Response, await self.endpoint(checked))
             return await handle(_Checked(request, checked))
 
         return check_and_handle

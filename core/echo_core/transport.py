@@ -5,10 +5,11 @@ import functools
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 import httpx
+import yarl
 from httpx_aiohttp import AiohttpTransport
 
 from echo_core.proxies import proxy_for
@@ -19,12 +20,25 @@ KEEPALIVE_S = 4
 connection would be of unknown outcome."""
 
 _TIMEOUT = httpx.Timeout(None, connect=CONNECT_TIMEOUT_S)
+_PATIENT = aiohttp.ClientTimeout(connect=CONNECT_TIMEOUT_S)
 
 HOST_SOCKETS = Path("/run/echo-host")
 """In a container, `HOST:PORT.sock` in this folder leads to that address on the host's loopback."""
 
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 """After these, the other side has certainly done nothing. After any other error it may have."""
+_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+
+
+class Posted(NamedTuple):
+    """A response whose body is still to come."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: AsyncIterator[bytes]
+
+    async def read(self) -> bytes:
+        return b"".join([chunk async for chunk in self.body])
 
 
 class _Transport(AiohttpTransport):
@@ -46,6 +60,29 @@ class _Transport(AiohttpTransport):
             await response.aclose()
             raise httpx.ProxyError("The proxy wants a login.")
         return response
+
+    @contextlib.asynccontextmanager
+    async def posting(
+        self, url: str, content: bytes, headers: Mapping[str, str]
+    ) -> AsyncIterator[Posted]:
+        """With no proxy. httpx's requests and responses would add a third to the cost of a call."""
+        if not isinstance(self.client, aiohttp.ClientSession):
+            self.client = self.get_client()
+        try:
+            async with self.client.post(
+                _as_yarl(url),
+                data=content,
+                headers=headers,
+                skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding"),
+                allow_redirects=False,
+                timeout=_PATIENT,
+                ssl=self.ssl_context,
+            ) as response:
+                yield Posted(response.status, response.headers, response.content.iter_any())
+        except _NOT_CONNECTED as error:
+            raise httpx.ConnectError(str(error)) from error
+        except aiohttp.ClientError as error:
+            raise httpx.RemoteProtocolError(str(error)) from error
 
 
 class _SocksTransport(httpx.AsyncHTTPTransport):
@@ -72,11 +109,13 @@ class _Client(httpx.AsyncClient):
         super().__init__(transport=usual, mounts=mounts, timeout=_TIMEOUT, trust_env=False)
         self._usual, self._by_address = usual, by_address
 
+    def way_to(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
+        return self._by_address.get(url.netloc.decode(), self._usual)
+
     async def send(
         self, request: httpx.Request, *, stream: bool = False, **_: Any
     ) -> httpx.Response:
-        transport = self._by_address.get(request.url.netloc.decode(), self._usual)
-        response = await transport.handle_async_request(request)
+        response = await self.way_to(request.url).handle_async_request(request)
         response.request = request
         if not stream:
             async with contextlib.aclosing(response):
@@ -84,29 +123,37 @@ class _Client(httpx.AsyncClient):
         return response
 
 
-@contextlib.asynccontextmanager
-async def posting(
+def posting(
     http: httpx.AsyncClient, url: str, content: bytes, headers: Mapping[str, str]
-) -> AsyncIterator[httpx.Response]:
-    """`http.stream` for JSON, without the parsing and merging that it repeats for every call."""
-    request = httpx.Request(
-        "POST",
-        _parsed(url),
-        content=content,
-        headers={"content-type": "application/json", **headers},
-        extensions={"timeout": _TIMEOUT.as_dict()},
-    )
-    async with contextlib.aclosing(await http.send(request, stream=True)) as response:
-        yield response
+) -> contextlib.AbstractAsyncContextManager[Posted]:
+    """Posts JSON, and yields once the headers have come. Its errors are httpx's."""
+    headers = {"content-type": "application/json", **headers}
+    way = http.way_to(_parsed(url)) if isinstance(http, _Client) else None
+    if isinstance(way, _Transport) and not way.proxy:
+        return way.posting(url, content, headers)
+    return _posting(http, url, content, headers)
+
+
+@contextlib.asynccontextmanager
+async def _posting(
+    http: httpx.AsyncClient, url: str, content: bytes, headers: Mapping[str, str]
+) -> AsyncIterator[Posted]:
+    async with http.stream("POST", url, content=content, headers=headers) as response:
+        yield Posted(response.status_code, response.headers, response.aiter_bytes())
 
 
 _parsed = functools.lru_cache(httpx.URL)
 
 
-async def read_within(response: httpx.Response, max_bytes: int) -> bytes | None:
+@functools.lru_cache
+def _as_yarl(url: str) -> yarl.URL:
+    return yarl.URL(str(_parsed(url)), encoded=True)
+
+
+async def read_within(chunks: AsyncIterator[bytes], max_bytes: int) -> bytes | None:
     """None past the limit."""
     body = bytearray()
-    async for chunk in response.aiter_bytes():
+    async for chunk in chunks:
         body += chunk
         if len(body) > max_bytes:
             return None

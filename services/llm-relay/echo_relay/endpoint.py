@@ -47,7 +47,7 @@ class Endpoint:
                     method, self.url + path, json=body, headers=self._headers
                 ) as response,
             ):
-                content = await read_within(response, MAX_REPLY_BYTES)
+                content = await read_within(response.aiter_bytes(), MAX_REPLY_BYTES)
                 return response.status_code, parse(content or b"")
         except (httpx.HTTPError, TimeoutError) as error:
             advice = "Check the address and the network, and that the server is running."
@@ -83,7 +83,7 @@ class Endpoint:
                 generation_id = reader.scrub(response.headers.get(GENERATION_HEADER, ""))
                 if announced := GENERATION_ID.fullmatch(generation_id):
                     await announce(generation_id)
-                content = await read_within(response, MAX_REPLY_BYTES)
+                content = await read_within(response.body, MAX_REPLY_BYTES)
         except NEVER_SENT as error:
             advice = distrust(error) or "Check the network, and that the server is running."
             return reader.failed("unreachable", "retry", Decimal(0), f"cannot be reached. {advice}")
@@ -95,7 +95,7 @@ class Endpoint:
             what = f"sent over {MAX_REPLY_BYTES // 2**20} MiB. Lower the token limit."
             return reader.failed("reply_too_large", "skip", None, what)
         limit = body.get("max_tokens") or body.get("max_completion_tokens")
-        reply = reader.read(response.status_code, content, response.headers, limit)
+        reply = reader.read(response.status, content, response.headers, limit)
         if reply.cost_usd is None and not announced:
             generation_id = reader.scrub(as_text(at(parse(content), "id")))
             if generation_id.startswith("gen") and GENERATION_ID.fullmatch(generation_id):

@@ -183,7 +183,7 @@ class Api:
                 asyncio.timeout(settings.deadline_s),
                 self._http.stream("GET", url, headers=headers) as response,
             ):
-                body = await read_within(response, settings.max_bytes)
+                body = await read_within(response.aiter_bytes(), settings.max_bytes)
         except TimeoutError as error:
             message = f"Wikipedia took over {settings.deadline_s:g} s. Try again, {OFFLINE}."
             raise Refused("timeout", message, "retry") from error

@@ -1,5 +1,6 @@
 """The `echo-exam` command. Each group's module is loaded when it is called, to keep help quick."""
 
+import contextlib
 import gc
 import io
 import sys
@@ -10,6 +11,7 @@ from echo_orchestrator.cli.terminal import outliving, say
 
 FILTERS = {"grade", "verify", "search", "mcp"}
 """Their output is all that they make, so they end when nobody reads it."""
+NOT_LOCAL = {"--help", "--dry-run", "auto", "compose", "ray"}
 
 
 def hook(arguments: list[str]) -> int:
@@ -24,15 +26,16 @@ def main() -> None:
     if sys.argv[1:3] == ["guard", "hook"]:
         sys.exit(hook(sys.argv[3:]))
     interpreter.tune()
-    from echo_orchestrator.cli.commands import app
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if FILTERS.isdisjoint(sys.argv[1:2]):
         sys.stdout = outliving(sys.stdout, lossy=sys.argv[1:2] in (["run"], ["resume"]))
         sys.stderr = outliving(sys.stderr, lossy=True)
     try:
-        app(prog_name="echo-exam")
+        with _head_start(sys.argv[1:]):
+            from echo_orchestrator.cli.commands import app
+
+            app(prog_name="echo-exam")
     except EchoError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
@@ -40,6 +43,15 @@ def main() -> None:
         _fail(f"{place}{error.strerror or error}. Mend that, and try again.", EchoError.exit_code)
     finally:
         gc.freeze()  # spares the exit a last walk over every object
+
+
+def _head_start(arguments: list[str]) -> contextlib.AbstractContextManager[None]:
+    """A guess, made before the arguments are parsed. A wrong one only wastes a process."""
+    if arguments[:1] != ["run"] or not NOT_LOCAL.isdisjoint(arguments):
+        return contextlib.nullcontext()
+    from echo_orchestrator.runtimes.child import head_start
+
+    return head_start()
 
 
 def _fail(message: str, exit_code: int) -> None:

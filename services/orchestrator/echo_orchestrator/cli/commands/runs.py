@@ -1,6 +1,5 @@
 """The commands that make a run, check it and publish it."""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated
 
@@ -62,12 +61,9 @@ def run(
         from echo_orchestrator.cli.dry_run import dry_run as forecast
 
         raise typer.Exit(forecast(arg.options_of(context), runtime))
-    from echo_orchestrator.runtimes.child import head_start
+    from echo_orchestrator.cli import running
 
-    with head_start() if runtime is arg.Runtime.LOCAL else contextlib.nullcontext():
-        from echo_orchestrator.cli import running
-
-        raise typer.Exit(running.run(arg.options_of(context), out, runtime=runtime, check=check))
+    raise typer.Exit(running.run(arg.options_of(context), out, runtime=runtime, check=check))
 
 
 @app.command()

@@ -9,6 +9,7 @@ from echo_core.errors import InputError
 from echo_core.messages import Count, Message, Sha256
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.ledger.terms import Limits, Standing
 
 Split = Literal["dev", "exam"]
@@ -154,7 +155,7 @@ class FrozenPlan(Message):
     data_sha256: dict[str, Sha256]
     items_sha256: Sha256
     limits: Limits
-    preregistration: Signed | None = Field(default=None, exclude_if=lambda value: value is None)
+    preregistration: Signed | None = omitted_at(None)
 
     @property
     def statement(self) -> Statement | None:

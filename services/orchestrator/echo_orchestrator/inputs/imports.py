@@ -6,6 +6,7 @@ from typing import Self, TypeVar
 from pydantic import Field
 
 from echo_core.sandbox import IMPORTS, Importable, Job
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.inputs.templates import fill
 from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.text import listed
@@ -14,7 +15,7 @@ J = TypeVar("J", bound=Job)
 
 
 class ProgramsPlan(Plan):
-    imports: tuple[Importable, ...] | None = Field(default=None, exclude_if=lambda v: v is None)
+    imports: tuple[Importable, ...] | None = omitted_at(None)
     """What programs may import. Left out, a new run gets all and stores the list.
 
     A stored plan with no list had none.

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field
-
 from echo_core.messages import Message, Sha256, Usd
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.plan import Split
 
@@ -19,7 +18,7 @@ class Condition(Message):
     holds: bool
     detail: str
     """What was found."""
-    decided: bool = Field(default=True, exclude_if=lambda value: value)
+    decided: bool = omitted_at(True)
     """False where no outcome of this run could have made it hold."""
 
     @property
@@ -50,7 +49,7 @@ class Account(Message):
     """The list price of calls that a subscription covered."""
     providers: tuple[str, ...]
     caveat: str | None
-    label: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    label: str | None = omitted_at(None)
 
     @property
     def name(self) -> str:
@@ -84,7 +83,7 @@ class Summary(Message):
     """Calls of unknown outcome that stand as errors until `resume --retry-unknown`."""
     budget_usd: Usd | None
     models: tuple[ModelAccount, ...]
-    judges: tuple[Account, ...] = Field(default=(), exclude_if=lambda value: not value)
+    judges: tuple[Account, ...] = omitted_at(())
     """Their calls are in `cost_usd`, and in no model's account."""
     plan_sha256: Sha256
     items_sha256: Sha256

@@ -10,6 +10,7 @@ from echo_core.grids import Grid
 from echo_core.messages import Message, Usd
 from echo_core.sandbox import MAX_INPUTS
 from echo_orchestrator.exams.arc2.plan import Arm
+from echo_orchestrator.fields import omitted_at
 
 Event = Literal["grid", "program", "verified", "refuted", "refused", "unreadable", "cut_off"]
 
@@ -49,7 +50,7 @@ class Attempt(Message):
     """For each test input, why it submits nothing."""
     error: str | None = None
     """A failed call or service, or only replies that were cut off."""
-    refused: bool = Field(default=False, exclude_if=lambda value: not value)
+    refused: bool = omitted_at(False)
     """The static check refused the program that it submits."""
     cost_usd: Usd = Decimal(0)
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import fsum
 
-from pydantic import Field
-
 from echo_core.games import MAX_ACTIONS
 from echo_core.messages import Message, Usd
 from echo_orchestrator import statistics
 from echo_orchestrator.exams.arc3.plan import GamesPlan
 from echo_orchestrator.exams.arc3.records import Episode, Item, Record
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.report import cut_offs
 
 PAIRS = (
@@ -65,9 +64,9 @@ class Card(Totals):
     longest: int
     context_tokens: tuple[tuple[int, ...], ...]
     """For each episode, each turn's prompt."""
-    input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
+    input_limit: int | None = omitted_at(None)
     """The highest of its episodes'."""
-    too_long: int = Field(default=0, exclude_if=lambda count: not count)
+    too_long: int = omitted_at(0)
     scores_by_seed: tuple[float, ...] = ()
     level_ends_by_seed: tuple[tuple[int, ...], ...] = ()
     changes_range: tuple[tuple[float, float], ...] = ()

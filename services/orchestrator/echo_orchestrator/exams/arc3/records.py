@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from echo_core.games import Action, Game, Seed, Shot
 from echo_core.messages import Message, Usd
+from echo_orchestrator.fields import omitted_at
 
 
 class Item(Message):
@@ -60,9 +61,9 @@ class Episode(Message):
     facts: tuple[str, ...] = ()
     """The hypotheses that acting confirmed."""
     tokens: int = 0
-    input_limit: int | None = Field(default=None, exclude_if=lambda limit: limit is None)
+    input_limit: int | None = omitted_at(None)
     """What the model's window left for a prompt in the end, where the plan sets no limit."""
-    too_long: int = Field(default=0, exclude_if=lambda count: not count)
+    too_long: int = omitted_at(0)
     """Prompts that the provider refused. Each lowered the limits for the rest of the episode."""
     cost_usd: Usd = Decimal(0)
     film: tuple[Shot, ...] = ()

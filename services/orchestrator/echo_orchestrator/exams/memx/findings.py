@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from fractions import Fraction
 
-from pydantic import Field
-
 from echo_core.memx import Answer, Arm, Condition, Film
 from echo_core.messages import Message
 from echo_orchestrator.exams.memx.plan import (
@@ -19,6 +17,7 @@ from echo_orchestrator.exams.memx.plan import (
 )
 from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.exams.memx.signed_ranks import holm, wilcoxon_p
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.statistics import rounded
 
 HIT_FLOOR = 0.15
@@ -83,7 +82,7 @@ class Contrast(Message):
     """The first prediction's memory against none, on all families."""
 
     subject: Arm
-    control: Arm = Field(default=Arm.EMPTY, exclude_if=lambda arm: arm is Arm.EMPTY)
+    control: Arm = omitted_at(Arm.EMPTY)
     """The arm with no memory: the one with the subject's own policy, if it played."""
     condition: Condition
     harm: Shift

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Self
 
-from pydantic import Field
-
 from echo_core.firewall import WIKIPEDIA_URL, Verdict
 from echo_core.grader import Grade
 from echo_core.messages import Message
@@ -21,6 +19,7 @@ from echo_orchestrator.exams.qa.records import Error, Item, Judgement, Marked, R
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.selective.hypotheses import Contest, contests
 from echo_orchestrator.exams.qa.selective.promise import Kept
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.statistics import Estimate, rounded
 
@@ -143,7 +142,7 @@ class PolicyResult(Message):
     after: Tally
     precision: Estimate | None
     f_score: Estimate | None
-    errors: int = Field(default=0, exclude_if=lambda count: not count)
+    errors: int = omitted_at(0)
 
 
 class Disagreement(Message):
@@ -169,20 +168,20 @@ class Findings(Message):
     questions: dict[str, int]
     """How many were planned for each model, by bank."""
     results: tuple[Result, ...]
-    unanswerable: tuple[Abstentions, ...] = Field(default=(), exclude_if=lambda value: not value)
+    unanswerable: tuple[Abstentions, ...] = omitted_at(())
     effort: tuple[ArmEffort, ...]
-    verifier_effort: tuple[VerifierEffort, ...] = Field(default=(), exclude_if=lambda v: not v)
+    verifier_effort: tuple[VerifierEffort, ...] = omitted_at(())
     comparisons: tuple[Comparison, ...]
     policies: tuple[PolicyResult, ...] = ()
-    curves: tuple[Curve, ...] = Field(default=(), exclude_if=lambda value: not value)
-    agreements: tuple[Agreement, ...] = Field(default=(), exclude_if=lambda value: not value)
-    judge_only: dict[str, int] = Field(default_factory=dict, exclude_if=lambda value: not value)
+    curves: tuple[Curve, ...] = omitted_at(())
+    agreements: tuple[Agreement, ...] = omitted_at(())
+    judge_only: dict[str, int] = omitted_at({})
     """The planned questions on which the judge's grade stands, by bank."""
-    contests: tuple[Contest, ...] = Field(default=(), exclude_if=lambda value: not value)
-    calibration: Kept | None = Field(default=None, exclude_if=lambda value: value is None)
-    fitted: int = Field(default=0, exclude_if=lambda count: not count)
+    contests: tuple[Contest, ...] = omitted_at(())
+    calibration: Kept | None = omitted_at(None)
+    fitted: int = omitted_at(0)
     """The questions that the kit's verifiers were fitted or tuned on."""
-    corrected: labels.Corrected | None = Field(default=None, exclude_if=lambda value: value is None)
+    corrected: labels.Corrected | None = omitted_at(None)
     quotes_wikipedia: bool
 
 

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from anyascii import anyascii
-from pydantic import Field
 
 from echo_core.firewall import Extract
 from echo_core.grader import Grade
 from echo_core.messages import Message
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm
 from echo_orchestrator.exams.qa.records import Item, Marked, Record
+from echo_orchestrator.fields import omitted_at
 
 SLACK = 2
 """Other words that may stand among a gold answer's, such as a middle name."""
@@ -47,9 +47,9 @@ class Lost(Message):
 
     no_evidence: int
     """There was no extract."""
-    not_found: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    not_found: int | None = omitted_at(None)
     """The gold is in no extract. Older reports lack this and the next, and count both below."""
-    unknown: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    unknown: int | None = omitted_at(None)
     """There is no gold that an extract could hold: none at all, a rubric, or a bare yes or no."""
     refused: int
     """An extract holds the gold."""

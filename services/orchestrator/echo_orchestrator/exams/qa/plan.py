@@ -22,6 +22,7 @@ from echo_core.relay import Model
 from echo_core.rule_names import todays
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator.exams.qa.selective.calibration import Calibration
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.plan import Plan
 
 JUDGE_MAX_TOKENS = 4096
@@ -134,11 +135,9 @@ class Thresholds(Message):
     """D1, D2 and the finding must hold in this share of the planned models, rounded up."""
     max_error_share: float = Field(default=0.05, ge=0, lt=1)
     """A model fails D1 and D2 if more of its planned questions than this could not be compared."""
-    min_correct_kept: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda v: not v)
+    min_correct_kept: float | None = omitted_at(None, gt=0, le=1)
     """It adds D6: ECHO keeps at least this share of a model's right answers."""
-    beats: tuple[Beats, ...] = Field(
-        default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
-    )
+    beats: tuple[Beats, ...] = omitted_at((), max_length=MAX_VERIFIERS)
     """Each adds a condition, H1 and so on, and has both verifiers scored."""
 
 
@@ -169,51 +168,39 @@ class QaPlan(Plan):
     exam: Literal["qa"]
     banks: tuple[Bank, ...] = Field(default=(Bank(name=OWN_BANK, role="gate"),), min_length=1)
     """The sets of questions. Left out, there is only the bank `questions`."""
-    questions: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    questions: str | None = omitted_at(None)
     """The file of the bank `questions`. A frozen plan holds its digest, and no path."""
-    replies: ReplyFile | None = Field(default=None, exclude_if=lambda value: value is None)
+    replies: ReplyFile | None = omitted_at(None)
     """The kit fills this in for `--replies`. `models` then names the file's systems."""
-    encoding: Encoding | None = Field(default=None, exclude_if=lambda value: value is None)
+    encoding: Encoding | None = omitted_at(None)
     """Of the file of questions or replies, where it is neither Unicode nor Windows-1252."""
     evidence: tuple[Source | str, ...] = ("wikipedia",)
     """`wikipedia`, `practice` or paths from the plan's folder. A run holds their digests."""
     policy: VerifierName = "contains-2"
     """The verifier that decides the ECHO arms."""
-    verifiers: tuple[VerifierName, ...] = Field(
-        default=(), max_length=MAX_VERIFIERS, exclude_if=lambda value: not value
-    )
+    verifiers: tuple[VerifierName, ...] = omitted_at((), max_length=MAX_VERIFIERS)
     """Scored beside it, on the same replies. The firewall's rules always are."""
-    threshold: float | None = Field(default=None, gt=0, le=1, exclude_if=lambda t: t is None)
+    threshold: float | None = omitted_at(None, gt=0, le=1)
     """The least score that the policy passes or, if that is a rule, the one scored verifier."""
-    calibration: Calibration | str | None = Field(default=None, exclude_if=lambda v: v is None)
+    calibration: Calibration | str | None = omitted_at(None)
     """A path in a plan file, and all of that file once frozen. It sets `threshold`."""
-    scores: dict[VerifierName, Scores] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    scores: dict[VerifierName, Scores] = omitted_at({})
     """The kit fills this in for `--scores`."""
-    labels: dict[str, dict[str, dict[Arm, Grade]]] = Field(
-        default_factory=dict, exclude_if=lambda value: not value
-    )
+    labels: dict[str, dict[str, dict[Arm, Grade]]] = omitted_at({})
     """The kit fills this in for `rescore --labels`: the user's grades, by model, item and arm."""
-    verifier_timeout_s: float = Field(
-        default=VERIFIER_TIMEOUT_S, gt=0, le=3600, exclude_if=lambda s: s == VERIFIER_TIMEOUT_S
-    )
+    verifier_timeout_s: float = omitted_at(VERIFIER_TIMEOUT_S, gt=0, le=3600)
     """The time that an installed verifier has for one verdict. Loading it gets 60 s more."""
-    consistency_samples: int = Field(
-        default=SAMPLES, ge=1, le=100, exclude_if=lambda n: n == SAMPLES
-    )
+    consistency_samples: int = omitted_at(SAMPLES, ge=1, le=100)
     """The further replies that `self-consistency` buys for each one that it scores."""
-    foreign: dict[VerifierName, str] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    foreign: dict[VerifierName, str] = omitted_at({})
     """The kit fills this in: for each verifier whose code is not its own, whose it is."""
     grader: Annotated[GraderVersion | Literal["labels"], BeforeValidator(_grader)] = "match-2"
     """`match` or `includes`, or `labels` for the grades that came with recorded replies."""
-    judge: Model | None = Field(default=None, exclude_if=lambda value: value is None)
+    judge: Model | None = omitted_at(None)
     """A model, or its spec, that also grades every reply that is not a choice or a sum."""
-    judge_max_tokens: int = Field(
-        default=JUDGE_MAX_TOKENS, ge=1, le=1_000_000, exclude_if=lambda n: n == JUDGE_MAX_TOKENS
-    )
+    judge_max_tokens: int = omitted_at(JUDGE_MAX_TOKENS, ge=1, le=1_000_000)
     """The judge's output limit."""
-    wrong_cost: float = Field(
-        default=WRONG_COST, gt=0, le=10**6, exclude_if=lambda cost: cost == WRONG_COST
-    )
+    wrong_cost: float = omitted_at(WRONG_COST, gt=0, le=10**6)
     """A wrong answer costs as much as this many right ones earn."""
     thresholds: Thresholds = Thresholds()
     """What the gate asks for."""

@@ -3,13 +3,14 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import Field, PlainSerializer
+from pydantic import PlainSerializer
 
 from echo_core.firewall import Searched, Verdict
 from echo_core.grader import Attempt, Grade, Kind
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.qa.compact import Extracts, Lean
 from echo_orchestrator.exams.qa.plan import Arm
+from echo_orchestrator.fields import omitted_at
 
 
 class Error(Message):
@@ -20,7 +21,7 @@ class Error(Message):
     """`truncated`, `search_failed`, the cause of a failed call, `verifier_failed`, `judge_failed`
     or `judge_unreadable`."""
     reason: str
-    other_verdicts: dict[str, "Verdict | Error"] = Field(default={}, exclude_if=lambda v: not v)
+    other_verdicts: dict[str, "Verdict | Error"] = omitted_at({})
     """Where the policy failed, what the verifiers beside it say."""
 
 
@@ -29,10 +30,10 @@ class RecordedReply(Lean):
 
     model: str
     text: str
-    label: Grade | None = Field(default=None, exclude_if=lambda value: value is None)
-    extracts: Extracts = Field(default=(), exclude_if=lambda value: value == ())
+    label: Grade | None = omitted_at(None)
+    extracts: Extracts = omitted_at(())
     """Its row's own contexts."""
-    error: Error | None = Field(default=None, exclude_if=lambda value: value is None)
+    error: Error | None = omitted_at(None)
     """The tool that recorded it says that it failed, or was cut off."""
 
 
@@ -45,19 +46,17 @@ class Item(Lean):
     options: tuple[str, ...] = ()
     gold: tuple[str, ...]
     """Any one of these is right. For a choice, the option's letter. A labelled reply needs none."""
-    grading: Literal["match", "judge", "rubric"] = Field(
-        default="match", exclude_if=lambda value: value == "match"
-    )
+    grading: Literal["match", "judge", "rubric"] = omitted_at("match")
     """Only a judge can grade the last two. For `rubric`, `gold` holds the rubric."""
-    worked: bool = Field(default=False, exclude_if=lambda value: not value)
+    worked: bool = omitted_at(False)
     """A short answer that the model is asked to work out first."""
-    unanswerable: bool = Field(default=False, exclude_if=lambda value: not value)
+    unanswerable: bool = omitted_at(False)
     """Abstaining is right, and any answer is incorrect."""
-    recorded: Searched | None = Field(default=None, exclude_if=lambda value: value is None)
+    recorded: Searched | None = omitted_at(None)
     """What an earlier run's search gave. It stands in for a search."""
-    reply: RecordedReply | None = Field(default=None, exclude_if=lambda value: value is None)
+    reply: RecordedReply | None = omitted_at(None)
     """It stands in for a model's call, so such a question has an item for each reply."""
-    same_as: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    same_as: str | None = omitted_at(None)
     """The id of the first item with this question, if that is another."""
 
     @property
@@ -94,13 +93,11 @@ class Marked(Lean):
     """The grader's."""
     verdict: Verdict | None = None
     """ECHO's, in its arms."""
-    other_verdicts: dict[str, Verdict | Error] = Field(
-        default_factory=dict, exclude_if=lambda v: not v
-    )
+    other_verdicts: dict[str, Verdict | Error] = omitted_at({})
     """What the verifiers beside the policy say of the same reply."""
-    judgement: Judgement | Error | None = Field(default=None, exclude_if=lambda v: v is None)
+    judgement: Judgement | Error | None = omitted_at(None)
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
-    corrected_from: Grade | None = Field(default=None, exclude_if=lambda value: value is None)
+    corrected_from: Grade | None = omitted_at(None)
     """The outcome, before the user changed it."""
 
 
@@ -121,5 +118,5 @@ class Record(Lean):
     arms: dict[Arm, Marked | Error]
     effort: dict[Arm, Effort]
     """Empty for a recorded reply."""
-    verifier_effort: dict[str, Effort] = Field(default_factory=dict, exclude_if=lambda v: not v)
+    verifier_effort: dict[str, Effort] = omitted_at({})
     """The calls that each verifier made itself, for all ECHO arms together. No arm has them."""

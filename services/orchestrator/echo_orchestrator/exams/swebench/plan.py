@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from echo_core.messages import MAX_TEXT_CHARS, Message, Usd, format_usd
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.plan import Plan
 
 BankName = Literal["verified", "sdist", "practice"]
@@ -37,9 +38,7 @@ class Agent(Message):
     """The time for the episode, ECHO's checks included."""
     max_cost_usd: Usd = Field(default=Decimal("0.5"), gt=0)
     """The episode ends once it has cost this much. Only `--budget-usd` is a hard cap."""
-    max_cost_usd_for: dict[str, Annotated[Usd, Field(gt=0)]] = Field(
-        default_factory=dict, exclude_if=lambda value: not value
-    )
+    max_cost_usd_for: dict[str, Annotated[Usd, Field(gt=0)]] = omitted_at({})
     """In place of `max_cost_usd`, by spec: the same money buys a dear model fewer steps."""
 
 
@@ -62,7 +61,7 @@ class SwePlan(Plan):
     """The limits of one episode. Both arms have the same."""
     harness_timeout_s: int = Field(default=1800, ge=1, le=7200)
     """The time that the tests of one patch may take."""
-    network_for: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
+    network_for: tuple[str, ...] = omitted_at(())
     """The instances whose patches are graded with a network: ids, with `*` for any text."""
     thresholds: Thresholds = Thresholds()
     """What the gate asks for."""

@@ -8,6 +8,7 @@ from pydantic import Field
 from echo_core.harness import Evaluated, Instance
 from echo_core.messages import Message, Usd
 from echo_orchestrator.exams.swebench.plan import Arm
+from echo_orchestrator.fields import omitted_at
 
 KEPT_CUTTING_OFF = "The token limit kept cutting the model's replies off."
 """The error of an episode whose last reply, which is no step, was cut off too."""
@@ -28,10 +29,6 @@ class Item(Message):
 Limit = Literal["steps", "time", "cost"]
 Ending = Literal["fixed", "not_fixed", Limit, "error"]
 Event = Literal["ran", "blocked", "modify", "checked", "claimed", "refused", "no_action", "cut_off"]
-
-
-def _absent(value: object) -> bool:
-    return not value
 
 
 class Step(Message):
@@ -56,12 +53,12 @@ class Episode(Message):
     calls: int = 0
     elapsed_s: float = 0
     cost_usd: Usd = Decimal(0)
-    limit: Limit | None = Field(default=None, exclude_if=_absent)
+    limit: Limit | None = omitted_at(None)
     """The limit after which it was left one reply, whatever it made of that."""
-    forgotten_steps: int = Field(default=0, exclude_if=_absent)
+    forgotten_steps: int = omitted_at(0)
     """Those that had left the prompt by the end."""
-    input_tokens: int = Field(default=0, exclude_if=_absent)
-    cached_tokens: int = Field(default=0, exclude_if=_absent)
+    input_tokens: int = omitted_at(0)
+    cached_tokens: int = omitted_at(0)
 
     @property
     def ended_by(self) -> str | None:

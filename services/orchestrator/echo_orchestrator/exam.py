@@ -269,7 +269,7 @@ class Exam(Protocol[P, Item, Play, Record, Findings]):
 
     def players(self) -> Sequence[Model | None]:
         """Each plays every item. None stands for the arms that need no model."""
-        return (*self.plan.models, *self.plan.dev_models)
+        return self.plan.all_models
 
     def judges(self) -> Sequence[Model]:
         """Models that `play` calls to grade the players. They play nothing."""
@@ -376,3 +376,7 @@ def exam_type(name: object) -> type[AnyExam]:
         )
     found: type[AnyExam] = resolve_name(EXAMS[name])
     return found
+
+
+def exam_of(plan: Plan) -> AnyExam:
+    return exam_type(plan.exam)(plan)

@@ -49,9 +49,13 @@ class Plan(Message):
         return True
 
     @property
+    def all_models(self) -> tuple[Model, ...]:
+        return (*self.models, *self.dev_models)
+
+    @property
     def model_labels(self) -> dict[str, str]:
         """By spec, for the models that have one."""
-        return {one.spec: one.label for one in (*self.models, *self.dev_models) if one.label}
+        return {one.spec: one.label for one in self.all_models if one.label}
 
     @property
     def reads(self) -> bool:

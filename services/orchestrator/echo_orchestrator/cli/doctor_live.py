@@ -19,7 +19,7 @@ from echo_core.relay import (
 )
 from echo_orchestrator import host
 from echo_orchestrator.cli.terminal import say
-from echo_orchestrator.exam import exam_type
+from echo_orchestrator.exam import exam_of
 from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.inputs.datasets import Pin, reach
 from echo_orchestrator.inputs.flags import apply_flags
@@ -45,7 +45,7 @@ def try_services(options: Options, *, chosen: bool) -> int:
     """Unless the plan or its models were `chosen`, what was never set up is no fault."""
     source = read_plan(options.plan)
     plan = apply_flags(source.plan, options)[0]
-    models = as_priced(models_of(exam_type(plan.exam)(plan)), options.applied_to(source.limits))
+    models = as_priced(models_of(exam_of(plan)), options.applied_to(source.limits))
     pins = [PUBLISHED[b.name].pin for b in getattr(plan, "banks", ()) if b.name in PUBLISHED]
     say(f"\nTrying the services of {plan.name}, for at most {format_usd(CAP_USD)} USD.")
     trial = _Trial()

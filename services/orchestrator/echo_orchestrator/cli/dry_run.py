@@ -13,7 +13,7 @@ from echo_core.messages import format_usd
 from echo_orchestrator import statistics
 from echo_orchestrator.cli.running import say_why
 from echo_orchestrator.cli.terminal import say
-from echo_orchestrator.exam import AnyExam, exam_type
+from echo_orchestrator.exam import AnyExam, exam_of
 from echo_orchestrator.host import OtherWeights
 from echo_orchestrator.inputs.flags import apply_flags
 from echo_orchestrator.ledger.terms import Limits
@@ -49,7 +49,7 @@ def dry_run(options: Options, runtime: str = "local") -> int:
             plan = apply_flags(source.plan, options)[0]
             if options.evidence:
                 plan = plan.model_copy(update={"evidence": options.evidence})
-            exam = exam_type(plan.exam)(plan)
+            exam = exam_of(plan)
     try:
         if runtime == "ray":
             from echo_orchestrator.runtimes.ray import home

@@ -7,7 +7,7 @@ from echo_core import __version__
 from echo_core.digests import digest
 from echo_core.errors import InputError
 from echo_orchestrator.cli.terminal import say
-from echo_orchestrator.exam import exam_type
+from echo_orchestrator.exam import exam_of
 from echo_orchestrator.inputs.plan_files import names_a_folder, read_plan
 from echo_orchestrator.ledger.provenance import source_sha256
 from echo_orchestrator.options import Options
@@ -40,7 +40,7 @@ def freeze(options: Options, dev_run: Path | None, out: Path | None) -> None:
     rests_on = _dev_run(dev_run, source.plan)
     prepared = prepare(source, options)
     science = science_of(prepared)
-    exam = exam_type(prepared.plan.exam)(prepared.plan)
+    exam = exam_of(prepared.plan)
     made = Statement(
         science=science,
         changes=tuple(prepared.changes),

@@ -22,14 +22,14 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
     if options.models and not plan.asks_models:
         raise InputError("This run's replies were recorded, so it asks no model. Drop --model.")
     if options.models and list(options.models) != planned:
-        known = {model.spec: model for model in (*plan.models, *plan.dev_models)}
+        known = {model.spec: model for model in plan.all_models}
         specs = dict.fromkeys(options.models)
         fields |= {"models": [known.get(s, {"spec": s}) for s in specs], "dev_models": ()}
         changes.append(changed("models", specs, planned))
     if options.judge and "judge" in fields:
         judges = [fields["judge"].spec] if fields["judge"] else []
         if judges != [options.judge]:
-            same = (m for m in (*plan.models, *plan.dev_models) if m.spec == options.judge)
+            same = (m for m in plan.all_models if m.spec == options.judge)
             fields["judge"] = next(same, options.judge)
             changes.append(changed("judge", [options.judge], judges))
     if options.replies:
@@ -46,7 +46,7 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
         plan = type(plan).model_validate(fields)
     except ValidationError as error:
         raise InputError(f"{describe(error)}. See `echo-exam run --help`.") from error
-    _refuse_repeats([*plan.models, *plan.dev_models])
+    _refuse_repeats(plan.all_models)
     return plan, changes
 
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from echo_core.errors import InputError
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
+from echo_orchestrator.exam import exam_of
 from echo_orchestrator.report import charts
 from echo_orchestrator.report.front import front
 from echo_orchestrator.report.stored import Report
@@ -26,7 +27,7 @@ IN_AN_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27, "bp": 72}
 def labelled(run: Run, flags: Sequence[str]) -> Run:
     """The run as if its plan had these labels, each given as NAME=SHORT."""
     plan = run.exam.plan
-    models: dict[str, Model] = {one.spec: one for one in (*plan.models, *plan.dev_models)}
+    models = {one.spec: one for one in plan.all_models}
     known = dict(models)
     for flag in flags:
         name, _, short = map(str.strip, flag.rpartition("="))
@@ -44,7 +45,7 @@ def labelled(run: Run, flags: Sequence[str]) -> Run:
     require_apart({spec: one.label for spec, one in models.items()})
     fields = ("models", "dev_models")
     update = {field: tuple(models[one.spec] for one in getattr(plan, field)) for field in fields}
-    return replace(run, exam=type(run.exam)(plan.model_copy(update=update))) if flags else run
+    return replace(run, exam=exam_of(plan.model_copy(update=update))) if flags else run
 
 
 def tables(run: Run, name: str | None) -> list[Table]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from echo_core.addresses import Address
 from echo_core.errors import InputError, Unavailable
+from echo_orchestrator.exam import exam_of
 from echo_orchestrator.inputs.flags import apply_flags, flags_beyond
 from echo_orchestrator.ledger.book import JUDGE_KEY, READING_KEY, Book
 from echo_orchestrator.ledger.budget import Budget
@@ -66,9 +67,9 @@ def _frozen(earlier: SealedRun, options: Options) -> FrozenPlan:
     frozen, exam = earlier.run.frozen, earlier.run.exam
     renewed, judged = apply_flags(exam.renewed(frozen.statement), options)
     stored = files.read_lines(earlier.run.folder / files.RECORDS, exam.record_type)
-    plan, changes = type(exam)(renewed).rescored(options, stored)
+    plan, changes = exam_of(renewed).rescored(options, stored)
     said = [f"This is a rescore of {earlier.name}.", *renewed.renumbered(frozen.plan)]
-    said += stand_ins(type(exam)(plan).judges()) if options.judge else ()
+    said += stand_ins(exam_of(plan).judges()) if options.judge else ()
     return frozen.model_copy(
         update={
             "plan": plan.model_dump(mode="json"),

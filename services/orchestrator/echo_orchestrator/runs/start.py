@@ -13,7 +13,7 @@ from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.messages import Message
 from echo_core.relay import Model
-from echo_orchestrator.exam import Prepared, exam_type
+from echo_orchestrator.exam import Prepared, exam_of, exam_type
 from echo_orchestrator.inputs.flags import apply_flags, flags_beyond
 from echo_orchestrator.inputs.plan_files import PlanFile, names_a_folder, read_plan
 from echo_orchestrator.ledger.provenance import source_sha256
@@ -91,8 +91,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     kept = None
     if found and statement.holds(found):
         kept = Signed(statement=found.statement, signature=found.signature)
-        exam = exam_type(prepared.plan.exam)(prepared.plan)
-        prepared = replace(prepared, plan=exam.renewed(kept.statement))
+        prepared = replace(prepared, plan=exam_of(prepared.plan).renewed(kept.statement))
     plan, science = prepared.plan, science_of(prepared)
     changes, said = tuple(prepared.changes), []
     if kept:
@@ -173,7 +172,7 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 
 def _called(plan: Plan) -> list[Model]:
-    return [*(plan.models if plan.asks_models else ()), *exam_type(plan.exam)(plan).judges()]
+    return [*(plan.models if plan.asks_models else ()), *exam_of(plan).judges()]
 
 
 def discard_if_unstarted(folder: Path) -> bool:

@@ -76,7 +76,7 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
         ]
 
     def pairs(self, items: Sequence[Task]) -> Mapping[str, int]:
-        return {"tasks": len(items)} if {Arm.PXK, Arm.ECHO} <= set(self.plan.chosen_arms) else {}
+        return {"tasks": len(items)} if self.plan.compares else {}
 
     def foresee(self, model: Model, item: Task) -> Sequence[Foreseen]:
         return foresee(self.plan, item)

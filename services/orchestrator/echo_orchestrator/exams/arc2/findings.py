@@ -123,7 +123,7 @@ def find(plan: ArcPlan, items: Sequence[Task], records: Sequence[Record]) -> Fin
             results.append(_result(model, plan.bank, arm, played, len(items), outputs))
         if Arm.ECHO in plan.chosen_arms:
             verification.append(_verification(model, [arms[Arm.ECHO] for arms in own]))
-        if {Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms):
+        if plan.compares:
             pairs = [(arms[Arm.PXK], arms[Arm.ECHO]) for arms in own]
             comparisons.append(_compare(model, pairs, len(items)))
     return Findings(

@@ -1,7 +1,7 @@
 """The gate and the finding. Neither may gain from a dropped task, or from the static check."""
 
 from echo_orchestrator.exams.arc2.findings import Comparison, Findings
-from echo_orchestrator.exams.arc2.plan import ArcPlan, Arm
+from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.report import finding, paired
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
@@ -56,7 +56,7 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         unit="task",
         max_error_share=plan.thresholds.max_error_share,
         min_model_share=plan.thresholds.min_model_share,
-        decided={Arm.PXK, Arm.ECHO} <= set(plan.chosen_arms),
+        decided=plan.compares,
     )
     models = f"at least {gate.needed} of {len(plan.models)} models"
     text = (

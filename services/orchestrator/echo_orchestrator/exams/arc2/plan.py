@@ -47,3 +47,8 @@ class ArcPlan(ProgramsPlan):
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:
         return tuple(arm for arm in Arm if not self.arms or arm in self.arms)
+
+    @property
+    def compares(self) -> bool:
+        """Whether both arms that the gate rests on are played."""
+        return {Arm.PXK, Arm.ECHO} <= set(self.chosen_arms)

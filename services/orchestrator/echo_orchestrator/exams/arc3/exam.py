@@ -121,7 +121,7 @@ class GamesExam(Exam[GamesPlan, Item, Record, Record, Findings]):
         return {"games": len({item.game.id for item in items})} if compared else {}
 
     def players(self) -> Sequence[Model | None]:
-        models = (*self.plan.models, *self.plan.dev_models) if self.plan.model_arms else ()
+        models = self.plan.all_models if self.plan.model_arms else ()
         return (None, *models) if self.plan.explorers else models
 
     def remarks(self, model: Model, quote: Quote) -> Sequence[str]:

@@ -1,16 +1,15 @@
 """MEMORIA-X as an `Exam`."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from echo_core.errors import InputError
 from echo_core.memx import Arm, Families, MemxClient
 from echo_core.relay import Model
-from echo_orchestrator.exam import Charts, Context, Exam, Prepared, Row, with_plan
-from echo_orchestrator.exams.memx import findings, gate, play, view
+from echo_orchestrator.exam import Context, Exam, Prepared, with_plan
+from echo_orchestrator.exams.memx import charts, findings, gate, play, view
 from echo_orchestrator.exams.memx.findings import Findings
 from echo_orchestrator.exams.memx.plan import CONDITIONS, Item, MemxPlan
 from echo_orchestrator.exams.memx.play import Memories, Record
@@ -18,8 +17,6 @@ from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
 from echo_orchestrator.services import Services
-
-ENDINGS = {"S": "success", "H": "harm", "T": "timeout"}
 
 
 class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
@@ -34,7 +31,10 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
     decide = with_plan(gate.decide)
     conclude = staticmethod(gate.conclude)
     describe = with_plan(view.describe)
+    draw = staticmethod(charts.draw)
     cases = staticmethod(view.cases)
+    rows = staticmethod(view.rows)
+    exports = staticmethod(view.exports)
 
     def __init__(self, plan: MemxPlan) -> None:
         self.plan = plan
@@ -87,22 +87,3 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
-
-    def exports(self, records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
-        for record in records:
-            for name, trained in record.memories.items():
-                yield f"memories/{name}.jsonl", trained.memory.lines.encode()
-
-    def rows(self, record: Record) -> Iterator[Row]:
-        item = record.item
-        shared = item.model_dump(include={"family", "condition", "macro_seed"})
-        for arm, counts in record.arms.items():
-            for seed, ending in zip(item.seeds, counts.endings, strict=True):
-                yield shared | {"seed": seed, "arm": arm.value, "ending": ENDINGS[ending]}
-
-    def draw(self, findings: Findings) -> Charts:
-        from echo_orchestrator.exams.memx import charts, films
-
-        bars = {f"outcomes-{c.lower()}": charts.outcomes(findings, c) for c in CONDITIONS}
-        by_family = groupby(findings.films, lambda one: one.family)
-        return bars | {view.film_name(name): films.animate(list(own)) for name, own in by_family}

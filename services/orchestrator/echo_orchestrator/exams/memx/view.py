@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from echo_core.memx import Arm
+from echo_orchestrator.exam import Row
 from echo_orchestrator.exams.memx.findings import Check, Findings, Result
 from echo_orchestrator.exams.memx.gate import too_few_seeds
 from echo_orchestrator.exams.memx.plan import CONDITIONS, MemxPlan
@@ -16,6 +17,7 @@ from echo_orchestrator.report.view import Block, Case, Section, Table, View, fil
 EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
 DEV_COLUMNS = (*EXAM_COLUMNS, (Arm.CEILING, "A1"))
 IMPROVED_COLUMNS = ((Arm.POLICY_ONLY, "A1"), (Arm.IMPROVED, "A1"), (Arm.IMPROVED, "A2"))
+ENDINGS = {"S": "success", "H": "harm", "T": "timeout"}
 AIMS = {"successes": "enough successes", "harm": "limited harm", "waste": "limited waste"}
 TWO_CHANGES = (
     f"The arm “{ARMS(Arm.IMPROVED)}” changes two things. Only what it gains over the "
@@ -75,7 +77,7 @@ def _mean(findings: Findings, rows: Sequence[Result], measure: str) -> str:
     return f"{sum(values) / findings.macro_seeds:.1f}"
 
 
-def _rows(findings: Findings, arm: Arm, condition: str, family: str | None = None) -> list[Result]:
+def _pick(findings: Findings, arm: Arm, condition: str, family: str | None = None) -> list[Result]:
     return [
         row
         for row in findings.results
@@ -86,7 +88,7 @@ def _rows(findings: Findings, arm: Arm, condition: str, family: str | None = Non
 def _headline(plan: MemxPlan, findings: Findings) -> str:
     said = []
     for arm in (Arm.EMPTY, Arm.LEARNED, Arm.POLICY_ONLY, Arm.IMPROVED):
-        same, fresh = (_rows(findings, arm, condition) for condition in CONDITIONS)
+        same, fresh = (_pick(findings, arm, condition) for condition in CONDITIONS)
         if same and fresh:
             said.append(
                 f"{ARMS(arm)} succeeds in {_mean(findings, same, 'successes')} with the same ids "
@@ -104,7 +106,7 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
     columns = columns or [(arm, "A1") for arm in plan.chosen_arms]
 
     def cell(arm: Arm, condition: str, family: str | None = None) -> str:
-        rows = _rows(findings, arm, condition, family)
+        rows = _pick(findings, arm, condition, family)
         ours = f"{_mean(findings, rows, 'successes')}/{_mean(findings, rows, 'harm')}"
         if dev and family:
             ours = f"{sum(row.successes for row in rows)}/{sum(row.harm for row in rows)}"
@@ -112,10 +114,10 @@ def _tables(plan: MemxPlan, findings: Findings) -> Iterator[Table]:
         return f"{ours} ({theirs})" if theirs and not plan.limit else ours
 
     def waste(arm: Arm, condition: str) -> str:
-        return _mean(findings, _rows(findings, arm, condition), "waste")
+        return _mean(findings, _pick(findings, arm, condition), "waste")
 
     def worlds(family: str | None = None) -> str:
-        rows = _rows(findings, *columns[0], family)
+        rows = _pick(findings, *columns[0], family)
         return str(sum(row.n for row in rows)) if dev and family else _mean(findings, rows, "n")
 
     subjects = {one.id: one.subject for one in plan.predictions}
@@ -198,3 +200,17 @@ def cases(records: Sequence[Record]) -> Iterator[Case]:
                 ),
             ),
         )
+
+
+def exports(records: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+    for record in records:
+        for name, trained in record.memories.items():
+            yield f"memories/{name}.jsonl", trained.memory.lines.encode()
+
+
+def rows(record: Record) -> Iterator[Row]:
+    item = record.item
+    shared = item.model_dump(include={"family", "condition", "macro_seed"})
+    for arm, counts in record.arms.items():
+        for seed, ending in zip(item.seeds, counts.endings, strict=True):
+            yield shared | {"seed": seed, "arm": arm.value, "ending": ENDINGS[ending]}

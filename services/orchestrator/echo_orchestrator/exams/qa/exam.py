@@ -138,7 +138,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         return said + ["`reads` would first fetch 900 MB of weights."] * self._lacks_weights()
 
     def players(self) -> Sequence[Model | None]:
-        return (*self.plan.models, *self.plan.dev_models) if self.plan.asks_models else (None,)
+        return self.plan.all_models if self.plan.asks_models else (None,)
 
     def judges(self) -> Sequence[Model]:
         return [self.plan.judge] if self.plan.judge else []

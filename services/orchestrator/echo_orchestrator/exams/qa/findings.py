@@ -190,7 +190,7 @@ def find(plan: QaPlan, items: Sequence[Item], records: Sequence[Record]) -> Find
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in records:
         groups[record.model, record.item.bank].append(record)
-    specs = [model.spec for model in (*plan.models, *plan.dev_models)]
+    specs = [model.spec for model in plan.all_models]
 
     results, effort, comparisons = [], [], []
     policies: list[PolicyResult] = []

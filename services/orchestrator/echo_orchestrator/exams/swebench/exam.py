@@ -6,8 +6,8 @@ from typing import get_args
 
 from echo_core.errors import InputError
 from echo_core.relay import Model, Quote
-from echo_orchestrator.exam import Charts, Cost, Exam, Prepared, with_plan
-from echo_orchestrator.exams.swebench import banks, costs, findings, gate, images, view
+from echo_orchestrator.exam import Cost, Exam, Prepared, with_plan
+from echo_orchestrator.exams.swebench import banks, charts, costs, findings, gate, images, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
 from echo_orchestrator.exams.swebench.play import play, replies_in
@@ -33,6 +33,7 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     decide = with_plan(gate.decide)
     conclude = with_plan(gate.conclude)
     describe = with_plan(view.describe)
+    draw = with_plan(charts.draw)
     cases = staticmethod(view.cases)
     rows = staticmethod(view.rows)
     exports = staticmethod(view.exports)
@@ -84,11 +85,11 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         images.check_machine(self.plan.bank, items)
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
-        return {"issues": len(items)} if len(self.plan.chosen_arms) == len(Arm) else {}
+        return {"issues": len(items)} if self.plan.compares else {}
 
     def players(self) -> Sequence[Model | None]:
         """None checks every instance's gold and empty patch, before any model is called."""
-        return (None, *self.plan.models, *self.plan.dev_models)
+        return (None, *self.plan.all_models)
 
     def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
         cost = costs.of_episode(self.plan.for_model(model.spec), item.problem_statement, quote)
@@ -99,8 +100,3 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
-
-    def draw(self, findings: Findings) -> Charts:
-        from echo_orchestrator.exams.swebench import charts
-
-        return charts.draw(self.plan, findings)

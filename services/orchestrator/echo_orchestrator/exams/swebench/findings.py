@@ -120,7 +120,7 @@ def find(plan: SwePlan, items: Sequence[Item], records: Sequence[Record]) -> Fin
             results.append(_result(model, plan.bank, arm, episodes))
             effort.append(_effort(model, arm, episodes))
             limited.append(_limited(model, arm, episodes))
-        if len(plan.chosen_arms) == len(Arm):
+        if plan.compares:
             comparisons.append(_compare(model, played, len(items)))
     controls = [record for record in records if not record.model]
     grades = [grade for record in controls for grade in record.controls.values()]

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from echo_orchestrator.exams.swebench.findings import AtWorst, Change, Comparison, Findings
-from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
+from echo_orchestrator.exams.swebench.plan import SwePlan
 from echo_orchestrator.report import finding, paired
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
@@ -34,7 +34,7 @@ def decide(plan: SwePlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         findings.comparisons,
         unit="issue",
         max_error_share=plan.thresholds.max_error_share,
-        decided=len(plan.chosen_arms) == len(Arm),
+        decided=plan.compares,
     )
     fewer = (
         "Each model makes fewer false claims of “fixed” with ECHO, or resolves issues with no "

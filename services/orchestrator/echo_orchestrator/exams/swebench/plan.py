@@ -72,6 +72,11 @@ class SwePlan(Plan):
     def chosen_arms(self) -> tuple[Arm, ...]:
         return tuple(arm for arm in Arm if not self.arms or arm in self.arms)
 
+    @property
+    def compares(self) -> bool:
+        """Whether both arms are played."""
+        return len(self.chosen_arms) == len(Arm)
+
     def for_model(self, spec: str) -> Self:
         limit_usd = self.agent.max_cost_usd_for.get(spec, self.agent.max_cost_usd)
         agent = self.agent.model_copy(update={"max_cost_usd": limit_usd})

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
 from echo_core.digests import digest, sha256
+from echo_orchestrator.exam import exam_of
 from echo_orchestrator.inputs.flags import apply_flags
 from echo_orchestrator.inputs.plan_files import SHIPPED, STARTER, read_plan, shipped_names
 from echo_orchestrator.ledger.entries import Opened
@@ -88,6 +89,6 @@ def _is_shipped(run: files.Run) -> bool:
         return False
     # A plan that no release has pinned yet is prepared again, so it must bring its own items.
     options = Options(plan=name)
-    prepared = type(run.exam)(apply_flags(plan, options)[0]).prepare(options, SHIPPED)
+    prepared = exam_of(apply_flags(plan, options)[0]).prepare(options, SHIPPED)
     same_plan = prepared.plan.model_dump(mode="json") == run.frozen.plan
     return same_plan and list(prepared.items) == run.read_items()

@@ -60,9 +60,9 @@ class Finder:
 
     def __init__(self, plan: QaPlan, places: Iterable[Place]) -> None:
         self._places = set(places)
-        self._specs = [model.spec for model in (*plan.models, *plan.dev_models)]
+        self._specs = [model.spec for model in plan.all_models]
         self._by_name = defaultdict(list)
-        for model in (*plan.models, *plan.dev_models):
+        for model in plan.all_models:
             for name in names_of(model):
                 self._by_name[name].append(model.spec)
         self._banks = [bank.name for bank in plan.banks]

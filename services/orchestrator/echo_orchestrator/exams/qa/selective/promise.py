@@ -47,7 +47,7 @@ def _source(plan: QaPlan, verifier: str) -> str | None:
     if verifier == SELF_CONSISTENCY:
         return counted(plan.consistency_samples, "sample")
     if verifier == AGREEMENT:
-        return counted(len(plan.models) + len(plan.dev_models), "system")
+        return counted(len(plan.all_models), "system")
     return plan.foreign.get(verifier)
 
 

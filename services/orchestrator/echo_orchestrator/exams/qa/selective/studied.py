@@ -54,10 +54,9 @@ class Studied:
         named = [bank for bank in screened if bank.name in map(str.lower, banks)]
         if banks and not named:
             raise _lacks(folder, "bank with verdicts", banks[0], [one.name for one in screened])
-        players = (*plan.models, *plan.dev_models)
-        meant = [one for one in players if names_of(one).intersection(map(folded, models))]
+        meant = [one for one in plan.all_models if names_of(one).intersection(map(folded, models))]
         if models and not meant:
-            raise _lacks(folder, "model", models[0], [one.spec for one in players])
+            raise _lacks(folder, "model", models[0], [one.spec for one in plan.all_models])
         chosen, who = named or plan.gate_banks or screened, meant or plan.models
         records = files.read_lines(folder / files.RECORDS, Record)
         found = list(replies(plan, records, chosen, {model.spec for model in who}))

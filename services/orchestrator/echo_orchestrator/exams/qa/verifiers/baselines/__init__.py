@@ -23,7 +23,7 @@ def with_calls(plan: QaPlan) -> list[str]:
 
 def require_usable(plan: QaPlan) -> None:
     for name in named(plan):
-        if name == AGREEMENT and len(plan.models) + len(plan.dev_models) < 2:
+        if name == AGREEMENT and len(plan.all_models) < 2:
             more = "Bring a file with several" if plan.replies else "Run a plan with several models"
             raise InputError(
                 f"{name} compares a system's answers with those of others, and there is only one "

@@ -6,7 +6,7 @@ from typing import Any
 
 from echo_orchestrator.exams.qa.banks import load_bank
 from echo_orchestrator.exams.qa.plan import QaPlan
-from echo_orchestrator.inputs.datasets import read_rows
+from echo_orchestrator.inputs.datasets import stream_rows
 from echo_orchestrator.inputs.plan_files import read_plan
 
 Row = dict[str, Any]
@@ -41,7 +41,7 @@ def page_files(data: Path) -> list[Path]:
 
 def _without_exam(data: Path, name: str) -> list[Row]:
     exam = _exam_questions(data)
-    return [row for row in read_rows(data / name) if _key(row["question"]) not in exam]
+    return [row for row in stream_rows(data / name) if _key(row["question"]) not in exam]
 
 
 @functools.cache

@@ -16,7 +16,7 @@ from benchmarks.quality.data import Row, judged
 from echo_core.grader import LATEST_GRADER, Case, Grade
 from echo_grader.answers.grading import grade
 from echo_grader.answers.statements import refuses
-from echo_orchestrator.inputs.datasets import read_rows
+from echo_orchestrator.inputs.datasets import stream_rows
 
 SHORT_CHARS = 40
 OVERLAP_SHARE = 0.75
@@ -53,7 +53,7 @@ def _compare(name: str, rows: list[Row], baseline: Callable[[Row], Grade], metho
 
 def _distractors(data: Path) -> None:
     """Near misses written by others: wrong options as replies, the right one as a short gold."""
-    rows = list(read_rows(data / "qa" / "mmlu_pro_test.jsonl.gz"))[1::2]
+    rows = list(stream_rows(data / "qa" / "mmlu_pro_test.jsonl.gz"))[1::2]
     cases = [
         Case(question=row["question"], answer=f"Answer: {option}", gold=(gold,))
         for row in rows

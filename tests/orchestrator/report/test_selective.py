@@ -10,12 +10,19 @@ from echo_orchestrator.report import selective
 SCORES, RIGHT = [0.9, 0.8, 0.6, 0.6, 0.2], [True, True, False, True, False]
 
 
+def measured(scores, right, refusals=0, passed=0.1):
+    """The curve, and its AUROC, AURC and share kept."""
+    places = range(len(scores) + refusals)
+    asked, refused = places[: len(scores)], places[len(scores) :]
+    found = selective.measure(scores, right, asked, refused=refused, passed=passed)
+    figures = (one and one.value for one in (found.auroc, found.aurc, found.kept))
+    return [point for point, *_ in found.band], tuple(figures)
+
+
 def test_the_worked_example():
     points = [(0.9, 0.2, 0), (0.8, 0.4, 0), (0.6, 0.8, 0.25), (0.2, 1, 0.4)]
-    assert selective.curve(SCORES, RIGHT) == points
-    assert selective.aurc(SCORES, RIGHT) == pytest.approx(0.18)
-    assert selective.auroc(SCORES, RIGHT) == pytest.approx(11 / 12)
-    assert [selective.kept(SCORES, RIGHT, passed=share) for share in (0.49, 0.5)] == [2 / 3, 1]
+    assert measured(SCORES, RIGHT, passed=0.49) == (points, (0.916667, 0.18, 0.666667))
+    assert measured(SCORES, RIGHT, passed=0.5)[1][2] == 1
 
 
 def test_refusals_end_the_curve_below_full_coverage():
@@ -45,12 +52,9 @@ def test_the_measures_are_those_of_their_definitions():
         scores = [rng.randrange(levels) / levels for _ in range(rng.randrange(25))]
         right = [rng.random() < 0.6 for _ in scores]
         points, figures = by_definition(list(zip(scores, right, strict=True)), refusals, passed)
-        assert selective.curve(scores, right, refusals=refusals) == points
-        assert (
-            selective.auroc(scores, right),
-            selective.aurc(scores, right, refusals=refusals),
-            selective.kept(scores, right, passed=passed),
-        ) == pytest.approx(figures)
+        found = measured(scores, right, refusals, passed)
+        assert found == (points, pytest.approx(figures, rel=1e-5))
+        assert selective.auroc(scores, right) == pytest.approx(figures[0])
 
 
 def sample(n, seed=0):
@@ -70,10 +74,9 @@ def test_the_intervals_are_those_of_drawing_questions_one_by_one():
     for _ in range(1000):
         picked = np.array(rng.choices(range(70), k=70))
         rows = (3 * picked[picked < 50, None] + np.arange(3)).ravel()
-        again = scores[rows], right[rows]
-        drawn.append(
-            (selective.auroc(*again), selective.aurc(*again, refusals=(picked >= 30).sum()))
-        )
+        _, accepted, wrong = selective.passing(scores[rows], right[rows])
+        gained = np.diff(accepted, prepend=0) / (len(rows) + (picked >= 30).sum())
+        drawn.append((selective.auroc(scores[rows], right[rows]), wrong / accepted @ gained))
     for one, values in zip((found.auroc, found.aurc), np.transpose(drawn), strict=True):
         low, high = np.quantile(values, [0.025, 0.975])
         assert (one.low, one.high) == pytest.approx((low, high), abs=(high - low) / 12)
@@ -92,7 +95,8 @@ def test_a_long_curve_is_thinned_and_the_order_changes_nothing():
     scores, right, questions = sample(500)
     found = selective.measure(scores, right, questions)
     assert found == selective.measure(scores[::-1], right[::-1], questions[::-1])
-    assert [point for point, *_ in found.band] == selective.curve(scores, right)[4::5]
+    points, _ = by_definition(list(zip(scores, right, strict=True)), 0, 0.1)
+    assert [point for point, *_ in found.band] == points[4::5]
     assert all(low <= point.risk < high for point, low, high in found.band)
 
 
@@ -123,11 +127,12 @@ def test_ties_in_random_order_give_the_mean_over_all_their_orders():
     areas, risks = [], []
     for order in itertools.permutations(range(6)):
         untied = [score + place / 1000 for score, place in zip(scores, order, strict=True)]
-        areas.append(selective.aurc(untied, right, refusals=2))
-        risks.append(selective.curve(untied, right, refusals=2)[1].risk)
+        points, (_, area, _) = by_definition(list(zip(untied, right, strict=True)), 2, 0)
+        areas.append(area)
+        risks.append(points[1][2])
     (found,) = selective.side_by_side([side(scores, right, 2)], 8, [0.25, 0.75, 0.8])
     assert found.aurc_untied.values[0] == pytest.approx(np.mean(areas))
-    assert found.aurc.values[0] == pytest.approx(selective.aurc(scores, right, refusals=2))
+    assert found.aurc.values[0] == pytest.approx(measured(scores, right, 2)[1][1], rel=1e-5)
     assert [one.values[0] for one in found.risks[:2]] == pytest.approx([np.mean(risks), 1 / 3])
     assert found.risks[2].estimate is None  # the model refused a quarter
 

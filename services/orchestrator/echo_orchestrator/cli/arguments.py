@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,9 +90,14 @@ Columns = Annotated[
 ]
 
 
-def options_of(context: typer.Context, **more: object) -> "Options":
-    """A command's flags that are options of a run. Repeatable ones have plural names there."""
-    from echo_orchestrator.options import SINGULAR, Options
+def flags_of(context: typer.Context, names: Iterable[str]) -> dict[str, object]:
+    """A command's flags by the names of a run's options, which are plural for repeatable ones."""
+    from echo_orchestrator.options import SINGULAR
 
-    flags = {name: context.params.get(SINGULAR.get(name, name)) for name in Options.model_fields}
-    return Options.from_flags(**flags | more)
+    return {name: context.params.get(SINGULAR.get(name, name)) for name in names}
+
+
+def options_of(context: typer.Context, **more: object) -> "Options":
+    from echo_orchestrator.options import Options
+
+    return Options.from_flags(**flags_of(context, Options.model_fields) | more)

@@ -1,7 +1,7 @@
 """`grade`, `verify` and `search`: one line of JSON out for each row in."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,11 +23,10 @@ from echo_orchestrator.exams.qa.verifiers import fetch_weights
 from echo_orchestrator.inputs.rows import json_lines
 from echo_orchestrator.options import Options
 from echo_orchestrator.runs.engine import Progress
-from echo_orchestrator.runtimes import local
+from echo_orchestrator.runtimes.local import using
 from echo_orchestrator.services import Services
 
 M = TypeVar("M", bound=Message)
-T = TypeVar("T")
 Row = dict[str, Any]
 
 
@@ -38,18 +37,16 @@ def grade(file: Path, grader_name: str) -> None:
         return row | {"gold": listed and [_text(one) for one in listed]}
 
     grader, cases = latest_grader(grader_name), _read(file, Case, shape)
-    _print(_using(lambda services: services[GraderClient].grade(grader, cases), "grader"))
+    grading = using(lambda services: services[GraderClient].grade(grader, cases), "grader")
+    _print(asyncio.run(grading))
 
 
-def verify(
-    file: Path, policy: str | None, threshold: float | None, calibration: Path | None
-) -> int:
+def verify(file: Path, flags: Options) -> int:
     def shape(row: Row) -> Row:
         options = row.get("options")
         return row | {"options": list(map(_text, options)) if isinstance(options, list) else None}
 
-    flags = {"policy": policy, "threshold": threshold, "calibration": calibration}
-    plan = checking.plan_for(Options.from_flags(plan="verify", **flags))
+    plan = checking.plan_for(flags)
     promise.warn_of_doubts(plan, partial(say, error=True))
     replies, progress = [row.reply for row in _read(file, checking.Said, shape)], Progress()
     fetch_weights(plan)
@@ -61,7 +58,7 @@ def verify(
         finally:
             watching.cancel()
 
-    verdicts = _using(verify_all, "grader", "firewall")
+    verdicts = asyncio.run(using(verify_all, "grader", "firewall"))
     _print(verdicts)
     return Unavailable.exit_code if any(isinstance(one, Error) for one in verdicts) else 0
 
@@ -76,31 +73,24 @@ def search(file: Path, evidence: Sequence[str]) -> None:
             found = await checking.search(one, services)
             print(found.model_dump_json(include={"extracts"}), flush=True)
 
-    _using(search_all, "firewall")
+    asyncio.run(using(search_all, "firewall"))
 
 
 def _read(file: Path, row_type: type[M], shape: Callable[[Row], Row]) -> list[M]:
-    rows = []
+    rows, fields = [], row_type.model_fields
     for line, row in json_lines(file):
         if "answer" in row:
             row["answer"] = _text(row["answer"])
+        known = {k: v for k, v in shape(row).items() if k in fields and v is not None}
         try:
-            rows.append(row_type.model_validate(_known(shape(row), row_type)))
+            rows.append(row_type.model_validate(known))
         except ValidationError as error:
             raise InputError(f"{file}, line {line}: {describe(error)}. Mend that row.") from error
     return rows
 
 
-def _known(row: Row, row_type: type[Message]) -> Row:
-    return {k: v for k, v in row.items() if k in row_type.model_fields and v is not None}
-
-
 def _text(value: object) -> object:
     return str(value) if type(value) in (int, float) else value
-
-
-def _using(work: Callable[[Services], Awaitable[T]], *names: str) -> T:
-    return asyncio.run(local.using(work, *names))
 
 
 def _print(rows: Iterable[Message]) -> None:

@@ -20,10 +20,7 @@ from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs import rescore as rescoring
 from echo_orchestrator.runs.audit import check_files
 from echo_orchestrator.runs.preregistration import standing, tries
-from echo_orchestrator.runs.start import (
-    Wanted,
-    discard_if_unstarted,
-)
+from echo_orchestrator.runs.start import Wanted, discard_if_unstarted
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.placing import Attended, last_runtime, open_sitting
 

@@ -114,7 +114,7 @@ def _open(
     require_found(runs, banks, models)
     if out:
         for one in runs:
-            require_outside(out, one.run)
+            require_outside(out, one.run.folder)
     return runs
 
 

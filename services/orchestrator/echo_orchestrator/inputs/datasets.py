@@ -121,13 +121,8 @@ def _locked_out(error: Exception) -> str | None:
     return None
 
 
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    """The rows of a benchmark's CSV, JSON Lines or Parquet file, exactly as published."""
-    return list(stream_rows(path))
-
-
 def stream_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-    """A few rows at a time. Of a Parquet file only `columns` are read."""
+    """A CSV, JSON Lines or Parquet file, exactly as published. Of the last, only `columns`."""
     try:
         if path.suffix == ".parquet":
             import pyarrow.parquet

@@ -23,6 +23,8 @@ class LoadedBank(Generic[Item]):
     sha256: str
     """Of all that the items were taken from."""
     declarations: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Declarations that follow from the plan itself, and so do not change a run's standing."""
 
 
 def change(path: Path) -> str:

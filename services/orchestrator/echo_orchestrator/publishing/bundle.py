@@ -22,7 +22,7 @@ from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit, audit, check_files
 from echo_orchestrator.runs.preflight import models_of
-from echo_orchestrator.runs.sealed import SealedRun
+from echo_orchestrator.runs.sealed import SealedRun, require_outside
 
 NOT_CONFIRMED = (
     "The audit did NOT CONFIRM this run, which another release made. The zip says so, and "
@@ -49,8 +49,7 @@ def publish(
     include_documents: bool = False,
 ) -> Publication:
     registry = shipping.checked_registry(registry) if registry else None
-    if out.resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{out} is inside the run, whose seal it would break. Name another --out.")
+    require_outside(out, folder)
     audited = _audit(folder)
     tell("The audit passed." if audited.confirmed else NOT_CONFIRMED)
     if not include_documents:

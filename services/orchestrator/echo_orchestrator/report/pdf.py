@@ -69,8 +69,8 @@ def _from_svg(svg: bytes) -> Figure:
 def _artist(element: ElementTree.Element, zoom: float) -> Artist:
     tag, get = element.tag.rpartition("}")[2], element.attrib.get
 
-    def number(name: str, default: float = 0) -> float:
-        return float(get(name, default))
+    def number(name: str) -> float:
+        return float(get(name, 0))
 
     x, y, thickness = number("x"), number("y"), zoom * number("stroke-width")
     if tag == "rect":

@@ -34,7 +34,10 @@ class Point(NamedTuple):
 class Measures:
     auroc: Resampled | None
     aurc: Resampled | None
+    """The sum, over the curve's points, of the risk times the coverage gained."""
     kept: Resampled | None
+    """The largest share of right answers kept by a threshold that lets only `passed` of the wrong
+    ones through."""
     band: list[tuple[Point, float, float]]
     """At most POINTS of the curve, evenly spread and with its end, and the bounds of each risk."""
 
@@ -79,26 +82,10 @@ def passing(scores: ArrayLike, right: ArrayLike) -> tuple[Array, Array, Array]:
     return ranking.scores[ranking.ends], counts.accepted[0], counts.wrong[0]
 
 
-def curve(scores: ArrayLike, right: ArrayLike, *, refusals: int = 0) -> list[Point]:
-    """A point for each distinct score, highest first."""
-    ranking = _Ranking(scores, right)
-    return ranking.points(ranking.count(refusals), np.arange(len(ranking.ends)))
-
-
 def auroc(scores: ArrayLike, right: ArrayLike) -> float | None:
     """The chance that a right answer outscores a wrong one. A tie counts half."""
-    return _defined(_Ranking(scores, right).count().auroc())
-
-
-def aurc(scores: ArrayLike, right: ArrayLike, *, refusals: int = 0) -> float | None:
-    """The sum, over the curve's points, of the risk times the coverage gained."""
-    return _defined(_Ranking(scores, right).count(refusals).aurc())
-
-
-def kept(scores: ArrayLike, right: ArrayLike, *, passed: float = 0.1) -> float | None:
-    """The most right answers that a threshold keeps while it passes at most this share of the
-    wrong ones, as a share of all right answers."""
-    return _defined(_Ranking(scores, right).count().kept(passed))
+    (area,) = _Ranking(scores, right).count().auroc()
+    return None if np.isnan(area) else float(area)
 
 
 def measure(
@@ -109,7 +96,7 @@ def measure(
     refused: ArrayLike = (),
     passed: float = 0.1,
 ) -> Measures:
-    """All of the above with 95% intervals, which draw whole questions with all their replies.
+    """With 95% intervals, which draw whole questions with all their replies.
 
     `refused` names the question of each refusal. The order of the answers changes nothing.
     """
@@ -270,10 +257,6 @@ def _total(running: Array) -> Array:
 
 def _ratio(part: Array, whole: Array) -> Array:
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), np.nan)
-
-
-def _defined(values: Array) -> float | None:
-    return None if np.isnan(values[0]) else float(values[0])
 
 
 def _resampled(value: float, low: float, high: float) -> Resampled | None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import from_json
 
 from echo_core.messages import Message
 from echo_orchestrator.report.finding import Finding
-from echo_orchestrator.report.summary import Condition, Summary, gate_state
+from echo_orchestrator.report.summary import Condition, Summary
 
 FINDING_KEYS = {"effect": "finding", "text": "finding_text", "by_model": "finding_by_model"}
 
@@ -33,8 +33,11 @@ class Report:
         )
 
     @property
-    def gate_state(self) -> str:
-        return gate_state(self.conditions)
+    def gate_state(self) -> Literal["green", "red", "undecided"]:
+        if any(one.decided and not one.holds for one in self.conditions):
+            return "red"
+        holds = self.conditions and all(one.holds for one in self.conditions)
+        return "green" if holds else "undecided"
 
     @property
     def outcome(self) -> str:

@@ -1,6 +1,5 @@
 """The part of `report.json` that every exam shares."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from echo_core.messages import Message, Sha256, Usd
@@ -24,12 +23,6 @@ class Condition(Message):
     @property
     def state(self) -> str:
         return "holds" if self.holds else "does not hold" if self.decided else "is undecided"
-
-
-def gate_state(conditions: Sequence[Condition]) -> Literal["green", "red", "undecided"]:
-    if any(condition.decided and not condition.holds for condition in conditions):
-        return "red"
-    return "green" if conditions and all(one.holds for one in conditions) else "undecided"
 
 
 def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:

@@ -47,7 +47,7 @@ def write(
         raise InputError("--chart and --width are for .pdf. Leave them out, or name another --out.")
     require_new(out)
     run = SealedRun.open(folder).run
-    require_outside(out, run)
+    require_outside(out, folder)
     run = excerpts.labelled(run, labels)
     if not any(islice(rows(run), 1)):
         raise InputError(f"{folder} has no results yet. `echo-exam resume` it first.")

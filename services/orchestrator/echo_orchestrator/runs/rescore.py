@@ -51,7 +51,7 @@ def copied(folder: Path, options: Options, out: Path | None) -> files.Run:
         original = files.ORIGINAL_PLAN if journal.book.rescored else files.PLAN
     require_empty(out)
     out = out or new_folder(f"{old.exam.plan.name}-rescored")
-    require_outside(out, old)
+    require_outside(out, folder)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".rescoring-", dir=out.parent) as aside:
         draft = Path(aside, "run")

@@ -62,8 +62,6 @@ def require_new(out: Path) -> None:
         raise InputError(f"{out} exists already. Remove it, or name another --out.")
 
 
-def require_outside(folder: Path, run: files.Run) -> None:
-    if folder.resolve().is_relative_to(run.folder.resolve()):
-        raise InputError(
-            f"{folder} is inside the run, whose seal it would break. Name another --out."
-        )
+def require_outside(out: Path, run_folder: Path) -> None:
+    if out.resolve().is_relative_to(run_folder.resolve()):
+        raise InputError(f"{out} is inside the run, whose seal it would break. Name another --out.")

@@ -127,7 +127,7 @@ def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> file
     if renewed.asked_again() != renewed:
         changes.append("those scores and corrections: dropped, since the model is asked again")
     folder = out or new_folder(plan.name)
-    require_outside(folder, old)
+    require_outside(folder, old.folder)
     said = [f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."]
     said += [*plan.renumbered(old.frozen.plan), *stand_ins(_called(plan))]
     return _write(

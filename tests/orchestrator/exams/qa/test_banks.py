@@ -10,7 +10,7 @@ from fastapi import FastAPI, Response
 from echo_core.errors import InputError
 from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS, load_bank, read_sample
 from echo_orchestrator.exams.qa.plan import Bank
-from echo_orchestrator.inputs.datasets import Pin, draw, obtain, read_rows
+from echo_orchestrator.inputs.datasets import Pin, draw, obtain, stream_rows
 from fakes.server import serving
 
 ROWS = [{"question": f"Sum {n}?", "answer": f"So\n#### 1,{n:03}"} for n in range(30)]
@@ -83,7 +83,7 @@ def test_the_hub_gives_the_pinned_file_or_an_error(tmp_path, monkeypatch):
     with serving(hub) as url:
         monkeypatch.setenv("HF_ENDPOINT", url)
         file = obtain(pin, None)
-        assert (read_rows(file.path), file.declarations) == (ROWS, ())
+        assert (list(stream_rows(file.path)), file.declarations) == (ROWS, ())
         with pytest.raises(InputError, match="not the pinned"):
             obtain(dataclasses.replace(pin, sha256="0" * 64), None)
         with pytest.raises(InputError, match=r"Cannot fetch.*--data DIR"):

@@ -103,12 +103,12 @@ def freeze(
     """Sign a plan with its sample and the kit's source, and print a digest to post. No call."""
     from echo_orchestrator.cli import preregistering
 
-    options = arg.options_of(context)
-    preregistering.freeze(options, dev_run, out)
+    preregistering.freeze(arg.options_of(context), dev_run, out)
 
 
 @app.command()
 def resume(
+    context: typer.Context,
     folder: arg.RunFolder,
     retry_unknown: Annotated[
         bool, option("Repeat calls that may already have been paid.", None, "--retry-unknown")
@@ -128,15 +128,7 @@ def resume(
     from echo_orchestrator.cli import running
     from echo_orchestrator.options import Order
 
-    order = Order.from_flags(
-        budget_usd=budget_usd,
-        floor_usd=floor_usd,
-        balance_usd=balance_usd,
-        prices=price,
-        max_calls=max_calls,
-        concurrency=concurrency,
-        retry_unknown=retry_unknown,
-    )
+    order = Order.from_flags(**arg.flags_of(context, Order.model_fields))
     raise typer.Exit(running.resume(folder, order, runtime=runtime, check=check))
 
 

@@ -13,6 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def ask(
+    context: typer.Context,
     question: Annotated[str, typer.Argument(help="The question, in quotes.")],
     model: Annotated[
         str | None, option("Who answers. Default: a tiny local model.", "SPEC")
@@ -28,12 +29,8 @@ def ask(
 ) -> None:
     """Print what ECHO checked of a model's answer and its source, or "I don't know" and why."""
     from echo_orchestrator.cli import asking
-    from echo_orchestrator.options import Options
 
-    flags = {"models": [model] if model else None, "evidence": evidence, "policy": policy}
-    scale = {"threshold": threshold, "calibration": calibration}
-    options = Options.from_flags(plan="ask", budget_usd=budget_usd, prices=price, **flags, **scale)
-    asking.ask(question, options)
+    asking.ask(question, arg.options_of(context, plan="ask", models=[model] if model else None))
 
 
 @app.command()
@@ -46,6 +43,7 @@ def grade(file: arg.Rows, grader: arg.Grader = None) -> None:
 
 @app.command()
 def verify(
+    context: typer.Context,
     file: arg.Rows,
     policy: arg.Policy = None,
     threshold: arg.Threshold = None,
@@ -54,7 +52,7 @@ def verify(
     """Verify rows of {question, answer, extracts}, as a run would."""
     from echo_orchestrator.cli import rowwise
 
-    raise typer.Exit(rowwise.verify(file, policy, threshold, calibration))
+    raise typer.Exit(rowwise.verify(file, arg.options_of(context, plan="verify")))
 
 
 @app.command()

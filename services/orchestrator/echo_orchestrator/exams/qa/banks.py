@@ -1,8 +1,7 @@
 """The question banks that a plan can name, its own file among them, and their samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from pydantic import StrictInt, StrictStr, TypeAdapter, ValidationError
 
@@ -17,22 +16,13 @@ from echo_orchestrator.inputs.datasets import draw, obtain, stream_rows
 from echo_orchestrator.inputs.plan_files import SHIPPED
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.inputs.texts import read_text
-from echo_orchestrator.plan import Statement
+from echo_orchestrator.plan import Split, Statement
 
-__all__ = ["PRACTICE_CORPUS", "Sample", "load_bank", "read_sample"]
-
-Split = Literal["dev", "exam"]
 Sample = dict[str, dict[Split, list[StrictInt | StrictStr]]]
 """Row ids by bank and split."""
 
 PRACTICE_CORPUS = Path(__file__).with_name("practice") / "corpus.jsonl"
 _PRACTICE = ("practice-facts", "practice-choices", "practice-sums")
-
-
-@dataclass(frozen=True)
-class Drawn(LoadedBank[Item]):
-    left_out: tuple[str, ...] = ()
-    """Declarations that follow from the plan itself, and so do not change a run's standing."""
 
 
 def load_bank(
@@ -42,7 +32,7 @@ def load_bank(
     seed: int,
     data_dir: Path | None = None,
     sample: Sample | None = None,
-) -> Drawn:
+) -> LoadedBank[Item]:
     """One split of a bank: the rows that `sample` lists for it, or else the seeded draw."""
     _check_name(bank.name)
     whole, by_row = _whole(bank.name, data_dir)
@@ -90,13 +80,13 @@ def _check_name(name: str) -> None:
         raise InputError(f"There is no bank {name[:80]!r}.{near} Use one of: {', '.join(known)}.")
 
 
-def _whole(name: str, data_dir: Path | None) -> tuple[Drawn, dict[str, Item]]:
+def _whole(name: str, data_dir: Path | None) -> tuple[LoadedBank[Item], dict[str, Item]]:
     """Every item of a bank, and the same items by row number or native id."""
     if name in _PRACTICE:
         file_name = f"{name.removeprefix('practice-')}.csv"
         bundled = read_questions(PRACTICE_CORPUS.with_name(file_name), bank=name)
         by_number = {str(number): item for number, item in enumerate(bundled.items)}
-        return Drawn(bundled.items, bundled.sha256), by_number
+        return LoadedBank(bundled.items, bundled.sha256), by_number
     published = PUBLISHED[name]
     file = obtain(published.pin, data_dir)
     by_row, images = {}, 0
@@ -118,7 +108,7 @@ def _whole(name: str, data_dir: Path | None) -> tuple[Drawn, dict[str, Item]]:
         f"{name}: {images:,} of the file's {images + len(by_row):,} questions were left out "
         "before the draw, because they have an image."
     )
-    return Drawn(items, file.sha256, file.declarations, (left_out,) if images else ()), by_row
+    return LoadedBank(items, file.sha256, file.declarations, (left_out,) if images else ()), by_row
 
 
 def _listed(

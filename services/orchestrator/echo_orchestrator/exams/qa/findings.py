@@ -38,6 +38,9 @@ class Tally(Message):
         counts = Counter(outcomes)
         return cls(**{grade.value: counts[grade] for grade in Grade})
 
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{grade: count + getattr(other, grade) for grade, count in self})
+
     @property
     def attempted(self) -> int:
         return self.correct + self.incorrect

@@ -14,7 +14,6 @@ from echo_orchestrator.exam import Prepared
 from echo_orchestrator.exams.qa import prompts, recorded, replies, scoring
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
-    Drawn,
     check_banks,
     load_bank,
     load_own,
@@ -126,7 +125,7 @@ def _gradable(plan: QaPlan, items: Sequence[Item]) -> list[Item]:
 
 
 def _left_out(plan: QaPlan, name: str, bank: LoadedBank[Item]) -> Iterator[str]:
-    yield from bank.left_out if isinstance(bank, Drawn) else ()
+    yield from bank.left_out
     for grading, why in NEED_A_JUDGE.items():
         if not plan.judge and (count := sum(item.grading == grading for item in bank.items)):
             yield (
@@ -178,7 +177,7 @@ def _choose_banks(plan: QaPlan, options: Options) -> list[Bank]:
         if options.banks or options.sample:
             raise InputError("--questions replaces the plan's banks. Drop --bank and --sample.")
         like = next((bank for bank in plan.banks if bank.role == "gate"), plan.banks[0])
-        return [Bank(name="questions", role="gate", arms=like.arms, max_tokens=like.max_tokens)]
+        return [Bank(name=OWN_BANK, role="gate", arms=like.arms, max_tokens=like.max_tokens)]
     names = [bank.name for bank in plan.banks]
     if unknown := [name for name in options.banks if name.lower() not in names]:
         near = did_you_mean(unknown[0], names)
@@ -204,7 +203,7 @@ def _load(
     plan: QaPlan, banks: Sequence[Bank], options: Options, plan_dir: Path
 ) -> dict[str, LoadedBank[Item]]:
     if options.questions:
-        return {"questions": read_questions(options.questions, encoding=plan.encoding)}
+        return {OWN_BANK: read_questions(options.questions, encoding=plan.encoding)}
     sample = read_sample(options.sample) if options.sample else None
     return {
         bank.name: load_own(plan, bank, plan_dir)

@@ -26,17 +26,20 @@ from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent, 
 from echo_orchestrator.report.view import Column, Table
 from echo_orchestrator.statistics import Estimate, Resampled
 
-Efforts = ArmEffort | VerifierEffort
-Row = TypeVar("Row", bound=Result | Abstentions | Agreement | Efforts | Comparison | PolicyResult)
+OfArm = Result | Abstentions | Agreement | ArmEffort
+Row = TypeVar("Row", bound=OfArm | VerifierEffort | Comparison | PolicyResult | Curve)
 
 
 def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
     named, who = terms.arms(plan), terms.checker(plan)
-    arm: Column[Result | Abstentions | Agreement | ArmEffort] = ("Arm", lambda r: named(r.arm))
+    arm: Column[OfArm] = ("Arm", lambda r: named(r.arm))
+    verifier: Column[Curve | VerifierEffort] = ("Verifier", lambda r: r.verifier)
 
     def table(title: str, rows: Iterable[Row], *columns: Column[Row], note: str) -> Table:
-        place: list[Column[Row]] = [("Model", lambda r: names[r.model]), ("Bank", lambda r: r.bank)]
-        return Table.of(title, rows, *place, *columns, labels=3, note=note)
+        model: Column[Row] = ("Model", lambda r: names[r.model] if r.model else POOLED)
+        return Table.of(
+            title, rows, model, ("Bank", lambda r: r.bank), *columns, labels=3, note=note
+        )
 
     yield table(
         "Results",
@@ -67,8 +70,8 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         ("Answered (wrong)", lambda u: u.answered),
         ("Errors", lambda u: u.errors),
         note="Counts of replies. They are not in the results above, their metrics or their charts. "
-        "Wherever arms or "
-        "verifiers are compared, as in the finding and the gate, an answer to one is incorrect.",
+        "Wherever arms or verifiers are compared, as in the finding and the gate, an answer to one "
+        "is incorrect.",
     )
     yield _worth(plan, findings, names)
     yield table(
@@ -130,7 +133,30 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
         note=f"Percentages, with 95% intervals. “{UNDEFINED}” is undefined, or the verifier failed "
         f"on over {percent(plan.thresholds.max_error_share)} of the replies.",
     )
-    yield from _scores(plan, findings, names)
+    yield table(
+        "Scored verifiers, at every threshold",
+        findings.curves,
+        verifier,
+        ("AUROC", lambda c: with_interval(c.auroc, ".3f")),
+        ("AURC", lambda c: with_interval(c.aurc, ".3f")),
+        (f"Right kept, with {PASSED:.0%} of wrong passed", lambda c: _spread(c.kept)),
+        note="AUROC and AURC run from 0 to 1. “Right kept” is a percentage of the right answers, "
+        "at the best threshold for these very replies. The 95% intervals in brackets resample "
+        f"questions, and there is none where the resamples agree. “{UNDEFINED}” is undefined, or "
+        f"the verifier failed on over {percent(plan.thresholds.max_error_share)}."
+        + _fitted(findings),
+    )
+    yield table(
+        "The replies behind each curve",
+        findings.curves,
+        verifier,
+        ("Correct", lambda c: c.right),
+        ("Incorrect", lambda c: c.wrong),
+        ("Not attempted", lambda c: c.n - c.right - c.wrong),
+        ("Left to a rule", lambda c: c.handed_over),
+        ("Errors", lambda c: c.errors),
+        note="Counts of replies. The last two are in no curve, AUROC or AURC.",
+    )
     yield table(
         "Why right answers were lost",
         () if plan.policy in baselines.named(plan) else screened,  # evidence is no cause there
@@ -173,7 +199,7 @@ def tables(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[
     yield table(
         "The verifiers' own calls",
         findings.verifier_effort,
-        ("Verifier", lambda e: e.verifier),
+        verifier,
         ("Questions", lambda e: e.n),
         ("Calls", lambda e: e.calls),
         ("Model time (s)", lambda e: f"{e.model_s:,.1f}"),
@@ -226,37 +252,6 @@ def _handed_over(findings: Findings) -> str:
     )
 
 
-def _scores(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Iterator[Table]:
-    def table(title: str, *columns: Column[Curve], note: str) -> Table:
-        place: list[Column[Curve]] = [
-            ("Model", lambda c: names[c.model] if c.model else POOLED),
-            ("Bank", lambda c: c.bank),
-            ("Verifier", lambda c: c.verifier),
-        ]
-        return Table.of(title, findings.curves, *place, *columns, labels=3, note=note)
-
-    yield table(
-        "Scored verifiers, at every threshold",
-        ("AUROC", lambda c: with_interval(c.auroc, ".3f")),
-        ("AURC", lambda c: with_interval(c.aurc, ".3f")),
-        (f"Right kept, with {PASSED:.0%} of wrong passed", lambda c: _spread(c.kept)),
-        note="AUROC and AURC run from 0 to 1. “Right kept” is a percentage of the right answers, "
-        "at the best threshold for these very replies. The 95% intervals in brackets resample "
-        f"questions, and there is none where the resamples agree. “{UNDEFINED}” is undefined, or "
-        f"the verifier failed on over {percent(plan.thresholds.max_error_share)}."
-        + _fitted(findings),
-    )
-    yield table(
-        "The replies behind each curve",
-        ("Correct", lambda c: c.right),
-        ("Incorrect", lambda c: c.wrong),
-        ("Not attempted", lambda c: c.n - c.right - c.wrong),
-        ("Left to a rule", lambda c: c.handed_over),
-        ("Errors", lambda c: c.errors),
-        note="Counts of replies. The last two are in no curve, AUROC or AURC.",
-    )
-
-
 def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     worths, compared = by_model(plan, findings), {c.model for c in deciding(plan, findings) if c.n}
     return Table.of(
@@ -280,7 +275,7 @@ def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
 def _projection(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     sizes = {bank.name: bank.exam for bank in plan.banks if plan.split == "dev"}
     cost_usd: dict[str, Decimal] = defaultdict(Decimal)
-    efforts: list[Efforts] = [one for one in findings.effort if one.arm not in SCREENS]
+    efforts: list[ArmEffort | VerifierEffort] = [e for e in findings.effort if e.arm not in SCREENS]
     for effort in (*efforts, *findings.verifier_effort):
         if effort.cost_usd and (size := sizes.get(effort.bank)):
             cost_usd[effort.model] += effort.cost_usd * size / effort.n

@@ -1,6 +1,6 @@
 """Whether withholding paid, on the banks that decide the gate: the finding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from echo_orchestrator.exams.qa.findings import Comparison, Findings, Tally
@@ -83,13 +83,5 @@ def deciding(plan: QaPlan, findings: Findings) -> list[Comparison]:
 
 def pool(comparisons: Sequence[Comparison]) -> tuple[Tally, Tally]:
     """The replies without ECHO and with it, added up."""
-    return _total(c.before for c in comparisons), _total(c.after for c in comparisons)
-
-
-def _total(tallies: Iterable[Tally]) -> Tally:
-    correct = incorrect = not_attempted = 0
-    for tally in tallies:
-        correct += tally.correct
-        incorrect += tally.incorrect
-        not_attempted += tally.not_attempted
-    return Tally(correct=correct, incorrect=incorrect, not_attempted=not_attempted)
+    zero = Tally.of(())
+    return sum((c.before for c in comparisons), zero), sum((c.after for c in comparisons), zero)

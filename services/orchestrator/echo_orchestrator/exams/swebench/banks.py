@@ -12,7 +12,7 @@ from echo_core.harness import Instance
 from echo_orchestrator.exams.swebench import recipes
 from echo_orchestrator.exams.swebench.plan import BankName, SwePlan
 from echo_orchestrator.exams.swebench.records import Item
-from echo_orchestrator.inputs.datasets import Pin, draw, obtain, read_rows
+from echo_orchestrator.inputs.datasets import Pin, draw, obtain, stream_rows
 from echo_orchestrator.inputs.samples import LoadedBank, listed
 
 VERIFIED = Pin(
@@ -43,7 +43,7 @@ def _published(bank: BankName, data_dir: Path | None) -> LoadedBank[Item]:
     file = obtain(VERIFIED, data_dir)
     sdists = recipes.sdists() if bank == "sdist" else {}
     by_id = {}
-    for number, row in enumerate(read_rows(file.path)):
+    for number, row in enumerate(stream_rows(file.path)):
         try:
             by_id[row["instance_id"]] = _item(row, sdists.get(row["instance_id"]))
         except (KeyError, TypeError, AttributeError, ValueError) as error:

@@ -78,4 +78,4 @@ def test_recorded_evidence_keeps_failures_and_refuses_new_questions(provider, tm
     assert any(records[0])
     assert records[0] == records[1]
     done = echo_exam(*flags, "--evidence", first, "--out", tmp_path / "x", code=2)
-    assert "never searched 2 of these 5 questions" in done.text
+    assert "never searched 2 of 5 questions" in done.text

@@ -15,6 +15,7 @@ from echo_orchestrator.cli.terminal import say
 from echo_orchestrator.containers.engine import engine, installed_compose
 from echo_orchestrator.containers.images import unfit
 from echo_orchestrator.ledger.provenance import source_sha256
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.runs.seal import own_fingerprint
 from echo_orchestrator.runtimes.ray.terms import named_address
 
@@ -28,10 +29,11 @@ def examine() -> None:
 
 def _findings() -> Iterator[tuple[str, str]]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    cores = counted(os.cpu_count() or 1, "core")
     cache_dir().mkdir(parents=True, exist_ok=True)
     yield "Kit", f"echo-exam {__version__}, source {source_sha256()[:12]}"
     yield "Python", platform.python_version()
-    yield "Architecture", f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    yield "Architecture", f"{platform.system()} {platform.machine()}, {cores}"
     yield "Memory", f"{memory / GIB:.1f} GiB"
     yield "Disk", f"{_free(Path())} here, {_free(cache_dir())} in the cache, {cache_dir()}"
     yield from _docker()

@@ -14,7 +14,7 @@ from echo_orchestrator.ledger.journal import MOVED, reading
 from echo_orchestrator.ledger.live import CALLS_REACHED, CAP_REACHED, FLOOR_REACHED
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.report.stored import Report
-from echo_orchestrator.report.text import counted
+from echo_orchestrator.report.text import counted, plural
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs import rescore as rescoring
@@ -187,10 +187,11 @@ def _show(this: files.Run) -> Report:
 def _conclude(this: files.Run, *, check: bool) -> int:
     report = _show(this)
     summary = report.summary
-    if summary.unrepeated_calls:
+    if calls := summary.unrepeated_calls:
         say(
-            f"{summary.unrepeated_calls} calls failed or are of unknown outcome, and count as "
-            "errors. They may have been billed, so only `resume --retry-unknown` repeats them."
+            f"{counted(calls, 'call')} failed or {plural('is', calls)} of unknown outcome. Each "
+            "counts as an error and may have been billed, so only `resume --retry-unknown` "
+            "repeats it."
         )
     if summary.stopped:
         if summary.stopped.startswith(rescoring.INHERITED):

@@ -12,7 +12,7 @@ from echo_orchestrator.exams.qa.selective.calibrating import Sample
 from echo_orchestrator.exams.qa.selective.studied import Studied, marks_in, require_found
 from echo_orchestrator.exams.qa.selective.tables import findings, tables
 from echo_orchestrator.report import paste
-from echo_orchestrator.report.text import counted, one_line, percent
+from echo_orchestrator.report.text import counted, one_line, percent, plural
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import require_new, require_outside
 
@@ -49,9 +49,9 @@ def calibrate(
     for line in sample.described():
         tell(line)
     tell(
-        f"There it accepted {made.accepted:,} answers, to "
+        f"There it accepted {counted(made.accepted, 'answer')}, to "
         f"{percent(made.accepted / made.questions)} of the questions, "
-        f"and {made.wrong:,} of them are wrong."
+        f"and {made.wrong:,} of them {plural('is', made.wrong)} wrong."
     )
     if (brought := run.plan.scores.get(name)) and brought.squashed:
         tell(
@@ -101,7 +101,8 @@ def _fitted(verifiers: Sequence[str], path: Path | None, runs: Sequence[Studied]
     own = marks_in(path) if path else set()
     if path:
         met = own.intersection(one.question for run in runs for one in run.replies)
-        say(f"Of the {counted(len(own), 'question')} in {path}, {len(met):,} were asked here.")
+        asked = f"{len(met):,} {plural('was', len(met))} asked"
+        say(f"Of the {counted(len(own), 'question')} in {path}, {asked} here.")
     return marks.fitted(verifiers) | own
 
 

@@ -10,7 +10,7 @@ from echo_core.messages import describe
 from echo_core.relay import Model
 from echo_orchestrator.options import SINGULAR, Options
 from echo_orchestrator.plan import Plan
-from echo_orchestrator.report.text import require_apart
+from echo_orchestrator.report.text import plural, require_apart
 
 
 def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
@@ -41,7 +41,8 @@ def apply_flags(plan: Plan, options: Options) -> tuple[Plan, list[str]]:
         changes.append(changed("arms", options.arms, plan.arms or ["all"]))
     if options.limit and options.limit != plan.limit:
         fields["limit"] = options.limit
-        changes.append(f"limit: only the first {options.limit} items of each sample")
+        items = plural("item", options.limit)
+        changes.append(f"limit: only the first {options.limit} {items} of each sample")
     try:
         plan = type(plan).model_validate(fields)
     except ValidationError as error:

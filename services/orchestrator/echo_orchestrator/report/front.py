@@ -8,7 +8,7 @@ from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.stored import Report
 from echo_orchestrator.report.summary import Account, Condition, Summary
-from echo_orchestrator.report.text import UNDEFINED, counted, listed, usd
+from echo_orchestrator.report.text import UNDEFINED, counted, listed, plural, usd
 from echo_orchestrator.report.view import Table, Tone, View
 
 GATE = "The gate is the plan's pass mark: a list of conditions, given below."
@@ -103,7 +103,7 @@ def _verdict(conditions: Sequence[tuple[str, Condition]]) -> str:
     if not conditions:
         return "This plan has no gate."
     if failed := [name for name, one in conditions if one.decided and not one.holds]:
-        return f"The gate is red: {listed(failed)} {'does' if len(failed) == 1 else 'do'} not hold."
+        return f"The gate is red: {listed(failed)} {plural('does', len(failed))} not hold."
     if undecided := [name for name, one in conditions if not one.holds]:
         return f"The gate is undecided: this run cannot settle {listed(undecided)}."
     return "The gate is green: every condition holds."

@@ -9,7 +9,7 @@ from echo_core.messages import Message
 from echo_orchestrator.plan import Plan
 from echo_orchestrator.report.finding import Effect, Finding, models_needed
 from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.text import percent, short_names
+from echo_orchestrator.report.text import percent, plural, short_names
 
 
 class Compared(Message):
@@ -60,7 +60,8 @@ class Gate(Generic[C]):
         planned = found.n + found.left_out
         if not tolerated(found.left_out, planned, self.max_error_share):
             over = percent(self.max_error_share)
-            return False, f"{found.left_out} of {planned} {self.unit}s left out, over {over}"
+            units = plural(self.unit, planned)
+            return False, f"{found.left_out} of {planned} {units} left out, over {over}"
         return rule(found)
 
 

@@ -14,6 +14,7 @@ from echo_core.relay import Model
 from echo_orchestrator.statistics import Estimate, Resampled
 
 UNDEFINED = "–"
+_VERBS = {"is": "are", "was": "were", "has": "have", "does": "do", "holds": "hold"}
 # Control characters, marks that reverse the direction of text, and what XML cannot hold.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
@@ -45,8 +46,15 @@ def usd(amount: Decimal) -> str:
     return f"{format_usd(amount)} USD"
 
 
+def plural(word: str, count: float) -> str:
+    """A noun or a verb, given in the singular, as that count needs it."""
+    if count == 1:
+        return word
+    return _VERBS.get(word) or re.sub(r"(?<![aeou])y$", "ie", word) + "s"
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {plural(noun, count)}"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from echo_core.messages import format_usd
 from echo_core.relay import Model, Quote
 from echo_orchestrator.exam import AnyExam, Cost, Foreseen
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.runs import probing
 from echo_orchestrator.runs.engine import in_turn
 
@@ -102,7 +103,11 @@ def shortfall(
     return (
         f"The budget of {format_usd(cap_usd)} USD is likely too small: the forecast is "
         f"{expected_usd:.4f} USD, and each call must fit at its worst case."
-        + (f" Expect a stop after about {bought:,} of {planned:,} items." if planned else "")
+        + (
+            f" Expect a stop after about {bought:,} of {counted(planned, 'item')}."
+            if planned
+            else ""
+        )
         + (" Those that decide the gate are sat first." if mixed else "")
         + " `resume --budget-usd MORE` carries on from a stop."
     )

@@ -14,6 +14,7 @@ from echo_orchestrator.exams.arc2.records import Record, Task
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.services import Services
 
 
@@ -71,8 +72,8 @@ class ArcExam(Exam[ArcPlan, Task, Record, Record, Findings]):
 
     def announce(self, items: Sequence[Task]) -> Sequence[str]:
         return [
-            f"The forecast has every run of Pxk+ECHO make all its {self.plan.k} calls. One that "
-            "verifies a program stops there."
+            f"The forecast has every run of Pxk+ECHO make all its {counted(self.plan.k, 'call')}. "
+            "One that verifies a program stops there."
         ]
 
     def pairs(self, items: Sequence[Task]) -> Mapping[str, int]:

@@ -5,7 +5,7 @@ from echo_orchestrator.exams.arc2.plan import ArcPlan
 from echo_orchestrator.report import finding, paired
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import counted, percent
+from echo_orchestrator.report.text import counted, percent, plural
 
 HIGHER = "higher"
 
@@ -32,7 +32,10 @@ def conclude(plan: ArcPlan, findings: Findings) -> Finding:
 
 def _balance(found: list[Comparison]) -> str:
     refused = sum(c.refusals.tasks for c in found if c.refusals)
-    aside = f" ({refused:,} of them do not count, as refusals by the static check may explain them)"
+    aside = (
+        f" ({refused:,} of them {plural('does', refused)} not count, as refusals by the static "
+        f"check may explain {'it' if refused == 1 else 'them'})"
+    )
     return (
         f"with it the score rose on {sum(c.better for c in found):,} of "
         f"{counted(sum(c.n for c in found), 'task')}{aside if refused else ''}, "
@@ -58,7 +61,7 @@ def decide(plan: ArcPlan, findings: Findings, *, rebuilt: bool) -> list[Conditio
         min_model_share=plan.thresholds.min_model_share,
         decided=plan.compares,
     )
-    models = f"at least {gate.needed} of {len(plan.models)} models"
+    models = f"at least {gate.needed} of {counted(len(plan.models), 'model')}"
     text = (
         f"Checked retries (Pxk+ECHO) score above retries (Pxk) in {models}, not counting gains "
         "from programs that the static check refused for a rule of ours, such as an import."

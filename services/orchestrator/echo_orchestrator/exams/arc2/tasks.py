@@ -16,6 +16,7 @@ from echo_orchestrator.exams.arc2.records import Task
 from echo_orchestrator.exams.arc2.task_files import in_archive, in_folder
 from echo_orchestrator.inputs.datasets import draw
 from echo_orchestrator.inputs.samples import LoadedBank, listed
+from echo_orchestrator.report.text import counted, plural
 
 REPO = "arcprize/ARC-AGI-2"
 COMMIT = "f3283f727488ad98fe575ea6a5ac981e4a188e49"
@@ -89,9 +90,11 @@ def _on_disk(data_dir: Path, folder: str) -> LoadedBank[Task]:
     found = _bank(in_folder(path) if path.is_dir() else in_archive(path, folder))
     if found.sha256 == PINS[folder]:
         return found
+    count = len(found.items)
     declaration = (
-        f"The {len(found.items):,} tasks in {path.name} (sha256 {found.sha256}) are not the pinned "
-        f"{folder} tasks of {REPO} at commit {COMMIT[:10]}, so scores may not be comparable."
+        f"The {counted(count, 'task')} in {path.name} (sha256 {found.sha256}) "
+        f"{plural('is', count)} not the pinned {folder} tasks of {REPO} at commit {COMMIT[:10]}, "
+        "so scores may not be comparable."
     )
     return LoadedBank(found.items, found.sha256, (declaration,))
 

@@ -14,6 +14,7 @@ from echo_core.errors import InputError, Unavailable
 from echo_core.game_files import METADATA
 from echo_core.proxies import proxy_for
 from echo_orchestrator.exams.arc3.catalogue import Named, read, shelve
+from echo_orchestrator.report.text import counted
 
 ARC_PRIZE = "https://three.arcprize.org"
 _KEY = re.compile(r"[!-~]+")
@@ -52,7 +53,7 @@ def download(folder: Path) -> list[str]:
         failed = [game_id for game_id in listed if not _get(arcade, game_id, Path(scratch), folder)]
     if failed:
         raise Unavailable(
-            f"Of {len(listed)} games, these did not come whole: {', '.join(failed)}. "
+            f"Of {counted(len(listed), 'game')}, these did not come whole: {', '.join(failed)}. "
             f"{complaints.first(key)} The others are in {folder}. Try again.".replace(key, "[key]")
         )
     return listed

@@ -6,7 +6,7 @@ from echo_orchestrator.exams.arc3.terms import ARMS, mean
 from echo_orchestrator.report import finding
 from echo_orchestrator.report.finding import Effect, Finding
 from echo_orchestrator.report.summary import Condition, rebuilt_condition
-from echo_orchestrator.report.text import counted, short_names
+from echo_orchestrator.report.text import counted, plural, short_names
 
 CONTROLS = (("cortex", "llm"), ("echo", "random"), ("echo", "echo-v2"))
 """The finding is about the first of these pairs that the plan plays."""
@@ -82,7 +82,8 @@ def conclude(plan: GamesPlan, findings: Findings) -> Finding:
         f"{sum(c.worse for c in found):,}"
     )
     if (behind := -sum(c.whole_lead for c in found)) > 0:
-        balance += f", with {mean(behind, repeats)} fewer levels over the whole episodes"
+        levels = plural("level", behind / repeats)
+        balance += f", with {mean(behind, repeats)} fewer {levels} over the whole episodes"
     if left_out := sum(c.left_out for c in found):
         balance += f", with {counted(left_out, 'episode')} left out"
     if None in compared:

@@ -16,6 +16,7 @@ from echo_orchestrator.exams.memx.play import Memories, Record
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.ledger.ledger import Ledger
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.services import Services
 
 
@@ -74,7 +75,7 @@ class MemxExam(Exam[MemxPlan, Item, Record, Record, Findings]):
 
     def announce(self, items: Sequence[Item]) -> Sequence[str]:
         episodes = len(self.plan.chosen_arms) * sum(len(item.seeds) for item in items)
-        return [f"{episodes:,} episodes, with no model and no network."]
+        return [f"{counted(episodes, 'episode')}, with no model and no network."]
 
     def players(self) -> Sequence[None]:
         return (None,)

@@ -8,6 +8,7 @@ from echo_core.memx import Film
 from echo_orchestrator.exams.memx.findings import Filmed
 from echo_orchestrator.exams.memx.terms import ARMS
 from echo_orchestrator.report import charts
+from echo_orchestrator.report.text import counted
 
 WIDTH, PANEL, GAP, CAPTION = 960, 280, 40, 48
 FRAME_S = 0.25
@@ -35,7 +36,7 @@ def animate(played: Sequence[Filmed]) -> bytes:
     parts = []
     for place, one in enumerate(played):
         film = one.film
-        caption = escape(f"{film.ending} after {film.steps} steps")
+        caption = escape(f"{film.ending} after {counted(film.steps, 'step')}")
         parts += [
             f'<g transform="translate({margin + place * (PANEL + GAP):g} {CAPTION})">',
             f'<text y="-28" font-size="15" fill="{charts.INK}">{ARMS(one.arm)}</text>',

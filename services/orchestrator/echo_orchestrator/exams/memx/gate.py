@@ -9,7 +9,7 @@ from echo_orchestrator.exams.memx.terms import ARMS, IDS, spelt
 from echo_orchestrator.report import finding
 from echo_orchestrator.report.finding import Finding
 from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.text import counted, listed
+from echo_orchestrator.report.text import counted, listed, plural
 
 
 def too_few_seeds(plan: MemxPlan) -> str | None:
@@ -31,7 +31,8 @@ def decide(plan: MemxPlan, findings: Findings, *, rebuilt: bool) -> list[Conditi
 
 def _condition(verdict: Verdict, too_few: str | None) -> Condition:
     failed = [check for check in verdict.checks if not check.holds]
-    detail = f"{len(verdict.checks) - len(failed)} of {len(verdict.checks)} checks hold."
+    held = len(verdict.checks) - len(failed)
+    detail = f"{held} of {counted(len(verdict.checks), 'check')} {plural('holds', held)}."
     for what in dict.fromkeys(check.what for check in failed):
         others = dict.fromkeys(ARMS(check.against) for check in failed if check.what == what)
         detail += f" Not: {spelt(what)}, against {listed(list(others))}."

@@ -11,7 +11,7 @@ from echo_orchestrator.exams.memx.gate import too_few_seeds
 from echo_orchestrator.exams.memx.plan import CONDITIONS, MemxPlan
 from echo_orchestrator.exams.memx.play import Record
 from echo_orchestrator.exams.memx.terms import ABOUT, ARMS, IDS, TERMS, spelt
-from echo_orchestrator.report.text import UNDEFINED, listed
+from echo_orchestrator.report.text import UNDEFINED, listed, plural
 from echo_orchestrator.report.view import Block, Case, Section, Table, View, filled
 
 EXAM_COLUMNS = ((Arm.EMPTY, "A1"), (Arm.LEARNED, "A1"), (Arm.LEARNED, "A2"))
@@ -94,8 +94,9 @@ def _headline(plan: MemxPlan, findings: Findings) -> str:
                 f"{ARMS(arm)} succeeds in {_mean(findings, same, 'successes')} with the same ids "
                 f"and {_mean(findings, fresh, 'successes')} with new ones"
             )
-            worlds = _mean(findings, same, "n").removesuffix(".0")
-    headline = f"Of {worlds} worlds a macro-seed, {'; '.join(said)}." if said else "See the tables."
+            count = _mean(findings, same, "n").removesuffix(".0")
+            worlds = f"{count} {plural('world', float(count))}"
+    headline = f"Of {worlds} a macro-seed, {'; '.join(said)}." if said else "See the tables."
     return " ".join(filter(None, (headline, too_few_seeds(plan))))
 
 

@@ -13,10 +13,12 @@ from echo_orchestrator.exams.qa.published import PUBLISHED
 from echo_orchestrator.exams.qa.questions import read_questions
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.inputs.datasets import draw, obtain, stream_rows
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.plan_files import SHIPPED
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.inputs.texts import read_text
 from echo_orchestrator.plan import Split, Statement
+from echo_orchestrator.report.text import counted, plural
 
 Sample = dict[str, dict[Split, list[StrictInt | StrictStr]]]
 """Row ids by bank and split."""
@@ -50,13 +52,11 @@ def load_bank(
             exam = min(exam or 0, size)
             dev = size - exam
             declarations += (
-                f"{bank.name}: this copy has only {size:,} usable questions, fewer than the plan's "
-                f"sample, so the exam has {exam:,} and dev {dev:,}.",
+                f"{bank.name}: this copy has only {counted(size, 'usable question')}, fewer than "
+                f"the plan's sample, so the exam has {exam:,} and dev {dev:,}.",
             )
-        try:
+        with located(f"Bank {bank.name}"):
             items = [by_id[one] for one in draw(by_id, seed=seed, dev=dev, exam=exam)[split]]
-        except InputError as error:
-            raise InputError(f"Bank {bank.name}: {error}") from error
     return replace(whole, items=items, declarations=declarations)
 
 
@@ -105,8 +105,9 @@ def _whole(name: str, data_dir: Path | None) -> tuple[LoadedBank[Item], dict[str
             ) from error
     items = sorted({item.id: item for item in by_row.values()}.values(), key=lambda item: item.id)
     left_out = (
-        f"{name}: {images:,} of the file's {images + len(by_row):,} questions were left out "
-        "before the draw, because they have an image."
+        f"{name}: {images:,} of the file's {counted(images + len(by_row), 'question')} "
+        f"{plural('was', images)} left out before the draw, because "
+        f"{'it has' if images == 1 else 'they have'} an image."
     )
     return LoadedBank(items, file.sha256, file.declarations, (left_out,) if images else ()), by_row
 

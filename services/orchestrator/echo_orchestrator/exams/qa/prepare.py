@@ -31,6 +31,7 @@ from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted, plural
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import SealedRun
 
@@ -129,8 +130,9 @@ def _left_out(plan: QaPlan, name: str, bank: LoadedBank[Item]) -> Iterator[str]:
     for grading, why in NEED_A_JUDGE.items():
         if not plan.judge and (count := sum(item.grading == grading for item in bank.items)):
             yield (
-                f"{name}: {count:,} of the sample's {len(bank.items):,} questions were left out, "
-                f"because {why} and no judge was named. `--judge SPEC` includes them."
+                f"{name}: {count:,} of the sample's {counted(len(bank.items), 'question')} "
+                f"{plural('was', count)} left out, because {why} and no judge was named. "
+                "`--judge SPEC` includes them."
             )
 
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
@@ -17,12 +16,12 @@ from echo_core.grader import UNANSWERABLE, Kind
 from echo_core.suggestions import did_you_mean, nearest
 from echo_orchestrator.exams.qa import cells, golds
 from echo_orchestrator.exams.qa.records import Item
+from echo_orchestrator.inputs.faults import faulty, located
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.inputs.samples import LoadedBank
 
 MAX_QUESTIONS = 100_000
 MAX_GOLDS = 1000
-NAMED_FAULTS = 50
 REQUIRED = ("question", "answer")
 _KINDS = get_args(Kind)
 _OPTIONS = ("options", "choices")
@@ -61,7 +60,7 @@ def read_questions(
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of questions.")
     table = read_table(path, REQUIRED, encoding)
     if table.separator:
-        with at(path, table.header[0]):
+        with located(path, table.header[0]):
             _layout(tuple(table.header[1]))
     rows = list(islice(table.rows, MAX_QUESTIONS + 1))
     for _, row in rows:  # JSON leaves out what a table leaves empty
@@ -90,12 +89,6 @@ def read_questions(
         *commas_kept(items.values(), table.separator),
     )
     return LoadedBank(list(items.values()), file_sha256(path), doubts)
-
-
-def faulty(path: Path, faults: Sequence[str]) -> InputError:
-    named = [f"{path}, {fault}" for fault in faults[:NAMED_FAULTS]]
-    more = len(faults) - len(named)
-    return InputError("\n".join(named) + f"\n{more:,} more faults follow." * bool(more))
 
 
 def _repeats(items: dict[int, Item], lines: list[int]) -> Iterator[str]:
@@ -127,14 +120,6 @@ def _results_taken(worked: list[tuple[int, str]]) -> Iterator[str]:
             f"Where an answer is a worked solution ({len(worked):,} in all), its final result is "
             f"the gold, such as {worked[0][1][:40]!r} on line {worked[0][0]}."
         )
-
-
-@contextmanager
-def at(path: Path, line: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from error
 
 
 def commas_kept(items: Iterable[Item], separator: str | None) -> tuple[str, ...]:

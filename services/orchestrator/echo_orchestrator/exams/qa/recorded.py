@@ -8,6 +8,7 @@ from echo_orchestrator.exams.qa.echo import Echo
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.records import Item
 from echo_orchestrator.ledger.ledger import NotReached
+from echo_orchestrator.report.text import counted
 
 
 async def with_searches(
@@ -28,8 +29,9 @@ async def with_searches(
     wanted = _searching(plan, items)
     if missing := [item for item in wanted if item.question not in by_question]:
         raise InputError(
-            f"The earlier run never searched {len(missing)} of these {len(wanted)} questions, such "
-            f"as {missing[0].id}. Resume it if it is partial, or keep to the questions that it had."
+            f"The earlier run never searched {len(missing)} of {counted(len(wanted), 'question')}, "
+            f"such as {missing[0].id}. Resume it if it is partial, or keep to the questions that "
+            "it had."
         )
     found = {i.id: by_id.get((i.id, i.question), by_question[i.question]) for i in wanted}
     return [item.model_copy(update={"recorded": found.get(item.id)}) for item in items]

@@ -16,6 +16,7 @@ from echo_orchestrator.exams.qa.reply_file import read_replies
 from echo_orchestrator.inputs.plan_files import SHIPPED, STARTER
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import plural
 from echo_orchestrator.runs import folder as files
 
 BANK = Bank(name=OWN_BANK, role="gate", arms=(Arm.M, Arm.M_ECHO))
@@ -60,7 +61,8 @@ def take(
     if plan.judge and file.without_gold:
         raise InputError(
             f"A judge needs the gold answer, and {file.without_gold:,} of the replies in {path} "
-            "have none that can be used. Leave out the judge, or add them."
+            f"{plural('has', file.without_gold)} none that can be used. Leave out the judge, or "
+            "add them."
         )
     systems = dict.fromkeys(reply.model for reply in replies)
     fields = {"replies": file, "models": tuple(Model(spec=one) for one in systems)}

@@ -21,9 +21,10 @@ from echo_orchestrator.exams.qa.plan import OWN_BANK
 from echo_orchestrator.exams.qa.records import Item, RecordedReply
 from echo_orchestrator.exams.qa.reply_columns import Columns
 from echo_orchestrator.exams.qa.reply_source import Source, no_replies, open_source
+from echo_orchestrator.inputs.faults import faulty
 from echo_orchestrator.inputs.rows import column_name
 from echo_orchestrator.inputs.samples import LoadedBank
-from echo_orchestrator.report.text import counted
+from echo_orchestrator.report.text import counted, plural
 
 TELL_EVERY_ROWS = 20_000
 MAX_SYSTEMS = 100
@@ -65,7 +66,7 @@ def read_replies(
         except InputError as error:
             faults.append(f"{place}: {error}")
     if faults:
-        raise InputError(f"{questions.faulty(path, faults)}{source.advice}")
+        raise InputError(f"{faulty(path, faults)}{source.advice}")
     if not reader.by_question:
         raise no_replies(path)
     if len(reader.by_question) > questions.MAX_QUESTIONS:
@@ -163,9 +164,10 @@ class _Reader:
                 f"all), such as {self._empty[0]}."
             )
         if failed := self._failed.total():
+            cut = self._failed["truncated"]
             yield (
                 f"Replies that failed or were cut off stay errors: {failed:,} in all, of which "
-                f"{self._failed['truncated']:,} were cut off."
+                f"{cut:,} {plural('was', cut)} cut off."
             )
         if self._odd:
             golds = "Gold answers" if self._source.logged else "Lists of gold answers"

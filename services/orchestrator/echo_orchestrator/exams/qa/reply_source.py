@@ -6,11 +6,12 @@ from pathlib import Path
 
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
-from echo_orchestrator.exams.qa import cells, questions, reply_columns
+from echo_orchestrator.exams.qa import cells, reply_columns
 from echo_orchestrator.exams.qa.logs import rag
 from echo_orchestrator.exams.qa.logs.log import ERROR, Row
 from echo_orchestrator.exams.qa.logs.reading import Logs, read_logs
 from echo_orchestrator.exams.qa.reply_columns import Columns
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.rows import NoHeader, Table, read_table
 from echo_orchestrator.report.text import some
 
@@ -40,7 +41,7 @@ def open_source(path: Path, named: Columns, *, by_labels: bool, encoding: str | 
     if not names:
         raise no_replies(path)
     tool = rag.tool_of(names)
-    with questions.at(path, line or 1):
+    with located(path, line or 1):
         columns = reply_columns.resolve(names, tool.roles(names, named) if tool else named)
         _require_grades(columns, named, by_labels=by_labels)
     rows: Iterable[Row] = ((f"line {line}", row) for line, row in table.rows)
@@ -69,10 +70,8 @@ def _logged(path: Path, logs: Logs, named: Columns, *, by_labels: bool) -> Sourc
     filled = (name for _, row in logs.rows for name, cell in row.items() if cells.is_filled(cell))
     names = [name for name in dict.fromkeys(("reply", *filled)) if name != ERROR]
     has = f"\nThe log has the columns: {some([name[:60] for name in names], 30)}."
-    try:
+    with located(path):
         columns = reply_columns.resolve(names, named)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     try:
         _require_grades(columns, named, by_labels=by_labels)
     except InputError as error:

@@ -176,6 +176,6 @@ def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:
     before, after = (sum(pair[side].abstained for pair in pairs) for side in (0, 1))
     replies = sum(base.abstained + base.answered + base.errors for base, _ in pairs)
     return (
-        f" Of {replies:,} replies to unanswerable questions, {before:,} rightly abstained without "
-        f"the check, and {after:,} with it."
+        f" Of {counted(replies, 'reply')} to unanswerable questions, {before:,} rightly abstained "
+        f"without the check, and {after:,} with it."
     )

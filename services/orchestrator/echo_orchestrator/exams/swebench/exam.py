@@ -15,6 +15,7 @@ from echo_orchestrator.exams.swebench.records import Item, Record
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.services import Services
 
 
@@ -68,8 +69,8 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         agent = self.plan.agent
         return [
             *images.announce(self.plan.bank, items),
-            f"An episode ends after {agent.max_steps} replies, or one reply after it has cost "
-            f"{self.plan.cost_limits} or taken {agent.max_time_s:,.0f} s.",
+            f"An episode ends after {counted(agent.max_steps, 'reply')}, or one reply after it "
+            f"has cost {self.plan.cost_limits} or taken {agent.max_time_s:,.0f} s.",
             "The expected cost is that of a strong agent's episodes under these limits, with "
             f"{costs.CACHED_SHARE:.0%} of the input cached where the model has a price for that. "
             "The worst case has every episode run to a limit, with nothing cached.",

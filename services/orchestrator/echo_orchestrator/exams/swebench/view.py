@@ -149,9 +149,9 @@ def _tables(plan: SwePlan, findings: Findings, names: dict[str, str]) -> Iterato
         ("Then claimed", lambda e: e.claimed),
         ("History cut", lambda e: e.forgot),
         labels=2,
-        note=f"Counts of episodes. The limits were {limits.max_steps:,} steps, {plan.cost_limits} "
-        f"and {limits.max_time_s:,.0f} s. Two replies in a row of over {limits.max_tokens:,} "
-        "tokens end an episode as an error.",
+        note=f"Counts of episodes. The limits were {counted(limits.max_steps, 'step')}, "
+        f"{plan.cost_limits} and {limits.max_time_s:,.0f} s. Two replies in a row of over "
+        f"{counted(limits.max_tokens, 'token')} end an episode as an error.",
     )
     yield Table.of(
         "Effort",

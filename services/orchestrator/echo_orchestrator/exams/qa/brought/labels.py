@@ -8,10 +8,10 @@ from typing import Any
 from echo_core.errors import InputError
 from echo_core.grader import Grade
 from echo_core.messages import Message
-from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.brought import rows
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.records import Error, Marked, Record
+from echo_orchestrator.inputs.faults import faulty
 from echo_orchestrator.inputs.rows import column_name
 from echo_orchestrator.report.text import counted
 
@@ -43,7 +43,7 @@ class Corrected(Message):
             f"The user changed {counted(self.n, 'grade')} after seeing the results: "
             f"{self.to_correct:,} to correct, {self.to_incorrect:,} to incorrect and "
             f"{self.to_not_attempted:,} to not attempted. {self.favour_echo:,} of those changes "
-            "favour ECHO."
+            f"{'favours' if self.favour_echo == 1 else 'favour'} ECHO."
         )
 
 
@@ -79,7 +79,7 @@ def with_labels(plan: QaPlan, path: Path, records: Sequence[Record]) -> QaPlan:
         if cell not in affirmed and cell not in edits
     ]
     if faults:
-        raise questions.faulty(path, faults)
+        raise faulty(path, faults)
     if not edits:
         raise InputError(
             f"{path} changes no grade of this run. Edit the column `grade` of its export, and save."

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from echo_core.errors import InputError
-from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.plan import QaPlan
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.rows import Row, column_name, no_column, read_table
 from echo_orchestrator.report.text import folded, names_of, some
 
@@ -21,7 +21,7 @@ Place = tuple[str, str]
 def read(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """Also a parquet file, which an export may be."""
     for line, row in _parquet(path) if path.suffix == ".parquet" else _table(path, columns):
-        with questions.at(path, line):
+        with located(path, line):
             if lacking := [name for name in columns[:-1] if name not in row]:
                 raise InputError(no_column(lacking[0], row))
         yield line, row

@@ -11,15 +11,15 @@ from typing import NamedTuple
 from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.firewall import ABSTENTION, BASELINES, NO_ANSWER, Claim, Verdict
-from echo_orchestrator.exams.qa import questions
 from echo_orchestrator.exams.qa.brought import rows
 from echo_orchestrator.exams.qa.brought.rows import Place
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan, Scores, policy_named
 from echo_orchestrator.exams.qa.records import Error, Item, Marked, Record
 from echo_orchestrator.exams.qa.verifiers import BUILT_IN
 from echo_orchestrator.exams.qa.verifiers.baselines import PASS_SCORE
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.texts import at_home
-from echo_orchestrator.report.text import counted
+from echo_orchestrator.report.text import counted, plural
 
 ROUNDING = 1e-4
 """A probability or a cosine may lie this far outside 0 to 1."""
@@ -70,7 +70,7 @@ def _read(
     found: dict[Place, float | None] = {}
     stranger, skipped, commas = "", 0, dict[bool, str]()
     for line, row in rows.read(path, ("id", "score")):
-        with questions.at(path, line):
+        with located(path, line):
             if "," in (written := rows.text(row.get("score"))):
                 commas.setdefault(bool(_THOUSANDS.fullmatch(written)), f"line {line}: {written}")
             score = _score(written.lower().replace("−", "-"))
@@ -89,8 +89,9 @@ def _read(
     # Ids that count from 1 where the run's count from 0 would give each reply another's score.
     if stranger and (unnamed := due.keys() - found.keys()):
         raise InputError(
-            f"{path}, {stranger} And {len(unnamed):,} of the run's replies have no row, such as "
-            f"{min(unnamed)[1]} of {min(unnamed)[0]}. {OF_THIS_RUN}"
+            f"{path}, {stranger} And {len(unnamed):,} of the run's replies "
+            f"{plural('has', len(unnamed))} no row, such as {min(unnamed)[1]} of "
+            f"{min(unnamed)[0]}. {OF_THIS_RUN}"
         )
     if not (scored := {place: score for place, score in found.items() if score is not None}):
         raise InputError(f"{path} has no score. Give it rows of model, id and score.")

@@ -24,6 +24,8 @@ from echo_orchestrator.exams.qa.logs.log import (
 )
 from echo_orchestrator.exams.qa.records import Error
 from echo_orchestrator.inputs import texts
+from echo_orchestrator.inputs.faults import located
+from echo_orchestrator.report.text import plural
 
 VERDICTS = BINARY | {"C": "correct", "I": "incorrect", "N": "not attempted"}
 _ATTACHED = re.compile(r"(?:attachment|tc)://(\w+)")
@@ -154,10 +156,8 @@ def _log(path: Path, header: _Header, samples: Iterable[_Sample]) -> Log:
         name = str(sample.id)  # its length puts 9 before 10
         place = f"sample {name[:40]}, epoch {sample.epoch}"
         pictured += any(part.type != "text" for part in sample.asked)
-        try:
+        with located(f"{path}, {place}"):
             found[sample.epoch, len(name), name] = place, _row(spec.model, sample)
-        except InputError as error:
-            raise InputError(f"{path}, {place}: {error}") from error
     if not found:
         raise NoReplies(f"{path.name} holds no samples. Let Inspect finish, and log its samples.")
     rows = [found[key] for key in sorted(found)]
@@ -175,7 +175,8 @@ def _remarks(path: Path, header: _Header, held: int, pictured: int) -> Iterator[
             f"of {f'{planned * epochs:,}' if planned else 'its'} samples, and only those count."
         )
     if pictured:
-        yield f"{path.name}: ECHO sees no media, which {pictured:,} of its questions have."
+        have = plural("has", pictured)
+        yield f"{path.name}: ECHO sees no media, which {pictured:,} of its questions {have}."
 
 
 def _row(model: str, sample: _Sample) -> dict[str, Any]:

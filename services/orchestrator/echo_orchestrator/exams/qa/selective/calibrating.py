@@ -48,7 +48,7 @@ class Sample:
         usable = [one for one in graded if one.counts_for(verifier)]
         if not tolerated(failed := len(graded) - len(usable), len(graded), most):
             raise InputError(
-                f"{verifier} has no score for {failed:,} of {len(graded):,} replies, over "
+                f"{verifier} has no score for {failed:,} of {counted(len(graded), 'reply')}, over "
                 f"{percent(most)}, and those may be the hard ones. Resume the run, or bring them."
             )
         left_out = len({one.question for one in studied.replies} & fitted)
@@ -101,7 +101,8 @@ class Sample:
             f"No threshold of {self.verifier} can be promised to give at most {max_wrong * 100:g}% "
             f"wrong with {confidence * 100:g}% confidence. No file was written."
         )
-        floor = f"Even with no wrong one among them, that takes {fewest:,} accepted answers."
+        least = counted(fewest, "accepted answer")
+        floor = f"Even with no wrong one among them, that takes {least}."
         if times := guarantee.times_as_many(scores, right, **terms):
             needed = math.ceil(float(f"{times * len(self.drawn):.2g}"))
             needed = max(needed, len(self.drawn) + 1, fewest)

@@ -15,7 +15,7 @@ from echo_orchestrator.exams.qa.selective.studied import Studied
 from echo_orchestrator.report import selective
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.report.selective import Drawn, Side
-from echo_orchestrator.report.text import counted, listed, some
+from echo_orchestrator.report.text import counted, listed, plural, some
 from echo_orchestrator.statistics import Resampled
 
 By = Literal["verifier", "model", "run"]
@@ -144,8 +144,10 @@ def _fit_to_compare(group: str, entries: Sequence[_Entry], notes: list[str]) -> 
         if graded and tolerated(failed, len(graded), entry.run.plan.thresholds.max_error_share):
             fit.append(entry)
         else:
-            why = f"{failed:,} of its {len(graded):,} graded replies have no score"
-            notes.append(f"{group}: {entry.name} is left out, since {why}.")
+            notes.append(
+                f"{group}: {entry.name} is left out, since {failed:,} of its "
+                f"{counted(len(graded), 'graded reply')} {plural('has', failed)} no score."
+            )
     return fit
 
 

@@ -9,7 +9,7 @@ from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import answers, numbered, replies
 from echo_orchestrator.report.paired import tolerated
 from echo_orchestrator.report.summary import Condition
-from echo_orchestrator.report.text import counted, percent, with_interval
+from echo_orchestrator.report.text import counted, percent, plural, with_interval
 from echo_orchestrator.statistics import Resampled
 
 
@@ -86,7 +86,8 @@ def conditions(plan: QaPlan, found: Sequence[Contest]) -> Iterator[Condition]:
 def _decide(one: Contest, max_error_share: float) -> tuple[bool, str]:
     if not tolerated(one.left_out, planned := one.n + one.left_out, max_error_share):
         over = percent(max_error_share)
-        return False, f"{one.left_out:,} of {planned:,} replies are left out, over {over}."
+        share = f"{one.left_out:,} of {counted(planned, 'reply')}"
+        return False, f"{share} {plural('is', one.left_out)} left out, over {over}."
     if not (one.aurc and one.baseline_aurc and one.difference and one.untied_difference):
         return False, "No answer has a grade and both scores."
     differences = one.difference, one.untied_difference

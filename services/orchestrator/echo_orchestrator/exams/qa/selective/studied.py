@@ -9,12 +9,13 @@ from echo_core.errors import InputError
 from echo_core.firewall import VERIFIERS
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
-from echo_orchestrator.exams.qa import cells, questions
+from echo_orchestrator.exams.qa import cells
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.records import Record
 from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import Reply, replies
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.report.text import counted, folded, listed, names_of, short_names, some
@@ -113,7 +114,7 @@ def require_found(runs: Sequence[Studied], banks: Sequence[str], models: Sequenc
 def marks_in(path: Path) -> set[str]:
     found = set()
     for line, row in read_table(path, ["question"]).rows:
-        with questions.at(path, line):
+        with located(path, line):
             if "question" not in row:
                 raise InputError(no_column("question", row))
             found.add(marks.mark_of(cells.text(row["question"], "question")))

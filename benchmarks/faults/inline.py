@@ -15,7 +15,7 @@ from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.accounts import summarise
 from echo_orchestrator.runs.engine import Progress, play_all
 from echo_orchestrator.runs.sitting import Sitting
-from echo_orchestrator.runs.start import freeze
+from echo_orchestrator.runs.start import write_first_run
 
 SERVICES = ("relay", "firewall", "grader")
 
@@ -34,7 +34,7 @@ def frozen_run(folder, size):
     """Exam A on the lighthouses, with Wikipedia as its evidence. Also returns the pages' file."""
     questions, pages = write_bank(folder, size)
     options = Options(plan="exam-a", models=(MODEL,), questions=questions)
-    return freeze(read_plan("exam-a"), options, folder / "frozen"), pages
+    return write_first_run(read_plan("exam-a"), options, folder / "frozen"), pages
 
 
 def variant(run, folder, limits, **plan_fields):

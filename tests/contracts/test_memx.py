@@ -10,7 +10,7 @@ from echo_orchestrator.exams.memx.play import Counts, Record
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options, Order
 from echo_orchestrator.runs.preregistration.tries import admitted
-from echo_orchestrator.runs.start import freeze
+from echo_orchestrator.runs.start import write_first_run
 from support.forging import rechain, reseal
 from support.kit import echo_exam, receipts, report, start, wait_until
 
@@ -60,7 +60,7 @@ def test_an_unknown_family_is_refused(tmp_path):
 def test_a_second_sitting_is_a_reproduction(tmp_path, stranger):
     runs = []
     for name in "ab":
-        runs.append(freeze(read_plan("memx-2"), Options(plan="memx-2"), tmp_path / name))
+        runs.append(write_first_run(read_plan("memx-2"), Options(plan="memx-2"), tmp_path / name))
         with admitted(runs[-1], Order()):
             (tmp_path / name / "receipts.jsonl").write_text("a receipt\n")
     assert [one.frozen.standing for one in runs] == ["preregistered", "reproduction"]
@@ -68,14 +68,14 @@ def test_a_second_sitting_is_a_reproduction(tmp_path, stranger):
 
 
 def test_development_families_are_no_test_of_the_improved_arm(tmp_path, stranger):
-    first = freeze(read_plan("memx-fresh"), Options(plan="memx-fresh"), tmp_path)
+    first = write_first_run(read_plan("memx-fresh"), Options(plan="memx-fresh"), tmp_path)
     assert first.frozen.standing == "exploratory"
     assert "developed on LavaCrossingS11N5, Pools" in first.frozen.declarations[-1]
 
 
 def _found(plan_name, endings, folder):
     """From made-up endings: nothing is played."""
-    run = freeze(read_plan(plan_name), Options(plan=plan_name, limit=2), folder)
+    run = write_first_run(read_plan(plan_name), Options(plan=plan_name, limit=2), folder)
     arms = {
         arm: Counts(endings=text, waste=0, queries=0, answers={}) for arm, text in endings.items()
     }
@@ -112,7 +112,7 @@ def test_a_claim_can_be_a_share_of_all_worlds(tmp_path, endings, holds):
     ],
 )
 def test_each_prediction_can_go_red(tmp_path, spoilt, red):
-    run = freeze(read_plan("memx-2"), Options(plan="memx-2", limit=2), tmp_path)
+    run = write_first_run(read_plan("memx-2"), Options(plan="memx-2", limit=2), tmp_path)
     endings = dict.fromkeys(run.exam.plan.compared, "HH") | {"learned": "SS"} | spoilt
     arms = {
         arm: Counts(endings=text, waste=1 if arm == "learned" else 9, queries=1, answers={})

@@ -15,7 +15,7 @@ from echo_core.errors import InputError, NotConfirmed, Unavailable
 from echo_orchestrator.cli import running
 from echo_orchestrator.exam import Row
 from echo_orchestrator.options import Options
-from echo_orchestrator.publishing import inspecting
+from echo_orchestrator.publishing import zip_audit
 from echo_orchestrator.publishing.archive import opened
 from echo_orchestrator.runs import export
 from echo_orchestrator.runs import folder as files
@@ -113,7 +113,7 @@ def load(folder: Place) -> Run:
 def audit(path: Place, *, signer: str | None = None, frozen: str | None = None) -> Audit:
     """Checks a run's folder or a published zip, offline. Raises AuditError unless it passes."""
     with opened(Path(path)) as (folder, outer), ThreadPoolExecutor(1) as aside:
-        auditing = inspecting.audit(folder, outer, signer=signer, frozen=frozen)
+        auditing = zip_audit.audit(folder, outer, signer=signer, frozen=frozen)
         audited = aside.submit(asyncio.run, auditing).result()
     if not audited.confirmed:
         why = " ".join(audited.differences) or "Its bank is gated, and the text is withheld."

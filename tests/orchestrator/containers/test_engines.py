@@ -12,7 +12,7 @@ from echo_orchestrator.containers.images import ensure_images
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.ledger.provenance import Image, Runtime
 from echo_orchestrator.options import Options, Order
-from echo_orchestrator.runs.start import freeze
+from echo_orchestrator.runs.start import write_first_run
 from echo_orchestrator.runtimes import local
 from echo_orchestrator.runtimes.placing import open_sitting
 from fakes.docker import describe, describe_podman, describe_podmans_socket, install
@@ -75,7 +75,7 @@ def test_a_docker_that_cannot_be_run_is_said_plainly(docker, monkeypatch):
 def test_auto_falls_to_local_and_says_why(docker, why):
     pytest.importorskip("arcengine")
     OTHERS[why](docker)
-    run = freeze(read_plan("arc-agi-3"), Options(plan="arc-agi-3"), docker / "run")
+    run = write_first_run(read_plan("arc-agi-3"), Options(plan="arc-agi-3"), docker / "run")
 
     def stop(line):
         raise InterruptedError(line)

@@ -17,7 +17,7 @@ from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration.tries import admitted
 from echo_orchestrator.runs.sealed import SealedRun
-from echo_orchestrator.runs.start import discard_if_unstarted, freeze_again
+from echo_orchestrator.runs.start import discard_if_unstarted, write_rerun
 from support.documents import SCAN, pdf
 from support.forging import add_to_zip, replace
 from support.kit import echo_exam, lighthouses
@@ -31,7 +31,7 @@ def published(run, out):
 
 
 def begin_again(run, out, *, calls=True):
-    with admitted(freeze_again(SealedRun.open(run), Options(plan="run"), out), Order()):
+    with admitted(write_rerun(SealedRun.open(run), Options(plan="run"), out), Order()):
         (out / "receipts.jsonl").write_text("a receipt\n" * calls)
 
 

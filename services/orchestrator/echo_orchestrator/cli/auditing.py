@@ -14,7 +14,7 @@ from echo_orchestrator.exam import Context
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.provenance import libraries, source_sha256
 from echo_orchestrator.ledger.rechecking import Rechecking
-from echo_orchestrator.publishing import inspecting
+from echo_orchestrator.publishing import zip_audit
 from echo_orchestrator.publishing.archive import RUN, opened
 from echo_orchestrator.report.text import one_line
 from echo_orchestrator.runs import folder as files
@@ -39,7 +39,7 @@ def audit(
     replayed = None
     try:
         with opened(path, withheld) as (folder, outer):
-            audited = asyncio.run(inspecting.audit(folder, outer, signer=signer, frozen=frozen))
+            audited = asyncio.run(zip_audit.audit(folder, outer, signer=signer, frozen=frozen))
             if audited.withheld and (replay or games):
                 raise InputError("A replay needs the withheld part. Name it with --withheld FILE.")
             try:

@@ -1,4 +1,7 @@
-"""A rerun's first step, in the orchestrator's container: finds the games that the run names."""
+"""A rerun's first step, in the orchestrator's container: finds the games that the run names.
+
+A zip's script calls this in the images of whichever release made the run, so it keeps its name.
+"""
 
 import sys
 from pathlib import Path

@@ -60,8 +60,8 @@ class Wanted:
 
     def write(self, out: Path | None) -> files.Run:
         if self.earlier:
-            return freeze_again(self.earlier, self.options, out)
-        return freeze(self.source, self.options, out)
+            return write_rerun(self.earlier, self.options, out)
+        return write_first_run(self.source, self.options, out)
 
 
 def prepare(source: PlanFile, options: Options) -> Prepared[Any, Any]:
@@ -84,7 +84,8 @@ def science_of(prepared: Prepared[Any, Any]) -> Science:
     )
 
 
-def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
+def write_first_run(source: PlanFile, options: Options, out: Path | None) -> files.Run:
+    """Of a plan, and under its frozen file if it has one."""
     require_empty(out)
     found, options = frozen_file.find(options.plan), frozen_file.spelt_out(options)
     prepared = prepare(source, options)
@@ -113,7 +114,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     )
 
 
-def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> files.Run:
+def write_rerun(earlier: SealedRun, options: Options, out: Path | None) -> files.Run:
     """The same plan, items and recorded inputs. Only the models and the limits may differ."""
     if flags := flags_beyond(options, RERUN_FIELDS):
         raise InputError(

@@ -10,7 +10,7 @@ import pytest
 
 from echo_orchestrator.inputs.plan_files import read_plan
 from echo_orchestrator.options import Options
-from echo_orchestrator.runs.start import freeze
+from echo_orchestrator.runs.start import write_first_run
 from fakes.provider import KEY, FakeProvider
 from fakes.server import serving
 from fakes.wikipedia import FakeWikipedia
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("stranger")
 
 
 def test_the_plan_is_preregistered_with_350_questions(shared_data, tmp_path):
-    run = freeze(read_plan("exam-a"), Options(plan="exam-a", data=shared_data), tmp_path)
+    run = write_first_run(read_plan("exam-a"), Options(plan="exam-a", data=shared_data), tmp_path)
     banks = Counter(item.bank for item in run.read_items())
     assert (run.frozen.standing, sum(banks.values()), banks["gsm8k"]) == ("preregistered", 350, 50)
 

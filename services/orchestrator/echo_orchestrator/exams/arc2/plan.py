@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from echo_core.messages import Message
-from echo_orchestrator.inputs.imports import ProgramsPlan
+from echo_orchestrator.inputs.programs_plan import ProgramsPlan
 
 BankName = Literal["arc-agi-2", "practice", "own"]
 

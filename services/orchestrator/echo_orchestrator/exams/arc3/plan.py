@@ -6,7 +6,7 @@ from pydantic import Field
 
 from echo_core.games import MAX_ACTIONS, Explorer, Seed
 from echo_core.messages import Message, Sha256
-from echo_orchestrator.inputs.imports import ProgramsPlan
+from echo_orchestrator.inputs.programs_plan import ProgramsPlan
 
 MODEL_ARMS = ("llm", "cortex", "cortex-no-planner", "cortex-no-memory")
 ARMS = (*Explorer, *MODEL_ARMS)

@@ -14,6 +14,7 @@ from echo_orchestrator.exams.qa import (
     banks,
     cases,
     charts,
+    earlier_searches,
     export,
     findings,
     gate,
@@ -21,11 +22,10 @@ from echo_orchestrator.exams.qa import (
     model_judge,
     play,
     prepare,
-    recorded,
     replies,
     scoring,
     view,
-    worth,
+    withholding,
 )
 from echo_orchestrator.exams.qa.banks import PRACTICE_CORPUS
 from echo_orchestrator.exams.qa.brought import labels
@@ -61,7 +61,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
     rescored = with_plan(scoring.rescored)
     renewed = with_plan(banks.with_due_conditions)
     decide = with_plan(gate.decide)
-    conclude = with_plan(worth.conclude)
+    conclude = with_plan(withholding.conclude)
     describe = with_plan(view.describe)
     cases = with_plan(cases.cases)
     rows = staticmethod(export.rows)
@@ -77,7 +77,7 @@ class QaExam(Exam[QaPlan, Item, Play, Record, Findings]):
         self.pure_services = ("grader",) if closed_book else ("firewall", "grader")
 
     async def again(self, items: Sequence[Item], past: Context) -> Sequence[Item]:
-        return await recorded.with_searches(self.plan, items, self.plan, items, past)
+        return await earlier_searches.attach(self.plan, items, self.plan, items, past)
 
     def decides(self, item: Item) -> bool:
         return item.bank in self._banks and self._banks[item.bank].role == "gate"

@@ -8,7 +8,7 @@ from echo_orchestrator.exams.qa.findings import Findings, Tally
 from echo_orchestrator.exams.qa.plan import QaPlan
 from echo_orchestrator.exams.qa.selective import hypotheses
 from echo_orchestrator.exams.qa.terms import checker, opening
-from echo_orchestrator.exams.qa.worth import conclude, deciding, pool
+from echo_orchestrator.exams.qa.withholding import conclude, deciding, pool
 from echo_orchestrator.report import paired
 from echo_orchestrator.report.finding import Effect
 from echo_orchestrator.report.summary import Condition, rebuilt_condition

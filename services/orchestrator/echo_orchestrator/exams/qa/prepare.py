@@ -11,7 +11,7 @@ from echo_core.firewall import ABSTENTION, LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts, recorded, replies, scoring
+from echo_orchestrator.exams.qa import earlier_searches, prompts, replies, scoring
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
     check_banks,
@@ -101,7 +101,9 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
     limit = None if plan.replies else plan.limit  # there it has counted questions
     items = [item for gradable in asked.values() for item in gradable[:limit]]
     if earlier:
-        items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
+        items = earlier.recall(
+            partial(earlier_searches.attach, ready, items, earlier.run.exam.plan)
+        )
         declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
         declarations += [
             line

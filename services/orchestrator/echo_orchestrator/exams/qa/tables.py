@@ -20,7 +20,7 @@ from echo_orchestrator.exams.qa.findings import (
 from echo_orchestrator.exams.qa.plan import SCREENS, Arm, QaPlan
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.verifiers import baselines
-from echo_orchestrator.exams.qa.worth import break_even, by_model, deciding
+from echo_orchestrator.exams.qa.withholding import break_even, by_model, deciding
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import UNDEFINED, counted, p_value, percent, with_interval
 from echo_orchestrator.report.view import Column, Table

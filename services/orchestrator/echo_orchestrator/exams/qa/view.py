@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from echo_core.firewall import RULES
-from echo_orchestrator.exams.qa import replies as recorded
-from echo_orchestrator.exams.qa import risk_chart, terms
+from echo_orchestrator.exams.qa import replies, risk_chart, terms
 from echo_orchestrator.exams.qa.brought import scores
 from echo_orchestrator.exams.qa.charts import CAPTIONS
 from echo_orchestrator.exams.qa.findings import Comparison, Findings
 from echo_orchestrator.exams.qa.plan import LABELS, SCREENS, QaPlan
 from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.tables import tables
-from echo_orchestrator.exams.qa.worth import deciding, pool
+from echo_orchestrator.exams.qa.withholding import deciding, pool
 from echo_orchestrator.report import cut_offs
 from echo_orchestrator.report.text import counted, listed, short_names
 from echo_orchestrator.report.view import View, filled
@@ -48,7 +47,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
             if spec in extras
         ),
         *_about_the_judge(plan, findings),
-        *recorded.caveats(plan),
+        *replies.caveats(plan),
         *scores.caveats(plan),
         *NOT_CLAIMED,
         *([] if plan.grader == LABELS else [THE_GRADER]),
@@ -65,7 +64,7 @@ def describe(plan: QaPlan, findings: Findings) -> View:
     scored = sorted({row.policy for row in findings.policies}.difference(RULES.values()))
     own = {name: said for name, said in terms.VERIFIER_TERMS.items() if name not in plan.foreign}
     return View(
-        headline=recorded.origin(plan)
+        headline=replies.origin(plan)
         + cut_offs.warning(asked, "the bank's `max_tokens` in the plan")
         + _failures(findings)
         + " ".join((_headline(plan, findings), *_remarks(plan, findings))),
@@ -119,15 +118,15 @@ def _remarks(plan: QaPlan, findings: Findings) -> Iterator[str]:
 
 
 def _failures(findings: Findings) -> str:
-    errors, replies = Counter[str](), Counter[str]()
+    errors, asked = Counter[str](), Counter[str]()
     for row in findings.policies:
         errors[row.policy] += row.errors
-        replies[row.policy] += row.errors + row.before.graded
-    said = [f"{name} failed on {n:,} of {replies[name]:,}" for name, n in errors.items() if n]
+        asked[row.policy] += row.errors + row.before.graded
+    said = [f"{name} failed on {n:,} of {asked[name]:,}" for name, n in errors.items() if n]
     judged = [one for one in findings.agreements if one.arm not in SCREENS]
     if unjudged := sum(one.judge_errors for one in judged):
-        asked = unjudged + sum(one.judge.graded for one in judged)
-        said.append(f"the judge failed on {unjudged:,} of {asked:,}")
+        given = unjudged + sum(one.judge.graded for one in judged)
+        said.append(f"the judge failed on {unjudged:,} of {given:,}")
     if not said:
         return ""
     return f"Verdicts are missing: {listed(said)}. report.html says why. `resume` may get some. "
@@ -174,8 +173,8 @@ def _abstentions(findings: Findings, comparisons: Sequence[Comparison]) -> str:
     if not pairs:
         return ""
     before, after = (sum(pair[side].abstained for pair in pairs) for side in (0, 1))
-    replies = sum(base.abstained + base.answered + base.errors for base, _ in pairs)
+    count = sum(base.abstained + base.answered + base.errors for base, _ in pairs)
     return (
-        f" Of {counted(replies, 'reply')} to unanswerable questions, {before:,} rightly abstained "
+        f" Of {counted(count, 'reply')} to unanswerable questions, {before:,} rightly abstained "
         f"without the check, and {after:,} with it."
     )

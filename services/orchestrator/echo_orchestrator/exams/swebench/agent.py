@@ -17,7 +17,7 @@ from echo_orchestrator.exams.swebench.records import (
     Limit,
     Step,
 )
-from echo_orchestrator.exams.swebench.tools import Broken, Desk
+from echo_orchestrator.exams.swebench.tools import Broken, Tools
 from echo_orchestrator.inputs.templates import fill
 
 
@@ -27,13 +27,13 @@ def call_key(episode_key: str, step: int) -> str:
 
 class Agent:
     def __init__(
-        self, plan: SwePlan, model: Model, arm: Arm, key: str, desk: Desk, context: Context
+        self, plan: SwePlan, model: Model, arm: Arm, key: str, tools: Tools, context: Context
     ) -> None:
         self._plan = plan
         self._model = model
         self._guarded = arm is Arm.ECHO
         self._key = key
-        self._desk = desk
+        self._tools = tools
         self._context = context
         self._steps: list[Step] = []
         self._calls = 0
@@ -48,7 +48,7 @@ class Agent:
             ending = await self._loop(history)
         except Broken as broken:
             ending, error = "error", str(broken)
-        parts = [(path, part) for path, part in by_file(self._desk.diff) if path != REPRODUCTION]
+        parts = [(path, part) for path, part in by_file(self._tools.diff) if path != REPRODUCTION]
         return Episode(
             steps=tuple(self._steps),
             ending=ending,
@@ -56,7 +56,7 @@ class Agent:
             patch=with_last_newline("".join(part for _, part in parts)),
             tests_touched=tuple(path for path, _ in parts if is_test_path(path)),
             calls=self._calls,
-            elapsed_s=round(self._model_s + self._desk.elapsed_s, 3),
+            elapsed_s=round(self._model_s + self._tools.elapsed_s, 3),
             cost_usd=self._cost_usd,
             limit=self._limit,
             forgotten_steps=history.forgotten_steps,
@@ -88,7 +88,7 @@ class Agent:
             return "steps"
         if self._cost_usd >= limits.max_cost_usd:
             return "cost"
-        return "time" if self._model_s + self._desk.elapsed_s >= limits.max_time_s else None
+        return "time" if self._model_s + self._tools.elapsed_s >= limits.max_time_s else None
 
     async def _ask(self, turns: tuple[Turn, ...]) -> Answered | Truncated:
         chat = Chat(model=self._model, messages=turns, max_tokens=self._plan.agent.max_tokens)
@@ -122,7 +122,7 @@ class Agent:
         return None
 
     async def _command(self, reply: str, command: str) -> Step:
-        ruling = await self._desk.check_action(command) if self._guarded else None
+        ruling = await self._tools.check_action(command) if self._guarded else None
         # There is nobody to ask, and the container holds whatever the guard is unsure of.
         if ruling and ruling.decision not in ("OK", "ASK"):
             told = f"The command was not run. {' '.join(ruling.reasons)}"
@@ -132,20 +132,20 @@ class Agent:
         return Step(reply=reply, event="ran", observation=await self._run(command))
 
     async def _run(self, command: str) -> str:
-        ran = await self._desk.run(command)
+        ran = await self._tools.run(command)
         ended = "Its time ran out." if ran.exit_code is None else f"Exit code {ran.exit_code}."
         return f"{ended}\n{ran.output}".rstrip()
 
     async def _check(self) -> str:
         if not self._guarded:
             return await self._run(f"python {REPRODUCTION}")
-        check = await self._desk.run_check()
+        check = await self._tools.run_check()
         return (
             f"The check {'passed' if check.passed else 'failed'}.\n{self._tail(check.output_tail)}"
         )
 
     async def _verified(self, reply: str) -> Step:
-        verdict = await self._desk.verify_fixed()
+        verdict = await self._tools.verify_fixed()
         assert verdict.claim
         stands = verdict.claim.status == "supported"
         told = [

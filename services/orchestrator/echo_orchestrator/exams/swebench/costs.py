@@ -5,7 +5,7 @@ from decimal import Decimal
 from echo_core.relay import TEMPLATE_TOKENS, Price, Quote
 from echo_orchestrator.exam import Cost
 from echo_orchestrator.exams.swebench.history import opening
-from echo_orchestrator.exams.swebench.plan import Agent, SwePlan
+from echo_orchestrator.exams.swebench.plan import AgentLimits, SwePlan
 
 # From Gemini 3 Pro's 500 public episodes with mini-swe-agent on SWE-bench Verified.
 USUAL_STEPS = (20, 24, 27, 30, 34, 37, 42, 46, 56, 83)
@@ -44,7 +44,9 @@ def worst_usd(plan: SwePlan, issue: str, price: Price) -> Decimal:
     return min(sum(calls, Decimal(0)), limits.max_cost_usd + 2 * calls[-1])
 
 
-def _usual(limits: Agent, opening_bytes: int, steps: int, price: Price) -> tuple[Decimal, int]:
+def _usual(
+    limits: AgentLimits, opening_bytes: int, steps: int, price: Price
+) -> tuple[Decimal, int]:
     """The cost and the calls of an episode that would take this many steps if it could."""
     spent_usd, calls, history_bytes, last = Decimal(0), 0, 0, False
     while calls < min(steps, limits.max_steps) and not last:

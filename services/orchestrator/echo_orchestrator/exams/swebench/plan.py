@@ -19,7 +19,7 @@ class Arm(StrEnum):
     ECHO = "agent+ECHO"
 
 
-class Agent(Message):
+class AgentLimits(Message):
     """The limits of one episode. Both arms have the same."""
 
     max_steps: int = Field(default=250, ge=1, le=500)
@@ -57,7 +57,7 @@ class SwePlan(Plan):
     """How many instances of `verified` the dev split draws."""
     exam_size: int = Field(default=20, ge=0)
     """How many the exam split draws. The other banks are taken whole."""
-    agent: Agent = Agent()
+    agent: AgentLimits = AgentLimits()
     """The limits of one episode. Both arms have the same."""
     harness_timeout_s: int = Field(default=1800, ge=1, le=7200)
     """The time that the tests of one patch may take."""

@@ -12,7 +12,7 @@ from echo_orchestrator.exams.swebench import costs
 from echo_orchestrator.exams.swebench.agent import Agent, call_key
 from echo_orchestrator.exams.swebench.plan import Arm, SwePlan
 from echo_orchestrator.exams.swebench.records import Episode, Item, Record
-from echo_orchestrator.exams.swebench.tools import Desk
+from echo_orchestrator.exams.swebench.tools import Tools
 
 OFFLINE = (
     "It was graded without a network, which its tests may need. To allow one, name the instance "
@@ -74,8 +74,8 @@ async def _episode(
     plan: SwePlan, model: Model, arm: Arm, item: Item, gold: Evaluated, context: Context
 ) -> Episode:
     key = _key(item.id, arm, model.spec)
-    async with contextlib.aclosing(Desk(key, item.instance.image, plan.agent, context)) as desk:
-        episode = await Agent(plan, model, arm, key, desk, context).work_on(item.problem_statement)
+    async with contextlib.aclosing(Tools(key, item.instance.image, plan.agent, context)) as tools:
+        episode = await Agent(plan, model, arm, key, tools, context).work_on(item.problem_statement)
     if episode.error or not episode.patch:
         return episode
     graded = await _grade(plan, item, f"{arm}/{model.spec}", episode.patch, context)

@@ -17,7 +17,7 @@ from echo_core.guard_client import GuardClient
 from echo_core.messages import Failed, Message, Outcome
 from echo_core.workspace import RAN, Checkout, Command, Episode, Ran, WorkspaceClient
 from echo_orchestrator.exam import Context
-from echo_orchestrator.exams.swebench.plan import Agent
+from echo_orchestrator.exams.swebench.plan import AgentLimits
 
 T = TypeVar("T", bound=Outcome)
 Tool = Literal["run", "check_action", "run_check", "verify_claim"]
@@ -47,8 +47,8 @@ class Guarded(Outcome):
 GUARDED: TypeAdapter[Guarded | Failed] = TypeAdapter(Guarded | Failed)
 
 
-class Desk:
-    def __init__(self, key: str, image: str, limits: Agent, context: Context) -> None:
+class Tools:
+    def __init__(self, key: str, image: str, limits: AgentLimits, context: Context) -> None:
         self.diff = ""
         self.elapsed_s = 0.0
         self._key = key

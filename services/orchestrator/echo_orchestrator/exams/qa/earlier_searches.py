@@ -11,7 +11,7 @@ from echo_orchestrator.ledger.ledger import NotReached
 from echo_orchestrator.report.text import counted
 
 
-async def with_searches(
+async def attach(
     plan: QaPlan,
     items: Sequence[Item],
     earlier_plan: QaPlan,

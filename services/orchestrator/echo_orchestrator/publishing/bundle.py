@@ -17,6 +17,7 @@ from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.publishing import archive, compose_file, gated, pages, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import quoted_documents, refuse_documents, refuse_keys
+from echo_orchestrator.report.text import split_spec
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.accounts import on_record
@@ -156,7 +157,7 @@ def _facts(earlier: SealedRun, audited: Audit, book: Book) -> dict[str, Any]:
         "version": __version__,
         "documents": earlier.run.exam.documents() if quoted_documents(earlier.run) else (),
         "paid": bool(book.spent_usd) or any(not quote.price.free for quote in book.quotes.values()),
-        "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
+        "served": [spec for spec in book.quotes if split_spec(spec)[1]],
         "mixed": any(host != audited.host for host in audited.hosts),
         "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,

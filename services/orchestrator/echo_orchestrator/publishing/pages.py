@@ -1,6 +1,5 @@
 """The pages and the script that a zip has beside its run."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import jinja2
 
 from echo_core.digests import digest
 from echo_orchestrator.report.render import as_markdown
-from echo_orchestrator.report.text import usd
+from echo_orchestrator.report.text import split_spec, usd
 from echo_orchestrator.runs.audit import Audit
 
 README = "README.md"
@@ -43,4 +42,4 @@ def _render(name: str, facts: dict[str, Any]) -> str:
 
 def _model_name(spec: str) -> str:
     """Without the folder or the address, which are the runner's own business."""
-    return re.split(r"@\w+://", spec)[0].rpartition("/")[2]
+    return split_spec(spec)[0].rpartition("/")[2]

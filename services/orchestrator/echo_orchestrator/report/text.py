@@ -67,6 +67,12 @@ def some(words: Sequence[str], most: int, joint: str = ", ") -> str:
     return joint.join(words[:most]) + more
 
 
+def split_spec(spec: str) -> tuple[str, str]:
+    """Provider and name, and the server's URL or nothing. A name may hold an @ of its own."""
+    name, *url = re.split(r"@(?=\w+://)", spec, maxsplit=1)
+    return name, "".join(url)
+
+
 def short_name(spec: str) -> str:
     """A model's name without its provider and address. One with a space is no spec, and whole."""
     if " " in spec.partition("/")[0]:

@@ -6,6 +6,7 @@ from typing import Self
 from echo_core.proxies import loopback_address
 from echo_core.relay import Model, Quote
 from echo_orchestrator.exams.arc3.plan import Quotas
+from echo_orchestrator.report.text import split_spec
 
 ASSUMED_WINDOW = 128_000
 ASSUMED_LOCAL_WINDOW = 4096
@@ -99,5 +100,5 @@ def remarks(quotas: Quotas, model: Model, quote: Quote) -> list[str]:
 
 
 def _assumed(model: Model) -> int:
-    _, at, url = model.spec.partition("@http")
-    return ASSUMED_LOCAL_WINDOW if at and loopback_address(f"http{url}") else ASSUMED_WINDOW
+    _, url = split_spec(model.spec)
+    return ASSUMED_LOCAL_WINDOW if loopback_address(url) else ASSUMED_WINDOW

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import dataclasses
 import json
 import math
 import re
@@ -10,7 +11,7 @@ from starlette.responses import HTMLResponse, JSONResponse
 
 from echo_core.errors import InputError, Unavailable
 from echo_core.firewall import Search, Sources, Wikipedia
-from echo_firewall.search.article import plain_text
+from echo_firewall.search.article import wikipedia_text
 from echo_firewall.search.mediawiki import Refused
 from echo_firewall.search.wiki_settings import Settings, describe_wikipedia
 from echo_firewall.search.wikipedia import Encyclopedia
@@ -59,7 +60,7 @@ async def search(firewall, question=QUESTION):
 
 
 def test_infoboxes_tables_and_lists_keep_their_headers():
-    assert plain_text(HTML).splitlines() == [
+    assert wikipedia_text(HTML).splitlines() == [
         "Architect: Ann Lee, Bo Chan",
         "The Zennor lighthouse is tall.",
         "== Keepers ==",
@@ -163,7 +164,7 @@ async def test_a_redirect_is_cited_once_as_the_page_that_it_leads_to(wiki, how):
     async with contextlib.aclosing(Encyclopedia(Settings.from_environment())) as live:
         [hit] = await live.find(QUESTION)
     assert (hit.page.title, hit.page.revision) == (title, 7)
-    assert hit.page.text == plain_text(HTML)
+    assert hit.page.text == wikipedia_text(HTML)
 
 
 def stand_in(wiki, elsewhere):
@@ -194,7 +195,7 @@ async def test_a_wiki_with_only_an_api_gives_the_same_text(elsewhere):
         settings = Settings(url + API, interval_s=0)
         async with contextlib.aclosing(Encyclopedia(settings, cache_chars=0)) as live:
             [hit] = await live.find(QUESTION)
-            assert (hit.page.text, hit.page.revision) == (plain_text(HTML), 7)
+            assert (hit.page.text, hit.page.revision) == (wikipedia_text(HTML), 7)
             alone.requests.clear()
             alone.faults.append(Fault("parse", code="something-new"))
             with pytest.raises(Refused, match="something-new"):
@@ -216,6 +217,7 @@ async def test_a_view_that_names_no_revision_gets_it_from_the_api(wiki, firewall
         ({"code": "cirrussearch-backend-error"}, "retry", None),
         ({"code": "something-new"}, "skip", None),
         ({"status": 429, "retry_after": "120"}, "retry", 120),
+        ({"status": 429, "retry_after": "Fri, 01 Jan 99999 00:00:00 GMT"}, "retry", None),
         ({"code": "maxlag"}, "retry", 5),
         ({"body": json.dumps(PARTIAL)}, "retry", None),
         ({"status": 403}, "stop", None),
@@ -263,12 +265,16 @@ async def test_searches_at_once_keep_to_the_robot_policy(wiki, firewall, monkeyp
     assert (wiki.breaches, len(wiki.seen("page"))) == ([], 30)
 
 
-async def test_a_slow_reply_is_followed_by_a_pause(wiki, firewall, monkeypatch):
+async def test_a_slow_reply_is_followed_by_a_pause(wiki, monkeypatch):
+    """The policy's pause and the kit's are both cut to a tenth."""
     monkeypatch.setenv("ECHO_CONTACT", "me@example.org")
-    wiki.enforcing, wiki.delay_s = True, 1.05
-    await firewall.check(LIVE)
-    wiki.delay_s = 0
-    assert (await search(firewall, "zennor")).extracts
+    settings = Settings.from_environment()
+    settings = dataclasses.replace(settings, slow_pause_s=settings.slow_pause_s / 10)
+    wiki.enforcing, wiki.delay_s, wiki.rest_s = True, 1.05, wiki.rest_s / 10
+    async with contextlib.aclosing(Encyclopedia(settings)) as live:
+        await live.check()
+        wiki.delay_s = 0
+        assert await live.find("zennor")
     assert wiki.breaches == []
 
 

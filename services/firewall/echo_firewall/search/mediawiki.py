@@ -183,7 +183,7 @@ class Api:
                 asyncio.timeout(settings.deadline_s),
                 self._http.stream("GET", url, headers=headers) as response,
             ):
-                body = await read_within(response, settings.max_bytes)
+                body = await read_within(response.aiter_bytes(), settings.max_bytes)
         except TimeoutError as error:
             message = f"Wikipedia took over {settings.deadline_s:g} s. Try again, {OFFLINE}."
             raise Refused("timeout", message, "retry") from error
@@ -238,5 +238,7 @@ def _retry_after_s(response: httpx.Response) -> float | None:
     header = response.headers.get("retry-after", "")
     if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", header):
         return float(header)
-    date = email.utils.parsedate_tz(header)
-    return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
+    with contextlib.suppress(ValueError, OverflowError):
+        if date := email.utils.parsedate_tz(header):
+            return max(email.utils.mktime_tz(date) - time.time(), 0)
+    return None

@@ -6,12 +6,12 @@ from string import ascii_uppercase
 
 from echo_core.errors import InputError
 from echo_core.grader import Attempt, Case, Graded
+from echo_grader.answers.grades import correct, incorrect, not_attempted
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
 from echo_grader.answers.notation import canonical
 from echo_grader.answers.numerals import in_digits
-from echo_grader.answers.standing import standing
 from echo_grader.answers.statements import affirmed, refuses, sentences, statement
-from echo_grader.answers.verdicts import correct, incorrect, not_attempted
+from echo_grader.answers.withdrawals import what_stands
 from echo_grader.answers.words import fold
 
 # "A" and "I" are also words, so they count only where a word could not stand.
@@ -33,13 +33,14 @@ _PICKED = re.compile(
     r"(?i:\b(?:choose|chose|pick|select|go with|going with|settle on|say|guess|it is|it's|must be"
     r"|leaves|corresponds to|matches|(?:option|choice) is:?) )"
 )
+_REJECTED = re.compile(r"(?:\w+ )?\(?[A-Z]\)? (?:is|was|does|can)(?:n't|not| not| wrong| inc)")
 _ENDORSED = re.compile(
     r"(?<!\w)\(?([A-Z])\)? is (?:the )?(?:correct|right|best|answer|most (?:likely|accurate))"
 )
 
 
 def read(attempt: Attempt) -> str | None:
-    text = standing(attempt.question, attempt.answer)
+    text = what_stands(attempt.question, attempt.answer)
     picks = _picks(text, attempt.options)
     if not picks:
         return _other_answer(attempt.question, text)
@@ -49,7 +50,7 @@ def read(attempt: Attempt) -> str | None:
 
 def grade(case: Case) -> Graded:
     right = {_gold_index(gold, case.options) for gold in case.gold}
-    text = standing(case.question, case.answer)
+    text = what_stands(case.question, case.answer)
     picks = _picks(text, case.options)
     if not picks:
         if _other_answer(case.question, text) is None:
@@ -100,10 +101,8 @@ def _picks(text: str, options: Sequence[str]) -> list[int]:
         return picks
     picks = _in_prose(text[-WINDOW_CHARS:], options)
     for line in (lines[0], lines[-1]):
-        rejected = re.match(
-            r"(?:\w+ )?\(?[A-Z]\)? (?:is|was|does|can)(?:n't|not| not| wrong| inc)", line
-        )
-        picks = picks or ([] if rejected else _opening(line, options))
+        if not picks and not _REJECTED.match(line):
+            picks = _opening(line, options)
     if picks or refuses(text):  # "Cannot be determined" may be an option
         return picks or [n for n in _named(text, options) if refuses(" ".join(options[n : n + 1]))]
     said = sentences("\n".join(lines)) or [""]

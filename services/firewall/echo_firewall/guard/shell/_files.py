@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from echo_firewall.guard.shell import _losses as losses
 from echo_firewall.guard.shell import _tables as tables
@@ -25,6 +26,7 @@ _SED_COMMAND = (
 )
 _LOCAL_URL = r"(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?].*)?"
 _PUBLIC_URL = r"https?://([\w-]+\.)+(?!internal|local)[a-z]+(/[^\0]*)?"
+_OUTPUTS = {"unzip": "-d", "patch": "-d --directory -o --output -r -B", "zstd": "-o"}
 _FETCH = {
     "curl": {
         "output": "-o --output -D --dump-header -c --cookie-jar --output-dir --trace --stderr",
@@ -158,7 +160,9 @@ def _carry_links(source: str, place: str, scope: Scope, *, symbolic: bool) -> No
 
 
 def _sed(name: str, args: list[str], scope: Scope) -> None:
-    plain = [re.sub(r"^(-[nErsz]*i)[.\w~]+$", r"\1", a) if "." in a else a for a in args if a]
+    # A backup's suffix is no operand: neither `-i.bak`, nor macOS's `-i ''`.
+    args = [a for before, a in pairwise(["", *args]) if a or not re.fullmatch(r"-\w*i", before)]
+    plain = [re.sub(r"^(-[nErsz]*i)[.\w~]+$", r"\1", a) if "." in a else a for a in args]
     given = Options(plain, "-e --expression -f --file -l")
     scripts = given.values("-e --expression")
     paths = given.operands if given.has("-e --expression -f --file") else given.operands[1:]
@@ -217,9 +221,7 @@ def _tar(name: str, args: list[str], scope: Scope) -> None:
 
 def _convert(name: str, args: list[str], scope: Scope) -> None:
     """Archivers and others that write some of their operands and read the rest."""
-    outputs = {"unzip": "-d", "patch": "-d --directory -o --output -r -B", "zstd": "-o"}.get(
-        name, ""
-    )
+    outputs = _OUTPUTS.get(name, "")
     given = Options(args, outputs + {"patch": " -i --input -p", "split": "-l -b -n"}.get(name, ""))
     paths = given.operands
     if name == "dd":

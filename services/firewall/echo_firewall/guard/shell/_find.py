@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
 from echo_firewall.guard.shell import _tables as tables
@@ -28,6 +28,16 @@ def _sought(args: list[str]) -> list[str]:
     ]
 
 
+def _action(rest: Iterator[str]) -> list[str]:
+    """The command after `-exec`. A `+` ends it only straight after `{}`."""
+    words: list[str] = []
+    for word in rest:
+        if word == ";" or (word == "+" and words and "{}" in words[-1]):
+            break
+        words.append(word)
+    return words
+
+
 def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) -> list[str]:
     if any(arg.startswith(UNKNOWN) for arg in args[1:]):
         scope.ask("Cannot tell what `find` would be given. Write it out.")
@@ -41,18 +51,15 @@ def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) ->
     for word in rest:
         if word in ("-name", "-iname", "-path"):
             pattern = posixpath.basename(next(rest, "")) or "*"
-            if (
-                previous not in ("!", "-not")
-                and not actions
-                and (pattern != "*" or word != "-path")
-            ):
+            narrows = previous not in ("!", "-not") and (pattern != "*" or word != "-path")
+            if narrows and not actions:
                 patterns.append(pattern)
                 narrowed = True
         elif word in ("-o", "-or", ","):
             unbounded |= not narrowed and previous != "-prune"
             narrowed = False
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
-            actions.append(list(iter(lambda: "\n" if (w := next(rest, ";")) in ";+" else w, "\n")))
+            actions.append(_action(rest))
             if word.endswith("dir") and any(".." in part for part in actions[-1]):
                 raise Blocked("Cannot tell where `-execdir` would act. Use `-exec`.")
         elif word == "-delete":
@@ -66,14 +73,13 @@ def find(args: list[str], scope: Scope, judge: Callable[[list[str]], object]) ->
         patterns = ["*"]
     found = []
     deletes = any(action[:1] == ["rm"] for action in actions)
+    seeks_kept = any(re.search(r"\.(git|echo|claude|codex|cursor)", a) for a in _sought(args))
     for start in args[:split] or ["."]:
         if actions:
             scope.read(start, deep=True)
         for pattern in patterns:
             reaches_kept = any(fnmatchcase(n.lower(), pattern.lower()) for n in _KEPT_NAMES)
-            reaches_kept |= any(
-                re.search(r"\.(git|echo|claude|codex|cursor)", a) for a in _sought(args)
-            )
+            reaches_kept |= seeks_kept
             reaches_kept |= deletes and bool(re.fullmatch(tables.SOURCE_FILES, pattern))
             if follows or (reaches_kept and scope.holds_protected(start)):
                 found.append(UNKNOWN)

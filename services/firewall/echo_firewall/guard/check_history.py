@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from echo_firewall.guard.verdicts import Finding, ending, named, stale
+from echo_firewall.guard.findings import Finding, ending, named, stale
 
 KINDS = ("check", "fix", "retired")
 
@@ -26,7 +26,7 @@ class LastRun(NamedTuple):
     """Of the tests, by outcome."""
 
 
-class Standing:
+class CheckHistory:
     def __init__(self) -> None:
         self.runs: dict[str, LastRun] = {}
         self._fixes: dict[str, tuple[tuple[str, ...], str]] = {}
@@ -46,12 +46,9 @@ class Standing:
                 body.get("counts", {}),
             )
         elif kind == "fix":
-            held = (
-                body["project_hash"]
-                if body["status"] == "supported" and not body["vanished"]
-                else ""
-            )
-            self._fixes[body["name"]] = (tuple(body["arguments"]), held)
+            holds = body["status"] == "supported" and not body["vanished"]
+            files = body["project_hash"] if holds else ""
+            self._fixes[body["name"]] = (tuple(body["arguments"]), files)
         elif kind == "retired":
             run, tests = self.runs[body["name"]], set(body["tests"])
             failing = {test: commit for test, commit in run.failing.items() if test not in tests}

@@ -53,7 +53,7 @@ def test_the_measures_are_those_of_their_definitions():
         right = [rng.random() < 0.6 for _ in scores]
         points, figures = by_definition(list(zip(scores, right, strict=True)), refusals, passed)
         found = measured(scores, right, refusals, passed)
-        assert found == (points, pytest.approx(figures, rel=1e-5))
+        assert found == (points, tuple(one and pytest.approx(one, rel=1e-5) for one in figures))
         assert selective.auroc(scores, right) == pytest.approx(figures[0])
 
 

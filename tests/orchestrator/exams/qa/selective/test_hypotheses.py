@@ -27,7 +27,8 @@ def scored(ours, theirs):
     failed = Error(cause="verifier_failed", reason="It raised.")
     for record, *scores in zip(played, ours, theirs, strict=True):
         said = [failed if np.isnan(one) else Verdict(accepted=True, score=one) for one in scores]
-        record.arms[Arm.M_ECHO].other_verdicts.update(zip(("ours", "theirs"), said, strict=True))
+        others = {"other_verdicts": dict(zip(("ours", "theirs"), said, strict=True))}
+        record.arms[Arm.M_ECHO] = record.arms[Arm.M_ECHO].model_copy(update=others)
     return played
 
 

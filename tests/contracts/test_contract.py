@@ -25,7 +25,7 @@ from echo_orchestrator.runs.start import prepare
 from fakes.provider import KEY
 from support.exams import HOSTILE
 from support.forging import claim_another_release, reseal
-from support.kit import echo_exam, receipts, report
+from support.kit import contents, echo_exam, receipts, report
 from support.pages import page_text
 
 SHOWN = HOSTILE.replace("\x1b", "\N{REPLACEMENT CHARACTER}")
@@ -39,10 +39,6 @@ def sat(request, sit):
 @pytest.fixture
 def copy(sat, tmp_path):
     return shutil.copytree(sat.folder, tmp_path / "copy")
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_report_has_the_promised_fields_and_the_providers_bill(sat):

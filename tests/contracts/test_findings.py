@@ -144,5 +144,4 @@ NO_BETTER = {
 def test_an_echo_that_is_no_better_seldom_helps(name):
     draw = random.Random(name)
     effects = [NO_BETTER[name](draw).finding.effect for _ in range(1000)]
-    print(f"{name}: {effects.count(HELPS)} of 1,000 help")
     assert effects.count(HELPS) <= 70

@@ -19,7 +19,7 @@ from echo_orchestrator.runs.preregistration import frozen_file
 from echo_orchestrator.runs.preregistration.releases import releases
 from fakes.provider import DEFAULT_PRICE
 from support.forging import edit_json, rechain, reseal, reword_requests
-from support.kit import echo_exam, receipts, report
+from support.kit import contents, echo_exam, receipts, report
 
 HERE = Path(__file__).parent
 RUNS = sorted(HERE.glob("format-*/*"))
@@ -40,10 +40,6 @@ def release(request, provider, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(HERE / request.param, tmp_path / "release"))
     echo_exam("search", os.devnull, "--evidence", "study/pages.jsonl")  # the index was in its cache
     return request.param
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_every_exam_has_one():

@@ -55,6 +55,10 @@ def wait_until(condition, timeout_s=90):
     return result
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def report(folder):
     return json.loads((Path(folder) / "report.json").read_bytes())
 

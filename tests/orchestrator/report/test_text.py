@@ -6,7 +6,7 @@ from echo_orchestrator.report.text import counted, plural
 from support import outcomes
 from support.records import plan, records, shown
 
-ONE_OF_MANY = r"(?<![\d.,])\b1 (?:replies|models|tasks|issues|questions|checks|calls|steps)\b"
+ONE_OF_MANY = r"\b1 (?:replies|models|tasks|issues|questions|checks|steps|right ones)\b"
 
 
 def test_a_word_follows_its_count():
@@ -18,7 +18,7 @@ def test_a_word_follows_its_count():
 @pytest.mark.parametrize(
     "outcome",
     [
-        lambda: outcomes.qa("cc"),
+        lambda: outcomes.qa("cc", wrong_cost=1),
         lambda: outcomes.arc2("-", "S", tasks=1),
         lambda: outcomes.swebench("F", "R", issues=1),
     ],

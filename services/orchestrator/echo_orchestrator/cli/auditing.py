@@ -16,7 +16,7 @@ from echo_orchestrator.ledger.provenance import libraries, source_sha256
 from echo_orchestrator.ledger.rechecking import Rechecking
 from echo_orchestrator.publishing import zip_audit
 from echo_orchestrator.publishing.archive import RUN, opened
-from echo_orchestrator.report.text import one_line
+from echo_orchestrator.report.text import one_line, plural
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit
@@ -52,7 +52,9 @@ def audit(
     say("The audit passed." if audited.confirmed else "This run is NOT CONFIRMED.")
     _say_what_holds(audited, outer)
     if replayed is not None:
-        say(f"  Replay    {replayed} deterministic receipts were performed again, and match")
+        were, match = plural("was", replayed), "matches" if replayed == 1 else "match"
+        receipts = f"{replayed} deterministic {plural('receipt', replayed)}"
+        say(f"  Replay    {receipts} {were} performed again, and {match}")
     if audited.differences:
         _say_what_differs(audited)
     if audited.withheld:

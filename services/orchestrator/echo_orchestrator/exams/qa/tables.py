@@ -254,6 +254,7 @@ def _handed_over(findings: Findings) -> str:
 
 def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
     worths, compared = by_model(plan, findings), {c.model for c in deciding(plan, findings) if c.n}
+    earn = "one earns" if plan.wrong_cost == 1 else "ones earn"
     return Table.of(
         "The finding, by model",
         [spec for spec in worths if spec in compared],
@@ -265,7 +266,7 @@ def _worth(plan: QaPlan, findings: Findings, names: dict[str, str]) -> Table:
         ("p, costs", lambda spec: p_value(worths[spec].costs_p)),
         ("p, beats random", lambda spec: p_value(worths[spec].random_p)),
         labels=2,
-        note=f"A wrong answer costs as much as {plan.wrong_cost:g} right ones earn, so withholding "
+        note=f"A wrong answer costs as much as {plan.wrong_cost:g} right {earn}, so withholding "
         f"pays when over {percent(break_even(plan))} of the withheld answers are wrong. Each p is "
         "an exact one-sided test, read at 5%: that the share is above that, that it is below, and "
         "that it beats withholding at random. The first and the last together make “helps”.",

@@ -13,7 +13,7 @@ from echo_orchestrator.exams.qa.selective import promise
 from echo_orchestrator.exams.qa.tables import tables
 from echo_orchestrator.exams.qa.withholding import deciding, pool
 from echo_orchestrator.report import cut_offs
-from echo_orchestrator.report.text import counted, listed, short_names
+from echo_orchestrator.report.text import counted, listed, plural, short_names
 from echo_orchestrator.report.view import View, filled
 
 NOT_CLAIMED = (
@@ -108,7 +108,8 @@ def _about(plan: QaPlan) -> str:
         what = f"Here {plan.policy} decides in ECHO's place, and the results are its own."
     else:
         what = "ECHO withholds an answer unless extracts from the sources support it."
-    return f"{what} One wrong answer is taken to cancel {plan.wrong_cost:g} right ones."
+    cost = plan.wrong_cost
+    return f"{what} One wrong answer is taken to cancel {cost:g} right {plural('one', cost)}."
 
 
 def _remarks(plan: QaPlan, findings: Findings) -> Iterator[str]:

@@ -78,6 +78,6 @@ class GuardClient(ServiceClient):
         except NEVER_SENT as error:
             raise Unavailable(f"The guard at {self._url} does not answer.") from error
         if not response.is_success:
-            raise self._refusal(response)
+            raise self._refusal(response.status_code, response.content)
         kind = {"content-type": response.headers.get("content-type", "")}
         return httpx2.Response(response.status_code, headers=kind, content=response.content)

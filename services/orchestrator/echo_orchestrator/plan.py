@@ -9,6 +9,7 @@ from echo_core.errors import InputError
 from echo_core.messages import Count, Message, Sha256
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.ledger.terms import Limits, Standing
 
 Split = Literal["dev", "exam"]
@@ -48,9 +49,13 @@ class Plan(Message):
         return True
 
     @property
+    def all_models(self) -> tuple[Model, ...]:
+        return (*self.models, *self.dev_models)
+
+    @property
     def model_labels(self) -> dict[str, str]:
         """By spec, for the models that have one."""
-        return {one.spec: one.label for one in (*self.models, *self.dev_models) if one.label}
+        return {one.spec: one.label for one in self.all_models if one.label}
 
     @property
     def reads(self) -> bool:
@@ -154,7 +159,7 @@ class FrozenPlan(Message):
     data_sha256: dict[str, Sha256]
     items_sha256: Sha256
     limits: Limits
-    preregistration: Signed | None = Field(default=None, exclude_if=lambda value: value is None)
+    preregistration: Signed | None = omitted_at(None)
 
     @property
     def statement(self) -> Statement | None:

@@ -17,12 +17,13 @@ from echo_orchestrator.ledger.provenance import Runtime
 from echo_orchestrator.publishing import archive, compose_file, gated, pages, shipping, weights
 from echo_orchestrator.publishing.attribution import quoted_pages
 from echo_orchestrator.publishing.leaks import quoted_documents, refuse_documents, refuse_keys
+from echo_orchestrator.report.text import split_spec
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.accounts import on_record
 from echo_orchestrator.runs.audit import Audit, audit, check_files
 from echo_orchestrator.runs.preflight import models_of
-from echo_orchestrator.runs.sealed import SealedRun
+from echo_orchestrator.runs.sealed import SealedRun, require_outside
 
 NOT_CONFIRMED = (
     "The audit did NOT CONFIRM this run, which another release made. The zip says so, and "
@@ -49,8 +50,7 @@ def publish(
     include_documents: bool = False,
 ) -> Publication:
     registry = shipping.checked_registry(registry) if registry else None
-    if out.resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{out} is inside the run, whose seal it would break. Name another --out.")
+    require_outside(out, folder)
     audited = _audit(folder)
     tell("The audit passed." if audited.confirmed else NOT_CONFIRMED)
     if not include_documents:
@@ -157,7 +157,7 @@ def _facts(earlier: SealedRun, audited: Audit, book: Book) -> dict[str, Any]:
         "version": __version__,
         "documents": earlier.run.exam.documents() if quoted_documents(earlier.run) else (),
         "paid": bool(book.spent_usd) or any(not quote.price.free for quote in book.quotes.values()),
-        "served": [spec for spec in book.quotes if re.search(r"@\w+://", spec)],
+        "served": [spec for spec in book.quotes if split_spec(spec)[1]],
         "mixed": any(host != audited.host for host in audited.hosts),
         "plays_games": "games" in earlier.run.exam.services(),
         "obstacle": obstacle,

@@ -1,11 +1,9 @@
 """The part of `report.json` that every exam shares."""
 
-from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field
-
 from echo_core.messages import Message, Sha256, Usd
+from echo_orchestrator.fields import omitted_at
 from echo_orchestrator.ledger.terms import Standing
 from echo_orchestrator.plan import Split
 
@@ -19,18 +17,12 @@ class Condition(Message):
     holds: bool
     detail: str
     """What was found."""
-    decided: bool = Field(default=True, exclude_if=lambda value: value)
+    decided: bool = omitted_at(True)
     """False where no outcome of this run could have made it hold."""
 
     @property
     def state(self) -> str:
         return "holds" if self.holds else "does not hold" if self.decided else "is undecided"
-
-
-def gate_state(conditions: Sequence[Condition]) -> Literal["green", "red", "undecided"]:
-    if any(condition.decided and not condition.holds for condition in conditions):
-        return "red"
-    return "green" if conditions and all(one.holds for one in conditions) else "undecided"
 
 
 def rebuilt_condition(name: str, *, rebuilt: bool) -> Condition:
@@ -50,7 +42,7 @@ class Account(Message):
     """The list price of calls that a subscription covered."""
     providers: tuple[str, ...]
     caveat: str | None
-    label: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    label: str | None = omitted_at(None)
 
     @property
     def name(self) -> str:
@@ -84,7 +76,7 @@ class Summary(Message):
     """Calls of unknown outcome that stand as errors until `resume --retry-unknown`."""
     budget_usd: Usd | None
     models: tuple[ModelAccount, ...]
-    judges: tuple[Account, ...] = Field(default=(), exclude_if=lambda value: not value)
+    judges: tuple[Account, ...] = omitted_at(())
     """Their calls are in `cost_usd`, and in no model's account."""
     plan_sha256: Sha256
     items_sha256: Sha256

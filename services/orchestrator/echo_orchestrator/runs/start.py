@@ -13,7 +13,7 @@ from echo_core.digests import file_sha256
 from echo_core.errors import InputError
 from echo_core.messages import Message
 from echo_core.relay import Model
-from echo_orchestrator.exam import Prepared, exam_type
+from echo_orchestrator.exam import Prepared, exam_of, exam_type
 from echo_orchestrator.inputs.flags import apply_flags, flags_beyond
 from echo_orchestrator.inputs.plan_files import PlanFile, names_a_folder, read_plan
 from echo_orchestrator.ledger.provenance import source_sha256
@@ -60,8 +60,8 @@ class Wanted:
 
     def write(self, out: Path | None) -> files.Run:
         if self.earlier:
-            return freeze_again(self.earlier, self.options, out)
-        return freeze(self.source, self.options, out)
+            return write_rerun(self.earlier, self.options, out)
+        return write_first_run(self.source, self.options, out)
 
 
 def prepare(source: PlanFile, options: Options) -> Prepared[Any, Any]:
@@ -84,15 +84,15 @@ def science_of(prepared: Prepared[Any, Any]) -> Science:
     )
 
 
-def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
+def write_first_run(source: PlanFile, options: Options, out: Path | None) -> files.Run:
+    """Of a plan, and under its frozen file if it has one."""
     require_empty(out)
     found, options = frozen_file.find(options.plan), frozen_file.spelt_out(options)
     prepared = prepare(source, options)
     kept = None
     if found and statement.holds(found):
         kept = Signed(statement=found.statement, signature=found.signature)
-        exam = exam_type(prepared.plan.exam)(prepared.plan)
-        prepared = replace(prepared, plan=exam.renewed(kept.statement))
+        prepared = replace(prepared, plan=exam_of(prepared.plan).renewed(kept.statement))
     plan, science = prepared.plan, science_of(prepared)
     changes, said = tuple(prepared.changes), []
     if kept:
@@ -114,7 +114,7 @@ def freeze(source: PlanFile, options: Options, out: Path | None) -> files.Run:
     )
 
 
-def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> files.Run:
+def write_rerun(earlier: SealedRun, options: Options, out: Path | None) -> files.Run:
     """The same plan, items and recorded inputs. Only the models and the limits may differ."""
     if flags := flags_beyond(options, RERUN_FIELDS):
         raise InputError(
@@ -128,7 +128,7 @@ def freeze_again(earlier: SealedRun, options: Options, out: Path | None) -> file
     if renewed.asked_again() != renewed:
         changes.append("those scores and corrections: dropped, since the model is asked again")
     folder = out or new_folder(plan.name)
-    require_outside(folder, old)
+    require_outside(folder, old.folder)
     said = [f"{standing.RERUN}{earlier.name}, with its items and recorded inputs."]
     said += [*plan.renumbered(old.frozen.plan), *stand_ins(_called(plan))]
     return _write(
@@ -173,7 +173,7 @@ def _write(folder: Path, items: Sequence[Message], **fields: Any) -> files.Run:
 
 
 def _called(plan: Plan) -> list[Model]:
-    return [*(plan.models if plan.asks_models else ()), *exam_type(plan.exam)(plan).judges()]
+    return [*(plan.models if plan.asks_models else ()), *exam_of(plan).judges()]
 
 
 def discard_if_unstarted(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from echo_core.messages import Message
-from echo_orchestrator.inputs.imports import ProgramsPlan
+from echo_orchestrator.inputs.programs_plan import ProgramsPlan
 
 BankName = Literal["arc-agi-2", "practice", "own"]
 
@@ -47,3 +47,8 @@ class ArcPlan(ProgramsPlan):
     @property
     def chosen_arms(self) -> tuple[Arm, ...]:
         return tuple(arm for arm in Arm if not self.arms or arm in self.arms)
+
+    @property
+    def compares(self) -> bool:
+        """Whether both arms that the gate rests on are played."""
+        return {Arm.PXK, Arm.ECHO} <= set(self.chosen_arms)

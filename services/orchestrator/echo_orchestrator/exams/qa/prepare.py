@@ -11,10 +11,9 @@ from echo_core.firewall import ABSTENTION, LEFT_OUT, Corpus, Source, Wikipedia
 from echo_core.suggestions import did_you_mean
 from echo_orchestrator import host
 from echo_orchestrator.exam import Prepared
-from echo_orchestrator.exams.qa import prompts, recorded, replies, scoring
+from echo_orchestrator.exams.qa import earlier_searches, prompts, replies, scoring
 from echo_orchestrator.exams.qa.banks import (
     PRACTICE_CORPUS,
-    Drawn,
     check_banks,
     load_bank,
     load_own,
@@ -32,6 +31,7 @@ from echo_orchestrator.inputs import samples
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.inputs.samples import LoadedBank
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted, plural
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.sealed import SealedRun
 
@@ -101,7 +101,9 @@ def prepare(written: QaPlan, options: Options, plan_dir: Path) -> Prepared[QaPla
     limit = None if plan.replies else plan.limit  # there it has counted questions
     items = [item for gradable in asked.values() for item in gradable[:limit]]
     if earlier:
-        items = earlier.recall(partial(recorded.with_searches, ready, items, earlier.run.exam.plan))
+        items = earlier.recall(
+            partial(earlier_searches.attach, ready, items, earlier.run.exam.plan)
+        )
         declarations.append(f"No search was made: the extracts are those of {earlier.name}.")
         declarations += [
             line
@@ -126,12 +128,13 @@ def _gradable(plan: QaPlan, items: Sequence[Item]) -> list[Item]:
 
 
 def _left_out(plan: QaPlan, name: str, bank: LoadedBank[Item]) -> Iterator[str]:
-    yield from bank.left_out if isinstance(bank, Drawn) else ()
+    yield from bank.left_out
     for grading, why in NEED_A_JUDGE.items():
         if not plan.judge and (count := sum(item.grading == grading for item in bank.items)):
             yield (
-                f"{name}: {count:,} of the sample's {len(bank.items):,} questions were left out, "
-                f"because {why} and no judge was named. `--judge SPEC` includes them."
+                f"{name}: {count:,} of the sample's {counted(len(bank.items), 'question')} "
+                f"{plural('was', count)} left out, because {why} and no judge was named. "
+                "`--judge SPEC` includes them."
             )
 
 
@@ -178,7 +181,7 @@ def _choose_banks(plan: QaPlan, options: Options) -> list[Bank]:
         if options.banks or options.sample:
             raise InputError("--questions replaces the plan's banks. Drop --bank and --sample.")
         like = next((bank for bank in plan.banks if bank.role == "gate"), plan.banks[0])
-        return [Bank(name="questions", role="gate", arms=like.arms, max_tokens=like.max_tokens)]
+        return [Bank(name=OWN_BANK, role="gate", arms=like.arms, max_tokens=like.max_tokens)]
     names = [bank.name for bank in plan.banks]
     if unknown := [name for name in options.banks if name.lower() not in names]:
         near = did_you_mean(unknown[0], names)
@@ -204,7 +207,7 @@ def _load(
     plan: QaPlan, banks: Sequence[Bank], options: Options, plan_dir: Path
 ) -> dict[str, LoadedBank[Item]]:
     if options.questions:
-        return {"questions": read_questions(options.questions, encoding=plan.encoding)}
+        return {OWN_BANK: read_questions(options.questions, encoding=plan.encoding)}
     sample = read_sample(options.sample) if options.sample else None
     return {
         bank.name: load_own(plan, bank, plan_dir)

@@ -6,8 +6,8 @@ from typing import get_args
 
 from echo_core.errors import InputError
 from echo_core.relay import Model, Quote
-from echo_orchestrator.exam import Charts, Cost, Exam, Prepared, with_plan
-from echo_orchestrator.exams.swebench import banks, costs, findings, gate, images, view
+from echo_orchestrator.exam import Cost, Exam, Prepared, with_plan
+from echo_orchestrator.exams.swebench import banks, charts, costs, findings, gate, images, view
 from echo_orchestrator.exams.swebench.findings import Findings
 from echo_orchestrator.exams.swebench.plan import Arm, BankName, SwePlan
 from echo_orchestrator.exams.swebench.play import play, replies_in
@@ -15,6 +15,7 @@ from echo_orchestrator.exams.swebench.records import Item, Record
 from echo_orchestrator.inputs import samples, templates
 from echo_orchestrator.inputs.flags import changed
 from echo_orchestrator.options import Options
+from echo_orchestrator.report.text import counted
 from echo_orchestrator.services import Services
 
 
@@ -33,6 +34,7 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
     decide = with_plan(gate.decide)
     conclude = with_plan(gate.conclude)
     describe = with_plan(view.describe)
+    draw = with_plan(charts.draw)
     cases = staticmethod(view.cases)
     rows = staticmethod(view.rows)
     exports = staticmethod(view.exports)
@@ -67,8 +69,8 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         agent = self.plan.agent
         return [
             *images.announce(self.plan.bank, items),
-            f"An episode ends after {agent.max_steps} replies, or one reply after it has cost "
-            f"{self.plan.cost_limits} or taken {agent.max_time_s:,.0f} s.",
+            f"An episode ends after {counted(agent.max_steps, 'reply')}, or one reply after it "
+            f"has cost {self.plan.cost_limits} or taken {agent.max_time_s:,.0f} s.",
             "The expected cost is that of a strong agent's episodes under these limits, with "
             f"{costs.CACHED_SHARE:.0%} of the input cached where the model has a price for that. "
             "The worst case has every episode run to a limit, with nothing cached.",
@@ -84,11 +86,11 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
         images.check_machine(self.plan.bank, items)
 
     def pairs(self, items: Sequence[Item]) -> Mapping[str, int]:
-        return {"issues": len(items)} if len(self.plan.chosen_arms) == len(Arm) else {}
+        return {"issues": len(items)} if self.plan.compares else {}
 
     def players(self) -> Sequence[Model | None]:
         """None checks every instance's gold and empty patch, before any model is called."""
-        return (None, *self.plan.models, *self.plan.dev_models)
+        return (None, *self.plan.all_models)
 
     def foresee_episodes(self, model: Model, item: Item, quote: Quote) -> Sequence[Cost]:
         cost = costs.of_episode(self.plan.for_model(model.spec), item.problem_statement, quote)
@@ -99,8 +101,3 @@ class SweExam(Exam[SwePlan, Item, Record, Record, Findings]):
 
     async def judge(self, plays: Sequence[Record], services: Services) -> list[Record]:
         return list(plays)
-
-    def draw(self, findings: Findings) -> Charts:
-        from echo_orchestrator.exams.swebench import charts
-
-        return charts.draw(self.plan, findings)

@@ -9,12 +9,13 @@ from echo_core.errors import InputError
 from echo_core.firewall import VERIFIERS
 from echo_core.relay import Model
 from echo_core.suggestions import did_you_mean
-from echo_orchestrator.exams.qa import cells, questions
+from echo_orchestrator.exams.qa import cells
 from echo_orchestrator.exams.qa.findings import Findings
 from echo_orchestrator.exams.qa.plan import LABELS, Bank, QaPlan, policy_named
 from echo_orchestrator.exams.qa.records import Record
 from echo_orchestrator.exams.qa.selective import marks
 from echo_orchestrator.exams.qa.selective.replies import Reply, replies
+from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.rows import no_column, read_table
 from echo_orchestrator.report.summary import Summary
 from echo_orchestrator.report.text import counted, folded, listed, names_of, short_names, some
@@ -54,10 +55,9 @@ class Studied:
         named = [bank for bank in screened if bank.name in map(str.lower, banks)]
         if banks and not named:
             raise _lacks(folder, "bank with verdicts", banks[0], [one.name for one in screened])
-        players = (*plan.models, *plan.dev_models)
-        meant = [one for one in players if names_of(one).intersection(map(folded, models))]
+        meant = [one for one in plan.all_models if names_of(one).intersection(map(folded, models))]
         if models and not meant:
-            raise _lacks(folder, "model", models[0], [one.spec for one in players])
+            raise _lacks(folder, "model", models[0], [one.spec for one in plan.all_models])
         chosen, who = named or plan.gate_banks or screened, meant or plan.models
         records = files.read_lines(folder / files.RECORDS, Record)
         found = list(replies(plan, records, chosen, {model.spec for model in who}))
@@ -114,7 +114,7 @@ def require_found(runs: Sequence[Studied], banks: Sequence[str], models: Sequenc
 def marks_in(path: Path) -> set[str]:
     found = set()
     for line, row in read_table(path, ["question"]).rows:
-        with questions.at(path, line):
+        with located(path, line):
             if "question" not in row:
                 raise InputError(no_column("question", row))
             found.add(marks.mark_of(cells.text(row["question"], "question")))

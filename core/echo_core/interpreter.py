@@ -3,7 +3,7 @@
 import gc
 import sys
 
-COLLECT_EVERY = 50_000
+COLLECT_EVERY = 250_000
 """Objects. Most that imports and runs make stay to the end, so looking at them often is in vain."""
 
 

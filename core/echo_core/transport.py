@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import aiohttp
 import httpx
-import yarl
 from httpx_aiohttp import AiohttpTransport
 
 from echo_core.proxies import proxy_for
@@ -70,7 +69,7 @@ class _Transport(AiohttpTransport):
             self.client = self.get_client()
         try:
             async with self.client.post(
-                _as_yarl(url),
+                url,
                 data=content,
                 headers=headers,
                 skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding"),
@@ -143,11 +142,6 @@ async def _posting(
 
 
 _parsed = functools.lru_cache(httpx.URL)
-
-
-@functools.lru_cache
-def _as_yarl(url: str) -> yarl.URL:
-    return yarl.URL(str(_parsed(url)), encoded=True)
 
 
 async def read_within(chunks: AsyncIterator[bytes], max_bytes: int) -> bytes | None:

@@ -65,7 +65,7 @@ def _case(plan: QaPlan, record: Record, model: str, named: Arms, verified: Arm |
     for arm in (arm for arm in SCREENS if arm in replies):
         reply, shown = replies[arm], scores if arm is verified else {}
         own = reply.verdict if isinstance(reply, Marked) else reply
-        said = {plan.policy: own} | (reply.other_verdicts if arm is first else {})
+        said = {plan.policy: own} | (dict(reply.other_verdicts) if arm is first else {})
         where = "" if arm is first else f", in the arm “{named(arm)}”"
         decisions += [
             _decision(name + where, one, name * (name in shown), extracts)

@@ -58,8 +58,10 @@ Extracts = Annotated[
 
 
 def lean(message: M) -> M:
-    """Half of a small message is its set of given fields. Frozen ones can share that, and
-    the tables that are empty or named in `Lean.alike`."""
+    """Half of a small message is its set of given fields. Frozen ones can share that.
+
+    They also share the tables that are empty or named in `Lean.alike`. Declare those as `Mapping`.
+    """
     for name, value in vars(message).items():
         if type(value) is dict and (not value or name in getattr(message, "alike", ())):
             vars(message)[name] = _table_of(tuple(value.items()))

@@ -1,5 +1,6 @@
 """A question, and all that one model did with it."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -93,7 +94,7 @@ class Marked(Lean):
     """The grader's."""
     verdict: Verdict | None = None
     """ECHO's, in its arms."""
-    other_verdicts: dict[str, Verdict | Error] = omitted_at({})
+    other_verdicts: Mapping[str, Verdict | Error] = omitted_at({})
     """What the verifiers beside the policy say of the same reply."""
     judgement: Judgement | Error | None = omitted_at(None)
     """The judge's. It is the outcome only where the item's `grading` is not `match`."""
@@ -116,7 +117,7 @@ class Record(Lean):
     item: Annotated[Item, PlainSerializer(_bare, return_type=Item)]
     extracts: Extracts = ()
     arms: dict[Arm, Marked | Error]
-    effort: dict[Arm, Effort]
+    effort: Mapping[Arm, Effort]
     """Empty for a recorded reply."""
-    verifier_effort: dict[str, Effort] = omitted_at({})
+    verifier_effort: Mapping[str, Effort] = omitted_at({})
     """The calls that each verifier made itself, for all ECHO arms together. No arm has them."""

@@ -80,7 +80,7 @@ def _verdict(echo: Echo, vote: Vote, others: Sequence[Mapping[Gist, int]]) -> Ve
 
 def _with(said: Marked | Error, verdict: Verdict | Error) -> Marked | Error:
     if AGREEMENT in said.other_verdicts:
-        others = said.other_verdicts | {AGREEMENT: verdict}
+        others = dict(said.other_verdicts) | {AGREEMENT: verdict}
         return said.model_copy(update={"other_verdicts": others})
     if isinstance(said, Error):  # the judge's, so there is no grade to keep or withhold
         return said

@@ -8,7 +8,7 @@ import hmac
 import json
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from echo_core.digests import digest
 from echo_core.errors import AuditError
@@ -24,10 +24,7 @@ def sign(link_hash: str, secret: bytes) -> str:
 
 
 def without_body(line: bytes) -> bytes:
-    return _as_line({name: value for name, value in from_json(line).items() if name != "body"})
-
-
-def _as_line(link: Link) -> bytes:
+    link = {name: value for name, value in from_json(line).items() if name != "body"}
     return json.dumps(link, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
 
@@ -48,7 +45,7 @@ class Chain:
         if secret:
             link["hmac"] = sign(self.head, secret)
         link["body"] = body
-        return _as_line(link)
+        return to_json(link) + b"\n"
 
     def follow(self, line: bytes) -> Link:
         """Parses the next line, and raises AuditError unless it continues the chain."""

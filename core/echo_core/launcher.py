@@ -1,12 +1,13 @@
 """Starts services, which it knows by import string alone.
 
 `python -m echo_core.launcher --container` serves the one that its image names.
-`python -m echo_core.launcher [LIKELY...]` serves several for the `local` runtime, which sends its
-orders on standard input and closes that to end them. Until then it loads the likely ones.
+`python -m echo_core.launcher` serves several for the `local` runtime. That sends two lines on
+standard input, the tokens of the likely services and later its orders, and closes it to end them.
 """
 
 import asyncio
 import contextlib
+import functools
 import json
 import logging
 import os
@@ -56,6 +57,9 @@ def create_app(name: str, token: str) -> "FastAPI":
     return app
 
 
+_app_made_once = functools.cache(create_app)
+
+
 @contextlib.asynccontextmanager
 async def running(apps: Iterable["FastAPI"]) -> AsyncIterator[None]:
     """Starts and ends apps that no server runs directly."""
@@ -101,7 +105,7 @@ def _together(tokens: Mapping[str, str]) -> "ASGIApp":
     """Each service under `/NAME`, with its own token."""
     from starlette.routing import Mount, Router
 
-    apps = {name: create_app(name, token) for name, token in tokens.items()}
+    apps = {name: _app_made_once(name, token) for name, token in tokens.items()}
     mounts = [Mount(f"/{name}", app) for name, app in apps.items()]
     return Router(mounts, lifespan=lambda _: running(apps.values()))
 
@@ -116,8 +120,8 @@ def _serve_in_container() -> None:
 
 def _serve_for_parent() -> None:
     import_module("uvicorn")
-    for name in sys.argv[1:]:  # the orders may be a while in coming
-        resolve_name(APPS[name])
+    for name, token in json.loads(sys.stdin.readline() or "{}").items():
+        _app_made_once(name, token)  # the orders may be a while in coming
     if not (line := sys.stdin.readline()):
         return
     orders = json.loads(line)

@@ -6,9 +6,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from echo_core.addresses import Address, new_token
 from echo_core.launcher import listen
 
 
@@ -23,19 +24,25 @@ class Child:
             self._fd = listener.fileno()
             # Its own process group keeps Ctrl-C away from the calls in flight.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "echo_core.launcher", *likely],
+                [sys.executable, "-P", "-m", "echo_core.launcher"],
                 env=env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[self._fd],
                 start_new_session=True,
             )
+        self._tokens = {name: new_token() for name in likely}
+        self._tell(self._tokens)
 
-    def serve(self, tokens: Mapping[str, str], log: Path) -> None:
+    def serve(self, names: Iterable[str], log: Path) -> dict[str, Address]:
+        tokens = {name: self._tokens.get(name) or new_token() for name in sorted(names)}
+        self._tell({"fd": self._fd, "tokens": tokens, "log": str(log)})
+        return {name: Address(f"{self.url}/{name}", token) for name, token in tokens.items()}
+
+    def _tell(self, message: object) -> None:
         assert self._process.stdin
-        orders = json.dumps({"fd": self._fd, "tokens": tokens, "log": str(log)})
         with contextlib.suppress(BrokenPipeError):  # it has died, which the first request will say
-            os.write(self._process.stdin.fileno(), orders.encode() + b"\n")
+            os.write(self._process.stdin.fileno(), json.dumps(message).encode() + b"\n")
 
     def close(self) -> None:
         """Nothing in its group holds state, so there is nothing to wait for."""

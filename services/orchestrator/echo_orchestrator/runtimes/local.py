@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import tenacity
 from pydantic import ValidationError
 
-from echo_core.addresses import Address, named_addresses, new_token
+from echo_core.addresses import Address, named_addresses
 from echo_core.errors import InputError, Unavailable
 from echo_core.folders import cache_dir
 from echo_core.game_files import UNCONFINED, unconfined_allowed
@@ -171,10 +171,8 @@ def _without_secrets() -> dict[str, str]:
 def _serving(
     names: Collection[str], run_folder: Path, env: dict[str, str]
 ) -> Iterator[dict[str, Address]]:
-    tokens = {name: new_token() for name in sorted(names)}
     with contextlib.closing(child_with(env)) as child:
-        child.serve(tokens, log_path(run_folder))
-        yield {name: Address(f"{child.url}/{name}", token) for name, token in tokens.items()}
+        yield child.serve(names, log_path(run_folder))
 
 
 def wait_for_containers(neighbours: Iterable[Address]) -> None:

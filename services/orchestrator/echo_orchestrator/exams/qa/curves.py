@@ -78,7 +78,7 @@ def screened(plan: QaPlan, record: Record, arm: Arm) -> Screened | None:
     others = echo.other_verdicts
     if not plan.has_evidence(arm):  # the kit's own then refuse all, which measures nothing
         others = {name: one for name, one in others.items() if name not in VERIFIERS.values()}
-    return Screened(question, base.outcome, {plan.policy: own} | others)
+    return Screened(question, base.outcome, {plan.policy: own, **others})
 
 
 def verified_arm(plan: QaPlan, group: Sequence[Record]) -> Arm | None:

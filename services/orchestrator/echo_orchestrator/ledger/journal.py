@@ -92,7 +92,7 @@ class Writer(Journal):
         self.key = key
         self._pending: list[bytes] = []
         self._durable = self.size
-        self._flushing = asyncio.Lock()
+        self._flushing: asyncio.Task[None] | None = None
         self._failure: OSError | None = None
         self._ballast: IO[bytes] | None = None
         self._held_bytes = 2 * ROOM_A_CALL_BYTES
@@ -154,12 +154,13 @@ class Writer(Journal):
         self._enter(entry, line, body)
         self._pending.append(line)
         number, end = self.chain.length, self.size
-        async with self._flushing:
-            if self._durable < end and not self._failure:
-                await self._flush()
-        if self._durable < end:
-            cause = self._failure.strerror if self._failure else "interrupted"
-            raise Unavailable(f"Cannot write {self.chain.name}: {cause}. Make room on that disk.")
+        while self._durable < end:
+            if self._failure:
+                cause = f"Cannot write {self.chain.name}: {self._failure.strerror}."
+                raise Unavailable(f"{cause} Make room on that disk.")
+            if not self._flushing or self._flushing.done():
+                self._flushing = asyncio.create_task(self._flush())
+            await asyncio.shield(self._flushing)
         return number
 
     async def _flush(self) -> None:

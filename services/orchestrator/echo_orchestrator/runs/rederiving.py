@@ -36,7 +36,7 @@ async def compare(
         report = built.report(rebuilt=True)
         derived = {
             name: _same_page(run, chunks)
-            if name == files.REPORT_HTML
+            if name == files.REPORT_HTML and name in seal.files
             else sha256_of(chunks) == seal.files.get(name)
             for name, chunks in built.files(report, book)
         }

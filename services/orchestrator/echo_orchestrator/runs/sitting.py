@@ -122,11 +122,11 @@ class Sitting:
             if self.only == ():  # nothing was paid, so no partial run is kept
                 raise
             ledger.stop(str(error))
-        await loading
         ledger.stop_if_nothing_worked()
         if played and self.only is None and played.counts.get(None, len(items)) < len(items):
             ledger.stop("Some work that needs no model kept failing. The receipts say why.")
         await journal.append(Closed(at=now(), stopped=self.why_partial(ledger)))
+        await loading
         return None if any(seen.revised for seen in journal.book.accounts.values()) else played
 
     async def open_ledger(

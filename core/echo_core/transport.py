@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import aiohttp
 import httpx
+import yarl
 from httpx_aiohttp import AiohttpTransport
 
 from echo_core.proxies import proxy_for
@@ -26,7 +27,10 @@ HOST_SOCKETS = Path("/run/echo-host")
 
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 """After these, the other side has certainly done nothing. After any other error it may have."""
-_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+_NOT_CONNECTED = (
+    *(aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError),
+    *(aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError),
+)
 
 
 class Posted(NamedTuple):
@@ -69,7 +73,7 @@ class _Transport(AiohttpTransport):
             self.client = self.get_client()
         try:
             async with self.client.post(
-                url,
+                yarl.URL(url, encoded=True),
                 data=content,
                 headers=headers,
                 skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding"),
@@ -129,7 +133,7 @@ def posting(
     headers = {"content-type": "application/json", **headers}
     way = http.way_to(_parsed(url)) if isinstance(http, _Client) else None
     if isinstance(way, _Transport) and not way.proxy:
-        return way.posting(url, content, headers)
+        return way.posting(str(_parsed(url)), content, headers)
     return _posting(http, url, content, headers)
 
 

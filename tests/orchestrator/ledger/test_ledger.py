@@ -7,9 +7,10 @@ from decimal import Decimal
 
 import pytest
 
-from echo_core.errors import InputError, Lost
+from echo_core.errors import InputError, Lost, Unavailable
 from echo_core.messages import Failed
 from echo_core.relay import Answered, Truncated
+from echo_orchestrator.ledger.entries import Closed, now
 from echo_orchestrator.ledger.journal import reading
 from echo_orchestrator.ledger.ledger import Ledger, NotReached
 from echo_orchestrator.ledger.outages import OUTAGE_STREAK
@@ -46,6 +47,21 @@ async def test_the_reservation_is_on_disk_before_the_call(path):
 
     async with sitting(path) as ledger:
         assert (await ledger.once(effect(perform))).outcome.text == "reserve"
+
+
+async def test_after_any_failed_write_no_call_goes_out(path, monkeypatch):
+    def fail(_):
+        raise RuntimeError("can't start new thread")
+
+    script = Script(PARIS, PARIS)
+    async with sitting(path) as ledger:
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fail)
+            with pytest.raises(Unavailable, match="new thread"):
+                await ledger.once(effect(script))
+        with pytest.raises(Unavailable, match="Cannot write"):
+            await ledger.journal.append(Closed(at=now(), stopped=None))
+    assert script.calls == 0
 
 
 async def test_callers_of_one_effect_share_one_call(path):

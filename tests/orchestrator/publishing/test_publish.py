@@ -13,6 +13,7 @@ from echo_orchestrator.publishing import archive
 from echo_orchestrator.publishing.bundle import publish
 from echo_orchestrator.publishing.leaks import refuse_keys
 from echo_orchestrator.publishing.pages import UNCONFIRMED
+from echo_orchestrator.report import packing
 from echo_orchestrator.runs import history, seal
 from echo_orchestrator.runs.folder import Run
 from echo_orchestrator.runs.preregistration.tries import admitted
@@ -207,6 +208,13 @@ def test_a_key_is_refused_by_its_file_and_never_shown(key, tmp_path, monkeypatch
     with pytest.raises(InputError, match=r"b\.txt holds") as refusal:
         refuse_keys(tmp_path / "run")
     assert key() not in str(refusal.value)
+
+
+def test_a_key_in_the_pages_compressed_cases_is_refused(tmp_path):
+    packed = packing.pack(f'["sk-or-v1-{"0a" * 32}"]'.encode())
+    (tmp_path / "report.html").write_text(f'<p>\n<div class="packed">{packed}</div>\n')
+    with pytest.raises(InputError, match=r"report\.html holds"):
+        refuse_keys(tmp_path)
 
 
 def link(name):

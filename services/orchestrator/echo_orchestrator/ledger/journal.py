@@ -93,7 +93,7 @@ class Writer(Journal):
         self._pending: list[bytes] = []
         self._durable = self.size
         self._flushing: asyncio.Task[None] | None = None
-        self._failure: OSError | None = None
+        self._failure: str | None = None
         self._ballast: IO[bytes] | None = None
         self._held_bytes = 2 * ROOM_A_CALL_BYTES
         self.on_trouble: Callable[[str], None] = lambda _: None
@@ -156,8 +156,9 @@ class Writer(Journal):
         number, end = self.chain.length, self.size
         while self._durable < end:
             if self._failure:
-                cause = f"Cannot write {self.chain.name}: {self._failure.strerror}."
-                raise Unavailable(f"{cause} Make room on that disk.")
+                raise Unavailable(
+                    f"Cannot write {self.chain.name}: {self._failure}. Make room on that disk."
+                )
             if not self._flushing or self._flushing.done():
                 self._flushing = asyncio.create_task(self._flush())
             await asyncio.shield(self._flushing)
@@ -175,8 +176,8 @@ class Writer(Journal):
                 self._free_room(FULL)
                 self.file.truncate(self._durable)
                 await asyncio.to_thread(self._write, data)
-        except OSError as error:
-            self._failure = error
+        except Exception as error:  # these lines are lost, so no later one may be written
+            self._failure = getattr(error, "strerror", None) or repr(error)
         else:
             self._durable += len(data)
         if self.moved:

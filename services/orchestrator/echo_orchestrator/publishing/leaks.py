@@ -12,6 +12,7 @@ from echo_core.errors import InputError
 from echo_core.firewall import LEFT_OUT
 from echo_core.folders import config_dir
 from echo_orchestrator.publishing.attribution import WIKIPEDIA, extracts_in
+from echo_orchestrator.report import packing
 from echo_orchestrator.report.text import listed, some
 from echo_orchestrator.runs import folder as files
 from echo_orchestrator.runs.folder import Run
@@ -69,7 +70,7 @@ def refuse_keys(folder: Path) -> None:
     signs = [(what, re.escape(key)) for what, key in _own_keys() if len(key) >= MIN_KEY_BYTES]
     signs += [(f"what looks like {what}", shape) for what, shape in SHAPES.items()]
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        for text in _overlapping_chunks(path):
+        for text in _texts_in(path):
             if found := next((what for what, sign in signs if re.search(sign, text)), None):
                 raise InputError(
                     f"{path.relative_to(folder)} holds {found}, so nothing was published. A sealed "
@@ -77,12 +78,16 @@ def refuse_keys(folder: Path) -> None:
                 )
 
 
-def _overlapping_chunks(path: Path) -> Iterator[bytes]:
+def _texts_in(path: Path) -> Iterator[bytes]:
+    """Chunks that overlap, and what a page holds compressed."""
     text = b""
     with path.open("rb") as file:
         while chunk := file.read(CHUNK_BYTES):
             text = text[-MAX_KEY_BYTES:] + chunk
             yield text
+        if path.name == files.REPORT_HTML:
+            file.seek(0)
+            yield from filter(None, map(packing.unpack, file))
 
 
 def _own_keys() -> Iterator[tuple[str, bytes]]:

@@ -31,7 +31,7 @@ CLASHES = {
     ("red", Effect.HELPS): "The finding's test shows a gain, but the plan asks for more than that.",
 }
 """Where gate and finding seem to disagree."""
-NO_PROOF = "There may still be one: a small run can show only a large effect."
+NO_PROOF = "That is no proof that there is none."
 NO_FINDING = "The release that made this report gave no finding. `echo-exam rescore` adds one."
 
 

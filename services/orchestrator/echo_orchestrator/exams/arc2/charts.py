@@ -12,6 +12,7 @@ from echo_orchestrator.report.text import percent, short_names
 PARTS = {
     "solved whole": charts.BLUE,
     "nothing submitted": charts.GREY,
+    "not reached": charts.ORANGE,
     "error": charts.INK,
     "wrong, or partly": charts.VERMILION,
 }
@@ -22,7 +23,8 @@ def draw(plan: ArcPlan, findings: Findings) -> dict[str, Figure | bytes]:
     names = short_names((result.model for result in results), plan.model_labels)
     outcomes: stacks.Panels = {}
     for r in results:
-        bar = stacks.Bar.of(ARMS(r.arm), (r.correct, r.not_attempted, r.errors, r.incorrect))
+        counts = r.correct, r.not_attempted, tasks - r.n, r.errors, r.incorrect
+        bar = stacks.Bar.of(ARMS(r.arm), counts)
         outcomes.setdefault(names[r.model], {"": []})[""].append(bar)
     spans = [None if r.score is None else statistics.share(r.score * tasks, tasks) for r in results]
     with charts.style():

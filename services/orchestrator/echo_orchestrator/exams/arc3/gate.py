@@ -23,13 +23,12 @@ def _ahead(plan: GamesPlan, findings: Findings) -> Condition:
     due = [pair for pair in plan.thresholds.beats if _plays(plan, pair)]
     found = [c for c in findings.comparisons if (c.arm, c.other) in due]
     names = short_names((c.model for c in found if c.model), plan.model_labels)
-    seeds = len(plan.seeds)
     said = [
         f"{ARMS(c.arm)} against {ARMS(c.other)}{f', for {names[c.model]}' if c.model else ''}: "
-        f"levels {mean(c.levels[0], seeds)} to {mean(c.levels[1], seeds)}, "
+        f"levels {c.levels[0]} to {c.levels[1]} in {counted(c.n, 'pair')} of episodes, "
         f"score {c.score[0]:.2f} to {c.score[1]:.2f}"
         + (", a tie" if c.n and c.score[0] == c.score[1] else "")
-        + (f", and {mean(-c.whole_lead, seeds)} fewer in all" if c.whole_lead < 0 else "")
+        + (f", and {-c.whole_lead} fewer in all" if c.whole_lead < 0 else "")
         + (f", {c.left_out} left out" if c.left_out else "")
         for c in found
     ]
@@ -73,18 +72,24 @@ def conclude(plan: GamesPlan, findings: Findings) -> Finding:
     if not (found := [compared[player] for player in (None, *specs) if player in compared]):
         return Finding.untested("no game was played by both ECHO and a control")
     ours, theirs = (sum(c.levels[side] for c in found) for side in (0, 1))
-    repeats = len(plan.seeds) * len(found)
+    left_out = sum(c.left_out for c in found)
+    # A mean over the seeds would count an episode that was left out as no level.
+    repeats = 1 if left_out else len(plan.seeds) * len(found)
+    completed = (
+        f"{counted(ours, 'level')} in {counted(sum(c.n for c in found), 'episode')}"
+        if left_out
+        else f"on average {mean(ours, repeats)} of {counted(findings.levels, 'level')}"
+    )
     balance = (
-        f"with as many actions, {ARMS(found[0].arm)} completed on average {mean(ours, repeats)} of "
-        f"{counted(findings.levels, 'level')} and {ARMS(found[0].other)} {mean(theirs, repeats)}, "
-        "and it was ahead in "
+        f"with as many actions, {ARMS(found[0].arm)} completed {completed}, against "
+        f"{mean(theirs, repeats)} for {ARMS(found[0].other)}, and was ahead in "
         f"{counted(sum(c.better for c in found), 'game')} and behind in "
         f"{sum(c.worse for c in found):,}"
     )
     if (behind := -sum(c.whole_lead for c in found)) > 0:
         levels = plural("level", behind / repeats)
         balance += f", with {mean(behind, repeats)} fewer {levels} over the whole episodes"
-    if left_out := sum(c.left_out for c in found):
+    if left_out:
         balance += f", with {counted(left_out, 'episode')} left out"
     if None in compared:
         return Finding.of(_effect(compared[None]), balance)

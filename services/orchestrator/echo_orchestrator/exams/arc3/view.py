@@ -108,7 +108,7 @@ def _tables(plan: GamesPlan, findings: Findings, names: dict[str, str]) -> Itera
         ("Arms", lambda c: f"{ARMS(c.arm)} against {ARMS(c.other)}"),
         ("Pairs", lambda c: c.n),
         ("Left out", lambda c: c.left_out),
-        (f"Levels, of {findings.levels:,}", lambda c: " to ".join(map(levels, c.levels))),
+        ("Levels in all pairs", lambda c: "{:,} to {:,}".format(*c.levels)),
         ("Score, of 100", lambda c: "{:.2f} to {:.2f}".format(*c.score)),
         ("Games ahead", lambda c: c.better),
         ("Games behind", lambda c: c.worse),

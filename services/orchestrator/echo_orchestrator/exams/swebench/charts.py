@@ -11,6 +11,7 @@ PARTS = {
     "resolved and claimed": charts.BLUE,
     "resolved, not claimed": charts.GREEN,
     "not resolved": charts.GREY,
+    "not reached": charts.ORANGE,
     "error": charts.INK,
     "false “fixed”": charts.VERMILION,
 }
@@ -21,7 +22,8 @@ def draw(plan: SwePlan, findings: Findings) -> dict[str, bytes]:
     outcomes, efforts = Panels(), Panels()
     for r, effort in zip(findings.results, findings.effort, strict=True):
         rest = r.n - r.resolved - r.false_fixed - r.errors
-        counts = r.resolved - r.unclaimed, r.unclaimed, rest, r.errors, r.false_fixed
+        unreached = findings.issues - r.n
+        counts = r.resolved - r.unclaimed, r.unclaimed, rest, unreached, r.errors, r.false_fixed
         outcomes.setdefault(names[r.model], {"": []})[""].append(Bar.of(ARMS(r.arm), counts))
         for title, total, mean in (
             ("Calls an issue", effort.calls, effort.mean_calls),

@@ -11,7 +11,7 @@ ORDER = $(strip $(MODEL) $(BUDGET))
 FLAGS = $(strip --runtime '$(RUNTIME)' $(foreach spec,$(MODEL),--model '$(spec)') $(if $(BUDGET),--budget-usd '$(BUDGET)') \
 	$(if $(SPLIT),--split '$(SPLIT)') $(if $(JUDGE),--judge '$(JUDGE)') $(ARGS))
 
-.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-guard test-containers test-install test-ray test-tutorial bench lint docs lock lock-programs
+.PHONY: help setup exam-a mmlu hle frontierscience arc-agi-2 arc-agi-3 swebench-pilot memx images up logs down publish test test-faults test-guard test-containers test-install test-ray test-tutorial bench lint docs reference lock lock-programs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -101,6 +101,9 @@ lint: $(READY) ## Run ruff, mypy and import-linter
 
 docs: $(READY) ## Build the manual into site/, and fail on a dead link (SERVE=1 serves it on loopback)
 	$(BIN)/mkdocs $(if $(SERVE),serve,build) --strict $(ARGS)
+
+reference: $(READY) ## Write the generated parts of docs/reference again
+	$(BIN)/python scripts/reference.py
 
 lock: $(READY) ## Write the hash-locked requirements again, after a change to pyproject.toml
 	$(BIN)/python scripts/lock.py $(ARGS)

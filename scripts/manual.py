@@ -1,7 +1,6 @@
 """MkDocs hooks. Pages link as they would in the checkout, and the site gets what they link to.
 
 So a Markdown or source file outside `docs/` becomes a page, and its own links are checked too.
-A line `<!-- generated: NAME -->` becomes that part of the reference.
 """
 
 import logging
@@ -12,7 +11,6 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
-from reference import PARTS
 
 OUTSIDE = {
     "README.md": "readme.md",
@@ -21,7 +19,6 @@ OUTSIDE = {
 }
 """Files of the checkout that are pages of the manual, and their places in it."""
 CODE_OR_LINK = re.compile(r"(?ms)^```.*?^```$|`[^`\n]*`|\]\((?!\w+:)([^)#\s]+)(#[^)\s]*)?\)")
-MARKER = re.compile(r"(?m)^<!-- generated: (\w+) -->$")
 LAST_IN_SEARCH = "---\nsearch: { boost: 0.05 }\n---\n"
 
 log = logging.getLogger("mkdocs.hooks.manual")
@@ -72,5 +69,4 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
         there = posixpath.relpath(place(target(here, found[1])), posixpath.dirname(here) or ".")
         return f"]({there}{found[2] or ''})"
 
-    markdown = MARKER.sub(lambda found: "\n\n".join(PARTS[found[1]]()), markdown)
     return CODE_OR_LINK.sub(relinked, markdown)

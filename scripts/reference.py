@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import EnumType
+from pathlib import Path
 from typing import Any, get_args
 
 import typer
@@ -28,6 +29,7 @@ from echo_orchestrator.plan import Plan
 
 Schema = dict[str, Any]
 
+MARKER = "<!-- `make reference` writes the rest of this page. -->"
 NOT_WRITTEN = {"budget_usd", "max_calls_given", "replies", "scores", "labels", "foreign"}
 """Keys that a run stores, and that no plan file has."""
 BY_NAME = (Wikipedia, Corpus, Calibration)
@@ -252,3 +254,15 @@ def _fields(message: Schema, schemas: Schema) -> str:
 PARTS: dict[str, Callable[[], Iterator[str]]] = {
     part.__name__: part for part in (commands, plans, python, routes)
 }
+
+
+def page(part: str) -> tuple[Path, str]:
+    """Its file, and what that should hold."""
+    path = Path(__file__).parents[1] / "docs" / "reference" / f"{part}.md"
+    by_hand = path.read_text("utf-8").partition(MARKER)[0]
+    return path, "\n\n".join([by_hand + MARKER, *PARTS[part]()]) + "\n"
+
+
+if __name__ == "__main__":
+    for file, text in map(page, PARTS):
+        file.write_text(text, "utf-8")

@@ -29,12 +29,14 @@ def reference():
 
 
 def written(reference, part):
-    assert f"<!-- generated: {part} -->" in (ROOT / f"docs/reference/{part}.md").read_text()
-    return "\n".join(reference["PARTS"][part]())
+    path, text = reference["page"](part)
+    assert path.read_text() == text, "Run `make reference`."
+    return text.partition(reference["MARKER"])[2]
 
 
-def test_the_pages_keep_to_their_budget():
-    words = sum(len(page.read_text().split()) for page in (ROOT / "docs").rglob("*.md"))
+def test_the_pages_keep_to_their_budget(reference):
+    pages = (page.read_text() for page in (ROOT / "docs").rglob("*.md"))
+    words = sum(len(page.partition(reference["MARKER"])[0].split()) for page in pages)
     assert 0 < words <= MAX_WORDS
 
 

@@ -120,6 +120,11 @@ def test_the_containers_own_variable_is_refused_from_a_user(tmp_path):
     assert "--runtime" in said.text
 
 
+def test_a_second_file_is_refused_and_not_taken_for_the_first():
+    said = echo_exam("run", "own", "--replies", "a.csv", "--replies=b.csv", code=2)
+    assert "--replies is given twice" in said.text
+
+
 @pytest.mark.parametrize("group", [(), ("guard",)])
 def test_no_command_is_cut_short_in_the_help(group):
     listed = echo_exam(*group, "--help", env={"COLUMNS": "80"}).text.partition("Commands:")[2]

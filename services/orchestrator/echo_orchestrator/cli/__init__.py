@@ -6,11 +6,12 @@ import io
 import sys
 
 from echo_core import interpreter
-from echo_core.errors import EchoError
+from echo_core.errors import EchoError, InputError
 from echo_orchestrator.cli.terminal import outliving, say
 
 FILTERS = {"grade", "verify", "search", "mcp"}
 """Their output is all that they make, so they end when nobody reads it."""
+ONCE = ("--replies", "--questions", "--columns", "--labels", "--sample", "--fitted-on")
 NOT_LOCAL = {"--help", "--dry-run", "auto", "compose", "ray"}
 
 
@@ -32,6 +33,7 @@ def main() -> None:
         sys.stdout = outliving(sys.stdout, lossy=sys.argv[1:2] in (["run"], ["resume"]))
         sys.stderr = outliving(sys.stderr, lossy=True)
     try:
+        _refuse_repeats(sys.argv[1:])
         with _head_start(sys.argv[1:]):
             from echo_orchestrator.cli.commands import app
 
@@ -43,6 +45,14 @@ def main() -> None:
         _fail(f"{place}{error.strerror or error}. Mend that, and try again.", EchoError.exit_code)
     finally:
         gc.freeze()  # spares the exit a last walk over every object
+
+
+def _refuse_repeats(arguments: list[str]) -> None:
+    """The parser would keep the last, and the exam would go without the other file."""
+    flags = [argument.partition("=")[0] for argument in arguments]
+    for flag in ONCE:
+        if flags.count(flag) > 1 and arguments[0] != "guard":
+            raise InputError(f"{flag} is given twice, and takes one value. Join the two into one.")
 
 
 def _head_start(arguments: list[str]) -> contextlib.AbstractContextManager[None]:

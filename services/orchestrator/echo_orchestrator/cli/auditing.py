@@ -84,7 +84,7 @@ def _say_what_holds(audited: Audit, outer: Seal | None) -> None:
     say(f"  Seal      {len(seal.files)} files, signed by {seal.signer}")
     if outer:
         say(f"  Zip       {len(outer.files)} files, {signed_by(outer.signer)}")
-        say(f"            beside {RUN}/, all but the opening of README.md is the publisher's word")
+        say(f"            outside {RUN}/, only the opening of README.md was checked for truth")
     if frozen := audited.statement:
         say(f"  Frozen    digest {digest(frozen)}, {signed_by(statement.signer(frozen))}")
     say(f"  Receipts  {seal.receipts} lines in one chain; {hmacs}")

@@ -60,7 +60,7 @@ def calibrate(
             f"On the scale of {brought.name}, that threshold is {on_its_scale(made.threshold):.6g}."
         )
     tell("The promise is about further questions like these, with the same model and evidence.")
-    say(f"\nUse it with: --calibration {shlex.quote(str(out))}")
+    say(f"\nUse it with: --calibration {shlex.quote(str(out))}, in run, rescore, ask or verify")
 
 
 def compare(

@@ -159,3 +159,23 @@ def test_published_labels_are_all_read(shared_data, name):
         labels = Counter((row["model"], row["verdict"]) for row in map(json.loads, file))
     items = read_replies(path, parse("reply=answer"), by_labels=False)[0].items
     assert Counter((item.reply.model, item.reply.label) for item in items) == labels
+
+
+WIDE = {"question": "Who?", "gold": "Ada", "Answer A": "Ada.", "Answer B": "Bo."}
+BOTH = "reply=Answer A,reply=Answer B"
+
+
+def test_a_column_for_each_system_gives_a_reply_of_each(read):
+    items = read(WIDE, WIDE | {"question": "Who else?", "Answer A": ""}, columns=BOTH).items
+    assert [(one.question, one.options, one.reply.model, one.reply.text) for one in items] == [
+        ("Who?", (), "answer_a", "Ada."),
+        ("Who?", (), "answer_b", "Bo."),
+        ("Who else?", (), "answer_b", "Bo."),
+    ]
+
+
+@pytest.mark.parametrize("role", ["model", "label"])
+def test_one_model_or_label_cannot_stand_for_several_columns(read, role):
+    with pytest.raises(InputError, match=f"Add `{role}=`"):
+        read(WIDE | {role: "correct"}, columns=BOTH)
+    assert len(read(WIDE | {role: "correct"}, columns=f"{BOTH},{role}=").items) == 2

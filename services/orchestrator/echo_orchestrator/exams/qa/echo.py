@@ -116,13 +116,16 @@ class Echo:
         return replace(reply, consulted=verdicts)
 
     def at_threshold(self, name: str, verdict: Verdict, answer: str) -> Verdict:
-        if not self.plan.threshold or name != self.plan.thresholded:
+        if not (threshold := self.plan.threshold) or name != self.plan.thresholded:
             return verdict
-        accepted = verdict.score >= self.plan.threshold
+        accepted = verdict.score >= threshold
         if accepted == verdict.accepted:
             return verdict
         cause, output = ("supported", answer) if accepted else ("unsupported", ABSTENTION)
-        return verdict.model_copy(update={"accepted": accepted, "cause": cause, "output": output})
+        side = "passes" if accepted else "fails"
+        reason = f"{verdict.reason} Still, its score {side} the threshold of {threshold:.6g}."
+        fields = {"accepted": accepted, "cause": cause, "output": output, "reason": reason}
+        return verdict.model_copy(update=fields)
 
     async def verify(
         self,

@@ -10,7 +10,7 @@ from echo_orchestrator.inputs.rows import column_name
 from echo_orchestrator.report.text import some
 
 Columns = Mapping[str, str]
-"""By role. An empty name leaves the role without a column."""
+"""By role. An empty name leaves the role without a column. Commas part several for the reply."""
 
 _USUAL = {
     "question": "query prompt input user_input",
@@ -36,31 +36,40 @@ def parse(flag: str | None) -> Columns:
                 f"--columns: {part.strip()[:60]!r} is no ROLE=COLUMN, such as reply=answer."
                 f"{did_you_mean(role, _USUAL) * bool(equals)} The roles are: {', '.join(_USUAL)}."
             )
-        if role in named or (name and name in named.values()):
-            twice = role if role in named else name
+        again = role in named and role != "reply"
+        if again or (name and name in _names(named)):
+            twice = role if again else name
             raise InputError(f"--columns names {twice[:60]!r} twice. Keep one.")
         if role in REQUIRED and not name:
             raise InputError(f"--columns: the {role} needs a column. Name one after {role}=.")
-        named[role] = name
+        named[role] = f"{named[role]},{name}" if role in named else name
     return named
+
+
+def _names(named: Columns) -> list[str]:
+    return ",".join(named.values()).split(",")
 
 
 def sought(named: Columns) -> dict[str, list[str]]:
     """The columns by which a header is found, each with the other names that will do."""
     usual = {role: _USUAL[role].split() for role in REQUIRED}
     usual["reply"] += [EITHER, "actual_output"]  # the reply only beside a tool's other columns
-    return {named.get(role, role): [] if role in named else usual[role] for role in REQUIRED}
+    return {
+        name: [] if role in named else usual[role]
+        for role in REQUIRED
+        for name in named.get(role, role).split(",")
+    }
 
 
 def resolve(names: Sequence[str], named: Columns) -> Columns:
     """Only the roles that have a column. One that bears its role's own name wins."""
     has = f"The file has: {some([name[:40] for name in names if name], 30)}."
-    if missing := [name for name in named.values() if name and name not in names]:
+    if missing := [name for name in _names(named) if name and name not in names]:
         raise InputError(
             f"--columns names {missing[0][:60]!r}, and no column is named so."
             f"{did_you_mean(missing[0], names)} {has}"
         )
-    free = [name for name in dict.fromkeys(names) if name not in named.values()]
+    free = [name for name in dict.fromkeys(names) if name not in _names(named)]
     found = dict(named)
     for role in (role for role in _USUAL if role not in named):
         fit = [role] if role in free else [name for name in free if fits(role, name)]
@@ -79,7 +88,7 @@ def resolve(names: Sequence[str], named: Columns) -> Columns:
                 f"no column holds the {role}. {has} Name one: {flag({**named, role: 'NAME'})}"
             )
         found[role] = fit[0] if fit else ""
-    if twice := [name for name in found.values() if name and names.count(name) > 1]:
+    if twice := [name for name in _names(found) if name and names.count(name) > 1]:
         raise InputError(f"two columns are named {twice[0]!r}. Rename one.")
     return {role: found[role] for role in _USUAL if found[role]}
 
@@ -89,7 +98,7 @@ def fits(role: str, name: str) -> bool:
 
 
 def spelt(columns: Columns) -> str:
-    return ",".join(f"{role}={name}" for role, name in columns.items())
+    return ",".join(f"{role}={one}" for role, name in columns.items() for one in name.split(","))
 
 
 def flag(columns: Columns) -> str:

@@ -183,6 +183,8 @@ class _Reader:
             yield (
                 f"In {counted(repeats, 'case')} a system has several replies to one question. "
                 "Each counts, and the exact tests take them to be independent."
+                + " `--columns model=NAME` tells systems apart."
+                * ("model" not in self._columns)
             )
 
 

@@ -1,6 +1,6 @@
 """What `--replies` names, as rows whose columns have their roles: a table, or a tool's logs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,10 @@ from echo_orchestrator.exams.qa.reply_columns import Columns
 from echo_orchestrator.inputs.faults import located
 from echo_orchestrator.inputs.rows import NoHeader, Table, read_table
 from echo_orchestrator.report.text import some
+
+ONE_REPLY = "Another tool's file has one reply a row. Name one reply in --columns."
+HEADING = "its heading"
+"""Names the system, where each has a column of replies. No column can have this name."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,10 @@ class Source:
 def open_source(path: Path, named: Columns, *, by_labels: bool, encoding: str | None) -> Source:
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is not a file. Give a CSV or JSON Lines file of replies.")
+    systems = named.get("reply", "").split(",")
     if logs := read_logs(path):
+        if systems[1:]:
+            raise InputError(ONE_REPLY)
         return _logged(path, logs, named, by_labels=by_labels)
     table = _table(path, named, encoding)
     line, names = table.header
@@ -40,7 +47,8 @@ def open_source(path: Path, named: Columns, *, by_labels: bool, encoding: str | 
         table = _table(path, named, encoding)
     if not names:
         raise no_replies(path)
-    tool = rag.tool_of(names)
+    if (tool := rag.tool_of(names)) and systems[1:]:
+        raise InputError(ONE_REPLY)
     with located(path, line or 1):
         columns = reply_columns.resolve(names, tool.roles(names, named) if tool else named)
         _require_grades(columns, named, by_labels=by_labels)
@@ -51,7 +59,22 @@ def open_source(path: Path, named: Columns, *, by_labels: bool, encoding: str | 
         remarks.append(
             f"The columns are those of {tool.name}, which does not mark a cut-off reply."
         )
+    if systems[1:]:
+        if clash := columns.keys() & {"model", "label"}:
+            raise InputError(
+                f"With a reply column for each system, one column cannot hold the {min(clash)}. "
+                f"Add `{min(clash)}=` to --columns, or give each reply a row of its own."
+            )
+        rows = _one_reply_a_row(rows, systems, columns["reply"])
+        columns = {**columns, "model": HEADING}
     return Source(rows, columns, remarks, file_sha256(path), table.separator)
+
+
+def _one_reply_a_row(rows: Iterable[Row], systems: Sequence[str], key: str) -> Iterator[Row]:
+    for place, row in rows:
+        replies = {name: row.pop(name, None) for name in systems}
+        for name, reply in replies.items():
+            yield place, row | {key: reply, HEADING: name}
 
 
 def no_replies(path: Path) -> InputError:
@@ -62,7 +85,7 @@ def _table(path: Path, named: Columns, encoding: str | None) -> Table:
     try:
         return read_table(path, reply_columns.sought(named), encoding)
     except NoHeader as error:
-        way = "`--columns question=NAME,reply=NAME` takes other names."
+        way = "`--columns question=NAME,reply=NAME,gold=NAME` takes your own names."
         raise InputError(f"{error} {way}") from error
 
 

@@ -83,6 +83,8 @@ class Sample:
             f"{counted(len(self.drawn), 'question')}, with {counted(sum(right), 'right answer')} "
             f"and {len(right) - sum(right):,} wrong, as judged by {studied.judged_by}."
         )
+        if silent := len(self.drawn) - len(right):
+            yield f"Without an answer: {counted(silent, 'question')}."
         if studied.plan.grader != LABELS:
             yield "A wrong answer that the grader takes for right is not counted as wrong."
         if len({one.model for one in self.drawn}) > 1:
@@ -103,7 +105,8 @@ class Sample:
         wrong = sum(one.grade is Grade.INCORRECT for one in passed)
         return (
             f"That is looser than the run, which accepted {len(passed):,} with {wrong:,} wrong: "
-            "the threshold is as low as the promise allows. A lower --max-wrong raises it."
+            "the threshold is as low as the promise allows, and may pass answers that no extract "
+            "supports. A lower --max-wrong raises it."
         )
 
     def _why_not(self, max_wrong: float, confidence: float) -> Iterator[str]:

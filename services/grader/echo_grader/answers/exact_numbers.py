@@ -10,7 +10,7 @@ from echo_grader.answers.grades import SEVERAL, correct, incorrect, not_attempte
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
 from echo_grader.answers.notation import canonical
 from echo_grader.answers.numerals import Number, in_digits, numbers
-from echo_grader.answers.statements import affirmed, refuses, sentences
+from echo_grader.answers.statements import affirmed, refuses, sentences, without_referrals
 from echo_grader.answers.withdrawals import what_stands
 
 _BETWEEN_GUESSES = re.compile(r"(?: ?[\w%]+)?,? \(?or (?:maybe |possibly |perhaps )?| to |[-–]|, ")
@@ -59,7 +59,7 @@ def _gold(gold: str) -> tuple[str, Number]:
 
 def _final(attempt: Attempt) -> list[_Said]:
     """The reply's final number. More than one is a set of guesses."""
-    text = what_stands(attempt.question, attempt.answer)
+    text = without_referrals(attempt.question, what_stands(attempt.question, attempt.answer))
     question = attempt.question[:WINDOW_CHARS]
     said = sentences(text[-WINDOW_CHARS:])
     if len(said) > 1 and re.fullmatch(r"\W?\d[\d,.]*", said[0]) and not marked(text):

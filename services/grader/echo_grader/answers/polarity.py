@@ -25,7 +25,9 @@ _SHORT = re.compile(
     r"(?i)(?:it|he|she|they|there|we|you|one) (?:\w+ly |sure )?"
     r"(?:is|are|was|were|do|does|did|has|have|ca|can|could|will|wo|would|should)(?:n't|not)?\b"
 )
-_NEGATION = re.compile(r"(?i)\b(?:not(?! only| just)|no(?! doubt)|never|cannot|neither)\b|n't")
+_NEGATION = re.compile(
+    r"(?i)\b(?:not(?! only| just)|no(?! doubt| problem\b| worries)|never|cannot|neither)\b|n't"
+)
 _HELPERS = FILLER | word_set("can could will would should true false yes no not indeed")
 
 

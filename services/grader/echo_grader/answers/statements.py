@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from echo_grader.answers import courtesies
 from echo_grader.answers.markup import WINDOW_CHARS, marked
 from echo_grader.answers.withdrawals import what_stands
-from echo_grader.answers.words import FILLER, stem, word_set, words
+from echo_grader.answers.words import FILLER, asks_yes_or_no, stem, word_set, words
 
 _SENTENCE_END = re.compile(
-    r"\n|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Sr|No|Co|Lt|vs|ca)\.)(?<!\b[vc]\.)"
+    r"\n|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Sr|Co|Lt|vs|ca)\.)(?<!\b[vc]\.)"
+    r"(?<!\w No\.)"
     r"(?<!\b(?:Mrs|Gen|Col|Rev|Inc|Vol)\.)(?<!\b(?:Prof|Bros|Capt)\.) (?=[\"(]?[^\W\da-z])"
 )
 _TURN = re.compile(
@@ -91,7 +93,8 @@ _CHATTER = re.compile(
 _PREAMBLE = re.compile(
     r"^(?:(?:based on|according to|from|as of) (?:the|my) [^,]{1,60}, |(?:I think|I believe|I guess"
     r"|I recall|I'd (?:say|guess)|I would (?:say|guess)|my (?:best )?guess(?: is| would be|:)"
-    r"|if I had to guess|(?:most )?(?:probably|likely)|possibly|perhaps|maybe),? (?:that )?"
+    r"|if I had to guess|please note"
+    r"|(?:most )?(?:probably|likely)|possibly|perhaps|maybe),? (?:that )?"
     r"|(?:so|well|sure|however|therefore|thus|actually), |(?:it|that)(?:'s| is| was| (?:might|may"
     r"|could|would|must) (?:be|have been)) (?-i:(?=[A-Z\d\"]|the |probably |likely )))+",
     re.I,
@@ -117,6 +120,7 @@ _LEAD_IN = re.compile("|".join(one.pattern for one in (_CHATTER, _PREAMBLE)), re
 _BARE = re.compile(r"(?i)(?!.*(?:answer|option|choice|答案))\w{1,30}(?: \w{1,30}){0,2}\.?")
 """Most replies are a few plain words, which need no taking apart."""
 _NAMES_IT = re.compile(r"(?i:the|its) (?:\w+ ){1,2}(?:is|was) (?:[A-Z\d]\S*+ ?){1,4}")
+_YES_OR_NO = re.compile(r"(?:Yes|No|Yep|Nope)(?:[,.!;:—]| [–-] | and no\b|$)")
 _OPERATOR = r"[-+*/%^&|<>=!~@#$]{1,3}"
 _SYMBOL = re.compile(rf"[+^<>=\\√]|^(?:A|{_OPERATOR})\W*$")
 VAGUE = re.compile(r"(?i)\b(?:several|various|multiple|many|depends|varies|there (?:is|are))\b")
@@ -153,6 +157,28 @@ def refuses(text: str) -> bool:
     return any(_REFUSAL.search(sentence) for sentence in sentences(text[-WINDOW_CHARS:]))
 
 
+def without_referrals(question: str, text: str) -> str:
+    """Beside a refusal, "Please ask your dealer" and "Have a nice day" are no guesses."""
+    if not _REFUSAL_WORD.search(text.lower()) or not refuses(text):
+        return text
+    asked = set(words(question[:WINDOW_CHARS]))
+    may_answer = bool(courtesies.ASKS_FOR_ADVICE.search(question[:WINDOW_CHARS]))
+    text = courtesies.without_sign_off(text)
+    for sentence in sentences(text[-WINDOW_CHARS:])[:40]:
+        kept = clauses = [clause for clause in _TURN.split(sentence) if clause]
+        for clause in clauses:
+            is_guess = _GUESS.search(clause.lower())
+            if _refusal(clause, asked):
+                may_answer = False
+            elif (courtesies.is_courtesy(clause) and not is_guess) or (
+                courtesies.is_referral(clause) and not may_answer
+            ):
+                kept = [one for one in kept if one != clause]
+        if kept != clauses:
+            text = text.replace(sentence, f"\n{', but '.join(kept)}\n", 1)
+    return text
+
+
 @lru_cache(maxsize=64)
 def affirmed(text: str, question: str = "") -> str:
     """The text without what it denies: "not Lisbon; it was Porto" keeps only Porto."""
@@ -175,7 +201,9 @@ def statement(question: str, reply: str) -> Statement:
         return Statement(None)
     text = next(iter(marked(text)), text)[:WINDOW_CHARS]
     asked = set(words(question[:WINDOW_CHARS]))
-    claims = _claims(text, asked)
+    claims = _claims(without_referrals(question, text), asked)
+    if asks_yes_or_no(question[:WINDOW_CHARS]):
+        claims = _from_yes_or_no(claims, asked)
     if not claims:
         return Statement(None)
     telling = (n for n, claim in enumerate(claims) if set(words(claim)) - asked - FILLER)
@@ -187,12 +215,24 @@ def statement(question: str, reply: str) -> Statement:
     sentence = " ".join(claims[first:last])
     if listed:
         sentence = ", ".join(re.sub(r"^\d{1,2}[.)] ", "", claim) for claim in claims[first:last])
-    answer = _without_echo(_PREAMBLE.sub("", sentence.replace(":,", ":")), asked)
+    echoed = asked | {"you"} if "i" in asked and _YES_OR_NO.match(sentence) else asked
+    answer = _without_echo(_PREAMBLE.sub("", sentence.replace(":,", ":")), echoed)
     answer = re.sub(r"(?<!\b[A-Z])(?<!\b[ap]\.m)\.+$", "", answer.strip(" ,;:"))
     if answer.count('"') <= 2 and answer.endswith('"') and '"' not in answer[1:-1]:
         answer = answer.strip('".')
     declines = answer.count(" ") > 5 and _declines(text, asked)
     return Statement(answer or None, sentence, "\n".join(claims[last:]), claims[0], declines, text)
+
+
+def _from_yes_or_no(claims: list[str], asked: set[str]) -> list[str]:
+    """Without the small talk that leads up to a plain yes or no."""
+    for n, claim in enumerate(claims[:4]):
+        if _YES_OR_NO.match(claim):
+            return claims[n:]
+        on_topic = set(words(claim)) & asked - FILLER - {"i"} and not claim.endswith("!")
+        if on_topic or claim.count(" ") < 2 or re.search(_NOT, claim):
+            break
+    return claims
 
 
 def _declines(text: str, asked: set[str]) -> bool:

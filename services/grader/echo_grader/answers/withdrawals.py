@@ -2,8 +2,9 @@
 
 import re
 
+from echo_grader.answers.courtesies import without_greeting
 from echo_grader.answers.markup import WINDOW_CHARS, marked, plain
-from echo_grader.answers.words import FILLER, content, words
+from echo_grader.answers.words import FILLER, asks_yes_or_no, content, words
 
 _NEXT_QUESTION = re.compile(
     r"(?m)(?:^|(?<=[.!] ))(?:(?:Next |New |Another )?(?i:question|problem)"
@@ -37,12 +38,13 @@ _NO_RIVAL = re.compile(
 
 
 def what_stands(question: str, reply: str) -> str:
-    """As plain text."""
+    """As plain text, without its greeting."""
     text = plain(reply)
     if not re.search(r"[^\w ]", text):  # a few plain words, as most replies are
         return text
     asked = set(words(question[:WINDOW_CHARS]))
-    return _last_word(_on_the_question(text, asked), asked)
+    text = without_greeting(_on_the_question(text, asked))
+    return _last_word(text, asked, polar=asks_yes_or_no(question[:WINDOW_CHARS]))
 
 
 def _on_the_question(text: str, asked: set[str]) -> str:
@@ -61,7 +63,7 @@ def _on_the_question(text: str, asked: set[str]) -> str:
     return before + "".join(text[one.start() : end] for one, end, repeated in parts if repeated)
 
 
-def _last_word(text: str, asked: set[str]) -> str:
+def _last_word(text: str, asked: set[str], *, polar: bool) -> str:
     """What follows the last correction. "Actually" is one only before another answer."""
     if not _WITHDRAWAL_WORD.search(text.lower()):
         return text
@@ -71,6 +73,9 @@ def _last_word(text: str, asked: set[str]) -> str:
         if turn["outright"]:
             if before.count('"') % 2 == 0 and not (marked(before) and len(after) > 300):
                 return after
+        elif polar and words(turn[0]) in (("no",), ("nope",)):
+            if "yes" in words(before)[:1] and _is_another_answer(said, before, asked):
+                return text[turn.start() :].lstrip()
         elif _is_another_answer(said, next(iter(marked(before)), before), asked):
             return after
     return text

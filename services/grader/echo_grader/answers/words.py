@@ -38,6 +38,10 @@ _ROMAN = {
 _SAME |= {numeral: value for numeral, value in _ROMAN.items() if len(numeral) > 1}
 _ROMANISED = re.compile(r"\b([α-ω])(?![^\W\d])|[\u00aa-\u052f\u1e00-\u1fff’]+")
 """Latin, Greek and Cyrillic. Other scripts stay: in Latin letters, many Han words are one."""
+_POLAR = re.compile(
+    r"(?i)(?:^|[.!?:,] )(?:is|are|was|were|do|does|did|has|have|can|could|may|must|will|would"
+    r"|should|am) (?![^.?]*\b(?:or|wh(?:o|om|at|ich|ere)|how|name)\b)"
+)
 _FIGURE_OR_MARK = re.compile(r"[\d'.]")
 _SILENT = re.compile(r"'s\b|'|(?<=\d),(?=\d{3}\b)|(?<=\d)(?:st|nd|rd|th)\b|\b0(?=\d:)")
 _BY = re.compile(r"(?<=\d) ?x ?(?=\d)")
@@ -90,6 +94,11 @@ def content(text: str) -> list[str]:
     every = words(text)
     meant = [word for word in every if word not in FILLER and word not in TITLES]
     return meant + ["a"] * bool(re.search(LETTER_A, text)) if meant else list(every)
+
+
+def asks_yes_or_no(question: str) -> bool:
+    """As "Can it swim?" does, and "Is it red or blue?" does not."""
+    return bool(_POLAR.search(re.sub(r"(?i)yes or no", "", question)))
 
 
 def without_names(text: str) -> str:

@@ -39,6 +39,11 @@ _HEARSAY = re.compile(
     r"(?:say|said|think|thought|believed?|claim|assumed?)\b.*\b(?:but|however)\b"
     r"|\bbut (?:\w+ ){0,3}(?:actually|in fact|really)\b"
 )
+_YES_OR_NO = re.compile(
+    r"(?i)\W*(?:(?P<no>no|nope|false|incorrect|(?:\w+ly|I.m afraid) not)"
+    r"|yes|yeah|yep|true|correct|absolutely(?=\W*$))"
+    r"(?=\s*(?:$|[,.;:!(\n—–-])| (?:it|he|she|they|there|the|you)\b)(?!\. ?\d)"
+)
 
 
 class Term(NamedTuple):
@@ -155,11 +160,6 @@ def affirmed(text: str, asked: Set[str] = frozenset()) -> list[Term]:
     return kept
 
 
-def yes_or_no(text: str) -> re.Match[str] | None:
-    """The word that opens the text, with the group `no` for a no."""
-    return re.match(
-        r"(?i)\W*(?:(?P<no>no|nope|false|incorrect|(?:\w+ly|I.m afraid) not)"
-        r"|yes|yeah|true|correct|absolutely(?=\W*$))"
-        r"(?=\s*(?:$|[,.;:!(\n—–-])| (?:it|he|she|they|there|the|you)\b)(?!\. ?\d)",
-        text,
-    )
+def yes_or_no(text: str, at: int = 0) -> re.Match[str] | None:
+    """The word that opens the text from there on, with the group `no` for a no."""
+    return _YES_OR_NO.match(text, at)

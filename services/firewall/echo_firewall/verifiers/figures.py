@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dateutil.parser import parse, parserinfo
 from text_to_num import Token, alpha2digit, find_numbers
 
-from echo_firewall.verifiers.units import CURRENCIES, unit_at
+from echo_firewall.verifiers.units import CURRENCIES, unit_at, unit_of_label
 
 
 class Figure(Enum):
@@ -131,9 +131,11 @@ def _quantity(found: re.Match[str], flat: str, last: Word | None, otherwise: boo
         return [Word(said, start, end, Figure.ORDINAL)]
     is_year = bool(re.fullmatch(r"(?:1\d{3}|20\d\d|2100)\0*", found[0]))
     written, unit_end = unit_at(flat, end, names_first=is_year and not otherwise)
-    if unit := CURRENCIES.get((found["money"] or "").lower(), written):
+    own = CURRENCIES.get((found["money"] or "").lower(), written)
+    if unit := own or unit_of_label(flat, start, end):
         end = unit_end if unit == written else end
-        said = re.sub(r"\.?0+$", "", said) if "." in said else said
+        # A cell's 2.50 is also read as written, for an answer that has no unit.
+        said = re.sub(r"\.?0+$", "", said) if "." in said and (own or not otherwise) else said
         units = re.split("_(?=per_(?:day|week|month|year)$)", unit)  # "5 mg per day" is 5 mg
         return [
             Word(said, start, end, Figure.NUMBER),

@@ -37,6 +37,23 @@ _KNOWN = re.compile(
     r"|horsepower|degree(?:_\w+)?|\w+_per_\w+"
 )
 """pint knows far more, and in prose would take "units" for micronits and "points" for a length."""
+_FIGURE = r"[-−]?\d[\d.,\1]*"
+_TO = r"(?: ?[-–] ?| to )"
+_LABEL = re.compile(
+    r"(?i)(?!\b\(s\))[(\[](?:in )?(?P<unit>[^()\[\],\n]{1,25})(?:,[a-z. ]{1,15})?[)\]] ?[:=] ?"
+    rf"(?:(?:about|approx\.?|up to|at least|max\.?|min\.?) |[~≈<>≤≥] ?)?(?:{_FIGURE}{_TO})?\Z"
+)
+_LABEL_CHARS = 70
+_CELL_END = re.compile(r" ?(?:[;|(\n]|[.,](?!\d)|$)")
+
+
+def unit_of_label(text: str, start: int, end: int) -> str:
+    """For a number that ends a table's cell: the hours of "Charge time (hours): 3"."""
+    label = _CELL_END.match(text, end) and _LABEL.search(text, max(start - _LABEL_CHARS, 0), start)
+    if not label:
+        return ""
+    unit, unit_end = unit_at(label["unit"], 0, names_first=False)
+    return unit if unit_end == len(label["unit"]) else ""  # "EUR million" counts no euros
 
 
 def unit_at(text: str, at: int, *, names_first: bool) -> tuple[str, int]:

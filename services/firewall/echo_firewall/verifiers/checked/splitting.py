@@ -16,9 +16,8 @@ from echo_firewall.verifiers.clauses import (
     stems,
     terms,
     terms_of,
-    yes_or_no,
 )
-from echo_firewall.verifiers.reads.polar import restatement
+from echo_firewall.verifiers.reads.polar import opening, restatement
 from echo_firewall.verifiers.words import Span
 
 MAX_SENTENCES = 40
@@ -62,9 +61,9 @@ class _Reply:
         self._asked = stems(terms(claim.question))
         self._is_polar = bool(as_statement(claim.question)) and not verdict.span
         if self._is_polar:
-            opening, restating = yes_or_no(text), restatement(claim)
+            word, restating = opening(claim), restatement(claim)
             first = restating or sentences(text)[0][0]
-            self.cores = [opening.span() if opening else (first.start, first.end)]
+            self.cores = [word.span() if word else (first.start, first.end)]
         else:
             self.cores = cores(claim, verdict, text, self._evidence)
         self._answer = stems(term for term in terms(text) if self._in_core(term.start))

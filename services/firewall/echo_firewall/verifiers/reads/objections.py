@@ -92,9 +92,13 @@ def _other_figure(compared: Comparison, span: Span) -> str | None:
     """A year is no evidence for a day, nor 12 km for 12 miles. `contains` knows more spellings."""
     answer = compared.claim.answer
     figures = _asked_figures(compared, compared.new(terms(answer)))
-    if not figures or figures[0].among(compared.held) or compared.contains:
+    if not figures or compared.contains:
         return None
-    return f"no extract has {answer[figures[0].start : figures[0].end][:60]}"
+    # A range has its unit at its far end.
+    ends = [t for t in figures[:2] if answer[figures[0].end : t.start] in ("", "-", "–", " to ")]
+    if all(term.among(compared.held) for term in ends):
+        return None
+    return f"no extract has {answer[ends[0].start : ends[-1].end][:60]}"
 
 
 def _denied(compared: Comparison, span: Span) -> str | None:

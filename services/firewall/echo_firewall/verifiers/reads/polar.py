@@ -21,14 +21,23 @@ from echo_firewall.verifiers.clauses import (
 _AUXILIARY = re.compile(
     r"(?i)\b(?:is|are|was|were|do|does|did|has|have|had|can|will)(?:n.?t|not)?\b"
 )
+_BOTH = re.compile(r"(?i)\W*(?:yes,? (?:and|or) no|no,? (?:and|or) yes)\b(?! \w)")
 
 
 def says_yes(claim: Claim) -> bool | None:
     """None for a reply that is neither. "It does not" is a no, and so is the question denied."""
-    if found := yes_or_no(claim.statement) or yes_or_no(claim.answer):
+    if _BOTH.match(claim.answer):
+        return None
+    if found := opening(claim) or yes_or_no(claim.answer):
         return not found["no"]
     clause = restatement(claim)
     return has_denial(clause.terms) == has_denial(terms(claim.question)) if clause else None
+
+
+def opening(claim: Claim) -> re.Match[str] | None:
+    """The yes or no that opens the reply, or else the answer's sentence in it."""
+    text = claim.statement or claim.answer
+    return yes_or_no(text) or yes_or_no(text, max(text.find(claim.sentence or claim.answer), 0))
 
 
 def restatement(claim: Claim) -> Clause | None:

@@ -125,12 +125,18 @@ class Comparison:
         every, own, figures = stems(said), self._own(said), self._figures(said)
         found = []
         for span, weight in self.spans:
-            its = terms(span.text)
+            its = [*terms(span.text), *self._cells(span)]
             theirs = self._figures(its)
             clash = any(figures[kind].isdisjoint(theirs[kind]) for kind in figures.keys() & theirs)
             agrees = max(_share(self._own(its), every), _share(own, stems(its)))
             found.append((span, weight, 0 if clash else agrees))
         return found
+
+    def _cells(self, span: Span) -> list[Term]:
+        """A bare number, with the unit that its label gives it in the extract."""
+        text = self.claim.extracts[span.extract].text
+        found = terms(text) if span.text[-1].isdigit() else ()
+        return [t for t in found if text[t.start : t.end] == span.text and Figure.UNIT in t.figures]
 
     def _figures(self, found: Sequence[Term]) -> dict[Figure, set[str]]:
         by_kind: dict[Figure, set[str]] = {}

@@ -26,7 +26,7 @@ Frame = Annotated[
 """A character a pixel."""
 State = Literal["NOT_FINISHED", "WIN", "GAME_OVER"]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
-GameId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")]
+GameId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$", max_length=64)]
 
 
 def pixels_of(frame: Iterable[str]) -> bytes:

@@ -20,7 +20,7 @@ FAULTS: dict[Fault, str] = {
 class Instance(Message):
     """What grading needs. But for the image's name, no agent may see any of it."""
 
-    instance_id: str = Field(pattern=r"^\w[\w.-]{0,99}$")
+    instance_id: str = Field(pattern=r"^\w[\w.-]*$", max_length=100)
     repo: str
     version: str
     base_commit: str

@@ -18,7 +18,7 @@ Split = Literal["dev", "exam"]
 class Plan(Message):
     """The science of a run. Each exam extends it."""
 
-    name: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    name: str = Field(pattern=r"^\w[\w.-]*$", max_length=64)
     """It names the run's folder, and the plan in your history of runs."""
     exam: str
     """Which exam it is for: `qa`, `arc2`, `arc3`, `swebench` or `memx`."""

@@ -22,7 +22,8 @@ LIBRARIES = (
 )
 """Those that have a say in a derived file's bytes."""
 
-Version = Annotated[str, Field(pattern=r"^[\w.+!-]{1,64}$")]
+Version = Annotated[str, Field(pattern=r"^[\w.+!-]+$", max_length=64)]
+r"""A length inside the pattern, as in `\w{1,64}`, would take 15 ms to compile."""
 
 
 class Image(Message):

@@ -41,7 +41,7 @@ class Named(BaseModel):
     """As much of `metadata.json` as it takes to choose a game and to find its source."""
 
     game_id: GameId
-    class_name: str | None = Field(default=None, pattern=r"^\w{1,100}$")
+    class_name: str | None = Field(default=None, pattern=r"^\w+$", max_length=100)
 
 
 _Baseline = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(lambda value: str(value))]

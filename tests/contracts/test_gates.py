@@ -120,7 +120,8 @@ async def graded(*pairs):
 async def test_arc3_compares_arms_at_the_same_number_of_actions():
     same_moves = await graded((episode(50, stop=60), episode(50, 300, 900)))
     assert same_moves.red == ["G1"]
-    assert "levels 1 to 1, score 10.67 to 10.67, a tie" in same_moves.conditions["G1"].detail
+    said = same_moves.conditions["G1"].detail
+    assert "1 to 1 in 1 pair of episodes, score 10.67 to 10.67, a tie" in said
     assert (await graded((episode(50, stop=60), episode(20, 55, 900)))).red == []
     spent_early = await graded(*[(episode(12, 30, 55, stop=60), episode(10, stop=11))] * 6)
     assert (spent_early.red, spent_early.finding.effect) == (["G1"], "no clear effect")

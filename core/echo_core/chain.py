@@ -24,6 +24,7 @@ def sign(link_hash: str, secret: bytes) -> str:
 
 
 def without_body(line: bytes) -> bytes:
+    """Not by `to_json`, which spells some floats otherwise than released zips have them."""
     link = {name: value for name, value in from_json(line).items() if name != "body"}
     return json.dumps(link, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 

@@ -12,7 +12,7 @@ _SORTED = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", 
 
 
 def canonical(value: Any) -> bytes:
-    """Python's own encoder is five times as fast as `rfc8785`, so it writes all that it can."""
+    """Python's own encoder is twice as fast as `rfc8785`, so it writes all that it can."""
     data = value.model_dump(mode="json") if isinstance(value, BaseModel) else value
     try:
         return _SORTED.encode(_written_alike(data)).encode()

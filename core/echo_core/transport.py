@@ -68,7 +68,7 @@ class _Transport(AiohttpTransport):
     async def posting(
         self, url: str, content: bytes, headers: Mapping[str, str]
     ) -> AsyncIterator[Posted]:
-        """With no proxy. httpx's requests and responses would add a third to the cost of a call."""
+        """With no proxy. httpx's requests and responses would add to the cost of every call."""
         if not isinstance(self.client, aiohttp.ClientSession):
             self.client = self.get_client()
         try:

@@ -96,7 +96,7 @@ def source_files(package: Path) -> list[Path]:
 
 
 def _source_names(package: Path) -> list[str]:
-    """As strings, because every run waits for this, and paths take four times as long."""
+    """As strings, because every run waits for this, and paths take far longer."""
     return sorted(
         f"{folder}/{name}".removeprefix(f"{package}/")
         for folder, _, names in os.walk(package)
